@@ -1,0 +1,94 @@
+//! Why a table could not be read, and what to do about it.
+
+use std::path::{Path, PathBuf};
+use std::{fmt, io};
+
+/// A table that could not be read. Displays as `PATH:LINE: cause. Next step.`
+#[derive(Debug)]
+pub struct ReadError {
+    path: PathBuf,
+    fault: Fault,
+}
+
+impl fmt::Display for ReadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (path, cause) = (self.path.display(), &self.fault.cause);
+        match self.fault.line {
+            Some(line) => write!(f, "{path}:{line}: {cause}"),
+            None => write!(f, "{path}: {cause}"),
+        }
+    }
+}
+
+impl std::error::Error for ReadError {}
+
+/// An error from code that doesn't know which file it is reading.
+#[derive(Debug)]
+pub(crate) struct Fault {
+    line: Option<u64>,
+    cause: Cause,
+}
+
+impl Fault {
+    pub fn in_file(self, path: &Path) -> ReadError {
+        ReadError { path: path.to_owned(), fault: self }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Cause {
+    #[error("there is no such file. Check the path.")]
+    Missing,
+    #[error("this is a folder, not a file. Give the path of a file in it.")]
+    Folder,
+    #[error("the file can't be read: {0}. Check its path and permissions.")]
+    Unreadable(io::Error),
+    #[error("the file is empty. Export it again, with a row of column names first.")]
+    Empty,
+    #[error("this looks like {0}, not text. Save the table in it as CSV.")]
+    OtherFormat(&'static str),
+    #[error(
+        "a NUL byte makes this look like a binary file, not text. \
+         Save it as CSV or, if it is UTF-16, set `encoding = \"utf-16\"`."
+    )]
+    NulByte,
+    #[error("{0:?} is not a known encoding. Set `encoding` to one such as \"utf-8\", \"windows-1252\" or \"utf-16\".")]
+    UnknownEncoding(String),
+    #[error("this line is not valid {0}. Set `encoding` to the one the file was saved in, or save it as UTF-8.")]
+    Undecodable(&'static str),
+    #[error("{0:?} can't separate cells. Set `delimiter` to an ASCII character other than a quote or a line end.")]
+    UnusableDelimiter(char),
+    #[error("`header_row` is {0}, but that row is empty or absent. Give the row of the column names, counting from 1.")]
+    NoHeaderAt(usize),
+    #[error("columns {first} and {second} are both named {name:?}. Rename one of them.")]
+    RepeatedName { name: String, first: usize, second: usize },
+    #[error("a quote opens a cell here and is never closed. Add the closing quote, or remove this one.")]
+    UnclosedQuote,
+    #[error(
+        "a quote opens a cell here, and the next one, on line {0}, does not end it. \
+         Add the closing quote, or double each quote that is part of the text."
+    )]
+    RunawayQuote(u64),
+    #[error(
+        "cell {column} ({text:?}) lies beyond the last column of the header on line {header_line}. \
+         Put quotes around any cell that holds the delimiter, or check `delimiter` and `header_row`."
+    )]
+    CellBeyondHeader { column: usize, text: String, header_line: u64 },
+    #[error(
+        "the last row has {cells} of {columns} cells and no line end, so the file looks cut off. \
+         Export or copy it again or, if the row is whole, add a line end."
+    )]
+    CutOff { cells: usize, columns: usize },
+}
+
+impl Cause {
+    pub fn at(self, line: u64) -> Fault {
+        Fault { line: Some(line), cause: self }
+    }
+}
+
+impl From<Cause> for Fault {
+    fn from(cause: Cause) -> Fault {
+        Fault { line: None, cause }
+    }
+}

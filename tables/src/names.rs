@@ -1,0 +1,50 @@
+//! When two spellings are one column name.
+
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+
+/// The form in which column names are compared.
+///
+/// ```
+/// # use idemlink_tables::snake_case;
+/// assert_eq!(snake_case(" Zip-code "), "zip_code");
+/// assert_eq!(snake_case("ZIPCode"), "zip_code");
+/// assert_eq!(snake_case("Case #"), "case_number");
+/// ```
+pub fn snake_case(name: &str) -> String {
+    let name: String = name.replace('#', " number ").replace(['\'', '’'], "").nfc().collect();
+    // Thai and the Indic scripts spell words with marks that are not letters.
+    let words = name.split(|c: char| !c.is_alphanumeric() && !is_combining_mark(c)).filter(|word| !word.is_empty());
+    words.map(|word| split_camel_case(word).to_lowercase()).collect::<Vec<_>>().join("_")
+}
+
+fn split_camel_case(word: &str) -> String {
+    let letters: Vec<char> = word.chars().collect();
+    let mut split = String::new();
+    for (at, &letter) in letters.iter().enumerate() {
+        if at > 0 && letter.is_uppercase() {
+            let starts_word = match letters[at + 1..] {
+                [] | ['s'] => false, // "IDs" is a plural
+                [next, ..] => next.is_lowercase(),
+            };
+            if starts_word || letters[at - 1].is_lowercase() {
+                split.push('_');
+            }
+        }
+        split.push(letter);
+    }
+    split
+}
+
+/// A snake-case name without its word breaks, so that `LASTNAME` can stand for `last_name`.
+/// A break between digits stays, since `q1_2` is not `q12`.
+pub(crate) fn run_together(snake: &str) -> String {
+    let mut joined = String::new();
+    for word in snake.split('_') {
+        if joined.ends_with(char::is_numeric) && word.starts_with(char::is_numeric) {
+            joined.push('_');
+        }
+        joined.push_str(word);
+    }
+    joined
+}
