@@ -1,0 +1,18 @@
+//! From a condition to every pair of records that meets it, without trying every pair.
+//!
+//! A [`Plan`] comes from the condition alone. A [`Search`] runs it over [`Values`], and loses no pair.
+
+mod classes;
+mod formula;
+mod index;
+mod plan;
+mod predicate;
+mod search;
+mod signatures;
+mod values;
+
+pub use classes::classes;
+pub use plan::Plan;
+pub use predicate::{Predicate, Strength, share_a_value};
+pub use search::{Link, OverBudget, Search, Side};
+pub use values::Values;

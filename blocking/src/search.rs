@@ -1,0 +1,182 @@
+//! Runs a plan on all cores, and streams the links that it finds.
+
+use std::cmp::Reverse;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use idemlink_records::{Cells, Lists, RecordIx, ValueIx};
+use rayon::prelude::*;
+
+use crate::formula::Formula;
+use crate::index::Index;
+use crate::plan::Term;
+use crate::signatures::index_name;
+use crate::{Plan, Predicate, Values, classes};
+
+/// Among more classes than this, an index pays for itself.
+const SMALL_GROUP: usize = 64;
+
+/// Pairs that meet a condition, in bulk. A pair may come more than once.
+pub enum Link<'a> {
+    /// Every two of these records, of which there are at least two.
+    Group(&'a [RecordIx]),
+    /// Each record of one side with each of the other.
+    Across([Side<'a>; 2]),
+}
+
+pub struct Side<'a> {
+    pub records: &'a [RecordIx],
+    /// False where another link has the same side, so that work on the side as a whole need be done once.
+    pub is_new: bool,
+}
+
+/// The search would compare this many pairs, or more.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct OverBudget {
+    pub pairs: u64,
+}
+
+/// Where to look for pairs.
+#[derive(Clone, Copy)]
+pub struct Search<'a> {
+    pub values: &'a Values,
+    /// In order.
+    pub records: &'a [RecordIx],
+    /// If given, a pair must also share a label here.
+    pub scope: Option<&'a Cells>,
+    pub max_pairs: u64,
+}
+
+type Sink<'a> = dyn Fn(Link) + Sync + 'a;
+
+impl Search<'_> {
+    /// Gives every pair that meets the plan's condition, in no fixed order, and returns how many were compared.
+    pub fn run(&self, plan: &Plan, found: impl Fn(Link) + Sync) -> Result<u64, OverBudget> {
+        plan.terms.iter().try_fold(0, |compared, term| self.run_term(term, compared, &found))
+    }
+
+    fn run_term(&self, term: &Term, compared: u64, found: &Sink) -> Result<u64, OverBudget> {
+        let mut columns: Vec<_> = term.keys.iter().map(|key| self.values.column(key)).collect();
+        columns.sort_by_key(|column| Reverse(column.values.len()));
+        let keys: Vec<&Cells> = self.scope.into_iter().chain(columns.iter().map(|column| &column.cells)).collect();
+        let filter = Predicate::of(&Formula::AtLeast(term.filters.len(), term.filters.clone()), self.values);
+        let read = filter.cells();
+
+        let sort_out = |(compared, large): &mut (u64, Vec<Group>), records: &[RecordIx]| {
+            if term.filters.is_empty() {
+                return found(Link::Group(records));
+            }
+            let group = Group::new(classes(records, &read));
+            if group.classes.len() > SMALL_GROUP {
+                return large.push(group);
+            }
+            *compared += group.all_pairs();
+            (0..group.classes.len()).for_each(|at| group.compare(at, at + 1..group.classes.len(), &filter, found));
+        };
+        let tasks = for_each_group(self.records, &keys, sort_out);
+        let in_small: u64 = tasks.iter().map(|(compared, _)| compared).sum();
+        let large: Vec<Group> = tasks.into_iter().flat_map(|(_, large)| large).collect();
+
+        let indexes: Vec<_> = large.par_iter().map(|group| group.best_index(term, &filter)).collect();
+        let pairs = compared + in_small + indexes.iter().map(|(pairs, _)| pairs).sum::<u64>();
+        if pairs > self.max_pairs {
+            return Err(OverBudget { pairs });
+        }
+        large.par_iter().zip(indexes).for_each(|(group, (_, index))| {
+            (0..group.classes.len()).into_par_iter().for_each(|at| match &index {
+                Some(index) => {
+                    group.compare(at, index.candidates(at).into_iter().map(|at| at as usize), &filter, found)
+                }
+                None => group.compare(at, at + 1..group.classes.len(), &filter, found),
+            });
+        });
+        Ok(pairs)
+    }
+}
+
+/// Visits each set of two or more records that share a value of every key. Each task has a `T` of its own.
+fn for_each_group<T: Default + Send>(
+    records: &[RecordIx],
+    keys: &[&Cells],
+    visit: impl Fn(&mut T, &[RecordIx]) + Sync,
+) -> Vec<T> {
+    let (first, others) = keys.split_at(keys.len().min(1));
+    let groups = match first {
+        [key] => {
+            let entries =
+                records.iter().flat_map(|&record| key.of(record).iter().map(move |value| (value.index(), record)));
+            Lists::grouped(entries.clone().map(|(value, _)| value + 1).max().unwrap_or(0), entries)
+        }
+        _ => Lists::from_iter([records.iter().copied()]),
+    };
+    let task = |mut own: T, at: usize| {
+        refine(groups.get(at), others, &mut |group| visit(&mut own, group));
+        own
+    };
+    (0..groups.len()).into_par_iter().fold(T::default, task).collect()
+}
+
+fn refine(records: &[RecordIx], keys: &[&Cells], visit: &mut dyn FnMut(&[RecordIx])) {
+    if records.len() < 2 {
+        return;
+    }
+    let Some((key, others)) = keys.split_first() else { return visit(records) };
+    let first = key.of(records[0]);
+    if !first.is_empty() && records[1..].iter().all(|&record| key.of(record) == first) {
+        return refine(records, others, visit);
+    }
+    let mut entries: Vec<(ValueIx, RecordIx)> =
+        records.iter().flat_map(|&record| key.of(record).iter().map(move |&value| (value, record))).collect();
+    entries.sort_unstable();
+    for run in entries.chunk_by(|a, b| a.0 == b.0).filter(|run| run.len() > 1) {
+        refine(&run.iter().map(|&(_, record)| record).collect::<Vec<_>>(), others, visit);
+    }
+}
+
+/// Records that share their keys, in classes that are alike to the filter.
+struct Group {
+    classes: Lists<RecordIx>,
+    linked: Vec<AtomicBool>,
+}
+
+impl Group {
+    fn new(classes: Lists<RecordIx>) -> Self {
+        let sides = if classes.len() > 1 { classes.len() } else { 0 };
+        Self { linked: (0..sides).map(|_| AtomicBool::new(false)).collect(), classes }
+    }
+
+    fn all_pairs(&self) -> u64 {
+        let count = self.classes.len() as u64;
+        count * (count - 1) / 2
+    }
+
+    /// The index that leaves the fewest pairs, if any is better than none, and their number.
+    fn best_index<'a>(&self, term: &Term, filter: &'a Predicate<'a>) -> (u64, Option<Index<'a>>) {
+        let mut best = (self.all_pairs(), None);
+        let Formula::AtLeast(_, checks) = &filter.formula else { return best };
+        for parts in term.filters.iter().zip(checks) {
+            if let (Formula::Literal(test, wanted), Formula::Literal(check, _)) = parts
+                && index_name(test, *wanted).is_some()
+            {
+                let index = Index::new(check, self.classes.iter().map(|class| class[0]).collect());
+                let pairs = index.pairs();
+                if pairs < best.0 {
+                    best = (pairs, Some(index));
+                }
+            }
+        }
+        best
+    }
+
+    /// Compares one class with itself and with some others.
+    fn compare(&self, at: usize, others: impl Iterator<Item = usize>, filter: &Predicate, found: &Sink) {
+        let class = self.classes.get(at);
+        if class.len() > 1 && filter.holds(class[0], class[1]) {
+            found(Link::Group(class));
+        }
+        let side =
+            |at: usize| Side { records: self.classes.get(at), is_new: !self.linked[at].swap(true, Ordering::Relaxed) };
+        for other in others.filter(|&other| filter.holds(class[0], self.classes.get(other)[0])) {
+            found(Link::Across([side(at), side(other)]));
+        }
+    }
+}

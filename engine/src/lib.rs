@@ -1,0 +1,1 @@
+//! Record linkage and golden records, with IDs that last.

@@ -1,0 +1,84 @@
+//! What each of tonight's clusters has in common with each ID.
+
+use std::cmp::Reverse;
+
+use idemlink_records::{ClusterIx, IdIx, Reason, RecordIx};
+
+use crate::Succession;
+
+/// How many records speak for something: unedited ones, edited ones, and ones placed by `assume_one`.
+pub(crate) type Support = [u32; 3];
+
+pub(crate) const UNEDITED: Support = [1, 0, 0];
+const EDITED: Support = [0, 1, 0];
+const ASSUMED: Support = [0, 0, 1];
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Claim {
+    pub cluster: ClusterIx,
+    pub id: IdIx,
+    pub support: Support,
+}
+
+impl Claim {
+    /// Of an ID's claims, the highest is from the cluster that has most of its records.
+    pub fn weight(&self) -> impl Ord + use<> {
+        (self.support, Reverse(self.cluster))
+    }
+}
+
+/// One claim per cluster and ID, in that order.
+pub(crate) fn tally(mut claims: Vec<Claim>) -> Vec<Claim> {
+    claims.sort_by_key(|claim| (claim.cluster, claim.id));
+    claims.dedup_by(|next, kept| {
+        let is_same = (next.cluster, next.id) == (kept.cluster, kept.id);
+        if is_same {
+            kept.support = std::array::from_fn(|at| kept.support[at] + next.support[at]);
+        }
+        is_same
+    });
+    claims
+}
+
+/// Per record, its claim on the ID that it held last night.
+pub(crate) struct Claimants<'a> {
+    succession: &'a Succession<'a>,
+    was_named: Vec<bool>,
+    is_named: Vec<bool>,
+}
+
+impl<'a> Claimants<'a> {
+    pub fn new(succession: &'a Succession<'a>) -> Self {
+        let Succession { prior, clusters, reasons, .. } = succession;
+        let mut was_named = vec![false; prior.ledger.len()];
+        for (id, &reason) in prior.held.iter().zip(&prior.reasons) {
+            id.iter().for_each(|&id| was_named[id] |= reason != Reason::Assumed);
+        }
+        let is_named = |members: &[RecordIx]| members.iter().any(|&record| reasons[record] != Reason::Assumed);
+        Self { succession, was_named, is_named: clusters.iter().map(|(_, members)| is_named(members)).collect() }
+    }
+
+    pub fn is_wholly_assumed(&self, cluster: ClusterIx) -> bool {
+        !self.is_named[cluster]
+    }
+
+    pub fn claim(&self, record: RecordIx) -> Option<Claim> {
+        let Succession { prior, clusters, reasons, was, edited, .. } = self.succession;
+        let (cluster, before) = (clusters.of(record)?, was[record]?);
+        let id = prior.held[before]?;
+        let support =
+            match (reasons[record] == Reason::Assumed || prior.reasons[before] == Reason::Assumed, edited[record]) {
+                // A record that names no child cannot carry one child's ID to another.
+                (true, _) if self.was_named[id] && self.is_named[cluster] => return None,
+                (true, _) => ASSUMED,
+                (false, true) => EDITED,
+                (false, false) => UNEDITED,
+            };
+        Some(Claim { cluster, id, support })
+    }
+
+    pub fn all(&self) -> Vec<Claim> {
+        let records = self.succession.clusters.iter().flat_map(|(_, members)| members);
+        tally(records.filter_map(|&record| self.claim(record)).collect())
+    }
+}

@@ -1,0 +1,69 @@
+//! Past merges, and where the records of each of their sides are tonight.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use idemlink_records::{ClusterIx, IdIx, Ledger, Mark, Past, RecordIx, Status};
+
+use crate::claims::{Claim, Claimants, tally};
+
+/// The merges that stand, earliest first: the survivor's side of each, and the IDs that lost to it.
+pub(crate) fn standing(ledger: &Ledger) -> BTreeMap<Mark, Vec<IdIx>> {
+    let mut merges: BTreeMap<Mark, Vec<IdIx>> = BTreeMap::new();
+    for id in IdIx::all(ledger.len()) {
+        if let Status::Merged { into, run } = ledger.statuses[id] {
+            merges.entry(Mark { run, id: into }).or_default().push(id);
+        }
+    }
+    merges
+}
+
+pub(crate) struct Merges<'a> {
+    ledger: &'a Ledger,
+    standing: BTreeMap<Mark, Vec<IdIx>>,
+    /// Per side of a merge, the claim of the cluster that has most of its records.
+    homes: HashMap<Mark, Claim>,
+}
+
+impl<'a> Merges<'a> {
+    pub fn new(ledger: &'a Ledger, pasts: &BTreeMap<RecordIx, &Past>, claimants: &Claimants) -> Self {
+        let mut by_side: HashMap<Mark, Vec<Claim>> = HashMap::default();
+        for (&record, past) in pasts {
+            let Some(claim) = claimants.claim(record) else { continue };
+            for &mark in past.marks.iter().filter(|mark| ledger.current(mark.id) == Some(claim.id)) {
+                by_side.entry(mark).or_default().push(Claim { id: mark.id, ..claim });
+            }
+        }
+        let home = |(mark, claims)| Some((mark, tally(claims).into_iter().max_by_key(Claim::weight)?));
+        Self { ledger, standing: standing(ledger), homes: by_side.into_iter().filter_map(home).collect() }
+    }
+
+    /// The IDs whose merge is undone, each with the part that had it. Where two want one cluster, the first is to win:
+    /// the ID in use, then those that were in use last.
+    pub fn undone(&self) -> Vec<(ClusterIx, IdIx)> {
+        let mut parts: HashMap<IdIx, ClusterIx> = HashMap::default();
+        for (survivor, losers) in &self.standing {
+            // Where an earlier merge is undone too, an ID goes with the records that it had before that one.
+            let home =
+                |id: IdIx| parts.get(&id).copied().or_else(|| Some(self.homes.get(&Mark { id, ..*survivor })?.cluster));
+            let Some(stays) = home(survivor.id) else { continue };
+            let mut parted: Vec<_> =
+                losers.iter().filter_map(|&id| Some((id, home(id).filter(|&to| to != stays)?))).collect();
+            parted.extend((!parted.is_empty()).then_some((survivor.id, stays)));
+            parts.extend(parted);
+        }
+        let mut undone: Vec<_> = parts.into_iter().map(|(id, cluster)| (cluster, id)).collect();
+        undone.sort_by_key(|&(_, id)| match self.ledger.statuses[id] {
+            Status::Merged { run, .. } => (u32::MAX - run, id),
+            _ => (0, id),
+        });
+        undone
+    }
+
+    /// For each merged ID, latest first, the claim of the cluster that has most of its records.
+    pub fn homes_of_losers(&self) -> impl Iterator<Item = Claim> {
+        let sides =
+            self.standing.iter().rev().flat_map(|(survivor, losers)| losers.iter().map(|&id| Mark { id, ..*survivor }));
+        sides.filter_map(|side| self.homes.get(&side).copied())
+    }
+}

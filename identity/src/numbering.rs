@@ -1,0 +1,14 @@
+//! New IDs: the prefix, and a counter above every ID seen.
+
+use idemlink_records::Ledger;
+
+pub(crate) fn new_ids(prefix: &str, ledger: &Ledger) -> impl Iterator<Item = String> + use<> {
+    // A spreadsheet or a database may ignore case, so `h0000007` rules out `H0000007`.
+    let counter = |id: &str| {
+        let (start, digits) = id.split_at_checked(prefix.len())?;
+        let is_ours = start.eq_ignore_ascii_case(prefix) && digits.bytes().all(|byte| byte.is_ascii_digit());
+        digits.parse::<u128>().ok().filter(|&number| is_ours && number < u128::MAX / 2)
+    };
+    let prefix = prefix.to_owned();
+    (ledger.ids.iter().filter_map(counter).max().unwrap_or(0) + 1..).map(move |number| format!("{prefix}{number:07}"))
+}

@@ -1,0 +1,39 @@
+//! `assume_one`: a record that says nothing of a child is taken to be about its parent's only one.
+
+use idemlink_records::{Clusters, Reason, RecordIx};
+
+use crate::constraints::Constraints;
+
+/// Labels the records that have no label yet, in order, as far as the constraints allow.
+pub(crate) fn place_blanks(
+    parents: &Clusters,
+    constraints: &Constraints,
+    labels: &mut Vec<Option<RecordIx>>,
+    reasons: &mut Vec<Reason>,
+) {
+    let (mut named, mut blanks) = (Vec::new(), Vec::new());
+    for (_, members) in parents.iter() {
+        named.clear();
+        blanks.clear();
+        for &record in members {
+            if labels[record].is_some() { &mut named } else { &mut blanks }.push(record);
+        }
+        let Some(&first_blank) = blanks.first() else { continue };
+        let only = named.first().map_or(Some(first_blank), |&record| labels[record]);
+        if named.iter().any(|&record| labels[record] != only) {
+            continue;
+        }
+        if !constraints.is_empty() {
+            let mut cluster = constraints.profile(&named);
+            let mut profiles = constraints.profiles(&blanks).into_iter();
+            blanks.retain(|_| {
+                let fitting = profiles.next().filter(|blank| constraints.conflict(&cluster, blank).is_none());
+                fitting.map(|blank| cluster.absorb(blank)).is_some()
+            });
+        }
+        for &record in &blanks {
+            labels[record] = only;
+            reasons[record] = Reason::Assumed;
+        }
+    }
+}

@@ -1,0 +1,233 @@
+//! The order of the work: decisions, match rules as listed, kept prior links, assumptions, and then the review queue.
+
+use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
+
+use idemlink_blocking::{Link, Plan, Search};
+use idemlink_records::{Cells, ClusterIx, Clusters, Lists, Reason, RecordIx};
+use idemlink_rules::Rule;
+use rayon::prelude::*;
+
+use crate::constraints::Constraints;
+use crate::links::Links;
+use crate::rebuild::Component;
+use crate::review::{Ground, Queue};
+use crate::scope::Scope;
+use crate::union_find::UnionFind;
+use crate::{Excess, Linked, Matching, TooCostly, assume, review};
+
+const NO_RULE: u16 = u16::MAX;
+
+/// For each record in a cluster, that cluster's first record.
+type Labels = Vec<Option<RecordIx>>;
+
+fn blame<E: Into<Excess>>(table: &str, rule: &Rule) -> impl Fn(E) -> TooCostly {
+    move |excess| TooCostly { rule: format!("{table}.{}", rule.name), excess: excess.into() }
+}
+
+fn as_scope(labels: &Labels) -> Cells {
+    labels.iter().map(|label| label.map(|first| first.0)).collect()
+}
+
+impl Matching<'_> {
+    pub fn link(&self) -> Result<Linked, TooCostly> {
+        let decided = self.decisions.on(self.table);
+        let scope = Scope::new(self, &decided);
+        let linker = Linker {
+            matching: self,
+            constraints: Constraints::new(self, &decided),
+            same: scope.confine(decided.sets.iter().map(Vec::as_slice)),
+            kept: scope.confine(self.prior_links.iter()),
+            scope,
+        };
+        let mut linked = linker.run()?;
+        linked.review.extend(linker.scope.parted(&decided));
+        linked.review.sort_by(|x, y| y.score.total_cmp(&x.score).then((x.a, x.b).cmp(&(y.a, y.b))));
+        Ok(linked)
+    }
+}
+
+struct Linker<'a> {
+    matching: &'a Matching<'a>,
+    scope: Scope,
+    constraints: Constraints<'a>,
+    same: Lists<RecordIx>,
+    kept: Lists<RecordIx>,
+}
+
+/// The clusters so far.
+struct Draft {
+    labels: Labels,
+    before_prior_links: Labels,
+    first_rules: Vec<AtomicU16>,
+}
+
+impl Linker<'_> {
+    fn run(&self) -> Result<Linked, TooCostly> {
+        let entity = self.matching.entity;
+        let mut draft = self.join_all()?;
+        let weighed = if self.constraints.is_empty() { Vec::new() } else { self.repair(&mut draft)? };
+        let mut reasons = self.reasons(&draft);
+        if let Some(parents) = self.matching.parents.filter(|_| entity.assume_one) {
+            assume::place_blanks(parents, &self.constraints, &mut draft.labels, &mut reasons);
+        }
+        let clusters = Clusters::from_labels(draft.labels.into_iter());
+
+        let mut queue = Queue::new(&clusters, &self.constraints);
+        weighed.iter().enumerate().for_each(|(at, links)| queue.add(links, Ground::Match(at)));
+        let everywhere = self.search(&self.scope.records, self.scope.parents.as_ref());
+        for (at, rule) in entity.reviews.iter().enumerate() {
+            queue.add(&self.weigh(everywhere, rule).map_err(blame("review", rule))?, Ground::Review(at));
+        }
+        let mut review = queue.finish(entity);
+        if !self.kept.is_empty() {
+            review.extend(review::held_by_prior_links(&clusters, &draft.before_prior_links));
+        }
+        Ok(Linked { clusters, reasons, review })
+    }
+
+    fn search<'s>(&'s self, records: &'s [RecordIx], scope: Option<&'s Cells>) -> Search<'s> {
+        Search { values: self.matching.values, records, scope, max_pairs: self.matching.guards.max_pairs }
+    }
+
+    fn weigh(&self, search: Search, rule: &Rule) -> Result<Links, Excess> {
+        let Matching { entity, guards, .. } = self.matching;
+        Links::find(search, &rule.condition, entity.block.as_ref(), guards.max_weighed_links)
+    }
+
+    /// Runs the match rules, notes the first that links each record, and gives `join` enough pairs to span the links.
+    fn span_links(
+        &self,
+        search: Search,
+        first_rules: &[AtomicU16],
+        join: impl Fn(RecordIx, RecordIx) + Sync,
+    ) -> Result<(), TooCostly> {
+        let entity = self.matching.entity;
+        for (rule, number) in entity.matches.iter().zip(0..) {
+            let gather = |records: &[RecordIx]| {
+                for &record in records {
+                    first_rules[record].fetch_min(number, Relaxed);
+                    join(records[0], record);
+                }
+            };
+            let found = |link: Link| match link {
+                Link::Group(records) => gather(records),
+                Link::Across(sides) => {
+                    sides.iter().filter(|side| side.is_new).for_each(|side| gather(side.records));
+                    join(sides[0].records[0], sides[1].records[0]);
+                }
+            };
+            search.run(&Plan::new(&rule.condition, entity.block.as_ref()), found).map_err(blame("match", rule))?;
+        }
+        Ok(())
+    }
+
+    /// The components that all links make, as if there were no constraints.
+    fn join_all(&self) -> Result<Draft, TooCostly> {
+        let count = self.matching.table.len();
+        let sets = UnionFind::new(count);
+        let join = |a: RecordIx, b: RecordIx| sets.join(a.index(), b.index());
+        let join_groups = |groups: &Lists<RecordIx>| {
+            groups.iter().for_each(|group| group[1..].iter().for_each(|&record| join(group[0], record)));
+        };
+        let labels = || {
+            let mut labels = vec![None; count];
+            self.scope
+                .records
+                .iter()
+                .for_each(|&record| labels[record] = Some(RecordIx::new(sets.root(record.index()))));
+            labels
+        };
+        let first_rules: Vec<_> = (0..count).map(|_| AtomicU16::new(NO_RULE)).collect();
+        join_groups(&self.same);
+        self.span_links(self.search(&self.scope.records, self.scope.parents.as_ref()), &first_rules, join)?;
+        let before_prior_links = labels();
+        join_groups(&self.kept);
+        Ok(Draft { labels: labels(), before_prior_links, first_rules })
+    }
+
+    /// Whether each component breaks a constraint.
+    fn find_broken(&self, components: &Clusters, scope: &Cells) -> Result<Vec<bool>, TooCostly> {
+        let members = |at: usize| components.members(ClusterIx::new(at));
+        let is_broken = |at: usize| members(at).len() > 1 && self.constraints.is_plainly_broken(members(at));
+        let broken = std::sync::Mutex::new((0..components.len()).into_par_iter().map(is_broken).collect::<Vec<_>>());
+        let lock = || broken.lock().expect("no holder of the lock panics");
+        for rule in &self.matching.entity.nevers {
+            let known = lock().clone();
+            let is_open = |record: &RecordIx| {
+                components.of(*record).is_some_and(|at| !known[at] && components.members(at).len() > 2)
+            };
+            let records: Vec<RecordIx> = self.scope.records.iter().copied().filter(is_open).collect();
+            let found = |link: Link| {
+                let record = match link {
+                    Link::Group(records) => records[0],
+                    Link::Across([side, _]) => side.records[0],
+                };
+                components.of(record).into_iter().for_each(|component| lock()[component] = true);
+            };
+            self.search(&records, Some(scope))
+                .run(&Plan::new(&rule.condition, None), found)
+                .map_err(blame("never", rule))?;
+        }
+        Ok(lock().clone())
+    }
+
+    /// Rebuilds the components that break a constraint, and returns each match rule's links in them.
+    fn repair(&self, draft: &mut Draft) -> Result<Vec<Links>, TooCostly> {
+        let Matching { entity, guards, .. } = self.matching;
+        let (components, scope) = (Clusters::from_labels(draft.labels.iter().copied()), as_scope(&draft.labels));
+        let broken = self.find_broken(&components, &scope)?;
+        let broken_one = |record: RecordIx| components.of(record).filter(|&at| broken[at]).map(ClusterIx::index);
+        let records: Vec<RecordIx> =
+            self.scope.records.iter().copied().filter(|&record| broken_one(record).is_some()).collect();
+
+        let weigh = |rule| self.weigh(self.search(&records, Some(&scope)), rule).map_err(blame("match", rule));
+        let weighed = entity.matches.iter().map(weigh).collect::<Result<Vec<Links>, _>>()?;
+        let [same, kept] = [&self.same, &self.kept]
+            .map(|groups| Links::within(groups.iter().filter(|group| broken_one(group[0]).is_some())));
+        let by_component = |links: &Links| {
+            let edges =
+                links.edges.iter().filter_map(|&edge| Some((broken_one(links.class(edge.classes[0])[0])?, edge)));
+            Lists::grouped(components.len(), edges)
+        };
+        let (same_edges, kept_edges) = (by_component(&same), by_component(&kept));
+        let rule_edges: Vec<_> = weighed.iter().map(by_component).collect();
+
+        let rebuild = |at: usize| {
+            let mut component = Component::new(components.members(ClusterIx::new(at)), &self.constraints);
+            same_edges.get(at).iter().for_each(|edge| component.force(same.class(edge.classes[0])));
+            for ((rule, links), edges) in entity.matches.iter().zip(&weighed).zip(&rule_edges) {
+                component.link(links, edges.get(at), guards).map_err(blame("match", rule))?;
+            }
+            let before: Vec<_> = component.labels().collect();
+            let blame_prior = |excess| TooCostly { rule: String::from("keep_prior_links"), excess };
+            component.link(&kept, kept_edges.get(at), guards).map_err(blame_prior)?;
+            Ok(before.into_iter().zip(component.labels()).collect::<Vec<_>>())
+        };
+        let rebuilt: Vec<_> = (0..components.len()).into_par_iter().filter(|&at| broken[at]).map(rebuild).collect();
+        for placed in rebuilt {
+            for ((record, before), (_, after)) in placed? {
+                (draft.before_prior_links[record], draft.labels[record]) = (Some(before), Some(after));
+                draft.first_rules[record] = AtomicU16::new(NO_RULE);
+            }
+        }
+        self.span_links(self.search(&records, Some(&as_scope(&draft.labels))), &draft.first_rules, |_, _| {})?;
+        Ok(weighed)
+    }
+
+    fn reasons(&self, draft: &Draft) -> Vec<Reason> {
+        let mut sizes = vec![0_u32; draft.labels.len()];
+        draft.labels.iter().flatten().for_each(|&first| sizes[first] += 1);
+        let reason = |(rule, label): (&AtomicU16, &Option<RecordIx>)| match rule.load(Relaxed) {
+            NO_RULE if label.is_some_and(|first| sizes[first] > 1) => Reason::Prior,
+            NO_RULE => Reason::Alone,
+            rule => Reason::Rule(rule),
+        };
+        let mut reasons: Vec<Reason> = draft.first_rules.iter().zip(&draft.labels).map(reason).collect();
+        for &record in self.same.iter().flatten() {
+            if reasons[record] == Reason::Prior {
+                reasons[record] = Reason::Decision;
+            }
+        }
+        reasons
+    }
+}

@@ -1,0 +1,133 @@
+//! The pairs that an analyst should look at: each cluster's strongest links to other clusters.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashSet};
+use idemlink_records::{ClusterIx, Clusters, RecordIx, ReviewPair};
+use idemlink_rules::Entity;
+
+use crate::constraints::{Conflict, Constraints, Profile};
+use crate::links::Links;
+
+const MOST_PER_CLUSTER: usize = 5;
+
+/// The rule that a pair meets, by its position.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Ground {
+    /// Between two clusters, so its link was skipped or withheld.
+    Match(usize),
+    Review(usize),
+}
+
+/// Ordered best first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Offer {
+    /// The bits of a positive float, which order as the float does.
+    score: Reverse<u64>,
+    ground: Ground,
+    other: RecordIx,
+    own: RecordIx,
+}
+
+pub(crate) struct Queue<'a> {
+    clusters: &'a Clusters,
+    constraints: &'a Constraints<'a>,
+    profiles: HashMap<ClusterIx, Profile>,
+    offers: HashMap<ClusterIx, Vec<(Offer, ClusterIx)>>,
+}
+
+impl<'a> Queue<'a> {
+    pub fn new(clusters: &'a Clusters, constraints: &'a Constraints<'a>) -> Self {
+        Self { clusters, constraints, profiles: HashMap::default(), offers: HashMap::default() }
+    }
+
+    fn conflict(&mut self, a: ClusterIx, b: ClusterIx) -> Option<Conflict> {
+        if self.constraints.is_empty() {
+            return None;
+        }
+        for cluster in [a, b] {
+            self.profiles.entry(cluster).or_insert_with(|| self.constraints.profile(self.clusters.members(cluster)));
+        }
+        self.constraints.conflict(&self.profiles[&a], &self.profiles[&b])
+    }
+
+    pub fn add(&mut self, links: &Links, ground: Ground) {
+        let clusters = self.clusters;
+        let mut delegates: HashMap<u32, Vec<(RecordIx, ClusterIx)>> = HashMap::default();
+        for class in links.edges.iter().flat_map(|edge| edge.classes) {
+            delegates.entry(class).or_insert_with(|| {
+                let mut seen = HashSet::default();
+                let placed = links.class(class).iter().filter_map(|&record| Some((record, clusters.of(record)?)));
+                placed.filter(|&(_, cluster)| seen.insert(cluster)).collect()
+            });
+        }
+        for edge in &links.edges {
+            let ([a, b], score) = (edge.classes, Reverse(edge.strength.score().to_bits()));
+            for (from, to) in [(a, b), (b, a)].into_iter().take(if a == b { 1 } else { 2 }) {
+                for &(own, cluster) in &delegates[&from] {
+                    let mut room = MOST_PER_CLUSTER;
+                    for &(other, target) in delegates[&to].iter().filter(|&&(_, target)| target != cluster) {
+                        room -= usize::from(self.offer(cluster, target, Offer { score, ground, other, own }));
+                        if room == 0 {
+                            break;
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    /// Returns whether the pair is fit for review, even if better ones keep it out.
+    fn offer(&mut self, cluster: ClusterIx, target: ClusterIx, offer: Offer) -> bool {
+        if let (Some(Conflict::Apart), _) | (Some(_), Ground::Review(_)) =
+            (self.conflict(cluster, target), offer.ground)
+        {
+            return false;
+        }
+        let best = self.offers.entry(cluster).or_default();
+        match best.iter_mut().find(|(_, known)| *known == target) {
+            Some((known, _)) => *known = offer.min(*known),
+            None => best.push((offer, target)),
+        }
+        best.sort_unstable();
+        best.truncate(MOST_PER_CLUSTER);
+        true
+    }
+
+    pub fn finish(mut self, entity: &Entity) -> Vec<ReviewPair> {
+        let mut best: BTreeMap<[ClusterIx; 2], Offer> = BTreeMap::new();
+        for (cluster, offers) in std::mem::take(&mut self.offers) {
+            for (offer, target) in offers {
+                let offer = Offer { own: offer.own.min(offer.other), other: offer.own.max(offer.other), ..offer };
+                let known = best.entry([cluster.min(target), cluster.max(target)]).or_insert(offer);
+                *known = offer.min(*known);
+            }
+        }
+        let pair = |([a, b], offer): ([ClusterIx; 2], Offer)| {
+            let reason = match offer.ground {
+                Ground::Review(rule) => entity.reviews[rule].name.clone(),
+                Ground::Match(rule) => match (&entity.matches[rule].name, self.conflict(a, b)) {
+                    (name, Some(Conflict::Never(never))) => format!("{name}: stopped by {}", entity.nevers[never].name),
+                    (name, Some(_)) => format!("{name}: stopped by one_per"),
+                    (name, None) => format!("{name}: tied with another cluster"),
+                },
+            };
+            ReviewPair { a: offer.own, b: offer.other, reason, score: f64::from_bits(offer.score.0) }
+        };
+        best.into_iter().map(pair).collect()
+    }
+}
+
+/// Pairs that show where a cluster is held by prior links alone. `parts` labels the records before those links.
+pub(crate) fn held_by_prior_links(clusters: &Clusters, parts: &[Option<RecordIx>]) -> Vec<ReviewPair> {
+    let mut pairs = Vec::new();
+    for (_, members) in clusters.iter() {
+        let mut firsts = members.iter().copied().filter(|&record| parts[record] == Some(record));
+        if let Some(a) = firsts.next() {
+            let pair = |b| ReviewPair { a, b, reason: String::from("prior: no rule links these now"), score: 0.0 };
+            pairs.extend(firsts.take(MOST_PER_CLUSTER).map(pair));
+        }
+    }
+    pairs
+}

@@ -1,0 +1,72 @@
+//! Which records can be in a cluster, and which of them can share one.
+
+use idemlink_blocking::classes;
+use idemlink_records::{Cells, Lists, RecordIx, ReviewPair};
+
+use crate::Matching;
+use crate::decisions::Decided;
+
+pub(crate) struct Scope {
+    /// In order.
+    pub records: Vec<RecordIx>,
+    /// With `within`, the parent cluster of each of those records.
+    pub parents: Option<Cells>,
+}
+
+impl Scope {
+    pub fn new(matching: &Matching, decided: &Decided) -> Self {
+        let all = RecordIx::all(matching.table.len());
+        let Some(parents) = matching.parents else { return Self { records: all.collect(), parents: None } };
+        let read: Vec<&Cells> =
+            matching.entity.fields_matched().into_iter().map(|field| &matching.cleaned[field].cells).collect();
+        let mut counts: Vec<bool> =
+            all.clone().map(|record| read.iter().any(|cells| !cells.of(record).is_empty())).collect();
+        decided.sets.iter().filter(|set| set.len() > 1).flatten().for_each(|&record| counts[record] = true);
+        let parent = |record: RecordIx| parents.of(record).filter(|_| counts[record]).map(|parent| parent.0);
+        Self {
+            records: all.clone().filter(|&record| parent(record).is_some()).collect(),
+            parents: Some(all.map(parent).collect()),
+        }
+    }
+
+    /// These records in groups that can share a cluster, in order of their first records.
+    fn split(&self, records: &[RecordIx]) -> Vec<Vec<RecordIx>> {
+        let Some(parents) = &self.parents else { return vec![records.to_vec()] };
+        let groups = classes(records, &[parents]);
+        let mut parts: Vec<_> =
+            groups.iter().filter(|part| !parents.of(part[0]).is_empty()).map(<[_]>::to_vec).collect();
+        parts.sort_unstable();
+        parts
+    }
+
+    /// What can be kept of some sets of records that should each share a cluster.
+    pub fn confine<'a>(&self, sets: impl Iterator<Item = &'a [RecordIx]>) -> Lists<RecordIx> {
+        let mut groups = Lists::default();
+        for set in sets.filter(|set| set.len() > 1) {
+            let is_whole = self.parents.as_ref().is_none_or(|parents| {
+                set.iter().all(|&record| !parents.of(record).is_empty() && parents.of(record) == parents.of(set[0]))
+            });
+            if is_whole {
+                groups.push(set.iter().copied());
+            } else {
+                self.split(set).into_iter().filter(|part| part.len() > 1).for_each(|part| groups.push(part));
+            }
+        }
+        groups
+    }
+
+    /// Records that were decided the same, and whose parents have parted since.
+    pub fn parted(&self, decided: &Decided) -> Vec<ReviewPair> {
+        let mut pairs = Vec::new();
+        for parts in decided.sets.iter().map(|set| self.split(set)) {
+            let reason = || String::from("decision: the same, but their parents have parted");
+            pairs.extend(parts.iter().skip(1).map(|part| ReviewPair {
+                a: parts[0][0],
+                b: part[0],
+                reason: reason(),
+                score: 1.0,
+            }));
+        }
+        pairs
+    }
+}

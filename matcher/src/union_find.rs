@@ -1,0 +1,36 @@
+//! Disjoint sets that threads join at once. A set's root is its lowest member, whatever the order of the joins.
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+pub(crate) struct UnionFind {
+    parents: Vec<AtomicU32>,
+}
+
+impl UnionFind {
+    pub fn new(count: usize) -> Self {
+        Self { parents: (0..count as u32).map(AtomicU32::new).collect() }
+    }
+
+    pub fn root(&self, mut item: usize) -> usize {
+        loop {
+            let parent = self.parents[item].load(Relaxed);
+            let grandparent = self.parents[parent as usize].load(Relaxed);
+            if parent == grandparent {
+                return parent as usize;
+            }
+            // Any ancestor is a valid parent, so a race here only costs a step.
+            self.parents[item].store(grandparent, Relaxed);
+            item = grandparent as usize;
+        }
+    }
+
+    pub fn join(&self, a: usize, b: usize) {
+        loop {
+            let (a, b) = (self.root(a), self.root(b));
+            let (low, high) = (a.min(b) as u32, a.max(b) as u32);
+            if low == high || self.parents[high as usize].compare_exchange(high, low, Relaxed, Relaxed).is_ok() {
+                return;
+            }
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! What analysts say about two records.
+
+use serde::Serialize;
+
+use crate::RecordName;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Same,
+    Apart,
+    /// Takes back the standing decision on the pair.
+    Undo,
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Same => "same",
+            Self::Apart => "apart",
+            Self::Undo => "undo",
+        }
+    }
+
+    pub fn from_name(name: &str) -> Option<Self> {
+        [Self::Same, Self::Apart, Self::Undo].into_iter().find(|verdict| verdict.name().eq_ignore_ascii_case(name))
+    }
+}
+
+/// One entry of the append-only log of decisions.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Decision {
+    pub verdict: Verdict,
+    pub entity: String,
+    pub a: RecordName,
+    pub b: RecordName,
+    pub author: String,
+    /// RFC 3339, in UTC.
+    pub time: String,
+    pub note: Option<String>,
+}
+
+impl Decision {
+    /// The two records in order, as a decision has no direction.
+    pub fn pair(&self) -> (&RecordName, &RecordName) {
+        if self.a <= self.b { (&self.a, &self.b) } else { (&self.b, &self.a) }
+    }
+}

@@ -1,0 +1,21 @@
+//! The nouns that every stage shares: columns of integers, tables of records, and what one run leaves for the next.
+
+mod column;
+mod decision;
+mod derived;
+mod index;
+mod lists;
+mod results;
+mod state;
+mod table;
+mod texts;
+
+pub use column::{Cells, Column, ColumnBuilder};
+pub use decision::{Decision, Verdict};
+pub use derived::Derived;
+pub use index::{ClusterIx, FieldIx, IdIx, RecordIx, ValueIx};
+pub use lists::Lists;
+pub use results::{Change, ChangeKind, Clusters, GoldenTable, Rank, Reason, ReviewPair};
+pub use state::{Departure, EntityState, Facts, Ledger, Mark, Past, SourceFacts, State, Status};
+pub use table::{RecordName, SourceTable, Table, merge_sorted};
+pub use texts::{Interner, Texts};

@@ -1,0 +1,72 @@
+//! Many short lists in one allocation.
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Lists<T> {
+    items: Vec<T>,
+    ends: Vec<u32>,
+}
+
+impl<T> Default for Lists<T> {
+    fn default() -> Self {
+        Self { items: Vec::new(), ends: Vec::new() }
+    }
+}
+
+fn narrow(count: usize) -> u32 {
+    u32::try_from(count).expect("fewer than 2^32 items")
+}
+
+impl<T: Copy> Lists<T> {
+    /// Sorts items into `count` lists, keeping their order within each.
+    pub fn grouped(count: usize, entries: impl Iterator<Item = (usize, T)> + Clone) -> Self {
+        let mut next = vec![0_u32; count];
+        entries.clone().for_each(|(list, _)| next[list] += 1);
+        let mut total = 0;
+        for start in &mut next {
+            total += std::mem::replace(start, narrow(total)) as usize;
+        }
+        let mut items = entries.clone().next().map_or_else(Vec::new, |(_, item)| vec![item; total]);
+        for (list, item) in entries {
+            items[next[list] as usize] = item;
+            next[list] += 1;
+        }
+        Self { items, ends: next }
+    }
+
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.ends.is_empty()
+    }
+
+    pub fn push(&mut self, list: impl IntoIterator<Item = T>) {
+        self.items.extend(list);
+        self.ends.push(narrow(self.items.len()));
+    }
+
+    pub fn append(&mut self, other: &Self) {
+        let offset = self.items.len();
+        self.items.extend_from_slice(&other.items);
+        self.ends.extend(other.ends.iter().map(|&end| narrow(offset + end as usize)));
+    }
+
+    #[inline]
+    pub fn get(&self, at: usize) -> &[T] {
+        let start = if at == 0 { 0 } else { self.ends[at - 1] };
+        &self.items[start as usize..self.ends[at] as usize]
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[T]> + Clone {
+        (0..self.len()).map(|at| self.get(at))
+    }
+}
+
+impl<T: Copy, L: IntoIterator<Item = T>> FromIterator<L> for Lists<T> {
+    fn from_iter<I: IntoIterator<Item = L>>(lists: I) -> Self {
+        let mut all = Self::default();
+        lists.into_iter().for_each(|list| all.push(list));
+        all
+    }
+}

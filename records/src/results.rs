@@ -1,0 +1,179 @@
+//! What a run finds for one entity: clusters, golden records, changes and pairs to review.
+
+use serde::Serialize;
+
+use crate::{ClusterIx, IdIx, Lists, RecordIx, Texts};
+
+/// Clusters, numbered in the order of their first records.
+#[derive(Debug, Clone, Default)]
+pub struct Clusters {
+    of: Vec<Option<ClusterIx>>,
+    members: Lists<RecordIx>,
+}
+
+impl Clusters {
+    /// From a label for each record that is in a cluster. A label is the index of any record.
+    pub fn from_labels(labels: impl ExactSizeIterator<Item = Option<RecordIx>>) -> Self {
+        let mut numbers: Vec<Option<ClusterIx>> = vec![None; labels.len()];
+        let mut count = 0;
+        let mut number = |label: RecordIx| {
+            *numbers[label].get_or_insert_with(|| {
+                count += 1;
+                ClusterIx::new(count - 1)
+            })
+        };
+        let of: Vec<_> = labels.map(|label| label.map(&mut number)).collect();
+        let entries = RecordIx::all(of.len()).filter_map(|record| Some((of[record]?.index(), record)));
+        Self { members: Lists::grouped(count, entries), of }
+    }
+
+    pub fn len(&self) -> usize {
+        self.members.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.members.is_empty()
+    }
+
+    /// How many records the table has, in a cluster or not.
+    pub fn records(&self) -> usize {
+        self.of.len()
+    }
+
+    #[inline]
+    pub fn of(&self, record: RecordIx) -> Option<ClusterIx> {
+        self.of[record]
+    }
+
+    /// In record order.
+    #[inline]
+    pub fn members(&self, cluster: ClusterIx) -> &[RecordIx] {
+        self.members.get(cluster.index())
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (ClusterIx, &[RecordIx])> + Clone {
+        ClusterIx::all(self.len()).zip(self.members.iter())
+    }
+}
+
+/// Why a record is in its cluster.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum Reason {
+    #[default]
+    Alone,
+    /// The match rule at this position.
+    Rule(u16),
+    Decision,
+    Prior,
+    Assumed,
+}
+
+impl Reason {
+    /// The reasons that are no rule, whose names no rule may take.
+    pub const OTHERS: [Reason; 4] = [Self::Alone, Self::Decision, Self::Prior, Self::Assumed];
+
+    pub fn name(self, rule_names: &[String]) -> &str {
+        match self {
+            Self::Alone => "",
+            Self::Rule(rule) => &rule_names[usize::from(rule)],
+            Self::Decision => "decision",
+            Self::Prior => "prior",
+            Self::Assumed => "assumed",
+        }
+    }
+}
+
+/// Two records that an analyst should look at.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ReviewPair {
+    pub a: RecordIx,
+    pub b: RecordIx,
+    pub reason: String,
+    /// The strength of the link, from 0 to 1, in four decimals.
+    pub score: f64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ChangeKind {
+    Created,
+    Restored,
+    Merged,
+    Split,
+    Retired,
+    Moved,
+}
+
+impl ChangeKind {
+    pub const ALL: [ChangeKind; 6] =
+        [Self::Created, Self::Restored, Self::Merged, Self::Split, Self::Retired, Self::Moved];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Created => "created",
+            Self::Restored => "restored",
+            Self::Merged => "merged",
+            Self::Split => "split",
+            Self::Retired => "retired",
+            Self::Moved => "moved",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Change {
+    pub kind: ChangeKind,
+    pub id: IdIx,
+    pub to: Option<IdIx>,
+    /// The record that moved.
+    pub record: Option<RecordIx>,
+}
+
+/// One thing that a golden table is ordered by, most first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Rank {
+    Sources,
+    Records,
+    Completeness,
+}
+
+impl Rank {
+    pub const DEFAULT_ORDER: [Rank; 3] = [Self::Sources, Self::Records, Self::Completeness];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Sources => "sources",
+            Self::Records => "records",
+            Self::Completeness => "completeness",
+        }
+    }
+}
+
+/// One row per cluster, in the order of the clusters.
+#[derive(Debug, Clone, Default)]
+pub struct GoldenTable {
+    pub columns: Vec<String>,
+    /// Row by row.
+    pub cells: Texts,
+    /// For each cell, the records that gave its values.
+    pub origins: Lists<RecordIx>,
+    /// How many sources each cluster has records from.
+    pub sources: Vec<u32>,
+    /// How many fields of each row have a value.
+    pub completeness: Vec<u32>,
+}
+
+impl GoldenTable {
+    pub fn row(&self, cluster: ClusterIx) -> impl ExactSizeIterator<Item = &str> + Clone {
+        self.cells_of(cluster).map(|at| self.cells.get(at))
+    }
+
+    pub fn row_origins(&self, cluster: ClusterIx) -> impl ExactSizeIterator<Item = &[RecordIx]> + Clone {
+        self.cells_of(cluster).map(|at| self.origins.get(at))
+    }
+
+    fn cells_of(&self, cluster: ClusterIx) -> std::ops::Range<usize> {
+        let start = cluster.index() * self.columns.len();
+        start..start + self.columns.len()
+    }
+}

@@ -1,0 +1,145 @@
+//! What one run leaves for the next. It is plain data: a store saves it, and a library user may just keep it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use idemlink_fields::Notation;
+use serde::{Deserialize, Serialize};
+
+use crate::{IdIx, Reason, RecordName, Table, Texts};
+
+/// The records, IDs and memories of the last run. The default is the state before the first.
+#[derive(Debug, Clone, Default)]
+pub struct State {
+    pub table: Table,
+    /// The entities of the rule file in its order, then any that it no longer has.
+    pub entities: Vec<EntityState>,
+    pub facts: Facts,
+}
+
+impl State {
+    pub fn entity(&self, name: &str) -> Option<&EntityState> {
+        self.entities.iter().find(|entity| entity.name == name)
+    }
+}
+
+/// What a run learnt about the table as a whole.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Facts {
+    /// Runs count from 1.
+    pub run: u32,
+    /// The year of the first run, which fixes how two-digit years read.
+    pub first_year: Option<i16>,
+    /// How many entries the log of decisions had.
+    pub decisions_seen: usize,
+    pub sources: BTreeMap<String, SourceFacts>,
+    /// Per field, its crowded values.
+    pub crowded: BTreeMap<String, BTreeSet<String>>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct SourceFacts {
+    /// Per field, how the column writes dates or numbers.
+    pub notations: BTreeMap<String, Notation>,
+    /// Per field, how many records had a value.
+    pub filled: BTreeMap<String, usize>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct EntityState {
+    pub name: String,
+    pub ledger: Ledger,
+    /// Each record's ID.
+    pub held: Vec<Option<IdIx>>,
+    /// Why each record is in its cluster.
+    pub reasons: Vec<Reason>,
+    /// The names behind [`Reason::Rule`].
+    pub rule_names: Vec<String>,
+    /// Changes when the entity's rules do. Unknown for IDs that were imported.
+    pub fingerprint: Option<u64>,
+    /// The rule file no longer has this entity. Its IDs wait for it to come back.
+    pub dormant: bool,
+    /// Only records that took part in a merge, or that left, have a past.
+    pub pasts: BTreeMap<RecordName, Past>,
+}
+
+impl EntityState {
+    pub fn id_of(&self, record: usize) -> Option<&str> {
+        self.held[record].map(|id| self.ledger.text(id))
+    }
+
+    pub fn reason_of(&self, record: usize) -> &str {
+        self.reasons[record].name(&self.rule_names)
+    }
+}
+
+/// Every ID that an entity ever had, oldest first. IDs are only ever added.
+#[derive(Debug, Clone, Default)]
+pub struct Ledger {
+    pub ids: Texts,
+    pub statuses: Vec<Status>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Status {
+    Live,
+    /// Forwards to another ID, which may forward in its turn. Forwards never form a cycle.
+    Merged {
+        into: IdIx,
+        run: u32,
+    },
+    Retired,
+}
+
+impl Ledger {
+    pub fn len(&self) -> usize {
+        self.statuses.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.statuses.is_empty()
+    }
+
+    pub fn push(&mut self, id: &str, status: Status) -> IdIx {
+        self.ids.push(id);
+        self.statuses.push(status);
+        IdIx::new(self.len() - 1)
+    }
+
+    pub fn text(&self, id: IdIx) -> &str {
+        self.ids.get(id.index())
+    }
+
+    /// The live ID that this one is or forwards to; none if that ends in a retired ID.
+    pub fn current(&self, mut id: IdIx) -> Option<IdIx> {
+        loop {
+            match self.statuses[id] {
+                Status::Live => return Some(id),
+                Status::Merged { into, .. } => id = into,
+                Status::Retired => return None,
+            }
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Past {
+    /// The ID that the record brought to each merge that still stands.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub marks: Vec<Mark>,
+    /// Set while the record is absent, or has no ID.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub departure: Option<Departure>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Mark {
+    pub run: u32,
+    pub id: IdIx,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Departure {
+    pub id: IdIx,
+    /// Digests of the cleaned values that the rules read, to tell a return from a reused record id.
+    pub values: Vec<u64>,
+}

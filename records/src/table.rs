@@ -1,0 +1,202 @@
+//! Records as their sources typed them, sorted by source name and then by record id.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Column, ColumnBuilder, FieldIx, RecordIx, Texts};
+
+/// How users name a record: `source:record_id`.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct RecordName {
+    pub source: String,
+    pub id: String,
+}
+
+impl RecordName {
+    pub fn new(source: &str, id: &str) -> Self {
+        Self { source: source.to_owned(), id: id.to_owned() }
+    }
+
+    /// Splits at the first colon, as a record id may hold more.
+    pub fn parse(text: &str) -> Option<Self> {
+        let (source, id) = text.split_once(':')?;
+        let name = Self::new(source.trim(), id.trim());
+        (!name.source.is_empty() && !name.id.is_empty()).then_some(name)
+    }
+}
+
+impl fmt::Display for RecordName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.source, self.id)
+    }
+}
+
+/// The records of one source.
+#[derive(Debug, Clone, Default)]
+pub struct SourceTable {
+    pub name: String,
+    /// Sorted and distinct.
+    pub ids: Texts,
+    /// One per field of the table; `None` where the source has no such column.
+    pub columns: Vec<Option<Column>>,
+}
+
+impl SourceTable {
+    pub fn len(&self) -> usize {
+        self.ids.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.ids.is_empty()
+    }
+
+    pub fn texts(&self, row: usize, field: FieldIx) -> impl Iterator<Item = &str> + Clone {
+        self.columns[field].iter().flat_map(move |column| column.texts(row))
+    }
+
+    /// These records, and those of `older` whose id is not among them.
+    /// `older_fields` gives the place in `older` of each field.
+    pub fn over(&self, older: &SourceTable, older_fields: &[Option<FieldIx>]) -> SourceTable {
+        let rows: Vec<_> = merge_sorted(self.ids.iter(), older.ids.iter()).collect();
+        let older_row = |row: Option<usize>| row.expect("a merged row is on one side");
+        let column = |(newer, older_field): (&Option<Column>, &Option<FieldIx>)| {
+            let older = older_field.and_then(|field| older.columns[field].as_ref());
+            newer.as_ref().or(older)?;
+            let mut builder = ColumnBuilder::default();
+            for &(here, there) in &rows {
+                // A column that the newer rows lack says nothing of its values, so the older ones stand.
+                let from = newer.as_ref().zip(here).or(older.zip(there));
+                builder.push_row(from.into_iter().flat_map(|(column, row)| column.texts(row)));
+            }
+            Some(builder.finish())
+        };
+        SourceTable {
+            name: self.name.clone(),
+            ids: rows
+                .iter()
+                .map(|&(here, there)| here.map_or_else(|| older.ids.get(older_row(there)), |row| self.ids.get(row)))
+                .collect(),
+            columns: self.columns.iter().zip(older_fields).map(column).collect(),
+        }
+    }
+}
+
+/// Walks two sorted lists together, giving each item's place in the left one, the right one or both.
+pub fn merge_sorted<T: Ord>(
+    left: impl Iterator<Item = T>,
+    right: impl Iterator<Item = T>,
+) -> impl Iterator<Item = (Option<usize>, Option<usize>)> {
+    let (mut left, mut right) = (left.enumerate().peekable(), right.enumerate().peekable());
+    std::iter::from_fn(move || {
+        let order = match (left.peek(), right.peek()) {
+            (None, None) => return None,
+            (Some(_), None) => Ordering::Less,
+            (None, Some(_)) => Ordering::Greater,
+            (Some((_, a)), Some((_, b))) => a.cmp(b),
+        };
+        let place = |(at, _): (usize, T)| at;
+        Some((left.next_if(|_| order.is_le()).map(place), right.next_if(|_| order.is_ge()).map(place)))
+    })
+}
+
+/// The records of all sources.
+#[derive(Debug, Clone, Default)]
+pub struct Table {
+    fields: Vec<String>,
+    sources: Vec<SourceTable>,
+    ends: Vec<usize>,
+}
+
+impl Table {
+    pub fn new(fields: Vec<String>, mut sources: Vec<SourceTable>) -> Self {
+        sources.sort_by(|a, b| a.name.cmp(&b.name));
+        let ends = sources.iter().scan(0, |end, source| {
+            *end += source.len();
+            Some(*end)
+        });
+        Self { fields, ends: ends.collect(), sources }
+    }
+
+    pub fn len(&self) -> usize {
+        self.ends.last().copied().unwrap_or(0)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    pub fn fields(&self) -> &[String] {
+        &self.fields
+    }
+
+    pub fn sources(&self) -> &[SourceTable] {
+        &self.sources
+    }
+
+    pub fn into_sources(self) -> Vec<SourceTable> {
+        self.sources
+    }
+
+    pub fn source_position(&self, name: &str) -> Option<usize> {
+        self.sources.binary_search_by(|source| source.name.as_str().cmp(name)).ok()
+    }
+
+    pub fn source(&self, name: &str) -> Option<&SourceTable> {
+        self.source_position(name).map(|at| &self.sources[at])
+    }
+
+    /// The record indexes of the source at this position.
+    pub fn span(&self, source: usize) -> Range<usize> {
+        self.ends[source] - self.sources[source].len()..self.ends[source]
+    }
+
+    #[inline]
+    pub fn source_of(&self, record: RecordIx) -> usize {
+        self.ends.partition_point(|&end| end <= record.index())
+    }
+
+    /// A record's source, and its row there.
+    #[inline]
+    pub fn locate(&self, record: RecordIx) -> (&SourceTable, usize) {
+        let source = self.source_of(record);
+        (&self.sources[source], record.index() - self.span(source).start)
+    }
+
+    pub fn texts(&self, record: RecordIx, field: FieldIx) -> impl Iterator<Item = &str> + Clone {
+        let (source, row) = self.locate(record);
+        source.texts(row, field)
+    }
+
+    /// A record's source name and id.
+    pub fn key(&self, record: RecordIx) -> (&str, &str) {
+        let (source, row) = self.locate(record);
+        (&source.name, source.ids.get(row))
+    }
+
+    pub fn name(&self, record: RecordIx) -> RecordName {
+        let (source, id) = self.key(record);
+        RecordName::new(source, id)
+    }
+
+    pub fn find(&self, name: &RecordName) -> Option<RecordIx> {
+        let source = self.source_position(&name.source)?;
+        let row = self.sources[source].ids.find_sorted(&name.id)?;
+        Some(RecordIx::new(self.span(source).start + row))
+    }
+
+    /// For each of these fields, its place in this table.
+    pub fn positions_of(&self, fields: &[String]) -> Vec<Option<FieldIx>> {
+        fields.iter().map(|name| self.fields.iter().position(|field| field == name).map(FieldIx::new)).collect()
+    }
+
+    /// Every record of either table, in order, with its place in this one and in the other.
+    pub fn beside<'a>(&'a self, other: &'a Table) -> impl Iterator<Item = (Option<RecordIx>, Option<RecordIx>)> {
+        let keys = |table: &'a Table| {
+            table.sources.iter().flat_map(|source| source.ids.iter().map(|id| (source.name.as_str(), id)))
+        };
+        merge_sorted(keys(self), keys(other)).map(|(here, there)| (here.map(RecordIx::new), there.map(RecordIx::new)))
+    }
+}

@@ -1,0 +1,128 @@
+//! A condition on a pair of records.
+
+use idemlink_fields::{FieldType, Key};
+use idemlink_records::FieldIx;
+
+use crate::Field;
+
+/// A field, or a key of it, or a key of that.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Value {
+    pub field: FieldIx,
+    /// Innermost first.
+    pub keys: Vec<Key>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum EditKind {
+    Levenshtein,
+    Damerau,
+}
+
+/// How near two values must be.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Measure {
+    Edits(EditKind, usize),
+    JaroWinkler(f64),
+    TokenOverlap(f64),
+    DaysApart(i128),
+    /// In units of [`idemlink_fields::UNIT`].
+    Difference(i128),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Test {
+    Same(Vec<Value>),
+    Differ(Value),
+    Missing(Value),
+    Swapped(Value, Value),
+    Near(Value, Measure),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Condition {
+    Test(Test),
+    Not(Box<Condition>),
+    All(Vec<Condition>),
+    Any(Vec<Condition>),
+    AtLeast(usize, Vec<Condition>),
+}
+
+impl Value {
+    pub fn of(field: FieldIx) -> Self {
+        Self { field, keys: Vec::new() }
+    }
+
+    pub fn kind(&self, fields: &[Field]) -> FieldType {
+        self.keys.iter().fold(fields[self.field].kind(), |kind, key| key.output(kind))
+    }
+
+    pub fn describe(&self, fields: &[Field]) -> String {
+        self.keys.iter().fold(fields[self.field].name.clone(), |inner, key| match key {
+            Key::MatchCode(number) => format!("match_code({inner}, {number})"),
+            Key::Prefix(length) => format!("prefix({inner}, {length})"),
+            _ => format!("{}({inner})", key.name()),
+        })
+    }
+}
+
+impl Test {
+    pub fn values(&self) -> Vec<&Value> {
+        match self {
+            Self::Same(values) => values.iter().collect(),
+            Self::Differ(value) | Self::Missing(value) | Self::Near(value, _) => vec![value],
+            Self::Swapped(first, second) => vec![first, second],
+        }
+    }
+
+    pub fn describe(&self, fields: &[Field]) -> String {
+        let values: Vec<String> = self.values().iter().map(|value| value.describe(fields)).collect();
+        let values = values.join(", ");
+        match self {
+            Self::Same(_) => format!("same({values})"),
+            Self::Differ(_) => format!("differ({values})"),
+            Self::Missing(_) => format!("missing({values})"),
+            Self::Swapped(..) => format!("swapped({values})"),
+            Self::Near(_, Measure::Edits(EditKind::Levenshtein, most)) => format!("levenshtein({values}) <= {most}"),
+            Self::Near(_, Measure::Edits(EditKind::Damerau, most)) => format!("damerau({values}) <= {most}"),
+            Self::Near(_, Measure::JaroWinkler(least)) => format!("jaro_winkler({values}) >= {least}"),
+            Self::Near(_, Measure::TokenOverlap(least)) => format!("token_overlap({values}) >= {least}"),
+            Self::Near(_, Measure::DaysApart(most)) => format!("days_apart({values}) <= {most}"),
+            Self::Near(_, Measure::Difference(most)) => {
+                format!("difference({values}) <= {}", *most as f64 / idemlink_fields::UNIT as f64)
+            }
+        }
+    }
+}
+
+impl Condition {
+    pub fn tests(&self) -> Vec<&Test> {
+        match self {
+            Self::Test(test) => vec![test],
+            Self::Not(inner) => inner.tests(),
+            Self::All(parts) | Self::Any(parts) | Self::AtLeast(_, parts) => {
+                parts.iter().flat_map(Self::tests).collect()
+            }
+        }
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = &Value> {
+        self.tests().into_iter().flat_map(Test::values)
+    }
+
+    /// The condition in one fixed spelling, whatever spaces and brackets it was typed with.
+    pub fn describe(&self, fields: &[Field]) -> String {
+        let operand = |part: &Condition| match part {
+            Self::All(_) | Self::Any(_) => format!("({})", part.describe(fields)),
+            _ => part.describe(fields),
+        };
+        let join = |parts: &[Condition], between: &str| parts.iter().map(operand).collect::<Vec<_>>().join(between);
+        match self {
+            Self::Test(test) => test.describe(fields),
+            Self::Not(inner) => format!("not {}", operand(inner)),
+            Self::All(parts) => join(parts, " and "),
+            Self::Any(parts) => join(parts, " or "),
+            Self::AtLeast(least, parts) => format!("at_least({least}, {})", join(parts, ", ")),
+        }
+    }
+}

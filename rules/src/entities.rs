@@ -1,0 +1,223 @@
+//! `[entities]`: what makes two records one thing.
+
+use std::collections::BTreeSet;
+
+use idemlink_records::{FieldIx, Rank, Reason};
+
+use crate::toml_walk::{Keys, Node};
+use crate::{Condition, Field, GoldenColumn, Problem, Span, condition_parser, fields, golden};
+
+/// The output tables that stand beside those of the entities.
+const TABLE_NAMES: [&str; 4] = ["contributing", "changes", "old_ids", "review"];
+
+const KEYS: [&str; 11] = [
+    "match",
+    "never",
+    "review",
+    "one_per",
+    "block",
+    "within",
+    "assume_one",
+    "keep_prior_links",
+    "id_prefix",
+    "golden",
+    "rank_by",
+];
+
+#[derive(Debug, Clone)]
+pub struct Rule {
+    pub name: String,
+    pub condition: Condition,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum OnePer {
+    Source,
+    Field(FieldIx),
+}
+
+#[derive(Debug, Clone)]
+pub struct Entity {
+    pub name: String,
+    pub id_prefix: String,
+    pub matches: Vec<Rule>,
+    pub nevers: Vec<Rule>,
+    pub reviews: Vec<Rule>,
+    pub one_per: Option<OnePer>,
+    /// Only pairs that meet it are compared by match and review rules.
+    pub block: Option<Condition>,
+    /// The parent's place among the entities, always before this one.
+    pub within: Option<usize>,
+    pub assume_one: bool,
+    pub keep_prior_links: bool,
+    pub golden: Vec<GoldenColumn>,
+    pub rank_by: Vec<Rank>,
+}
+
+impl Entity {
+    pub fn fields_matched(&self) -> BTreeSet<FieldIx> {
+        self.matches.iter().flat_map(|rule| rule.condition.values()).map(|value| value.field).collect()
+    }
+
+    /// The fields that decide the clusters. A change in one of them is an edit.
+    pub fn fields_read(&self) -> BTreeSet<FieldIx> {
+        let mut read = self.fields_matched();
+        let others = self.nevers.iter().map(|rule| &rule.condition).chain(&self.block);
+        read.extend(others.flat_map(Condition::values).map(|value| value.field));
+        if let Some(OnePer::Field(field)) = self.one_per {
+            read.insert(field);
+        }
+        read
+    }
+}
+
+pub(crate) fn parse(node: &Node, fields: &[Field]) -> Result<Vec<Entity>, Problem> {
+    let ordered = parents_first(node)?;
+    let names: Vec<&str> = ordered.iter().map(|(node, _)| node.key).collect();
+    let mut entities =
+        ordered.iter().map(|(node, keys)| entity(node, keys, fields, &names)).collect::<Result<Vec<_>, _>>()?;
+    for (at, (_, keys)) in ordered.iter().enumerate() {
+        entities[at].golden = golden::parse(keys.get("golden"), at, fields, &entities)?;
+    }
+    check_names(&ordered, &entities, fields)?;
+    Ok(entities)
+}
+
+fn parents_first<'a>(node: &Node<'a>) -> Result<Vec<(Node<'a>, Keys<'a>)>, Problem> {
+    let entries = node.entries()?;
+    if entries.is_empty() {
+        return Err(node.problem("there is no entity").help("add one, as in: [entities.person.match]"));
+    }
+    let mut waiting = Vec::new();
+    for entry in &entries {
+        let keys = entry.table(&KEYS)?;
+        let parent = keys.read("within", Node::name)?;
+        if let Some(parent) = parent.as_ref().filter(|parent| entries.iter().all(|other| other.key != parent.name)) {
+            return Err(Problem::unknown(&parent.span, "entity", &parent.name, entries.iter().map(|other| other.key)));
+        }
+        waiting.push((entry.clone(), keys, parent));
+    }
+    let mut ordered: Vec<(Node, Keys)> = Vec::new();
+    while !waiting.is_empty() {
+        let is_placed = |name: &str| ordered.iter().any(|(placed, _)| placed.key == name);
+        let ready =
+            waiting.iter().position(|(_, _, parent)| parent.as_ref().is_none_or(|parent| is_placed(&parent.name)));
+        let (entry, keys, parent) = waiting.remove(ready.unwrap_or(0));
+        if let (None, Some(parent)) = (ready, parent) {
+            return Err(
+                Problem::new(&parent.span, "`within` leads round in a circle").help("one entity must have no parent")
+            );
+        }
+        ordered.push((entry, keys));
+    }
+    Ok(ordered)
+}
+
+fn entity(node: &Node, keys: &Keys, fields: &[Field], names: &[&str]) -> Result<Entity, Problem> {
+    let name = node.identifier("an entity")?;
+    let rules = |key: &str| -> Result<Vec<Rule>, Problem> {
+        let Some(table) = keys.get(key) else { return Ok(Vec::new()) };
+        let named = |_| table.expected("a table of named rules").help(format!("as in: {key}.my_rule = \"same(…)\""));
+        table.entries().map_err(named)?.iter().map(|entry| rule(entry, fields)).collect()
+    };
+    let matches = rules("match")?;
+    if matches.is_empty() || matches.len() >= usize::from(u16::MAX) {
+        return Err(Problem::new(&node.key_span, format!("`{name}` needs from 1 to 65,534 match rules"))
+            .help(format!("add one, as in:\n[entities.{name}.match]\nmy_rule = \"same(…)\"")));
+    }
+    let within = keys.read("within", Node::name)?.and_then(|parent| names.iter().position(|&name| name == parent.name));
+    let assume_one = keys.read("assume_one", |flag| match flag.flag()? {
+        true if within.is_none() => Err(Problem::new(&flag.key_span, "`assume_one` needs `within`")
+            .help("it places a record in its parent's only cluster, so name the parent entity")),
+        assume => Ok(assume),
+    })?;
+    let mut blocks = keys.list("block", |item| condition_parser::parse(item, fields))?;
+    let mut rank_by =
+        keys.list("rank_by", |item| item.choice("ranking", &Rank::DEFAULT_ORDER.map(|rank| (rank.name(), rank))))?;
+    let mut ranked = BTreeSet::new();
+    rank_by.retain(|rank| ranked.insert(rank.name()));
+    Ok(Entity {
+        id_prefix: keys
+            .read("id_prefix", id_prefix)?
+            .unwrap_or_else(|| name.chars().take(1).flat_map(char::to_uppercase).collect()),
+        name,
+        matches,
+        nevers: rules("never")?,
+        reviews: rules("review")?,
+        one_per: keys.read("one_per", |node| one_per(node, fields))?,
+        block: if blocks.len() > 1 { Some(Condition::Any(blocks)) } else { blocks.pop() },
+        within,
+        assume_one: assume_one.unwrap_or(false),
+        keep_prior_links: keys.read("keep_prior_links", Node::flag)?.unwrap_or(false),
+        golden: Vec::new(),
+        rank_by: if keys.get("rank_by").is_some() { rank_by } else { Rank::DEFAULT_ORDER.to_vec() },
+    })
+}
+
+fn rule(node: &Node, fields: &[Field]) -> Result<Rule, Problem> {
+    if KEYS.contains(&node.key) && node.text().is_ok_and(|text| !text.contains('(')) || node.is_bool() {
+        return Err(Problem::new(
+            &node.key_span,
+            format!("`{}` stands among the rules, but is no condition", node.key),
+        )
+        .help("an entity's settings go under [entities.NAME], above the table of rules"));
+    }
+    if Reason::OTHERS.iter().any(|reason| reason.name(&[]) == node.key.trim()) {
+        return Err(Problem::new(&node.key_span, format!("`{}` cannot be the name of a rule", node.key))
+            .help("the outputs use it for links that no rule made; choose another name"));
+    }
+    Ok(Rule { name: node.key.to_owned(), condition: condition_parser::parse(node, fields)? })
+}
+
+fn id_prefix(node: &Node) -> Result<String, Problem> {
+    let prefix = node.text()?;
+    if prefix.trim() != prefix || prefix.contains(char::is_control) {
+        return Err(node.expected("text without outer spaces"));
+    }
+    Ok(prefix.to_owned())
+}
+
+fn one_per(node: &Node, fields: &[Field]) -> Result<OnePer, Problem> {
+    match node.text()?.trim() {
+        "source" => Ok(OnePer::Source),
+        name => fields::find(fields, name, &node.span).map(OnePer::Field).map_err(|_| {
+            Problem::unknown(
+                &node.span,
+                "field",
+                name,
+                fields.iter().map(|field| field.name.as_str()).chain(["source"]),
+            )
+        }),
+    }
+}
+
+/// No two output files or columns may share a name, even where case is ignored, as by SQL and some file systems.
+fn check_names(ordered: &[(Node, Keys)], entities: &[Entity], fields: &[Field]) -> Result<(), Problem> {
+    let claim = |taken: &mut BTreeSet<String>, name: &str, span: &Span, what: &str| {
+        if taken.insert(name.to_lowercase()) {
+            return Ok(());
+        }
+        Err(Problem::new(span, format!("the outputs already have a {what} called `{name}`"))
+            .help("choose another name"))
+    };
+    let mut tables = BTreeSet::from(TABLE_NAMES.map(String::from));
+    let mut columns = BTreeSet::from(["source", "record_id", "rank", "records", "sources"].map(String::from));
+    for (node, _) in ordered {
+        claim(&mut tables, node.key, &node.key_span, "table")?;
+        for suffix in ["id", "rule"] {
+            claim(&mut columns, &format!("{}_{suffix}", node.key), &node.key_span, "column")?;
+        }
+    }
+    for field in fields {
+        claim(&mut columns, &field.name, &field.span, "column").map_err(|problem| {
+            problem.help("rename the field, and read it from its column under [sources.NAME.columns]")
+        })?;
+    }
+    for entity in entities {
+        let mut columns = columns.clone();
+        for column in &entity.golden[fields.len()..] {
+            claim(&mut columns, &column.name, &column.span, "column")?;
+        }
+    }
+    Ok(())
+}

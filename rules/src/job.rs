@@ -1,0 +1,124 @@
+//! `[job]`: where results go, and what makes a run look like an accident.
+
+use crate::toml_walk::Node;
+use crate::{Problem, Span};
+
+#[derive(Debug, Clone, Default)]
+pub struct Job {
+    pub store: Option<Template>,
+    pub output: Option<Template>,
+    /// New files get the system's usual permissions, and are not kept to their owner.
+    pub shared_files: bool,
+    pub guards: Guards,
+}
+
+/// The figures past which a run is refused.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Guards {
+    /// A source with fewer records may change freely.
+    pub min_source_records: usize,
+    /// The share of a source's records that may leave or be edited.
+    pub max_source_change: f64,
+    /// The share of its values in a source that a field may lose.
+    pub max_field_loss: f64,
+    /// A field may always lose fewer values than this.
+    pub min_field_loss: usize,
+    /// The share of records whose ID may change.
+    pub max_id_change: f64,
+    /// This many records may always change ID.
+    pub free_id_changes: usize,
+    /// The pairs that one rule may compare.
+    pub max_pairs: u64,
+    /// The links that one rule may hold in memory, to weigh them against each other.
+    pub max_weighed_links: u64,
+}
+
+impl Default for Guards {
+    fn default() -> Self {
+        Self {
+            min_source_records: 20,
+            max_source_change: 0.3,
+            max_field_loss: 0.5,
+            min_field_loss: 10,
+            max_id_change: 0.05,
+            free_id_changes: 100,
+            max_pairs: 1_000_000_000,
+            max_weighed_links: 20_000_000,
+        }
+    }
+}
+
+/// A path or URL in which `${NAME}` stands for an environment variable.
+#[derive(Debug, Clone)]
+pub struct Template {
+    text: String,
+    pub span: Span,
+}
+
+impl Template {
+    pub(crate) fn parse(node: &Node) -> Result<Self, Problem> {
+        let template = Self { text: node.name()?.name, span: node.span.clone() };
+        template.expand(|_| Some(String::from("set")), str::to_owned)?;
+        Ok(template)
+    }
+
+    /// Fills in each variable from `lookup`, and passes the text around them through `literal`.
+    pub fn expand(
+        &self,
+        lookup: impl Fn(&str) -> Option<String>,
+        mut literal: impl FnMut(&str) -> String,
+    ) -> Result<String, Problem> {
+        let mut pieces = self.text.split("${");
+        let mut expanded = literal(pieces.next().unwrap_or_default());
+        for piece in pieces {
+            let unclosed = || Problem::new(&self.span, "`${` has no closing `}`");
+            let (name, rest) = piece.split_once('}').ok_or_else(unclosed)?;
+            // An empty variable would quietly turn `${DATA}/a.csv` into `/a.csv`.
+            let value = lookup(name).filter(|value| !value.is_empty()).ok_or_else(|| {
+                Problem::new(&self.span, format!("the environment variable `{name}` is not set"))
+                    .help(format!("set it first, as in: export {name}=…"))
+            })?;
+            expanded.push_str(&value);
+            expanded.push_str(&literal(rest));
+        }
+        Ok(expanded)
+    }
+}
+
+pub(crate) fn parse(node: Option<&Node>) -> Result<Job, Problem> {
+    let Some(node) = node else { return Ok(Job::default()) };
+    let keys = node.table(&["store", "output", "format", "shared_files", "guards"])?;
+    keys.read("format", |node| node.choice("format", &[("csv", ())]))?;
+    Ok(Job {
+        store: keys.read("store", Template::parse)?,
+        output: keys.read("output", Template::parse)?,
+        shared_files: keys.read("shared_files", Node::flag)?.unwrap_or(false),
+        guards: keys.read("guards", guards)?.unwrap_or_default(),
+    })
+}
+
+fn guards(node: &Node) -> Result<Guards, Problem> {
+    let keys = node.table(&[
+        "min_source_records",
+        "max_source_change",
+        "max_field_loss",
+        "min_field_loss",
+        "max_id_change",
+        "free_id_changes",
+        "max_pairs",
+        "max_weighed_links",
+    ])?;
+    let count = |key: &str| keys.read(key, |node| node.count(0));
+    let size = |key: &str, default: usize| Ok::<_, Problem>(count(key)?.map_or(default, |count| count as usize));
+    let default = Guards::default();
+    Ok(Guards {
+        min_source_records: size("min_source_records", default.min_source_records)?,
+        max_source_change: keys.read("max_source_change", Node::share)?.unwrap_or(default.max_source_change),
+        max_field_loss: keys.read("max_field_loss", Node::share)?.unwrap_or(default.max_field_loss),
+        min_field_loss: size("min_field_loss", default.min_field_loss)?,
+        max_id_change: keys.read("max_id_change", Node::share)?.unwrap_or(default.max_id_change),
+        free_id_changes: size("free_id_changes", default.free_id_changes)?,
+        max_pairs: count("max_pairs")?.unwrap_or(default.max_pairs),
+        max_weighed_links: count("max_weighed_links")?.unwrap_or(default.max_weighed_links),
+    })
+}

@@ -1,0 +1,173 @@
+//! Reads TOML values together with their places in the file.
+
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use crate::{Named, Problem, Span};
+
+pub(crate) fn parse(text: &str) -> Result<Spanned<DeValue<'_>>, Problem> {
+    let table = DeTable::parse(text).map_err(|error| {
+        let span = error.span().unwrap_or(0..0);
+        let problem = Problem::new(&span, format!("this is not valid TOML: {}", error.message()));
+        let line = text.lines().nth(text[..text.floor_char_boundary(span.start)].matches('\n').count());
+        match line.unwrap_or_default() {
+            line if line.contains(['“', '”', '‘', '’']) => problem.help("use straight quotes, not curly ones"),
+            line if line.contains('\\') => problem.help("put a path with backslashes in 'single quotes'"),
+            _ => problem,
+        }
+    })?;
+    Ok(Spanned::new(0..0, DeValue::Table(table.into_inner())))
+}
+
+/// A value, with the key that it stands under.
+#[derive(Clone)]
+pub(crate) struct Node<'a> {
+    pub key: &'a str,
+    pub key_span: Span,
+    pub span: Span,
+    value: &'a DeValue<'a>,
+    file: &'a str,
+}
+
+/// A table whose keys are all known.
+pub(crate) struct Keys<'a> {
+    owner: Node<'a>,
+    entries: Vec<Node<'a>>,
+}
+
+impl<'a> Node<'a> {
+    pub fn root(document: &'a Spanned<DeValue<'a>>, file: &'a str) -> Self {
+        Self { key: "", key_span: 0..0, span: 0..0, value: document.get_ref(), file }
+    }
+
+    pub fn problem(&self, message: impl Into<String>) -> Problem {
+        Problem::new(&self.span, message)
+    }
+
+    pub fn expected(&self, what: &str) -> Problem {
+        self.problem(format!("`{}` must be {what}", self.key))
+    }
+
+    pub fn is_table(&self) -> bool {
+        self.value.is_table()
+    }
+
+    pub fn is_bool(&self) -> bool {
+        self.value.is_bool()
+    }
+
+    /// The entries of a table with keys of the user's choosing, in the file's order.
+    pub fn entries(&self) -> Result<Vec<Node<'a>>, Problem> {
+        let table = self.value.as_table().ok_or_else(|| self.expected("a table"))?;
+        let node = |(key, value): (&'a Spanned<toml::de::DeString<'a>>, &'a Spanned<DeValue<'a>>)| Node {
+            key: key.get_ref(),
+            key_span: key.span(),
+            span: value.span(),
+            value: value.get_ref(),
+            file: self.file,
+        };
+        Ok(table.iter().map(node).collect())
+    }
+
+    pub fn table(&self, valid: &[&str]) -> Result<Keys<'a>, Problem> {
+        let entries = self.entries()?;
+        match entries.iter().find(|entry| !valid.contains(&entry.key)) {
+            Some(stray) => Err(Problem::unknown(&stray.key_span, "key", stray.key, valid.iter().copied())),
+            None => Ok(Keys { owner: self.clone(), entries }),
+        }
+    }
+
+    /// The items of a list. A lone value is a list of one.
+    pub fn items(&self) -> Vec<Node<'a>> {
+        match self.value.as_array() {
+            Some(list) => {
+                list.iter().map(|item| Node { span: item.span(), value: item.get_ref(), ..self.clone() }).collect()
+            }
+            None => vec![self.clone()],
+        }
+    }
+
+    pub fn text(&self) -> Result<&'a str, Problem> {
+        self.value.as_str().ok_or_else(|| self.expected("text in quotes"))
+    }
+
+    /// Text that names something, and so cannot be blank.
+    pub fn name(&self) -> Result<Named, Problem> {
+        match self.text()?.trim() {
+            "" => Err(self.problem(format!("`{}` is empty", self.key))),
+            name => Ok(Named { name: name.to_owned(), span: self.span.clone() }),
+        }
+    }
+
+    /// A data value. A number, date or boolean without quotes reads as it was typed.
+    pub fn literal(&self) -> Result<&'a str, Problem> {
+        match self.value {
+            DeValue::String(text) => Ok(text),
+            DeValue::Array(_) | DeValue::Table(_) => Err(self.expected("a single value")),
+            _ => Ok(&self.file[self.span.clone()]),
+        }
+    }
+
+    pub fn flag(&self) -> Result<bool, Problem> {
+        self.value.as_bool().ok_or_else(|| self.expected("true or false, without quotes"))
+    }
+
+    pub fn count(&self, least: u64) -> Result<u64, Problem> {
+        let count =
+            self.value.as_integer().and_then(|number| u64::from_str_radix(number.as_str(), number.radix()).ok());
+        count.filter(|&count| count >= least).ok_or_else(|| self.expected(&format!("a whole number, {least} or more")))
+    }
+
+    pub fn share(&self) -> Result<f64, Problem> {
+        let share = self.literal().ok().and_then(|text| text.parse().ok());
+        share
+            .filter(|share| (0.0..=1.0).contains(share))
+            .ok_or_else(|| self.expected("a share from 0 to 1, such as 0.3"))
+    }
+
+    /// One of a fixed set of words.
+    pub fn choice<T: Copy>(&self, what: &str, choices: &[(&str, T)]) -> Result<T, Problem> {
+        let word = self.text()?.trim();
+        let found = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(word)).map(|&(_, choice)| choice);
+        found.ok_or_else(|| Problem::unknown(&self.span, what, word, choices.iter().map(|&(name, _)| name)))
+    }
+
+    /// The place in the file of some bytes of this text value; the whole value where escapes hide it.
+    pub fn span_within(&self, part: &Span) -> Span {
+        let start = self.value.as_str().and_then(|text| self.file[self.span.clone()].find(text));
+        start.map_or(self.span.clone(), |at| self.span.start + at + part.start..self.span.start + at + part.end)
+    }
+
+    /// The key, where it must serve as a name in conditions, file names and SQL.
+    pub fn identifier(&self, what: &str) -> Result<String, Problem> {
+        let is_word =
+            self.key.starts_with(char::is_alphabetic) && self.key.chars().all(|c| c.is_alphanumeric() || c == '_');
+        if is_word {
+            return Ok(self.key.to_owned());
+        }
+        Err(Problem::new(&self.key_span, format!("`{}` cannot be the name of {what}", self.key))
+            .help("start with a letter, and use only letters, digits and _"))
+    }
+}
+
+impl<'a> Keys<'a> {
+    pub fn get(&self, key: &str) -> Option<&Node<'a>> {
+        self.entries.iter().find(|entry| entry.key == key)
+    }
+
+    /// Reads the value under `key`, if there is one.
+    pub fn read<T>(&self, key: &str, read: impl FnOnce(&Node<'a>) -> Result<T, Problem>) -> Result<Option<T>, Problem> {
+        self.get(key).map(read).transpose()
+    }
+
+    /// Reads each item of the list under `key`.
+    pub fn list<T>(&self, key: &str, read: impl FnMut(&Node<'a>) -> Result<T, Problem>) -> Result<Vec<T>, Problem> {
+        self.get(key).map(Node::items).unwrap_or_default().iter().map(read).collect()
+    }
+
+    pub fn require(&self, key: &str, example: &str) -> Result<&Node<'a>, Problem> {
+        let span = if self.owner.span.is_empty() { &self.owner.key_span } else { &self.owner.span };
+        self.get(key)
+            .ok_or_else(|| Problem::new(span, format!("`{key}` is missing")).help(format!("add it, as in:\n{example}")))
+    }
+}

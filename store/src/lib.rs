@@ -1,0 +1,1 @@
+//! Loading the last run's state, and committing the next.
