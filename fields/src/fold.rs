@@ -1,0 +1,118 @@
+//! Folding: the differences of case, accent and typography that no type but `exact` cares about.
+
+use std::borrow::Cow;
+
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::{decompose_compatible, is_combining_mark};
+
+/// Upper case, with Latin letters and punctuation in ASCII. Only Latin and Greek lose their accents:
+/// elsewhere a mark is often a vowel, or makes another letter.
+pub(crate) fn fold(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() {
+        let has_lower_case = text.bytes().any(|byte| byte.is_ascii_lowercase());
+        return if has_lower_case { Cow::Owned(text.to_ascii_uppercase()) } else { Cow::Borrowed(text) };
+    }
+    let mut folded = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            // These would decompose to a space or to letters, and so split or lengthen a word.
+            '´' => folded.push('\''),
+            '™' | '℠' => folded.push(' '),
+            _ => {
+                // Without a space, 12½ would become 121/2.
+                if matches!(c, '¼'..='¾' | '⅐'..='⅞') {
+                    folded.push(' ');
+                }
+                decompose_compatible(c, |part| push_folded(part, &mut folded));
+            }
+        }
+    }
+    Cow::Owned(if folded.is_ascii() { folded } else { folded.nfc().collect() })
+}
+
+fn push_folded(c: char, folded: &mut String) {
+    match c {
+        _ if c.is_ascii() => folded.push(c.to_ascii_uppercase()),
+        _ if is_invisible(c) => {}
+        _ if c.is_whitespace() => folded.push(' '),
+        '‘' | '’' | '‚' | '‛' | '′' | 'ʹ' | 'ʻ' | 'ʼ' | 'ʽ' | 'ʾ' | 'ʿ' => folded.push('\''),
+        '“' | '”' | '„' => folded.push('"'),
+        '‐'..='―' | '−' => folded.push('-'),
+        '⁄' => folded.push('/'),
+        'Ə' | 'ə' => folded.push('E'),
+        _ if is_combining_mark(c) => {
+            if folded.chars().next_back().is_some_and(|base| !base.is_ascii() && !is_greek(base)) {
+                folded.push(c);
+            }
+        }
+        _ => match ascii_digit(c) {
+            Some(digit) => folded.push(digit),
+            None => c.to_uppercase().for_each(|upper| push_letter(upper, folded)),
+        },
+    }
+}
+
+fn push_letter(upper: char, folded: &mut String) {
+    let is_latin = matches!(upper, 'À'..='\u{2AF}' | '\u{1E00}'..='\u{1EFF}') && upper.is_alphabetic();
+    match deunicode::deunicode_char(upper) {
+        Some(ascii) if is_latin && !ascii.is_empty() && ascii.bytes().all(|byte| byte.is_ascii_alphabetic()) => {
+            folded.extend(ascii.chars().map(|letter| letter.to_ascii_uppercase()));
+        }
+        _ => folded.push(upper),
+    }
+}
+
+fn is_greek(c: char) -> bool {
+    matches!(c, '\u{370}'..='\u{3FF}')
+}
+
+/// Arabic, Persian, Devanagari, Bengali and Thai digits.
+fn ascii_digit(c: char) -> Option<char> {
+    [0x660, 0x6F0, 0x966, 0x9E6, 0xE50].into_iter().find_map(|zero| char::from_digit((c as u32).checked_sub(zero)?, 10))
+}
+
+/// Soft hyphens, zero-width characters, direction marks, variation selectors and the byte order mark.
+pub(crate) fn is_invisible(c: char) -> bool {
+    matches!(c, '\u{AD}' | '\u{61C}' | '\u{200B}'..='\u{200F}' | '\u{202A}'..='\u{202E}' | '\u{2060}'..='\u{2069}')
+        || matches!(c, '\u{FE00}'..='\u{FE0F}' | '\u{FEFF}')
+}
+
+pub(crate) fn trim(text: &str) -> &str {
+    text.trim_matches(|c: char| c.is_whitespace() || c == '\0' || is_invisible(c))
+}
+
+pub(crate) fn is_word_char(c: char) -> bool {
+    if c.is_ascii() { c.is_ascii_alphanumeric() } else { c.is_alphanumeric() || is_combining_mark(c) }
+}
+
+/// Whether the text is one or more ASCII digits.
+pub(crate) fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+pub(crate) fn has_digit(text: &str) -> bool {
+    text.bytes().any(|byte| byte.is_ascii_digit())
+}
+
+/// Appends the letters and digits alone.
+pub(crate) fn push_squashed(text: &str, out: &mut String) {
+    out.extend(text.chars().filter(|&c| is_word_char(c)));
+}
+
+/// Appends a word, after a space unless it is the first.
+pub(crate) fn push_word(word: &str, out: &mut String) {
+    if !out.is_empty() {
+        out.push(' ');
+    }
+    out.push_str(word);
+}
+
+/// An apostrophe is inside a word, so it goes without leaving a gap.
+pub(crate) fn without_apostrophes(folded: &str) -> Cow<'_, str> {
+    const APOSTROPHES: [char; 2] = ['\'', '`'];
+    if folded.contains(APOSTROPHES) { Cow::Owned(folded.replace(APOSTROPHES, "")) } else { Cow::Borrowed(folded) }
+}
+
+pub(crate) fn split_words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
+    text.split(|c| !is_word_char(c)).filter(|word| !word.is_empty())
+}

@@ -1,0 +1,149 @@
+//! A cleaned date is `1990-05-17`. One made from parts may have `?` for the digits of a part: `1990-05-??`.
+
+mod readings;
+mod written;
+
+use std::sync::LazyLock;
+
+use jiff::civil;
+
+use self::readings::Readings;
+use super::spreadsheet::whole_number;
+use crate::fold::{fold, is_digits, trim};
+use crate::notation::outweighs;
+use crate::vocabulary::Placeholders;
+use crate::{DateOrder, FieldType, Reading, Unsettled};
+
+static NO_DATE: LazyLock<Placeholders> = LazyLock::new(|| Placeholders::of(&["dates"]));
+
+/// The hundred years that a two-digit year falls in.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct YearWindow {
+    first: i16,
+}
+
+impl YearWindow {
+    pub(crate) fn starting(first: i16) -> Self {
+        Self { first: first.clamp(1, 9900) }
+    }
+
+    fn year(self, two_digits: i16) -> i16 {
+        self.first + (two_digits - self.first).rem_euclid(100)
+    }
+}
+
+/// A day of the calendar, with zero for a part that is not known.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+struct Date {
+    year: i16,
+    month: i16,
+    day: i16,
+}
+
+impl Date {
+    /// `None` if no such day can exist.
+    fn new(year: Option<i16>, month: Option<i16>, day: Option<i16>) -> Option<Self> {
+        // A leap year and a long month leave room for any day.
+        let exists =
+            year != Some(0) && civil_date(year.unwrap_or(2000), month.unwrap_or(1), day.unwrap_or(1)).is_some();
+        exists.then(|| Self { year: year.unwrap_or(0), month: month.unwrap_or(0), day: day.unwrap_or(0) })
+    }
+
+    fn push(self, out: &mut String) {
+        let mut push_part = |number: i16, places: &[i16]| {
+            let digit = |place| if number == 0 { '?' } else { char::from(b'0' + (number / place % 10) as u8) };
+            out.extend(places.iter().map(digit));
+            out.push('-');
+        };
+        push_part(self.year, &[1000, 100, 10, 1]);
+        push_part(self.month, &[10, 1]);
+        push_part(self.day, &[10, 1]);
+        out.pop();
+    }
+}
+
+fn civil_date(year: i16, month: i16, day: i16) -> Option<civil::Date> {
+    civil::Date::new(year, month.try_into().ok()?, day.try_into().ok()?).ok()
+}
+
+pub(crate) fn clean(folded: &str, order: Option<DateOrder>, years: YearWindow, cleaned: &mut String) -> Reading {
+    match Readings::of(folded, years).under(order) {
+        Some(date) => date.push(cleaned),
+        None if NO_DATE.holds(folded) || is_zeros(folded) => return Reading::Placeholder,
+        None => return Reading::Unreadable,
+    }
+    if NO_DATE.holds(cleaned) { Reading::Placeholder } else { Reading::Value }
+}
+
+fn is_zeros(folded: &str) -> bool {
+    folded.bytes().all(|byte| byte == b'0' || byte == b' ' || byte.is_ascii_punctuation())
+}
+
+/// The order of a column: by its values that read only one way, or else the remembered one.
+pub(crate) fn settle<'a>(
+    values: impl Iterator<Item = &'a str>,
+    years: YearWindow,
+    remembered: Option<DateOrder>,
+) -> Result<Option<DateOrder>, Unsettled> {
+    let mut votes = [DateOrder::DayFirst, DateOrder::MonthFirst, DateOrder::YearFirst].map(|order| (order, 0));
+    // The least value that each outcome leaves unread, so that the example does not depend on row order.
+    let (mut without_order, mut with_year_first) = (None, None);
+    for value in values.map(trim) {
+        let readings = Readings::of(&fold(value), years);
+        let evidence = readings.evidence();
+        votes.iter_mut().filter(|(order, _)| Some(*order) == evidence).for_each(|(_, count)| *count += 1);
+        if readings.is_ambiguous() {
+            let keep_least = |least: &mut Option<&'a str>| *least = Some(least.map_or(value, |least| least.min(value)));
+            keep_least(&mut without_order);
+            if readings.under(Some(DateOrder::YearFirst)).is_none() {
+                keep_least(&mut with_year_first);
+            }
+        }
+    }
+    let total: usize = votes.iter().map(|(_, count)| count).sum();
+    let winner = votes.into_iter().find(|&(_, count)| outweighs(count, total - count));
+    let order = winner.map(|(order, _)| order).or(remembered);
+    let unread = match order {
+        None => without_order,
+        Some(DateOrder::YearFirst) => with_year_first,
+        Some(_) => None,
+    };
+    unread.map_or(Ok(order), |example| Err(Unsettled { example: example.to_owned() }))
+}
+
+/// Typed text for a date whose parts are in three cells, which reads the same under every order.
+/// A part that is blank or impossible is written with `?`, and a two-digit year as `'90`. With no part, it is empty.
+pub fn date_from_parts(year: &str, month: &str, day: &str) -> String {
+    let [year, month, day] = [year, month, day].map(|part| fold(trim(part)));
+    let [year, month, day] = [&year, &month, &day].map(|part| whole_number(part).unwrap_or(part));
+    let up_to = |text: &str, most: i16| text.parse().ok().filter(|number| (1..=most).contains(number));
+    let month = up_to(month, 12).or_else(|| written::month_named(month.trim_end_matches('.')));
+    let day = up_to(day, 31);
+    let year = match year.len() {
+        1 | 2 if is_digits(year) => Some(format!("'{year:0>2}")),
+        4 if is_digits(year) && !matches!(year, "0000" | "9999") => Some(year.to_owned()),
+        _ => None,
+    };
+    if year.is_none() && month.is_none() && day.is_none() {
+        return String::new();
+    }
+    let [month, day] = [month, day].map(|part| part.map_or_else(|| "??".to_owned(), |number| format!("{number:02}")));
+    format!("{}-{month}-{day}", year.as_deref().unwrap_or("????"))
+}
+
+/// Whether a cleaned value is a date that lacks a part.
+pub fn is_partial(kind: FieldType, cleaned: &str) -> bool {
+    kind == FieldType::Date && cleaned.contains('?')
+}
+
+/// The year (0), month (1) or day (2) as a cleaned number. Empty where it is not known.
+pub(crate) fn part(cleaned: &str, index: usize) -> &str {
+    cleaned.split('-').nth(index).filter(|part| is_digits(part)).unwrap_or("").trim_start_matches('0')
+}
+
+/// Days since 1970-01-01.
+pub(crate) fn day_number(cleaned: &str) -> Option<i64> {
+    let number = |index| part(cleaned, index).parse().ok();
+    let date = civil_date(number(0)?, number(1)?, number(2)?)?;
+    Some(date.duration_since(civil::date(1970, 1, 1)).as_hours() / 24)
+}

@@ -1,0 +1,118 @@
+//! The days that a text could mean.
+
+use std::ops::{Range, RangeInclusive};
+
+use jiff::{SignedDuration, civil};
+
+use super::written::{self, Part};
+use super::{Date, YearWindow};
+use crate::DateOrder;
+use crate::fold::is_digits;
+
+/// 1927 to 2099. A smaller number may be a year, or an age.
+const SERIALS: RangeInclusive<i64> = 10_000..=73_050;
+const SERIAL_ZERO: civil::Date = civil::date(1899, 12, 30);
+/// No month and day make such a number, so `03072022` and `20220307` are never taken for each other.
+const YEARS_AT_THE_END: Range<i16> = 1800..2200;
+
+/// A text's date under each order. One that needs no order is the same under all three.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Readings {
+    day_first: Option<Date>,
+    month_first: Option<Date>,
+    year_first: Option<Date>,
+}
+
+impl Readings {
+    pub(super) fn of(folded: &str, years: YearWindow) -> Self {
+        let text = written::without_time(folded);
+        let (whole, fraction) = text.split_once('.').unwrap_or((text, "0"));
+        let readings = if is_digits(whole) && is_digits(fraction) {
+            Self::of_digits(whole, years)
+        } else {
+            written::parts(text).map(|parts| Self::of_parts(parts, years))
+        };
+        readings.unwrap_or_default()
+    }
+
+    fn certain(date: Option<Date>) -> Self {
+        Self { day_first: date, month_first: date, year_first: date }
+    }
+
+    fn of_digits(digits: &str, years: YearWindow) -> Option<Self> {
+        let number = |places: Range<usize>| digits[places].parse::<i16>().ok();
+        let two = |start: usize| number(start..start + 2).map(Part::TwoDigits);
+        let parts = match digits.len() {
+            5 => return Some(Self::certain(from_serial(digits.parse().ok()?))),
+            8 if YEARS_AT_THE_END.contains(&number(4..8)?) => [two(0)?, two(2)?, Part::Year(number(4..8)?)],
+            // The longer ones end in a time.
+            8 | 12 | 14 if digits.starts_with(['1', '2']) => [Part::Year(number(0..4)?), two(4)?, two(6)?],
+            _ => return None,
+        };
+        Some(Self::of_parts(parts, years))
+    }
+
+    fn of_parts([first, second, third]: [Part; 3], years: YearWindow) -> Self {
+        let read = |year, month, day| date_of(year, month, day, years);
+        let year_first = read(first, second, third);
+        let (day_first, month_first) = (read(third, second, first), read(third, first, second));
+        match (first, second) {
+            (Part::Year(_) | Part::ShortYear(_) | Part::UnknownYear, _) => Self::certain(year_first),
+            (Part::MonthName(_), _) => Self::certain(month_first),
+            (_, Part::MonthName(_)) => Self { day_first, month_first: day_first, year_first },
+            _ => Self { day_first, month_first, year_first },
+        }
+    }
+
+    pub(super) fn is_ambiguous(self) -> bool {
+        matches!((self.day_first, self.month_first), (Some(one), Some(other)) if one != other)
+    }
+
+    /// The order that the text shows. A two-digit year is seldom first, so that counts only where nothing else fits.
+    pub(super) fn evidence(self) -> Option<DateOrder> {
+        match (self.day_first, self.month_first) {
+            (Some(_), Some(_)) => None,
+            (Some(_), None) => Some(DateOrder::DayFirst),
+            (None, Some(_)) => Some(DateOrder::MonthFirst),
+            (None, None) => self.year_first.map(|_| DateOrder::YearFirst),
+        }
+    }
+
+    /// The date under the column's order, or else the only one that it can be.
+    pub(super) fn under(self, order: Option<DateOrder>) -> Option<Date> {
+        let ordered = order.and_then(|order| match order {
+            DateOrder::DayFirst => self.day_first,
+            DateOrder::MonthFirst => self.month_first,
+            DateOrder::YearFirst => self.year_first,
+        });
+        let only = self.day_first.or(self.month_first).or(self.year_first).filter(|_| !self.is_ambiguous());
+        ordered.or(only)
+    }
+}
+
+fn date_of(year: Part, month: Part, day: Part, years: YearWindow) -> Option<Date> {
+    let year = match year {
+        Part::Year(year) => Some(year),
+        Part::TwoDigits(year) | Part::ShortYear(year) => Some(years.year(year)),
+        Part::UnknownYear => None,
+        _ => return None,
+    };
+    let month = match month {
+        Part::OneDigit(month) | Part::TwoDigits(month) | Part::MonthName(month) => Some(month),
+        Part::Unknown => None,
+        _ => return None,
+    };
+    let day = match day {
+        Part::OneDigit(day) | Part::TwoDigits(day) => Some(day),
+        Part::Unknown => None,
+        _ => return None,
+    };
+    Date::new(year, month, day)
+}
+
+/// A spreadsheet's count of days.
+fn from_serial(serial: i64) -> Option<Date> {
+    let days = SERIALS.contains(&serial).then(|| SignedDuration::from_hours(24 * serial))?;
+    let date = SERIAL_ZERO.checked_add(days).ok()?;
+    Some(Date { year: date.year(), month: date.month().into(), day: date.day().into() })
+}

@@ -1,0 +1,90 @@
+//! Finds the three parts of a date in its text, without deciding which is which.
+
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
+
+use crate::vocabulary::{WordSet, spellings, word_set};
+
+const WORDS: &str = include_str!("../../../data/dates.txt");
+
+static MONTHS: LazyLock<HashMap<&str, i16>> = LazyLock::new(|| {
+    let names = spellings(WORDS, "months").filter(|(name, number)| name != number);
+    names.filter_map(|(name, number)| Some((name, number.parse().ok()?))).collect()
+});
+static SKIPPED: LazyLock<WordSet> = LazyLock::new(|| word_set(WORDS, "skipped"));
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Part {
+    OneDigit(i16),
+    TwoDigits(i16),
+    /// Two digits after an apostrophe.
+    ShortYear(i16),
+    Year(i16),
+    MonthName(i16),
+    /// `????`
+    UnknownYear,
+    /// `??`
+    Unknown,
+}
+
+pub(super) fn month_named(word: &str) -> Option<i16> {
+    MONTHS.get(word).copied()
+}
+
+/// The text before a time of day. A time zone moves no date.
+pub(super) fn without_time(folded: &str) -> &str {
+    let bytes = folded.as_bytes();
+    let is_iso_mark = |around: &[u8]| around[1] == b'T' && around[0].is_ascii_digit() && around[2].is_ascii_digit();
+    if let Some(before_mark) = bytes.windows(3).position(is_iso_mark) {
+        return &folded[..=before_mark];
+    }
+    let Some((before_colon, _)) = folded.split_once(':') else { return folded };
+    let before_hour = before_colon.trim_end_matches(|c: char| c.is_ascii_digit());
+    // SAS puts a colon straight after the year: 07MAR2022:10:30:00.
+    let has_hour = before_colon.len() - before_hour.len() <= 2;
+    if has_hour { before_hour.trim_end() } else { before_colon }
+}
+
+/// `None` unless there are three parts and nothing else of note.
+pub(super) fn parts(text: &str) -> Option<[Part; 3]> {
+    let mut parts = [Part::Unknown; 3];
+    let mut count = 0;
+    let mut rest = text;
+    let mut follows_apostrophe = false;
+    while let Some(first) = rest.bytes().next() {
+        let run_of = |is_alike: fn(&u8) -> bool| rest.bytes().take_while(is_alike).count();
+        let (length, part) = match first {
+            b'0'..=b'9' => {
+                let length = run_of(u8::is_ascii_digit);
+                let number = rest[..length].parse().ok()?;
+                let part = match length {
+                    1 => Part::OneDigit(number),
+                    2 if follows_apostrophe => Part::ShortYear(number),
+                    2 => Part::TwoDigits(number),
+                    4 => Part::Year(number),
+                    _ => return None,
+                };
+                (length, Some(part))
+            }
+            b'A'..=b'Z' => {
+                let word = &rest[..run_of(u8::is_ascii_uppercase)];
+                (word.len(), if SKIPPED.contains(word) { None } else { Some(Part::MonthName(month_named(word)?)) })
+            }
+            b'?' => match run_of(|&byte| byte == b'?') {
+                2 => (2, Some(Part::Unknown)),
+                4 => (4, Some(Part::UnknownYear)),
+                _ => return None,
+            },
+            b' ' | b'\t' | b'-' | b'/' | b'.' | b',' | b'_' | b'\\' | b'\'' => (1, None),
+            _ => return None,
+        };
+        if let Some(part) = part {
+            *parts.get_mut(count)? = part;
+            count += 1;
+        }
+        follows_apostrophe = first == b'\'';
+        rest = &rest[length..];
+    }
+    (count == 3).then_some(parts)
+}

@@ -1,0 +1,145 @@
+//! People's names. A surname or given name is one word; a full name is its words, given name first and suffix last.
+
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
+
+use super::text::is_letter;
+use crate::fold::{is_digits, push_word, split_words, without_apostrophes};
+use crate::vocabulary::{Placeholders, WordSet, spellings, word_set};
+use crate::{FieldType, Reading};
+
+struct Vocabulary {
+    titles: WordSet,
+    suffixes: HashMap<&'static str, &'static str>,
+    credentials: WordSet,
+    also_names: WordSet,
+    newborn: WordSet,
+    unknown: WordSet,
+    placeholders: Placeholders,
+}
+
+static WORDS: LazyLock<Vocabulary> = LazyLock::new(|| {
+    let file = include_str!("../../data/names.txt");
+    Vocabulary {
+        titles: word_set(file, "titles"),
+        suffixes: spellings(file, "suffixes").collect(),
+        credentials: word_set(file, "credentials"),
+        also_names: word_set(file, "also names"),
+        newborn: word_set(file, "newborn"),
+        unknown: word_set(file, "unknown"),
+        placeholders: Placeholders::of(&["anywhere", "names"]),
+    }
+});
+
+/// Na is a name, so only its punctuation shows that `N/A` is not.
+pub(super) fn is_placeholder(folded: &str) -> bool {
+    WORDS.placeholders.holds(folded) || split_words(folded).eq(["N", "A"]) || folded == "\\N" || folded == "<NA>"
+}
+
+pub(crate) fn clean_single(kind: FieldType, folded: &str, cleaned: &mut String) -> Reading {
+    let text = without_apostrophes(folded);
+    let words: Vec<&str> = split_words(&text).collect();
+    let mut name = without_titles(&words);
+    while let [rest @ .., last] = name
+        && !rest.is_empty()
+        && (WORDS.suffixes.contains_key(last) || WORDS.credentials.contains(last))
+    {
+        name = rest;
+    }
+    let is_newborn = match kind {
+        FieldType::GivenName => name.iter().any(|word| WORDS.newborn.contains(word)),
+        _ => is_newborn_surname(name),
+    };
+    name.iter().for_each(|word| cleaned.push_str(word));
+    // J.R. is a given name, but no surname.
+    let is_initials = kind == FieldType::GivenName && cleaned == "JR";
+    if is_placeholder(folded) || is_newborn || (is_no_name(name) && !is_initials) {
+        return Reading::Placeholder;
+    }
+    Reading::Value
+}
+
+pub(crate) fn clean_full(folded: &str, cleaned: &mut String) -> Reading {
+    let text = without_apostrophes(folded).replace("PH.D", "PHD").replace(", M.D", ", MD");
+    let mut name: Vec<&str> = Vec::new();
+    let mut suffixes: Vec<&str> = Vec::new();
+    let mut surname_length = None;
+    for piece in text.split(',') {
+        let words: Vec<&str> = split_words(piece).collect();
+        let mut words = words.as_slice();
+        while let [rest @ .., last] = words {
+            // "Ana Senior" and "Silva, Junior" have no other word to be the name.
+            let others = name.len() + rest.len();
+            if others < if WORDS.also_names.contains(last) { 2 } else { 1 } {
+                break;
+            }
+            match WORDS.suffixes.get(last) {
+                Some(suffix) => suffixes.push(suffix),
+                None if WORDS.credentials.contains(last) => {}
+                None => break,
+            }
+            words = rest;
+        }
+        let words = without_titles(words);
+        if !words.is_empty() && !is_only_a_title(words) {
+            name.extend(words);
+            surname_length.get_or_insert(words.len());
+        }
+    }
+    name.rotate_left(surname_length.unwrap_or(0));
+    let is_newborn = name.first().is_some_and(|first| WORDS.newborn.contains(first))
+        || name.windows(2).any(|pair| pair.iter().all(|word| WORDS.newborn.contains(word)));
+    if is_placeholder(folded) || is_newborn || is_no_name(&name) || name.iter().any(|word| WORDS.unknown.contains(word))
+    {
+        return Reading::Placeholder;
+    }
+    name.iter().chain(suffixes.iter().rev()).for_each(|word| push_word(word, cleaned));
+    Reading::Value
+}
+
+/// The last word of a cleaned full name, suffixes aside.
+pub(crate) fn surname_of(cleaned: &str) -> &str {
+    let is_suffix = |word: &str| WORDS.suffixes.get(word) == Some(&word);
+    cleaned.rsplit(' ').find(|word| !is_suffix(word)).unwrap_or(cleaned)
+}
+
+/// Never takes the last word.
+fn without_titles<'a, 'b>(mut words: &'a [&'b str]) -> &'a [&'b str] {
+    while let [first, rest @ ..] = words
+        && !rest.is_empty()
+        && WORDS.titles.contains(first)
+    {
+        words = rest;
+    }
+    words
+}
+
+fn is_only_a_title(words: &[&str]) -> bool {
+    matches!(words, [word] if WORDS.titles.contains(word) && !WORDS.also_names.contains(word))
+}
+
+fn is_no_name(words: &[&str]) -> bool {
+    match words {
+        [] => true,
+        [word] => {
+            let is_affix = WORDS.titles.contains(word) || WORDS.suffixes.contains_key(word);
+            let is_filler =
+                word.bytes().all(|byte| byte == b'0') || (word.len() > 2 && word.bytes().all(|byte| byte == b'9'));
+            (is_affix && !WORDS.also_names.contains(word)) || is_filler || WORDS.placeholders.holds(word)
+        }
+        _ => words.iter().all(|word| WORDS.unknown.contains(word)),
+    }
+}
+
+/// Baby, Boy and Male are surnames, but "Baby Boy" and "Twin A" are not.
+fn is_newborn_surname(words: &[&str]) -> bool {
+    match words {
+        [] => false,
+        [word] => WORDS.newborn.contains(word) && !WORDS.also_names.contains(word),
+        [first, rest @ ..] => {
+            WORDS.newborn.contains(first)
+                && rest.iter().all(|word| WORDS.newborn.contains(word) || is_letter(word) || is_digits(word))
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! Numbers stay decimal text, so nothing is rounded: `-1200.5`, with no zero that could be left out but one before the point.
+
+use crate::Reading;
+use crate::fold::{fold, is_digits, trim};
+use crate::notation::outweighs;
+
+const CURRENCY_SIGNS: &str = "$€£¥¢₹₩₽₺₪₫₱₦฿";
+const LARGEST_EXPONENT: u16 = 400;
+
+/// A number without its sign, currency and exponent.
+struct Figure<'a> {
+    is_negative: bool,
+    digits: &'a str,
+    exponent: i16,
+}
+
+impl<'a> Figure<'a> {
+    fn of(folded: &'a str) -> Option<Self> {
+        let start = folded.find(|c: char| c.is_ascii_digit() || c == '.' || c == ',')?;
+        let end = folded.rfind(|c: char| c.is_ascii_digit() || c == '.')? + 1;
+        let body = folded.get(start..end)?;
+        let around = folded[..start].chars().chain(folded[end..].chars());
+        let signs: String = around.filter(|&c| c != ' ' && c != '%' && !CURRENCY_SIGNS.contains(c)).collect();
+        let is_negative = match signs.as_str() {
+            "" | "+" => false,
+            "-" | "()" => true,
+            _ => return None,
+        };
+        let (digits, exponent) = match body.split_once('E') {
+            Some((digits, exponent)) => (digits, exponent.parse::<i16>().ok()?),
+            None => (body, 0),
+        };
+        (exponent.unsigned_abs() <= LARGEST_EXPONENT).then_some(Self { is_negative, digits, exponent })
+    }
+
+    /// The whole part, still grouped, and the fraction, if the figure is well formed with this decimal mark.
+    fn split(&self, decimal_comma: bool) -> Option<(&'a str, &'a str)> {
+        let (mark, group_mark) = if decimal_comma { (',', '.') } else { ('.', ',') };
+        let (whole, fraction) = self.digits.split_once(mark).unwrap_or((self.digits, ""));
+        let is_whole = is_digits(whole) || is_grouped(whole, group_mark) || (whole.is_empty() && !fraction.is_empty());
+        (is_whole && (fraction.is_empty() || is_digits(fraction))).then_some((whole, fraction))
+    }
+}
+
+/// In thousands, or in the Indian way: `12,34,567`.
+fn is_grouped(whole: &str, group_mark: char) -> bool {
+    let mut groups = whole.split([group_mark, ' ', '\'']);
+    let (Some(first), Some(last)) = (groups.next(), groups.next_back()) else { return false };
+    let fits = |group: &str, fewest: usize| is_digits(group) && (fewest..=3).contains(&group.len());
+    fits(first, 1) && !first.starts_with('0') && fits(last, 3) && groups.all(|group| fits(group, 2))
+}
+
+pub(crate) fn clean(folded: &str, decimal_comma: bool, cleaned: &mut String) -> Reading {
+    let Some(figure) = Figure::of(folded) else { return Reading::Unreadable };
+    let Some((whole, fraction)) = figure.split(decimal_comma).or_else(|| figure.split(!decimal_comma)) else {
+        return Reading::Unreadable;
+    };
+    let mut digits: String = whole.chars().filter(char::is_ascii_digit).collect();
+    let shift = usize::from(figure.exponent.unsigned_abs());
+    let mut point = digits.len();
+    digits.push_str(fraction);
+    if figure.exponent < 0 {
+        digits.insert_str(0, &"0".repeat(shift));
+    } else {
+        digits.push_str(&"0".repeat(shift));
+        point += shift;
+    }
+    let (whole, fraction) = (digits[..point].trim_start_matches('0'), digits[point..].trim_end_matches('0'));
+    if figure.is_negative && !(whole.is_empty() && fraction.is_empty()) {
+        cleaned.push('-');
+    }
+    cleaned.push_str(if whole.is_empty() { "0" } else { whole });
+    if !fraction.is_empty() {
+        cleaned.extend([".", fraction]);
+    }
+    Reading::Value
+}
+
+/// Whether a column has a decimal comma, going by the values that read only one way.
+pub(crate) fn settle<'a>(values: impl Iterator<Item = &'a str>) -> Option<bool> {
+    let (mut commas, mut points) = (0, 0);
+    for value in values {
+        match Figure::of(&fold(trim(value))).map(|figure| (figure.split(true).is_some(), figure.split(false).is_some()))
+        {
+            Some((true, false)) => commas += 1,
+            Some((false, true)) => points += 1,
+            _ => {}
+        }
+    }
+    (outweighs(commas, points) || outweighs(points, commas)).then_some(commas > points)
+}

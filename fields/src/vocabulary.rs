@@ -1,0 +1,66 @@
+//! Reads the word lists in `data/`: `[section]` headings, `#` comments, and words between spaces.
+
+use std::sync::LazyLock;
+
+use foldhash::HashSet;
+
+use crate::fold::is_word_char;
+
+pub(crate) type WordSet = HashSet<&'static str>;
+
+const PLACEHOLDERS: &str = include_str!("../data/placeholders.txt");
+
+/// The lines of one section, without comments.
+pub(crate) fn lines(file: &'static str, section: &'static str) -> impl Iterator<Item = &'static str> {
+    file.lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty() && !line.starts_with('#'))
+        .skip_while(move |line| line.strip_prefix('[').and_then(|line| line.strip_suffix(']')) != Some(section))
+        .skip(1)
+        .take_while(|line| !line.starts_with('['))
+}
+
+pub(crate) fn word_set(file: &'static str, section: &'static str) -> WordSet {
+    lines(file, section).flat_map(str::split_whitespace).collect()
+}
+
+/// Pairs each word of a section with the first word of its line, which is the standard form.
+pub(crate) fn spellings(
+    file: &'static str,
+    section: &'static str,
+) -> impl Iterator<Item = (&'static str, &'static str)> {
+    lines(file, section).flat_map(|line| {
+        let standard = line.split_whitespace().next().unwrap_or(line);
+        line.split_whitespace().map(move |spelling| (spelling, standard))
+    })
+}
+
+/// Ways of saying "nothing", compared without spaces and punctuation.
+pub(crate) struct Placeholders(WordSet);
+
+impl Placeholders {
+    const LONGEST: usize = 32;
+
+    pub(crate) fn of(sections: &[&'static str]) -> Self {
+        Self(sections.iter().flat_map(|section| word_set(PLACEHOLDERS, section)).collect())
+    }
+
+    pub(crate) fn holds(&self, folded: &str) -> bool {
+        let mut squashed = [0; Self::LONGEST];
+        let mut length = 0;
+        for c in folded.chars().filter(|&c| is_word_char(c)) {
+            if !c.is_ascii() || length == Self::LONGEST {
+                return false;
+            }
+            squashed[length] = c as u8;
+            length += 1;
+        }
+        str::from_utf8(&squashed[..length]).is_ok_and(|squashed| self.0.contains(squashed))
+    }
+}
+
+/// Whether folded text is a placeholder in any field that does not hold names.
+pub(crate) fn says_nothing(folded: &str) -> bool {
+    static GENERAL: LazyLock<Placeholders> = LazyLock::new(|| Placeholders::of(&["anywhere", "except in names"]));
+    GENERAL.holds(folded)
+}
