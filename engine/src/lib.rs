@@ -1,1 +1,42 @@
 //! Record linkage and golden records, with IDs that last.
+//!
+//! A [`Linker`] links records that are held in memory, against a prior table, with no file or store:
+//!
+//! ```
+//! use idemlink::{Linker, Prior, Records};
+//!
+//! let linker = Linker::new(r#"
+//!     fields = { last_name = "surname", phone = "phone" }
+//!     entities.household.match.surname_and_phone = "same(match_code(last_name, 85), phone)""#)?;
+//! let (mut records, mut last_night) = (Records::default(), Records::default());
+//! records.add("clinic", "7", [("last_name", "McDonald"), ("phone", "(212) 555-0100")]);
+//! records.add("school", "31", [("last_name", "MacDonald"), ("phone", "2125550100")]);
+//! last_night.add("clinic", "7", [("household_id", "H0000042")]);
+//!
+//! let outcome = linker.link(records, &Prior::from_table(last_night)?)?;
+//! assert_eq!(outcome.id("household", "school", "31"), Some("H0000042"));
+//! # Ok::<(), idemlink::Error>(())
+//! ```
+//!
+//! A [`Job`] is the nightly run around that: it reads a rule file's sources, keeps the state in a store,
+//! and writes the output folder.
+
+mod error;
+mod examples;
+mod input;
+mod job;
+mod linker;
+mod night;
+mod outcome;
+mod summary;
+
+pub use error::{Error, Result};
+pub use idemlink_records::{ChangeKind, Decision, RecordName, Verdict};
+pub use idemlink_rules::RuleError;
+pub use idemlink_store::{Fault as StoreFault, StoreError};
+pub use idemlink_tables::Rows;
+pub use input::Records;
+pub use job::{Job, Progress, Proposal, RunOptions};
+pub use linker::{Linker, Prior, RulePlan};
+pub use outcome::Outcome;
+pub use summary::{ChangeExample, CrowdedValue, EntitySummary, FieldSummary, SourceSummary, Summary};

@@ -8,8 +8,8 @@ use crate::constraints::Constraints;
 pub(crate) fn place_blanks(
     parents: &Clusters,
     constraints: &Constraints,
-    labels: &mut Vec<Option<RecordIx>>,
-    reasons: &mut Vec<Reason>,
+    labels: &mut [Option<RecordIx>],
+    reasons: &mut [Reason],
 ) {
     let (mut named, mut blanks) = (Vec::new(), Vec::new());
     for (_, members) in parents.iter() {
@@ -32,8 +32,8 @@ pub(crate) fn place_blanks(
             });
         }
         for &record in &blanks {
-            labels[record] = only;
-            reasons[record] = Reason::Assumed;
+            labels[record.index()] = only;
+            reasons[record.index()] = Reason::Assumed;
         }
     }
 }

@@ -28,7 +28,7 @@ impl Verdict {
 }
 
 /// One entry of the append-only log of decisions.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Decision {
     pub verdict: Verdict,
     pub entity: String,

@@ -15,7 +15,7 @@ pub use decision::{Decision, Verdict};
 pub use derived::Derived;
 pub use index::{ClusterIx, FieldIx, IdIx, RecordIx, ValueIx};
 pub use lists::Lists;
-pub use results::{Change, ChangeKind, Clusters, GoldenTable, Rank, Reason, ReviewPair};
+pub use results::{Change, ChangeKind, Clusters, EntityResult, GoldenTable, Rank, Reason, ReviewPair};
 pub use state::{Departure, EntityState, Facts, Ledger, Mark, Past, SourceFacts, State, Status};
 pub use table::{RecordName, SourceTable, Table, merge_sorted};
 pub use texts::{Interner, Texts};

@@ -177,3 +177,19 @@ impl GoldenTable {
         start..start + self.columns.len()
     }
 }
+
+/// All that a run found for one entity, beside its [`EntityState`](crate::EntityState).
+#[derive(Debug, Clone, Default)]
+pub struct EntityResult {
+    /// The position of the entity that this one is within.
+    pub parent: Option<usize>,
+    pub clusters: Clusters,
+    /// Per cluster.
+    pub ids: Vec<IdIx>,
+    pub golden: GoldenTable,
+    pub rank_by: Vec<Rank>,
+    /// The clusters in order of rank.
+    pub ranking: Vec<ClusterIx>,
+    pub changes: Vec<Change>,
+    pub review: Vec<ReviewPair>,
+}

@@ -55,6 +55,11 @@ pub struct Entity {
 }
 
 impl Entity {
+    pub fn conditions(&self) -> impl Iterator<Item = &Condition> {
+        let rules = self.matches.iter().chain(&self.nevers).chain(&self.reviews);
+        rules.map(|rule| &rule.condition).chain(&self.block)
+    }
+
     pub fn fields_matched(&self) -> BTreeSet<FieldIx> {
         self.matches.iter().flat_map(|rule| rule.condition.values()).map(|value| value.field).collect()
     }

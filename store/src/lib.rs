@@ -1,1 +1,151 @@
-//! Loading the last run's state, and committing the next.
+//! Loads the last run's state, and commits the next as one transaction that writes only what changed.
+
+mod backend;
+mod commit;
+mod decisions;
+mod error;
+mod id_rows;
+mod json;
+mod layout;
+mod load;
+mod record_rows;
+mod sqlite;
+mod views;
+
+use std::fmt;
+use std::path::PathBuf;
+
+use backend::{Access, Backend, Cell, Database};
+pub use commit::Commit;
+pub use error::{Fault, StoreError};
+pub use load::Snapshot;
+pub use sqlite::RunLock;
+
+/// The format that this version writes. Each earlier one has a migration to the next.
+pub const FORMAT: usize = 1;
+
+/// Where a store is.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Location {
+    pub path: PathBuf,
+    /// New files get the system's usual permissions, and are not kept to their owner.
+    pub shared_files: bool,
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.path.display().fmt(f)
+    }
+}
+
+impl Location {
+    fn blame(&self, fault: Fault) -> StoreError {
+        StoreError { store: self.to_string(), fault }
+    }
+
+    /// Keeps other runs out until it is dropped, or its process ends. Decisions can be stored meanwhile.
+    pub fn lock(&self) -> Result<RunLock, StoreError> {
+        RunLock::take(self).map_err(|fault| self.blame(fault))
+    }
+}
+
+pub struct Store {
+    location: Location,
+    database: Database,
+}
+
+impl Store {
+    /// Opens the store, if there is one.
+    pub fn open(location: &Location) -> Result<Option<Store>, StoreError> {
+        if !location.path.try_exists().map_err(|error| location.blame(error.into()))? {
+            return Ok(None);
+        }
+        let mut store = Self::connect(location)?;
+        match store.attempt(format_of)? {
+            0 => Ok(None),
+            FORMAT => Ok(Some(store)),
+            _ => store.migrate().map(Some),
+        }
+    }
+
+    /// Opens the store, and makes it first if there is none.
+    pub fn create(location: &Location) -> Result<Store, StoreError> {
+        Self::connect(location)?.migrate()
+    }
+
+    fn connect(location: &Location) -> Result<Store, StoreError> {
+        let backend = sqlite::Sqlite::connect(location).map_err(|fault| location.blame(fault))?;
+        Ok(Store { location: location.clone(), database: Box::new(backend) })
+    }
+
+    fn migrate(mut self) -> Result<Store, StoreError> {
+        self.transaction(Access::Write, |database| {
+            let format = format_of(database)?;
+            for migration in &database.migrations()[format..] {
+                database.script(migration)?;
+            }
+            if format < FORMAT { layout::set_meta(database, "format", FORMAT.to_string()) } else { Ok(()) }
+        })?;
+        Ok(self)
+    }
+
+    fn attempt<T>(&mut self, work: impl FnOnce(&mut dyn Backend) -> Result<T, Fault>) -> Result<T, StoreError> {
+        work(self.database.as_mut()).map_err(|fault| self.location.blame(fault))
+    }
+
+    fn transaction<T>(
+        &mut self,
+        access: Access,
+        work: impl FnOnce(&mut dyn Backend) -> Result<T, Fault>,
+    ) -> Result<T, StoreError> {
+        self.attempt(|database| {
+            database.begin(access)?;
+            let done = work(database).and_then(|value| database.script("COMMIT").map(|()| value));
+            if done.is_err() {
+                // The first fault is the one to report, and may have ended the transaction itself.
+                let _ = database.script("ROLLBACK");
+            }
+            done
+        })
+    }
+
+    /// The rows of `changes.csv` from runs whose output folder was never finished, oldest first.
+    pub fn unpublished_changes(&mut self) -> Result<Vec<[String; 6]>, StoreError> {
+        self.transaction(Access::Read, |database| {
+            let runs =
+                database.collect("SELECT run FROM idemlink_runs WHERE published = 0 ORDER BY run", &[], |row| {
+                    row.number(0)
+                })?;
+            let mut changes = Vec::new();
+            for run in runs {
+                let sql = "SELECT entity, change, id, to_id, source, record_id FROM idemlink_changes \
+                           WHERE run = $1 ORDER BY position, entity, id";
+                changes.extend(database.collect(sql, &[run.into()], |row| {
+                    let cell = |at| row.text(at).map(|text| text.unwrap_or_default().to_owned());
+                    Ok([cell(0)?, cell(1)?, cell(2)?, cell(3)?, cell(4)?, cell(5)?])
+                })?);
+            }
+            Ok(changes)
+        })
+    }
+
+    /// Notes that an output folder now holds the changes of every run so far, and the last one's final summary.
+    pub fn mark_published(&mut self, run: u32, summary: &str) -> Result<(), StoreError> {
+        self.transaction(Access::Write, |database| {
+            database.execute("UPDATE idemlink_runs SET published = 1 WHERE published = 0", &[])?;
+            database.execute("UPDATE idemlink_runs SET summary = $1 WHERE run = $2", &[summary.into(), Cell::from(run)])
+        })
+    }
+}
+
+/// 0 for a database that is not a store yet.
+fn format_of(database: &mut dyn Backend) -> Result<usize, Fault> {
+    if !database.has_store()? {
+        return Ok(0);
+    }
+    match layout::meta(database, "format")?.and_then(|text| text.parse().ok()) {
+        Some(format @ 1..=FORMAT) => Ok(format),
+        Some(format) if format > FORMAT => Err(Fault::Newer(format)),
+        _ => Err(Fault::Damaged("it has no format number".into())),
+    }
+}

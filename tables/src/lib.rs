@@ -11,9 +11,11 @@ mod header;
 mod names;
 mod reader;
 mod text;
+mod writer;
 
 pub use crate::csv::{CsvRows, unescape_cell};
 pub use crate::error::ReadError;
 pub use crate::names::snake_case;
-pub use crate::reader::{ReadOptions, Reader, Row};
+pub use crate::reader::{ReadOptions, Reader, Row, read_text};
 pub use crate::text::is_encoding;
+pub use crate::writer::{Rows, write_csv};

@@ -21,6 +21,12 @@ pub struct ReadOptions {
     pub wanted: Vec<String>,
 }
 
+/// Reads a whole text file, in any encoding that a table may have.
+pub fn read_text(path: &Path) -> Result<String, ReadError> {
+    let text = file::load(path).map_err(Fault::from).and_then(|bytes| text::decode(bytes, None));
+    Ok(text.map_err(|fault| fault.in_file(path))?.trim_start_matches('\u{FEFF}').to_owned())
+}
+
 /// Reads one table, which it holds in memory, row by row.
 pub struct Reader {
     path: PathBuf,
@@ -54,6 +60,11 @@ impl Reader {
     /// The line where the header starts, counted from 1.
     pub fn header_line(&self) -> u64 {
         self.header.line
+    }
+
+    /// How a message names a line of this table.
+    pub fn place(&self, line: u64) -> String {
+        format!("{}:{line}", self.path.display())
     }
 
     /// The column that has this name in [snake case](crate::snake_case) or, failing that, but for its underscores.

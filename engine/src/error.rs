@@ -1,0 +1,51 @@
+//! What can go wrong. Each message gives the place, the cause and the next step.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use idemlink_rules::RuleError;
+use idemlink_store::{Fault, StoreError};
+use idemlink_tables::ReadError;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The rule file is wrong, or does not fit the data.
+    #[error(transparent)]
+    Rules(#[from] RuleError),
+    /// A source, a prior table or a decision is wrong.
+    #[error("{0}")]
+    Input(String),
+    /// The run looks like an accident, for each of these reasons.
+    #[error("the run was refused, and nothing changed:\n  - {}\nIf this is meant, run once with --force.", .0.join("\n  - "))]
+    Refused(Vec<String>),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    /// An output could not be written.
+    #[error("{}: {source}. Check the path, its permissions and the free space.", .path.display())]
+    Output { path: PathBuf, source: io::Error },
+}
+
+impl Error {
+    /// 2 for bad rules or input, 3 for a refusal or a store that is in use, and 1 for anything else.
+    pub fn exit_code(&self) -> u8 {
+        match self {
+            Self::Rules(_) | Self::Input(_) => 2,
+            Self::Store(StoreError { fault: Fault::Foreign | Fault::Newer(_), .. }) => 2,
+            Self::Refused(_) | Self::Store(StoreError { fault: Fault::Busy, .. }) => 3,
+            Self::Store(_) | Self::Output { .. } => 1,
+        }
+    }
+
+    pub(crate) fn writing(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self::Output { path: path.to_owned(), source }
+    }
+}
+
+impl From<ReadError> for Error {
+    fn from(error: ReadError) -> Self {
+        Self::Input(error.to_string())
+    }
+}

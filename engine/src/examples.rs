@@ -1,0 +1,74 @@
+//! Checks the examples of a rule file.
+
+use idemlink_blocking::{Predicate, Values, share_a_value};
+use idemlink_records::{ColumnBuilder, Facts, FieldIx, RecordIx, SourceTable, Table};
+use idemlink_rules::{Condition, Example, OnePer, Problem, Rules};
+
+use crate::night::cleaning::Cleaned;
+use crate::{Error, Result};
+
+const A: RecordIx = RecordIx(0);
+const B: RecordIx = RecordIx(1);
+
+pub(crate) fn check(rules: &Rules, year: i16) -> Result<()> {
+    for example in &rules.examples {
+        let (matches, why) = judge(rules, example, year)?;
+        if matches != example.should_match {
+            let problem = Problem::new(&example.span, format!("this example does not hold: {why}"));
+            return Err(rules.error(&problem.help("change the rules, or the example")).into());
+        }
+    }
+    Ok(())
+}
+
+fn as_table(rules: &Rules, example: &Example) -> Table {
+    let column = |field: FieldIx| {
+        let mut column = ColumnBuilder::default();
+        for values in &example.records {
+            column.push_row(values.iter().filter(|(own, _)| *own == field).map(|(_, text)| text.as_str()));
+        }
+        Some(column.finish())
+    };
+    let source = SourceTable {
+        // Its dates read as those of the first source that has an order.
+        name: rules
+            .sources
+            .iter()
+            .find(|source| source.date_order.is_some())
+            .map(|source| source.name.clone())
+            .unwrap_or_default(),
+        ids: ["a", "b"].into_iter().collect(),
+        columns: FieldIx::all(rules.fields.len()).map(column).collect(),
+    };
+    Table::new(rules.field_names(), vec![source])
+}
+
+/// Whether the two records would be linked, and by which rule or why not.
+fn judge(rules: &Rules, example: &Example, year: i16) -> Result<(bool, String)> {
+    let entity = &rules.entities[example.entity];
+    let unsettled = |_| {
+        let problem = Problem::new(&example.span, "a date in this example reads two ways");
+        Error::from(rules.error(&problem.help("write it year first, as in 2022-03-07")))
+    };
+    let cleaned = Cleaned::new(rules, &as_table(rules, example), &Facts::default(), year).map_err(unsettled)?;
+    let values = Values::new(&rules.fields, &cleaned.columns, entity.conditions());
+    let holds = |condition: &Condition| Predicate::new(condition, &values).holds(A, B);
+
+    let Some(rule) = entity.matches.iter().find(|rule| holds(&rule.condition)) else {
+        let nearest = entity.matches.iter().rev().max_by(|a, b| {
+            let score = |condition| Predicate::new(condition, &values).strength(A, B).score();
+            score(&a.condition).total_cmp(&score(&b.condition))
+        });
+        let nearest =
+            nearest.map(|rule| format!("; the nearest is `{}`: {}", rule.name, rule.condition.describe(&rules.fields)));
+        return Ok((false, format!("no rule links the records{}", nearest.unwrap_or_default())));
+    };
+    let shares = |field: FieldIx| share_a_value(cleaned.columns[field].cells.of(A), cleaned.columns[field].cells.of(B));
+    let obstacle = match entity.nevers.iter().find(|never| holds(&never.condition)) {
+        _ if entity.block.as_ref().is_some_and(|block| !holds(block)) => "block",
+        Some(never) => &format!("never.{}", never.name),
+        None if matches!(entity.one_per, Some(OnePer::Field(field)) if shares(field)) => "one_per",
+        None => return Ok((true, format!("`{}` links the records", rule.name))),
+    };
+    Ok((false, format!("`{}` holds, but `{obstacle}` keeps the records apart", rule.name)))
+}

@@ -1,0 +1,153 @@
+//! Which cells of a file's rows make a record's id and each of its fields.
+
+use std::fmt::Write;
+
+use idemlink_fields::date_from_parts;
+use idemlink_rules::{Named, Part, Problem, Rules, Source, suggestion};
+use idemlink_tables::{Reader, Row, snake_case};
+use xxhash_rust::xxh3::Xxh3Default;
+
+use super::builder::SourceBuilder;
+use crate::Result;
+
+#[derive(Clone, Copy)]
+enum Slot<'a> {
+    Column(usize),
+    Fixed(&'a str),
+}
+
+enum Maker<'a> {
+    Join(Vec<Slot<'a>>),
+    Date([Slot<'a>; 3]),
+}
+
+enum Id<'a> {
+    Columns(Vec<Slot<'a>>),
+    /// Every named column, in order of name, so that neither the rules nor the order of columns changes an id.
+    Content(Vec<(String, Slot<'a>)>),
+}
+
+pub(super) struct Mapping<'a> {
+    id: Id<'a>,
+    /// Each with the position of its field.
+    makers: Vec<(usize, Maker<'a>)>,
+}
+
+impl<'a> Slot<'a> {
+    #[inline]
+    fn read<'r>(self, row: &Row<'r>) -> &'r str
+    where
+        'a: 'r,
+    {
+        match self {
+            Self::Column(at) => row.cell(at).trim(),
+            Self::Fixed(text) => text,
+        }
+    }
+}
+
+/// The columns that a source's header should have.
+pub(super) fn wanted_columns(rules: &Rules, source: &Source) -> Vec<String> {
+    let mut wanted: Vec<String> = source.id.iter().map(|column| column.name.clone()).collect();
+    for (field, parts) in rules.fields.iter().zip(&source.columns) {
+        match parts {
+            Some(parts) => wanted.extend(parts.iter().flat_map(Part::columns).map(|column| column.name.clone())),
+            None => wanted.push(field.name.clone()),
+        }
+    }
+    wanted
+}
+
+impl<'a> Mapping<'a> {
+    /// `captures` are columns that the file's path gives.
+    pub fn new(rules: &Rules, source: &'a Source, reader: &Reader, captures: &'a [(String, String)]) -> Result<Self> {
+        let find = |name: &str| -> Result<Option<Slot<'a>>> {
+            match captures.iter().find(|(captured, _)| snake_case(captured) == snake_case(name)) {
+                Some((_, text)) => Ok(Some(Slot::Fixed(text))),
+                None => Ok(reader.position(name)?.map(Slot::Column)),
+            }
+        };
+        let require = |column: &Named| -> Result<Slot<'a>> {
+            let message = || format!("{} has no column `{}`", reader.place(reader.header_line()), column.name);
+            let choices =
+                || suggestion(&column.name, reader.header().iter().map(String::as_str).filter(|name| !name.is_empty()));
+            find(&column.name)?
+                .ok_or_else(|| rules.error(&Problem::new(&column.span, message()).help(choices())).into())
+        };
+        let maker = |part: &'a Part| -> Result<Maker<'a>> {
+            Ok(match part {
+                Part::Join(columns) => Maker::Join(columns.iter().map(require).collect::<Result<_>>()?),
+                Part::Constant(text) => Maker::Join(vec![Slot::Fixed(text)]),
+                Part::Date(columns) => {
+                    let [year, month, day] =
+                        columns.each_ref().map(|column| column.as_ref().map_or(Ok(Slot::Fixed("")), require));
+                    Maker::Date([year?, month?, day?])
+                }
+            })
+        };
+        let id = if source.id.is_empty() {
+            let columns = reader.header().iter().enumerate().map(|(at, name)| (snake_case(name), Slot::Column(at)));
+            let mut all: Vec<_> =
+                columns.chain(captures.iter().map(|(name, text)| (snake_case(name), Slot::Fixed(text)))).collect();
+            all.retain(|(name, _)| !name.is_empty());
+            all.sort_by(|a, b| a.0.cmp(&b.0));
+            Id::Content(all)
+        } else {
+            Id::Columns(source.id.iter().map(require).collect::<Result<_>>()?)
+        };
+        let mut makers = Vec::new();
+        for (at, (field, parts)) in rules.fields.iter().zip(&source.columns).enumerate() {
+            match parts {
+                Some(parts) => {
+                    makers.extend(parts.iter().map(|part| Ok((at, maker(part)?))).collect::<Result<Vec<_>>>()?)
+                }
+                None => makers.extend(find(&field.name)?.map(|slot| (at, Maker::Join(vec![slot])))),
+            }
+        }
+        Ok(Self { id, makers })
+    }
+
+    pub fn fields(&self) -> impl Iterator<Item = usize> {
+        self.makers.iter().map(|&(field, _)| field)
+    }
+
+    /// Adds the row's values to the open row of `builder`, and leaves its id in `text`.
+    pub fn read(&self, row: &Row, builder: &mut SourceBuilder, text: &mut String) {
+        for (field, maker) in &self.makers {
+            let column = builder.column(*field);
+            match maker {
+                Maker::Date([year, month, day]) => {
+                    column.add(&date_from_parts(year.read(row), month.read(row), day.read(row)))
+                }
+                Maker::Join(slots) if slots.len() == 1 => column.add(slots[0].read(row)),
+                Maker::Join(slots) => {
+                    join(slots.iter().map(|slot| slot.read(row)).filter(|cell| !cell.is_empty()), " ", text);
+                    column.add(text);
+                }
+            }
+        }
+        text.clear();
+        match &self.id {
+            Id::Columns(slots) if slots.iter().all(|slot| slot.read(row).is_empty()) => {}
+            Id::Columns(slots) => join(slots.iter().map(|slot| slot.read(row)), "|", text),
+            Id::Content(columns) => {
+                let mut hasher = Xxh3Default::new();
+                for (name, cell) in
+                    columns.iter().map(|(name, slot)| (name, slot.read(row))).filter(|(_, cell)| !cell.is_empty())
+                {
+                    [name.as_bytes(), &[0xFF], cell.as_bytes(), &[0xFF]].iter().for_each(|bytes| hasher.update(bytes));
+                }
+                // The letter keeps a spreadsheet from reading the id as a number.
+                write!(text, "r{:016x}", hasher.digest()).expect("a string takes any text");
+            }
+        }
+    }
+}
+
+fn join<'a>(cells: impl Iterator<Item = &'a str>, between: &str, text: &mut String) {
+    text.clear();
+    for (at, cell) in cells.enumerate() {
+        text.push_str(if at == 0 { "" } else { between });
+        text.push_str(cell);
+    }
+}

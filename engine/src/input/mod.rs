@@ -1,0 +1,28 @@
+//! Records on their way in, from files or from a program.
+
+mod builder;
+mod file_source;
+mod mapping;
+mod paths;
+mod prior_file;
+mod recode;
+mod records;
+
+pub(crate) use file_source::read_sources;
+pub(crate) use paths::{expand_path, source_files};
+pub(crate) use prior_file::{OldId, read_prior};
+pub(crate) use recode::load_recodings;
+pub use records::Records;
+
+use idemlink_rules::suggestion;
+use idemlink_tables::Reader;
+
+use crate::{Error, Result};
+
+/// The position of a column that a file of a fixed form must have.
+pub(crate) fn required_column(reader: &Reader, name: &str) -> Result<usize> {
+    reader.position(name)?.ok_or_else(|| {
+        let choices = suggestion(name, reader.header().iter().map(String::as_str));
+        Error::Input(format!("{}: there is no column `{name}`; {choices}", reader.place(reader.header_line())))
+    })
+}

@@ -1,0 +1,41 @@
+//! Times a run's stages, and tells of each as it begins.
+
+use std::cell::RefCell;
+use std::time::Instant;
+
+/// A stage that has just begun.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct Progress<'a> {
+    pub stage: &'a str,
+    /// The stages before it.
+    pub done: usize,
+    pub stages: usize,
+}
+
+pub(super) struct Stopwatch<'a> {
+    starts: RefCell<Vec<(String, Instant)>>,
+    stages: usize,
+    listener: Option<&'a dyn Fn(Progress)>,
+}
+
+impl<'a> Stopwatch<'a> {
+    pub fn new(stages: usize, listener: Option<&'a dyn Fn(Progress)>) -> Self {
+        Self { starts: RefCell::default(), stages, listener }
+    }
+
+    pub fn begin(&self, stage: &str) {
+        let mut starts = self.starts.borrow_mut();
+        self.listener.iter().for_each(|listener| listener(Progress { stage, done: starts.len(), stages: self.stages }));
+        starts.push((stage.to_owned(), Instant::now()));
+    }
+
+    /// Each stage so far, and then the total.
+    pub fn seconds(&self) -> Vec<(String, f64)> {
+        let (starts, now) = (self.starts.borrow(), Instant::now());
+        let ends = starts.iter().skip(1).map(|&(_, start)| start).chain([now]);
+        let stages = starts.iter().zip(ends).map(|((stage, start), end)| (stage.clone(), end - *start));
+        let total = starts.first().map(|&(_, start)| (String::from("total"), now - start));
+        stages.chain(total).map(|(stage, time)| (stage, time.as_millis() as f64 / 1000.0)).collect()
+    }
+}

@@ -1,0 +1,132 @@
+//! Linking records that are held in memory.
+
+use std::path::Path;
+
+use idemlink_blocking::Plan;
+use idemlink_records::{Decision, State};
+use idemlink_rules::Rules;
+use serde::Serialize;
+
+use crate::input::load_recodings;
+use crate::night::{Import, Inputs};
+use crate::{Error, Outcome, Records, Result, examples};
+
+/// Rules that have been checked, and whose examples hold.
+#[derive(Debug, Clone)]
+pub struct Linker {
+    pub(crate) rules: Rules,
+}
+
+/// What earlier runs left: IDs, and decisions. The default is the time before the first run.
+#[derive(Debug, Clone, Default)]
+pub struct Prior {
+    pub(crate) state: State,
+    pub(crate) import: Option<Import>,
+    pub(crate) decisions: Vec<Decision>,
+}
+
+/// How a rule's pairs are found.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct RulePlan {
+    pub entity: String,
+    /// As in the rule file: `match.by_phone`.
+    pub rule: String,
+    /// One line per pass over the records.
+    pub passes: Vec<String>,
+}
+
+pub(crate) fn this_year() -> i16 {
+    jiff::Timestamp::now().to_zoned_datetime(jiff::tz::TimeZone::UTC).year()
+}
+
+impl Linker {
+    /// From the text of a rule file, which needs no `[sources]`.
+    pub fn new(rules: &str) -> Result<Self> {
+        Self::parse(rules, Path::new("rules.toml"))
+    }
+
+    /// From a rule file.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        if !path.exists() {
+            return Err(Error::Input(format!("{}: there is no such rule file. Name yours with -r.", path.display())));
+        }
+        Self::parse(&idemlink_tables::read_text(path)?, path)
+    }
+
+    fn parse(text: &str, path: &Path) -> Result<Self> {
+        let mut rules = Rules::parse(text, path)?;
+        load_recodings(&mut rules)?;
+        examples::check(&rules, this_year())?;
+        Ok(Self { rules })
+    }
+
+    /// How many examples the rule file has.
+    pub fn examples(&self) -> usize {
+        self.rules.examples.len()
+    }
+
+    /// The plan of every `match`, `never` and `review` rule.
+    pub fn plans(&self) -> Vec<RulePlan> {
+        let mut plans = Vec::new();
+        for entity in &self.rules.entities {
+            let block = entity.block.as_ref();
+            let scope = entity
+                .within
+                .map(|parent| format!("within each {}: ", self.rules.entities[parent].name))
+                .unwrap_or_default();
+            let kinds = [
+                ("match", &entity.matches, block, &*scope),
+                ("never", &entity.nevers, None, "within each cluster: "),
+                ("review", &entity.reviews, block, &scope),
+            ];
+            for (kind, rules, block, scope) in kinds {
+                plans.extend(rules.iter().map(|rule| {
+                    RulePlan {
+                        entity: entity.name.clone(),
+                        rule: format!("{kind}.{}", rule.name),
+                        passes: Plan::new(&rule.condition, block)
+                            .describe(&self.rules.fields)
+                            .iter()
+                            .map(|pass| format!("{scope}{pass}"))
+                            .collect(),
+                    }
+                }));
+            }
+        }
+        plans
+    }
+
+    /// Links the records, and gives each cluster its ID and its golden record. Nothing is read or written.
+    ///
+    /// Only a rule over its budget is refused. What the other guards object to is in [`Summary::objections`](crate::Summary).
+    pub fn link(&self, records: Records, prior: &Prior) -> Result<Outcome> {
+        let inputs = Inputs {
+            rules: &self.rules,
+            stored: &prior.state,
+            import: prior.import.as_ref(),
+            decisions: &prior.decisions,
+            year: this_year(),
+            force: false,
+            stage: &|_| {},
+        };
+        inputs.resolve(records.into_sources(&self.rules)?)
+    }
+}
+
+impl Prior {
+    /// From a contributing table of any system: records with a value named `ENTITY_id` for each entity.
+    /// They count as unedited, unless they have fields too and those differ.
+    pub fn from_table(table: Records) -> Result<Self> {
+        let table = table.into_table(Records::place_in_memory)?;
+        let import =
+            (!table.is_empty()).then(|| Import { label: String::from("the prior table"), table, old_ids: Vec::new() });
+        Ok(Self { import, ..Self::default() })
+    }
+
+    /// Adds a decision, for every later run.
+    pub fn decide(&mut self, decision: Decision) {
+        self.decisions.push(decision);
+    }
+}

@@ -1,0 +1,103 @@
+//! What makes a run look like an accident. Each check gives its objections in the user's words.
+
+use idemlink_matcher::{Excess, TooCostly};
+use idemlink_records::{ChangeKind, SourceTable, State};
+use idemlink_rules::{Guards, Rules};
+
+use crate::{Error, Summary};
+
+fn percent(part: usize, whole: usize) -> String {
+    format!("{:.0}%", 100.0 * part as f64 / whole.max(1) as f64)
+}
+
+/// Asked of the sources as they were read, as an upsert source keeps its old values under a lost column.
+pub(super) fn lost_columns(rules: &Rules, sources: &[SourceTable], prior: &State) -> Vec<String> {
+    let mut objections = Vec::new();
+    for source in sources.iter().filter(|source| !source.is_empty()) {
+        let Some(before) = prior.facts.sources.get(&source.name) else { continue };
+        for (field, _) in rules.fields.iter().zip(&source.columns).filter(|(_, column)| column.is_none()) {
+            if let Some(count) = before.filled.get(&field.name).filter(|&&count| count > 0) {
+                objections.push(format!(
+                    "source `{0}` has lost its column for `{1}`, which had a value in {count} of its records. \
+                     If it was renamed, name it under [sources.{0}.columns].",
+                    source.name, field.name
+                ));
+            }
+        }
+    }
+    objections
+}
+
+pub(super) fn changed_sources(guards: &Guards, summary: &Summary, prior: &State) -> Vec<String> {
+    let mut objections = Vec::new();
+    for before in prior.table.sources().iter().filter(|source| source.len() >= guards.min_source_records) {
+        let (name, had) = (&before.name, before.len());
+        let Some(source) = summary.sources.iter().find(|source| source.name == *name) else {
+            if guards.max_source_change < 1.0 {
+                objections.push(format!("source `{name}`, which had {had} records, is no longer in the rule file."));
+            }
+            continue;
+        };
+        let changed = source.left + source.edited;
+        if changed as f64 > guards.max_source_change * had as f64 {
+            objections.push(format!(
+                "of the {had} records of source `{name}`, {} left and {} were edited ({}). Check that its file is whole.",
+                source.left,
+                source.edited,
+                percent(changed, had)
+            ));
+            continue;
+        }
+        for field in &source.fields {
+            let filled =
+                prior.facts.sources.get(name).and_then(|facts| facts.filled.get(&field.name)).copied().unwrap_or(0);
+            let lost = filled.saturating_sub(field.filled);
+            if lost >= guards.min_field_loss && lost as f64 > guards.max_field_loss * filled as f64 {
+                objections.push(format!(
+                    "in source `{name}`, `{}` has lost {lost} of its {filled} values ({}). Check what its column holds.",
+                    field.name,
+                    percent(lost, filled)
+                ));
+            }
+        }
+    }
+    objections
+}
+
+pub(super) fn changed_ids(guards: &Guards, summary: &Summary, prior: &State) -> Vec<String> {
+    let mut objections = Vec::new();
+    for entity in &summary.entities {
+        let moved = entity.changes.get(&ChangeKind::Moved).copied().unwrap_or(0);
+        if moved > guards.free_id_changes && moved as f64 > guards.max_id_change * summary.records as f64 {
+            objections.push(format!(
+                "{moved} of {} records ({}) would change their {} ID. See them with --dry-run.",
+                summary.records,
+                percent(moved, summary.records),
+                entity.name
+            ));
+        }
+    }
+    let is_gone = |name: &str| summary.entities.iter().all(|entity| entity.name != name);
+    let gone =
+        prior.entities.iter().find(|entity| !entity.dormant && !entity.ledger.is_empty() && is_gone(&entity.name));
+    if let Some((gone, new)) = gone.zip(summary.entities.iter().find(|entity| prior.entity(&entity.name).is_none())) {
+        objections.push(format!(
+            "entity `{0}` is gone and `{1}` is new, so every ID would be new. To rename it and keep its IDs, \
+             rename the column {0}_id to {1}_id in a copy of contributing.csv, and pass that as --prior.",
+            gone.name, new.name
+        ));
+    }
+    objections
+}
+
+pub(super) fn too_costly(guards: &Guards, entity: &str, cost: TooCostly) -> Error {
+    let (work, budget, key) = match cost.excess {
+        Excess::Pairs(pairs) => (format!("compare {pairs} pairs"), guards.max_pairs, "max_pairs"),
+        Excess::Links(links) => (format!("weigh {links} links"), guards.max_weighed_links, "max_weighed_links"),
+    };
+    Error::Refused(vec![format!(
+        "entities.{entity}.{} would {work} or more, and the budget is {budget}. \
+         Narrow it with `and same(…)` or `block`, or raise `{key}` under [job.guards].",
+        cost.rule
+    )])
+}

@@ -1,0 +1,163 @@
+//! Lays a prior table from another system over a state.
+
+use std::collections::BTreeSet;
+
+use idemlink_records::{
+    Column, ColumnBuilder, EntityState, FieldIx, IdIx, Interner, Reason, RecordIx, SourceTable, State, Status, Table,
+};
+use idemlink_rules::Rules;
+
+use crate::input::OldId;
+use crate::{Error, Result};
+
+/// A contributing table: `ENTITY_id` columns, and perhaps `ENTITY_rule` and fields.
+#[derive(Debug, Clone)]
+pub(crate) struct Import {
+    /// How messages name it.
+    pub label: String,
+    pub table: Table,
+    pub old_ids: Vec<OldId>,
+}
+
+impl Import {
+    /// The state in which the table's records hold its IDs, and where it contradicts `stored`.
+    pub(super) fn over(&self, stored: &State, rules: &Rules, tonight: &[SourceTable]) -> Result<(State, Vec<String>)> {
+        self.check(rules, tonight)?;
+        let table = self.merged_table(stored, rules);
+        let places = |other: &Table| table.beside(other).map(|(_, there)| there).collect::<Vec<_>>();
+        let (in_store, in_file) = (places(&stored.table), places(&self.table));
+        let mut entities: Vec<EntityState> = stored.entities.iter().map(|entity| carried(entity, &in_store)).collect();
+        let mut objections = Vec::new();
+        for entity in rules.entities.iter().filter(|entity| self.column(&entity.name, "id").is_some()) {
+            let at = entities.iter().position(|known| known.name == entity.name).unwrap_or_else(|| {
+                entities.push(carried(
+                    &EntityState { name: entity.name.clone(), ..EntityState::default() },
+                    &vec![None; table.len()],
+                ));
+                entities.len() - 1
+            });
+            objections.extend(self.adopt(&mut entities[at], &table, &in_file));
+        }
+        Ok((State { table, entities, facts: stored.facts.clone() }, objections))
+    }
+
+    fn column(&self, entity: &str, suffix: &str) -> Option<FieldIx> {
+        self.table.positions_of(&[format!("{entity}_{suffix}")])[0]
+    }
+
+    fn check(&self, rules: &Rules, tonight: &[SourceTable]) -> Result<()> {
+        let is_here = |source: &SourceTable| {
+            self.table
+                .source(&source.name)
+                .is_some_and(|prior| prior.ids.iter().any(|id| source.ids.find_sorted(id).is_some()))
+        };
+        let cause = if self.table.is_empty() {
+            String::from("it has no records.")
+        } else if rules.entities.iter().all(|entity| self.column(&entity.name, "id").is_none()) {
+            format!("it has no column of IDs. Name one `{}_id`.", rules.entities[0].name)
+        } else if !tonight.iter().any(is_here) {
+            let example = self.table.name(RecordIx(0));
+            format!(
+                "none of its records, such as {example}, is in a source. Check its `source` and `record_id` columns."
+            )
+        } else {
+            return Ok(());
+        };
+        Err(Error::Input(format!("{}: {cause}", self.label)))
+    }
+
+    /// The records of both, with the rules' fields. Where both have a value, this table's stands.
+    fn merged_table(&self, stored: &State, rules: &Rules) -> Table {
+        let fields = rules.field_names();
+        let (own_fields, stored_fields) = (self.table.positions_of(&fields), stored.table.positions_of(&fields));
+        let names: BTreeSet<&String> =
+            self.table.sources().iter().chain(stored.table.sources()).map(|source| &source.name).collect();
+        let merge = |name: &String| {
+            let own = self.table.source(name);
+            let column = |(at, own_field): (usize, &Option<FieldIx>)| {
+                let column = own?.columns[(*own_field)?].as_ref()?;
+                let parts = rules.source(name).and_then(|source| source.columns[at].as_ref());
+                Some(if parts.is_some_and(|parts| parts.len() > 1) { split_cells(column) } else { column.clone() })
+            };
+            let ids = own.map(|source| source.ids.clone()).unwrap_or_default();
+            let source =
+                SourceTable { name: name.clone(), ids, columns: own_fields.iter().enumerate().map(column).collect() };
+            stored.table.source(name).map(|older| source.over(older, &stored_fields)).unwrap_or(source)
+        };
+        Table::new(fields.clone(), names.into_iter().map(merge).collect())
+    }
+
+    /// Gives the records their IDs from this table, and says how that contradicts what they held.
+    fn adopt(&self, entity: &mut EntityState, table: &Table, in_file: &[Option<RecordIx>]) -> Option<String> {
+        let (ids, rules) = (self.column(&entity.name, "id"), self.column(&entity.name, "rule"));
+        let cell = |record: RecordIx, column: Option<FieldIx>| self.table.texts(in_file[record]?, column?).next();
+        let old_ids: Vec<&OldId> =
+            self.old_ids.iter().filter(|old| old.entity == entity.name && !old.id.is_empty()).collect();
+
+        let stored_count = entity.ledger.len();
+        let mut known: Interner = entity.ledger.ids.iter().collect();
+        let named = RecordIx::all(table.len())
+            .filter_map(|record| cell(record, ids))
+            .chain(old_ids.iter().map(|old| old.id.as_str()));
+        let by_age: BTreeSet<(usize, &str)> =
+            named.filter(|id| known.find(id).is_none()).map(|id| (id.chars().count(), id)).collect();
+        for (_, id) in by_age {
+            known.intern(id);
+            entity.ledger.push(id, Status::Retired);
+        }
+        let given: Vec<Option<IdIx>> =
+            RecordIx::all(table.len()).map(|record| known.find(cell(record, ids)?).map(IdIx)).collect();
+        let (mut is_given, mut is_confirmed) = (vec![false; entity.ledger.len()], vec![false; entity.ledger.len()]);
+        for (id, held) in given.iter().zip(&entity.held).filter_map(|(id, held)| Some(((*id)?, held))) {
+            is_given[id] = true;
+            is_confirmed[id] |= *held == Some(id);
+        }
+        let contradicts = |&record: &RecordIx| {
+            given[record].is_some_and(|id| {
+                entity.held[record].map_or(id.index() < stored_count && !is_confirmed[id], |held| held != id)
+            })
+        };
+        let contradictions: Vec<RecordIx> = RecordIx::all(table.len()).filter(contradicts).collect();
+        let objection = contradictions.first().map(|&first| {
+            let stored = entity.id_of(first.index()).map_or_else(|| String::from("that ID for other records"), str::to_owned);
+            let (count, record, id) = (contradictions.len(), table.name(first), cell(first, ids).unwrap_or_default());
+            format!("{} contradicts the store on {count} of its records: {record} has the {} ID {id}, and the store has {stored}.", self.label, entity.name)
+        });
+
+        for record in RecordIx::all(table.len()) {
+            if let Some(id) = given[record].filter(|&id| entity.held[record] != Some(id)) {
+                entity.ledger.statuses[id] = Status::Live;
+                entity.held[record] = Some(id);
+                entity.reasons[record] =
+                    if cell(record, rules) == Some("assumed") { Reason::Assumed } else { Reason::Alone };
+            } else if entity.held[record].is_some_and(|id| is_given[id] && !is_confirmed[id]) {
+                entity.held[record] = None;
+            }
+        }
+        for old in old_ids {
+            let id = known.find(&old.id).map(IdIx).filter(|&id| id.index() >= stored_count && !is_given[id]);
+            let current =
+                known.find(&old.current).map(IdIx).filter(|&current| entity.ledger.statuses[current] == Status::Live);
+            if let Some((id, into)) = id.zip(current) {
+                entity.ledger.statuses[id] = Status::Merged { into, run: 0 };
+            }
+        }
+        objection
+    }
+}
+
+/// An entity's state on another table. `was` gives each record's place in the state's own table.
+pub(super) fn carried(entity: &EntityState, was: &[Option<RecordIx>]) -> EntityState {
+    EntityState {
+        held: was.iter().map(|before| entity.held[(*before)?]).collect(),
+        reasons: was.iter().map(|before| before.map_or(Reason::Alone, |before| entity.reasons[before])).collect(),
+        ..entity.clone()
+    }
+}
+
+/// Takes apart the values that the contributing table joins.
+fn split_cells(column: &Column) -> Column {
+    let mut builder = ColumnBuilder::default();
+    (0..column.cells.len()).for_each(|row| builder.push_row(column.texts(row).flat_map(|text| text.split("; "))));
+    builder.finish()
+}

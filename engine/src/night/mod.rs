@@ -1,0 +1,255 @@
+//! One night's work as a pure function: rules, records, decisions and the last state give the next state.
+
+mod causes;
+pub(crate) mod cleaning;
+mod crowding;
+mod edits;
+mod figures;
+mod guards;
+mod import;
+mod prior_links;
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use idemlink_blocking::Values;
+use idemlink_identity::{Goldsmith, Succession, rank};
+use idemlink_matcher::{Matching, Standing};
+use idemlink_records::{Clusters, Column, Decision, EntityResult, EntityState, Facts, SourceTable, State, Table};
+use idemlink_rules::{Entity, Guards, Mode, Rules};
+
+use crate::{EntitySummary, Error, Outcome, Result, Summary};
+use causes::Causes;
+use cleaning::Cleaned;
+use crowding::Crowd;
+use edits::Edits;
+pub(crate) use import::Import;
+
+/// All that a night depends on, but for its records.
+#[derive(Clone, Copy)]
+pub(crate) struct Inputs<'a> {
+    pub rules: &'a Rules,
+    pub stored: &'a State,
+    pub import: Option<&'a Import>,
+    pub decisions: &'a [Decision],
+    /// This year, which fixes how two-digit years read if no run has yet.
+    pub year: i16,
+    /// Lifts the budgets on a rule's work.
+    pub force: bool,
+    /// Told the name of each stage as it begins.
+    pub stage: &'a dyn Fn(&str),
+}
+
+/// How many stages [`Inputs::resolve`] tells of.
+pub(crate) fn stages(rules: &Rules) -> usize {
+    2 + rules.entities.len()
+}
+
+/// The facts about the whole table that each entity's work reads.
+struct Night<'a> {
+    rules: &'a Rules,
+    guards: Guards,
+    table: &'a Table,
+    prior: &'a State,
+    decisions: &'a [Decision],
+    cleaned: &'a Cleaned,
+    matchable: Vec<Arc<Column>>,
+    crowds: Vec<Crowd>,
+    values: &'a Values,
+    edits: Edits<'a>,
+}
+
+impl Inputs<'_> {
+    /// The guards' objections are in the outcome's summary, for the caller to act on.
+    pub fn resolve(self, sources: Vec<SourceTable>) -> Result<Outcome> {
+        let Self { rules, stored, decisions, stage, .. } = self;
+        stage("clean");
+        let (imported, mut objections) = match self.import {
+            Some(import) => {
+                import.over(stored, rules, &sources).map(|(state, objections)| (Some(state), objections))?
+            }
+            None => (None, Vec::new()),
+        };
+        let prior = imported.as_ref().unwrap_or(stored);
+        objections.extend(guards::lost_columns(rules, &sources, prior));
+        let table = whole_table(rules, sources, &prior.table);
+        let first_year = prior.facts.first_year.unwrap_or(self.year);
+        let cleaned = Cleaned::new(rules, &table, &prior.facts, first_year)?;
+        let (matchable, crowds) = crowding::remove_crowded(rules, &cleaned.columns);
+        let read = rules.entities.iter().flat_map(Entity::fields_read).collect();
+        let (values, edits) = rayon::join(
+            || Values::new(&rules.fields, &matchable, rules.entities.iter().flat_map(Entity::conditions)),
+            || Edits::new(&table, &cleaned, prior, &read),
+        );
+        let unbounded = Guards { max_pairs: u64::MAX, max_weighed_links: u64::MAX, ..rules.job.guards };
+        let guards = if self.force { unbounded } else { rules.job.guards };
+        let night = Night {
+            rules,
+            guards,
+            table: &table,
+            prior,
+            decisions,
+            cleaned: &cleaned,
+            matchable,
+            crowds,
+            values: &values,
+            edits,
+        };
+
+        let mut summary = Summary {
+            run: prior.facts.run + 1,
+            records: table.len(),
+            sources: night.source_summaries(&night.edits.edited(&read)),
+            crowded: night.crowds.iter().map(|crowd| crowd.summary.clone()).collect(),
+            ..Summary::default()
+        };
+        summary.crowded.sort_by_key(|crowded| Reverse(crowded.names));
+        let (mut entities, mut results) = (Vec::new(), Vec::new());
+        for entity in &rules.entities {
+            stage(&format!("link {}", entity.name));
+            let (state, result, figures) = night.identify(entity, &results)?;
+            entities.push(state);
+            results.push(result);
+            summary.entities.push(figures);
+        }
+        stage("golden records");
+        night.add_golden_tables(&entities, &mut results);
+
+        let dormant = prior.entities.iter().filter(|entity| rules.entity(&entity.name).is_none());
+        entities
+            .extend(dormant.map(|entity| EntityState { dormant: true, ..import::carried(entity, &night.edits.was) }));
+        objections.extend(guards::changed_sources(&guards, &summary, stored));
+        objections.extend(guards::changed_ids(&guards, &summary, prior));
+        summary.objections = objections;
+        let facts = night.facts(first_year);
+        Ok(Outcome { state: State { table, entities, facts }, results, decisions: decisions.to_vec(), summary })
+    }
+}
+
+/// Tonight's sources, where each upsert source has its earlier records too.
+fn whole_table(rules: &Rules, mut sources: Vec<SourceTable>, prior: &Table) -> Table {
+    let fields = rules.field_names();
+    let prior_fields = prior.positions_of(&fields);
+    for listed in &rules.sources {
+        let at = sources.iter().position(|source| source.name == listed.name).unwrap_or_else(|| {
+            sources.push(SourceTable {
+                name: listed.name.clone(),
+                columns: vec![None; fields.len()],
+                ..SourceTable::default()
+            });
+            sources.len() - 1
+        });
+        if let Some(older) = prior.source(&listed.name).filter(|_| listed.mode == Mode::Upsert) {
+            sources[at] = sources[at].over(older, &prior_fields);
+        }
+    }
+    Table::new(fields, sources)
+}
+
+impl Night<'_> {
+    /// An entity's clusters and IDs. `earlier` holds the results of the entities before it.
+    fn identify(
+        &self,
+        entity: &Entity,
+        earlier: &[EntityResult],
+    ) -> Result<(EntityState, EntityResult, EntitySummary)> {
+        let unknown = || import::carried(&EntityState::default(), &vec![None; self.prior.table.len()]);
+        let prior = &*self.prior.entity(&entity.name).map_or_else(|| Cow::Owned(unknown()), Cow::Borrowed);
+        let read = entity.fields_read();
+        let edited = self.edits.edited(&read);
+        let decisions = Standing::of(&entity.name, self.decisions);
+        if let Some((a, b)) = decisions.contradiction() {
+            return Err(Error::Input(format!(
+                "{a} and {b} are decided both the same {} and apart. Undo one of those decisions.",
+                entity.name
+            )));
+        }
+        let matching = Matching {
+            entity,
+            table: self.table,
+            cleaned: &self.cleaned.columns,
+            matchable: &self.matchable,
+            values: self.values,
+            parents: entity.within.map(|parent| &earlier[parent].clusters),
+            decisions: &decisions,
+            prior_links: &self.prior_links(entity, prior, &edited),
+            guards: &self.guards,
+        };
+        let linked = matching.link().map_err(|cost| guards::too_costly(&self.guards, &entity.name, cost))?;
+        let succession = Succession {
+            prefix: &entity.id_prefix,
+            run: self.prior.facts.run + 1,
+            prior,
+            prior_table: &self.prior.table,
+            table: self.table,
+            was: &self.edits.was,
+            edited: &edited,
+            clusters: &linked.clusters,
+            reasons: &linked.reasons,
+            digests: &|record| self.edits.digests(record, &read),
+            prior_digests: &|record| self.edits.prior_digests(record, &read),
+        };
+        let identified = succession.identify();
+        let state = EntityState {
+            name: entity.name.clone(),
+            ledger: identified.ledger,
+            held: identified.held,
+            reasons: linked.reasons,
+            rule_names: entity.matches.iter().map(|rule| rule.name.clone()).collect(),
+            fingerprint: Some(prior_links::fingerprint(self.rules, entity)),
+            dormant: false,
+            pasts: identified.pasts,
+        };
+        let result = EntityResult {
+            parent: entity.within,
+            clusters: linked.clusters,
+            ids: identified.ids,
+            rank_by: entity.rank_by.clone(),
+            changes: identified.changes,
+            review: linked.review,
+            ..EntityResult::default()
+        };
+        let examples =
+            Causes { night: self, entity, prior, state: &state, result: &result, edited: &edited }.examples();
+        let summary = EntitySummary { examples, ..figures::entity_summary(&state, &result) };
+        Ok((state, result, summary))
+    }
+
+    fn add_golden_tables(&self, entities: &[EntityState], results: &mut [EntityResult]) {
+        for (at, entity) in self.rules.entities.iter().enumerate() {
+            let all_clusters: Vec<&Clusters> = results.iter().map(|result| &result.clusters).collect();
+            let goldsmith = Goldsmith {
+                rules: self.rules,
+                entity,
+                table: self.table,
+                cleaned: &self.cleaned.columns,
+                matchable: &self.matchable,
+                shown: &|record, field, value| self.cleaned.shown(self.table, record, field, value),
+                clusters: all_clusters[at],
+                all_clusters: &all_clusters,
+            };
+            let golden = goldsmith.table();
+            let result = &mut results[at];
+            result.ranking = rank(&entity.rank_by, &result.clusters, &golden, &result.ids, &entities[at].ledger);
+            result.golden = golden;
+        }
+    }
+
+    fn facts(&self, first_year: i16) -> Facts {
+        let mut crowded: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
+        for crowd in &self.crowds {
+            crowded.entry(crowd.summary.field.clone()).or_default().insert(crowd.summary.value.clone());
+        }
+        let sources =
+            self.table.sources().iter().enumerate().map(|(at, source)| (source.name.clone(), self.cleaned.facts(at)));
+        Facts {
+            run: self.prior.facts.run + 1,
+            first_year: Some(first_year),
+            decisions_seen: self.decisions.len(),
+            sources: sources.collect(),
+            crowded,
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! `keep_prior_links`: which of last night's clusters still hold their unedited records together.
+
+use idemlink_fields::CLEANING_VERSION;
+use idemlink_records::{Decision, EntityState, Lists, Reason, RecordIx, RecordName, Verdict};
+use idemlink_rules::{Entity, Field, OnePer, Rule, Rules};
+use serde_json::json;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Night;
+
+/// Changes when the entity's rules or the settings of their fields do, but not with a rule's name or spelling.
+pub(crate) fn fingerprint(rules: &Rules, entity: &Entity) -> u64 {
+    let fields = &rules.fields;
+    let conditions = |rules: &[Rule]| rules.iter().map(|rule| rule.condition.describe(fields)).collect::<Vec<_>>();
+    let settings = |field: &Field| {
+        let (mut ignore, mut recode) = (field.cleaning.ignore.clone(), field.cleaning.recode.clone());
+        ignore.sort_unstable();
+        recode.sort_unstable();
+        let crowding = field
+            .crowding
+            .map(|crowding| (&fields[crowding.per].name, crowding.above, crowding.within.map(|at| &fields[at].name)));
+        json!([
+            field.name,
+            field.kind().name(),
+            ignore,
+            recode,
+            field.cleaning.region.to_string(),
+            field.cleaning.two_digit_years_from,
+            crowding
+        ])
+    };
+    let mut read: Vec<&Field> = entity.fields_read().into_iter().map(|field| &fields[field]).collect();
+    read.sort_by_key(|field| &field.name);
+    let described = json!([
+        CLEANING_VERSION,
+        conditions(&entity.matches),
+        conditions(&entity.nevers),
+        entity.block.as_ref().map(|block| block.describe(fields)),
+        entity.one_per.map(|one_per| match one_per {
+            OnePer::Source => "source",
+            OnePer::Field(field) => &fields[field].name,
+        }),
+        entity.within.map(|parent| &rules.entities[parent].name),
+        read.into_iter().map(settings).collect::<Vec<_>>(),
+    ]);
+    xxh3_64(described.to_string().as_bytes())
+}
+
+impl Night<'_> {
+    pub(super) fn prior_links(&self, entity: &Entity, prior: &EntityState, edited: &[bool]) -> Lists<RecordIx> {
+        let rules_changed =
+            prior.dormant || prior.fingerprint.is_some_and(|before| before != fingerprint(self.rules, entity));
+        if !entity.keep_prior_links || rules_changed {
+            return Lists::default();
+        }
+        let mut lapsed = vec![false; prior.ledger.len()];
+        let id_of = |name: &RecordName| prior.held[self.prior.table.find(name)?];
+        let is_ours = |decision: &&Decision| decision.entity == entity.name;
+        for decision in self.decisions.iter().skip(self.prior.facts.decisions_seen).filter(is_ours) {
+            match (decision.verdict, id_of(&decision.a), id_of(&decision.b)) {
+                (Verdict::Apart | Verdict::Undo, Some(a), Some(b)) if a == b => lapsed[a] = true,
+                (Verdict::Undo, Some(id), None) | (Verdict::Undo, None, Some(id)) => lapsed[id] = true,
+                _ => {}
+            }
+        }
+        let read = entity.fields_read();
+        for crowd in self.crowds.iter().filter(|crowd| read.contains(&crowd.field)) {
+            if !self
+                .prior
+                .facts
+                .crowded
+                .get(&crowd.summary.field)
+                .is_some_and(|known| known.contains(&crowd.summary.value))
+            {
+                crowd
+                    .records
+                    .iter()
+                    .filter_map(|&record| prior.held[self.edits.was[record]?])
+                    .for_each(|id| lapsed[id] = true);
+            }
+        }
+        let holder = |record: RecordIx| {
+            let before =
+                self.edits.was[record].filter(|&before| !edited[record] && prior.reasons[before] != Reason::Assumed)?;
+            prior.held[before].filter(|&id| !lapsed[id]).map(|id| (id.index(), record))
+        };
+        Lists::grouped(lapsed.len(), RecordIx::all(edited.len()).filter_map(holder))
+    }
+}

@@ -1,0 +1,153 @@
+//! A run's results, as the tables of the output folder.
+
+use idemlink_records::{Decision, EntityResult, EntityState, FieldIx, IdIx, RecordIx, RecordName, State, Status};
+use idemlink_tables::Rows;
+
+use crate::{Prior, Summary};
+
+/// All that a run found.
+#[derive(Debug, Clone)]
+pub struct Outcome {
+    pub(crate) state: State,
+    pub(crate) results: Vec<EntityResult>,
+    pub(crate) decisions: Vec<Decision>,
+    pub(crate) summary: Summary,
+}
+
+fn header<const N: usize>(names: [&str; N]) -> Vec<String> {
+    names.map(String::from).into()
+}
+
+impl Outcome {
+    pub fn summary(&self) -> &Summary {
+        &self.summary
+    }
+
+    /// A record's ID of this entity, if it has one.
+    pub fn id(&self, entity: &str, source: &str, record_id: &str) -> Option<&str> {
+        let record = self.state.table.find(&RecordName::new(source, record_id))?;
+        self.entities().find(|(state, _)| state.name == entity)?.0.id_of(record.index())
+    }
+
+    /// What the next run needs to keep these IDs, to undo their merges, and to know records that return.
+    pub fn into_prior(self) -> Prior {
+        Prior { state: self.state, import: None, decisions: self.decisions }
+    }
+
+    fn entities(&self) -> impl Iterator<Item = (&EntityState, &EntityResult)> {
+        self.state.entities.iter().zip(&self.results)
+    }
+
+    /// Every record with its IDs, the rule that links it, and its fields as typed.
+    pub fn contributing(&self) -> Rows<'_> {
+        let table = &self.state.table;
+        let mut names = header(["source", "record_id"]);
+        names.extend(
+            self.entities().flat_map(|(entity, _)| ["id", "rule"].map(|suffix| format!("{}_{suffix}", entity.name))),
+        );
+        names.extend_from_slice(table.fields());
+        Rows::new(names, table.len(), move |record, cell| {
+            let (source, row) = table.locate(RecordIx::new(record));
+            cell(&source.name);
+            cell(source.ids.get(row));
+            for (entity, _) in self.entities() {
+                cell(entity.id_of(record).unwrap_or_default());
+                cell(entity.reason_of(record));
+            }
+            for field in FieldIx::all(source.columns.len()) {
+                let mut texts = source.texts(row, field);
+                match (texts.next(), texts.next()) {
+                    (only, None) => cell(only.unwrap_or_default()),
+                    _ => cell(&source.texts(row, field).collect::<Vec<_>>().join("; ")),
+                }
+            }
+        })
+    }
+
+    /// An entity's golden records, in order of rank.
+    pub fn golden(&self, entity: &str) -> Option<Rows<'_>> {
+        let (entity, result) = self.entities().find(|(state, _)| state.name == entity)?;
+        let parent = result.parent.map(|parent| &self.state.entities[parent]);
+        let mut names: Vec<String> =
+            [entity].into_iter().chain(parent).map(|entity| format!("{}_id", entity.name)).collect();
+        names.extend(header(["rank", "records", "sources"]));
+        names.extend_from_slice(&result.golden.columns);
+        Some(Rows::new(names, result.ranking.len(), move |at, cell| {
+            let cluster = result.ranking[at];
+            let members = result.clusters.members(cluster);
+            cell(entity.ledger.text(result.ids[cluster]));
+            parent.iter().for_each(|parent| cell(parent.id_of(members[0].index()).unwrap_or_default()));
+            [at + 1, members.len(), result.golden.sources[cluster] as usize]
+                .iter()
+                .for_each(|count| cell(&count.to_string()));
+            result.golden.row(cluster).for_each(cell);
+        }))
+    }
+
+    /// What happened to IDs, and each record whose ID changed.
+    pub fn changes(&self) -> Rows<'_> {
+        self.changes_after(&[])
+    }
+
+    pub(crate) fn changes_after<'a>(&'a self, earlier: &'a [[String; 6]]) -> Rows<'a> {
+        let changes: Vec<_> = self
+            .entities()
+            .flat_map(|(entity, result)| result.changes.iter().map(move |change| (entity, change)))
+            .collect();
+        Rows::new(
+            header(["entity", "change", "id", "to_id", "source", "record_id"]),
+            earlier.len() + changes.len(),
+            move |at, cell| {
+                if let Some(row) = earlier.get(at) {
+                    return row.iter().for_each(|text| cell(text));
+                }
+                let (entity, change) = changes[at - earlier.len()];
+                let (source, record_id) = change.record.map(|record| self.state.table.key(record)).unwrap_or_default();
+                let to = change.to.map_or("", |to| entity.ledger.text(to));
+                [&entity.name, change.kind.name(), entity.ledger.text(change.id), to, source, record_id]
+                    .into_iter()
+                    .for_each(cell);
+            },
+        )
+    }
+
+    /// Every ID that is no longer in use, with the one that it forwards to.
+    pub fn old_ids(&self) -> Rows<'_> {
+        let mut old = Vec::new();
+        for (entity, _) in self.entities() {
+            old.extend(
+                IdIx::all(entity.ledger.len())
+                    .filter(|&id| entity.ledger.statuses[id] != Status::Live)
+                    .map(|id| (entity, id)),
+            );
+        }
+        Rows::new(header(["entity", "id", "current_id"]), old.len(), move |at, cell| {
+            let (entity, id) = old[at];
+            let current = entity.ledger.current(id).map_or("", |current| entity.ledger.text(current));
+            [&entity.name, entity.ledger.text(id), current].into_iter().for_each(cell);
+        })
+    }
+
+    /// The pairs that an analyst should look at, strongest first.
+    pub fn review(&self) -> Rows<'_> {
+        let pairs: Vec<_> =
+            self.entities().flat_map(|(entity, result)| result.review.iter().map(move |pair| (entity, pair))).collect();
+        Rows::new(header(["entity", "a", "b", "reason", "score"]), pairs.len(), move |at, cell| {
+            let (entity, pair) = pairs[at];
+            let [a, b] = [pair.a, pair.b].map(|record| self.state.table.name(record).to_string());
+            [&entity.name, &a, &b, &pair.reason, &pair.score.to_string()].into_iter().for_each(|text| cell(text));
+        })
+    }
+
+    pub(crate) fn table_names(&self) -> impl Iterator<Item = &str> {
+        let entities = self.entities().map(|(entity, _)| entity.name.as_str());
+        ["contributing"].into_iter().chain(entities).chain(["changes", "old_ids", "review"])
+    }
+
+    /// Every table of the output folder, by name.
+    pub(crate) fn tables<'a>(&'a self, earlier_changes: &'a [[String; 6]]) -> Vec<(&'a str, Rows<'a>)> {
+        let golden = self.entities().filter_map(|(entity, _)| self.golden(&entity.name));
+        let others = [self.changes_after(earlier_changes), self.old_ids(), self.review()];
+        self.table_names().zip([self.contributing()].into_iter().chain(golden).chain(others)).collect()
+    }
+}

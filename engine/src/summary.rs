@@ -1,0 +1,96 @@
+//! What a run found, in figures. This is `summary.json`.
+
+use std::collections::BTreeMap;
+
+use idemlink_records::ChangeKind;
+use serde::{Serialize, Serializer};
+
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// Runs count from 1.
+    pub run: u32,
+    pub dry_run: bool,
+    pub records: usize,
+    pub sources: Vec<SourceSummary>,
+    /// The most shared first.
+    pub crowded: Vec<CrowdedValue>,
+    pub entities: Vec<EntitySummary>,
+    /// What the guards object to. A run goes ahead despite them only when it is forced.
+    pub objections: Vec<String>,
+    /// The tables in the output folder.
+    pub files: Vec<String>,
+    /// Per stage.
+    #[serde(serialize_with = "as_map")]
+    pub seconds: Vec<(String, f64)>,
+}
+
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct SourceSummary {
+    pub name: String,
+    pub records: usize,
+    pub added: usize,
+    pub left: usize,
+    pub edited: usize,
+    /// The fields that the source has a column for.
+    pub fields: Vec<FieldSummary>,
+}
+
+/// Counts of records.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct FieldSummary {
+    pub name: String,
+    pub filled: usize,
+    /// With a way of saying "nothing", or an ignored value.
+    pub placeholders: usize,
+    pub unreadable: usize,
+    pub unreadable_examples: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct CrowdedValue {
+    pub field: String,
+    /// Cleaned. An address has its postcode after it.
+    pub value: String,
+    /// How many names it was seen with.
+    pub names: usize,
+    pub records: usize,
+}
+
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct EntitySummary {
+    pub name: String,
+    pub clusters: usize,
+    /// The records that have an ID.
+    pub records: usize,
+    /// How many clusters there are of each size.
+    pub sizes: BTreeMap<usize, usize>,
+    /// How many records each rule was the first to link.
+    #[serde(serialize_with = "as_map")]
+    pub rules: Vec<(String, usize)>,
+    pub changes: BTreeMap<ChangeKind, usize>,
+    /// The first few changes of each kind that moves records.
+    pub examples: Vec<ChangeExample>,
+    /// The pairs in the review queue.
+    pub review: usize,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct ChangeExample {
+    pub change: ChangeKind,
+    pub id: String,
+    pub to_id: Option<String>,
+    /// The record that moved, or two records that came together or parted.
+    pub records: Vec<String>,
+    /// The rule behind it.
+    pub cause: String,
+}
+
+fn as_map<S: Serializer, T: Serialize>(entries: &[(String, T)], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(entries.iter().map(|(name, value)| (name, value)))
+}

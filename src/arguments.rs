@@ -1,0 +1,93 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+/// Finds the records that describe one thing, gives each group an ID that lasts, and writes its golden record.
+#[derive(Parser)]
+#[command(
+    name = "idemlink",
+    version,
+    after_help = "Exit codes: 0 done; 2 bad arguments, rules or input; 3 refused, or the store is in use; 1 anything else."
+)]
+pub struct Arguments {
+    /// The rule file
+    #[arg(short, long, global = true, value_name = "FILE", default_value = "rules.toml")]
+    pub rules: PathBuf,
+    /// Use this store, and not the rule file's
+    #[arg(long, global = true, value_name = "URL")]
+    pub store: Option<String>,
+    /// Print the result as JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Link the sources, keep the IDs, and write the output folder
+    Run(Run),
+    /// Check the rules and their examples, and show how each rule finds its pairs
+    Check,
+    /// Say that two records are the same or apart, for every later run
+    Decide(Decide),
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// Show what would merge, split and move, and change nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Adopt the IDs of this contributing table
+    #[arg(long, value_name = "FILE")]
+    pub prior: Option<PathBuf>,
+    /// Write to this folder, and not the rule file's
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Accept this one run, whatever the guards say
+    #[arg(long)]
+    pub force: bool,
+}
+
+#[derive(Args)]
+pub struct Decide {
+    #[arg(required_unless_present = "from", requires = "b", ignore_case = true)]
+    pub verdict: Option<Verdict>,
+    /// The entity, as the rule file names it
+    pub entity: Option<String>,
+    /// A record, as source:record_id
+    pub a: Option<String>,
+    /// The other record
+    pub b: Option<String>,
+    /// Take many decisions from a table with the columns decision, entity, a, b and perhaps note
+    #[arg(long, value_name = "FILE", conflicts_with = "verdict")]
+    pub from: Option<PathBuf>,
+    /// Why, for whoever reads the log
+    #[arg(long)]
+    pub note: Option<String>,
+    /// Who decides [default: your user name]
+    #[arg(long, value_name = "NAME")]
+    pub author: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Verdict {
+    /// They are one thing, whatever the rules say
+    Same,
+    /// They never share a cluster
+    Apart,
+    /// Take back the decision on this pair
+    Undo,
+}
+
+impl From<Verdict> for idemlink::Verdict {
+    fn from(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Same => Self::Same,
+            Verdict::Apart => Self::Apart,
+            Verdict::Undo => Self::Undo,
+        }
+    }
+}

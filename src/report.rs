@@ -1,0 +1,137 @@
+//! Results as short text for a terminal.
+
+use std::path::Path;
+
+use idemlink::{ChangeExample, ChangeKind, Decision, EntitySummary, RulePlan, SourceSummary, Summary};
+use indicatif::HumanCount;
+
+const MOST_LISTED: usize = 5;
+
+/// Text from a file must not steer the terminal.
+pub fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{FFFD}")
+}
+
+fn number(count: usize) -> HumanCount {
+    HumanCount(count as u64)
+}
+
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
+}
+
+/// The counts that are not zero, each before its label.
+fn listed<'a>(counts: impl IntoIterator<Item = (&'a str, usize)>) -> String {
+    let counts = counts.into_iter().filter(|&(_, count)| count > 0);
+    counts.map(|(label, count)| format!("{} {label}", number(count))).collect::<Vec<_>>().join(", ")
+}
+
+/// The first few of some lines under a heading, if there are any.
+fn section(heading: &str, items: Vec<String>, lines: &mut Vec<String>) {
+    if !items.is_empty() {
+        lines.push(format!("\n{heading}"));
+        lines.extend(items.iter().take(MOST_LISTED).map(|item| format!("  {item}")));
+        lines.extend(
+            (items.len() > MOST_LISTED)
+                .then(|| format!("  and {} more, in the JSON summary", items.len() - MOST_LISTED)),
+        );
+    }
+}
+
+pub fn run(summary: &Summary, folder: &Path) -> String {
+    let title = if summary.dry_run { String::from("Dry run") } else { format!("Run {}", summary.run) };
+    let mut lines = vec![format!(
+        "{title}: {} from {}",
+        counted(summary.records, "record"),
+        counted(summary.sources.len(), "source")
+    )];
+    let width = summary.sources.iter().map(|source| source.name.chars().count()).max().unwrap_or(0);
+    lines.extend(summary.sources.iter().map(|source| self::source(source, width)));
+    summary.entities.iter().for_each(|entity| self::entity(entity, summary.dry_run, &mut lines));
+
+    let crowded = summary
+        .crowded
+        .iter()
+        .map(|value| format!("{} {} ({})", value.field, value.value, counted(value.names, "name")));
+    section("Crowded values, not used for matching:", crowded.collect(), &mut lines);
+    let unreadable = summary.sources.iter().flat_map(|source| {
+        let fields = source.fields.iter().filter(|field| field.unreadable > 0);
+        fields.map(|field| {
+            format!(
+                "{} {}: {}, such as {:?}",
+                source.name,
+                field.name,
+                number(field.unreadable),
+                field.unreadable_examples[0]
+            )
+        })
+    });
+    section("Unreadable values, taken as missing:", unreadable.collect(), &mut lines);
+    let heading = if summary.dry_run { "A run would be refused without --force:" } else { "Accepted by --force:" };
+    section(heading, summary.objections.clone(), &mut lines);
+
+    let seconds = summary.seconds.last().map_or(0.0, |&(_, total)| total);
+    lines.push(if summary.dry_run {
+        String::from("\nNothing was changed.")
+    } else {
+        format!("\nWrote {} in {seconds:.1} s.", folder.display())
+    });
+    lines.join("\n")
+}
+
+fn source(source: &SourceSummary, width: usize) -> String {
+    let changes = listed([("new", source.added), ("left", source.left), ("edited", source.edited)]);
+    format!("  {:width$} {:>10}  {changes}", source.name, number(source.records).to_string()).trim_end().to_owned()
+}
+
+fn entity(entity: &EntitySummary, with_examples: bool, lines: &mut Vec<String>) {
+    let largest = entity.sizes.keys().next_back().copied().unwrap_or(0);
+    lines.push(format!(
+        "\n{}: {}, the largest of {}",
+        entity.name,
+        counted(entity.clusters, "cluster"),
+        counted(largest, "record")
+    ));
+    let rules: Vec<String> = entity.rules.iter().map(|(rule, count)| format!("{rule} {}", number(*count))).collect();
+    lines.push(format!("  linked by  {}", rules.join(", ")));
+    let label = |kind: ChangeKind| if kind == ChangeKind::Moved { "records moved" } else { kind.name() };
+    let changes = listed(entity.changes.iter().map(|(&kind, &count)| (label(kind), count)));
+    lines.push(format!("  changes    {}", if changes.is_empty() { "none" } else { &changes }));
+    lines.extend((entity.review > 0).then(|| format!("  to review  {}", counted(entity.review, "pair"))));
+    lines.extend(entity.examples.iter().filter(|_| with_examples).map(example));
+}
+
+fn example(example: &ChangeExample) -> String {
+    let (id, to, records) = (&example.id, example.to_id.as_deref().unwrap_or("no ID"), example.records.join(" and "));
+    let (what, who) = match example.change {
+        ChangeKind::Merged => (format!("{id} would merge into {to}"), records),
+        ChangeKind::Split => (format!("{to} would split from {id}"), records),
+        ChangeKind::Moved => (format!("{records} would move from {id} to {to}"), String::new()),
+        kind => (format!("{id} would be {}", kind.name()), records),
+    };
+    format!("    {what}: {who}{}{}", if who.is_empty() { "" } else { ", " }, example.cause)
+}
+
+pub fn check(plans: &[RulePlan], examples: usize) -> String {
+    let mut lines = Vec::new();
+    for of_entity in plans.chunk_by(|a, b| a.entity == b.entity) {
+        lines.push(of_entity[0].entity.clone());
+        for plan in of_entity {
+            lines.push(format!("  {}", plan.rule));
+            lines.extend(plan.passes.iter().map(|pass| format!("    {pass}")));
+        }
+    }
+    lines.push(match examples {
+        0 => String::from("\nThe rules are valid."),
+        count => format!("\nThe rules are valid, and agree with {}.", counted(count, "example")),
+    });
+    lines.join("\n")
+}
+
+pub fn decisions(decisions: &[Decision]) -> String {
+    let what = match decisions {
+        [Decision { verdict, entity, a, b, .. }] => format!("\"{}\" for {entity} {a} and {b}", verdict.name()),
+        _ => counted(decisions.len(), "decision"),
+    };
+    format!("Stored {what}, for the next run and every later one.")
+}

@@ -1,0 +1,92 @@
+CREATE TABLE idemlink_meta (
+    key TEXT PRIMARY KEY,
+    value TEXT NOT NULL
+) WITHOUT ROWID;
+
+CREATE TABLE idemlink_runs (
+    run INTEGER PRIMARY KEY,
+    time TEXT NOT NULL,
+    summary TEXT NOT NULL,
+    -- 1 once an output folder has held the run's changes.
+    published INTEGER NOT NULL
+);
+
+-- The layout in idemlink_meta names the items of the JSON arrays here and in idemlink_id.
+CREATE TABLE idemlink_record (
+    source TEXT NOT NULL,
+    record_id TEXT NOT NULL,
+    ids TEXT NOT NULL,
+    fields TEXT NOT NULL,
+    PRIMARY KEY (source, record_id)
+) WITHOUT ROWID;
+
+-- Every ID that was ever given. No row is deleted.
+CREATE TABLE idemlink_id (
+    entity TEXT NOT NULL,
+    id TEXT NOT NULL,
+    age INTEGER NOT NULL,
+    digest INTEGER NOT NULL,
+    created_run INTEGER,
+    current_id TEXT,
+    merged_into TEXT,
+    merged_run INTEGER,
+    parent_id TEXT,
+    records INTEGER,
+    sources INTEGER,
+    completeness INTEGER,
+    golden TEXT,
+    members TEXT,
+    origins TEXT,
+    PRIMARY KEY (entity, id)
+) WITHOUT ROWID;
+
+CREATE TABLE idemlink_past (
+    entity TEXT NOT NULL,
+    source TEXT NOT NULL,
+    record_id TEXT NOT NULL,
+    past TEXT NOT NULL,
+    PRIMARY KEY (entity, source, record_id)
+) WITHOUT ROWID;
+
+-- Every change but "created", which idemlink_id holds.
+CREATE TABLE idemlink_change (
+    run INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    entity TEXT NOT NULL,
+    change TEXT NOT NULL,
+    id TEXT NOT NULL,
+    to_id TEXT,
+    source TEXT,
+    record_id TEXT,
+    PRIMARY KEY (run, position)
+) WITHOUT ROWID;
+
+CREATE TABLE idemlink_review (
+    entity TEXT NOT NULL,
+    a TEXT NOT NULL,
+    b TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    score REAL NOT NULL
+);
+
+-- Append-only: an undo is one more row.
+CREATE TABLE idemlink_decisions (
+    number INTEGER PRIMARY KEY,
+    verdict TEXT NOT NULL,
+    entity TEXT NOT NULL,
+    a TEXT NOT NULL,
+    b TEXT NOT NULL,
+    author TEXT NOT NULL,
+    time TEXT NOT NULL,
+    note TEXT
+);
+
+CREATE VIEW idemlink_changes AS
+SELECT created_run AS run, entity, 'created' AS change, id, NULL AS to_id, NULL AS source, NULL AS record_id,
+    -1 AS position
+FROM idemlink_id WHERE created_run IS NOT NULL
+UNION ALL
+SELECT run, entity, change, id, to_id, source, record_id, position FROM idemlink_change;
+
+CREATE VIEW idemlink_old_ids AS
+SELECT entity, id, current_id FROM idemlink_id WHERE current_id IS NULL OR current_id <> id;

@@ -1,0 +1,120 @@
+//! Writes a run.
+
+use idemlink_records::{ChangeKind, EntityResult, EntityState, RecordName, State};
+
+use crate::backend::{Access, Backend, Cell, Shape};
+use crate::layout::Layout;
+use crate::{Fault, Snapshot, Store, StoreError, id_rows, record_rows, views};
+
+const RUNS: Shape = Shape { name: "idemlink_runs", columns: &["run", "time", "summary", "published"], key: 1 };
+const PASTS: Shape = Shape { name: "idemlink_past", columns: &["entity", "source", "record_id", "past"], key: 3 };
+const REVIEW: Shape = Shape { name: "idemlink_review", columns: &["entity", "a", "b", "reason", "score"], key: 0 };
+const CHANGES: Shape = Shape {
+    name: "idemlink_change",
+    columns: &["run", "position", "entity", "change", "id", "to_id", "source", "record_id"],
+    key: 2,
+};
+
+/// A run to store.
+#[derive(Clone, Copy)]
+pub struct Commit<'a> {
+    /// What the store held when the run began.
+    pub stored: &'a Snapshot,
+    pub state: &'a State,
+    /// One per entity of `state` that is not dormant.
+    pub results: &'a [EntityResult],
+    /// RFC 3339, in UTC.
+    pub time: &'a str,
+    /// JSON.
+    pub summary: &'a str,
+}
+
+impl Store {
+    /// Stores all of the run, or none of it. `is_ready` is asked last, and can still call it off.
+    pub fn commit(&mut self, commit: Commit, is_ready: impl FnOnce() -> bool) -> Result<(), StoreError> {
+        self.transaction(Access::Write, |database| {
+            commit.write(database)?;
+            if is_ready() { Ok(()) } else { Err(Fault::CalledOff) }
+        })?;
+        // The run is stored, and the next one tries this again.
+        let _ = self.database.after_commit();
+        Ok(())
+    }
+}
+
+impl Commit<'_> {
+    fn write(&self, database: &mut dyn Backend) -> Result<(), Fault> {
+        let Self { stored, state, results, .. } = *self;
+        if Layout::load(database)?.facts.run != stored.state.facts.run {
+            return Err(Fault::Busy);
+        }
+        let layout = Layout::of(state, results);
+        record_rows::save(database, &stored.state, state, layout.has_records_like(&stored.layout))?;
+        for (at, entity) in state.entities.iter().enumerate() {
+            let stamps = stored.stamps.get(&entity.name).map_or(&[][..], Vec::as_slice);
+            id_rows::save(database, state, entity, results.get(at), stamps)?;
+            save_pasts(database, stored.state.entity(&entity.name).unwrap_or(&EntityState::default()), entity)?;
+        }
+        self.save_changes(database)?;
+        self.save_review(database)?;
+        layout.save(database)?;
+        views::update(database, &stored.layout, &layout).iter().try_for_each(|statement| database.script(statement))?;
+        database.put_all(
+            &RUNS,
+            [[state.facts.run.into(), self.time.into(), self.summary.into(), Cell::Number(0)]].into_iter(),
+        )
+    }
+
+    fn save_changes(&self, database: &mut dyn Backend) -> Result<(), Fault> {
+        let state = self.state;
+        let changes = state.entities.iter().zip(self.results).flat_map(|(entity, result)| {
+            result
+                .changes
+                .iter()
+                .filter(|change| change.kind != ChangeKind::Created)
+                .map(move |change| (entity, change))
+        });
+        let rows = changes.enumerate().map(|(position, (entity, change))| {
+            let (source, record_id) = change.record.map(|record| state.table.key(record)).unzip();
+            [
+                state.facts.run.into(),
+                position.into(),
+                entity.name.as_str().into(),
+                change.kind.name().into(),
+                entity.ledger.text(change.id).into(),
+                change.to.map(|to| entity.ledger.text(to)).into(),
+                source.into(),
+                record_id.into(),
+            ]
+        });
+        database.put_all(&CHANGES, rows)
+    }
+
+    fn save_review(&self, database: &mut dyn Backend) -> Result<(), Fault> {
+        let name = |record| Cell::from(self.state.table.name(record).to_string());
+        let rows = self.state.entities.iter().zip(self.results).flat_map(|(entity, result)| {
+            result.review.iter().map(move |pair| {
+                [
+                    entity.name.as_str().into(),
+                    name(pair.a),
+                    name(pair.b),
+                    pair.reason.as_str().into(),
+                    Cell::Real(pair.score),
+                ]
+            })
+        });
+        database.script("DELETE FROM idemlink_review")?;
+        database.put_all(&REVIEW, rows)
+    }
+}
+
+fn save_pasts(database: &mut dyn Backend, old: &EntityState, new: &EntityState) -> Result<(), Fault> {
+    let key = |record: &RecordName| [&new.name, &record.source, &record.id].map(|text| Cell::from(text.as_str()));
+    database
+        .delete(&PASTS, old.pasts.keys().filter(|record| !new.pasts.contains_key(record)).flat_map(key).collect())?;
+    let rows = new.pasts.iter().filter(|&(record, past)| old.pasts.get(record) != Some(past)).map(|(record, past)| {
+        let [entity, source, id] = key(record);
+        [entity, source, id, serde_json::to_string(past).expect("numbers always serialize").into()]
+    });
+    database.put_all(&PASTS, rows)
+}

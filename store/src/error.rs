@@ -1,0 +1,48 @@
+//! Why a store could not be used, and what to do about it.
+
+use crate::FORMAT;
+
+#[derive(Debug, thiserror::Error)]
+#[error("{store}: {fault}")]
+pub struct StoreError {
+    /// Its path, or its URL without the password.
+    pub store: String,
+    pub fault: Fault,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Fault {
+    #[error("another run holds this store. Wait for it to end, and try again.")]
+    Busy,
+    #[error("this is not an Idemlink store, and it was left as it is. Give `store` another path.")]
+    Foreign,
+    #[error("this store has format {0}, and this version reads up to format {FORMAT}. Upgrade Idemlink.")]
+    Newer(usize),
+    #[error("this store is damaged: {0}. Restore it from a backup, or start a new one with --prior.")]
+    Damaged(String),
+    #[error("{0}. Check the path, its permissions and the free space.")]
+    Io(#[from] std::io::Error),
+    #[error("the run was called off, and nothing was stored.")]
+    CalledOff,
+    #[error("the database failed: {0}")]
+    Database(String),
+}
+
+impl From<sqlx::Error> for Fault {
+    fn from(error: sqlx::Error) -> Self {
+        const SQLITE_CORRUPT: &str = "11";
+        const SQLITE_NOTADB: &str = "26";
+        let Some(reported) = error.as_database_error() else { return Self::Database(error.to_string()) };
+        match reported.code().as_deref() {
+            Some(SQLITE_NOTADB) => Self::Foreign,
+            Some(SQLITE_CORRUPT) => Self::Damaged(reported.message().to_owned()),
+            _ => Self::Database(reported.message().to_owned()),
+        }
+    }
+}
+
+impl From<serde_json::Error> for Fault {
+    fn from(error: serde_json::Error) -> Self {
+        Self::Damaged(format!("a JSON cell is unreadable ({error})"))
+    }
+}
