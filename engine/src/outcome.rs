@@ -51,6 +51,7 @@ impl Outcome {
             cell(&source.name);
             cell(source.ids.get(row));
             for (entity, _) in self.entities() {
+                entity.warm_ids(record);
                 cell(entity.id_of(record).unwrap_or_default());
                 cell(entity.reason_of(record));
             }

@@ -54,16 +54,8 @@ fn match_code_85_keeps_other_names_apart() {
 #[test]
 fn match_code_loosens_as_the_number_falls() {
     let codes = [95, 90, 85, 80, 75, 70, 60, 50].map(|strictness| code("Christoffersen", strictness));
-    let expected = [
-        "CHRISTOFERSEN",
-        "KRISTOFERSEN",
-        "KRISTAFARSAN",
-        "KRISTAFARSAN",
-        "KRASTAFARSAN",
-        "KRSTFRSN",
-        "KRSTFRSN",
-        "KRST",
-    ];
+    let expected =
+        ["CHRISTOFERSEN", "KRISTOFERSEN", "KRSTFRSN", "KRSTFRSN", "KRSTFRSN", "KRSTFRSN", "KRSTFRSN", "KRST"];
     assert_eq!(codes, expected);
     assert_eq!(code("--", 85), "");
 }
@@ -75,6 +67,8 @@ fn each_strictness_ignores_something_more() {
         (85, "Olsen", "Olson"),
         (80, "Stephens", "Steven"),
         (75, "Chen", "Chan"),
+        (85, "Jorgensen", "Jurgenson"),
+        (75, "Martin", "Morton"),
         (70, "Moreno", "Marin"),
         (60, "Baker", "Packer"),
         (50, "Richards", "Richardson"),

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use foldhash::HashMap;
 use idemlink_records::{ClusterIx, IdIx, Reason, RecordIx};
 
 use crate::Succession;
@@ -79,6 +80,34 @@ impl<'a> Claimants<'a> {
 
     pub fn all(&self) -> Vec<Claim> {
         let records = self.succession.clusters.iter().flat_map(|(_, members)| members);
-        tally(records.filter_map(|&record| self.claim(record)).collect())
+        let mut claims: Vec<Claim> = records.filter_map(|&record| self.claim(record)).collect();
+        claims.extend(self.renewals(&claims));
+        tally(claims)
+    }
+
+    /// Where the records that named a child have left and others name it again, its assumed records do carry its ID.
+    fn renewals(&self, claims: &[Claim]) -> Vec<Claim> {
+        let Succession { prior, clusters, digests, prior_digests, .. } = self.succession;
+        let mut is_claimed = vec![false; prior.ledger.len()];
+        claims.iter().for_each(|claim| is_claimed[claim.id] = true);
+        let stray = |record| {
+            let id = self.succession.held_before(record).filter(|&id| !is_claimed[id])?;
+            Some(Claim { cluster: clusters.of(record)?, id, support: ASSUMED })
+        };
+        let mut strays = tally(RecordIx::all(clusters.records()).filter_map(stray).collect());
+        let mut values: HashMap<IdIx, Vec<u64>> = strays.iter().map(|claim| (claim.id, Vec::new())).collect();
+        for before in RecordIx::all(prior.held.len()).filter(|&before| prior.reasons[before] != Reason::Assumed) {
+            if let Some(known) = prior.held[before].and_then(|id| values.get_mut(&id)) {
+                known.extend(prior_digests(before));
+            }
+        }
+        strays.retain(|claim| {
+            let named = clusters
+                .members(claim.cluster)
+                .iter()
+                .filter(|&&record| self.succession.reasons[record] != Reason::Assumed);
+            named.flat_map(|&record| digests(record)).any(|value| values[&claim.id].contains(&value))
+        });
+        strays
     }
 }

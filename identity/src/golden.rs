@@ -9,6 +9,7 @@ use idemlink_rules::{Entity, Rules, Strategy};
 use rayon::prelude::*;
 
 const CLUSTERS_PER_TASK: usize = 4096;
+const CLUSTERS_PER_WARMING: usize = 64;
 
 /// A cleaned value as one record has it.
 #[derive(Debug, Clone, Copy)]
@@ -44,6 +45,9 @@ impl Goldsmith<'_> {
             let mut part = GoldenTable::default();
             let (mut members, mut votes, mut text) = (Vec::new(), Vec::new(), String::new());
             for cluster in start..self.clusters.len().min(start + CLUSTERS_PER_TASK) {
+                if cluster % CLUSTERS_PER_WARMING == 0 {
+                    self.warm(&self.clusters.members_from(cluster, CLUSTERS_PER_WARMING));
+                }
                 members.clear();
                 members.extend_from_slice(self.clusters.members(ClusterIx::new(cluster)));
                 part.sources
@@ -62,6 +66,14 @@ impl Goldsmith<'_> {
             whole.completeness.extend(part.completeness);
         }
         whole
+    }
+
+    /// A cluster's records lie far apart, and waiting for each in turn would take most of the time.
+    fn warm(&self, records: &[RecordIx]) {
+        self.matchable.iter().for_each(|column| column.cells.warm(records.iter().map(|record| record.index())));
+        for (source, rows) in self.table.rows_of(records) {
+            source.columns.iter().flatten().for_each(|column| column.warm(rows.clone()));
+        }
     }
 
     fn add_row(&self, members: &[RecordIx], table: &mut GoldenTable, votes: &mut Vec<Vote>, text: &mut String) {
@@ -139,7 +151,7 @@ impl Goldsmith<'_> {
                     votes[start..].sort_by_cached_key(|&(_, value)| (self.shown)(record, field, value).place);
                 }
             }
-            if !votes.is_empty() {
+            if !votes.is_empty() || Arc::ptr_eq(column, &self.cleaned[field]) {
                 break;
             }
         }

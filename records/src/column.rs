@@ -65,6 +65,11 @@ impl Cells {
         (0..self.len()).map(|row| self.get(row))
     }
 
+    /// Brings these rows into the cache, as [`Texts::warm`] does.
+    pub fn warm(&self, rows: impl Iterator<Item = usize>) {
+        std::hint::black_box(rows.fold(0, |sum, row| sum ^ self.slots[row].0));
+    }
+
     /// Adds the cells of `other`, with each value replaced by those that `becomes` lists for it.
     pub fn extend_mapped(&mut self, other: &Cells, becomes: &Cells) {
         let mut values = Vec::new();
@@ -98,6 +103,12 @@ impl Column {
     #[inline]
     pub fn texts(&self, row: usize) -> impl ExactSizeIterator<Item = &str> + Clone {
         self.cells.get(row).iter().map(|&value| self.text(value))
+    }
+
+    /// Brings these rows and their texts into the cache, as [`Texts::warm`] does.
+    pub fn warm(&self, rows: impl Iterator<Item = usize> + Clone) {
+        self.cells.warm(rows.clone());
+        self.values.warm(rows.map(|row| self.cells.slots[row].index()));
     }
 
     /// These rows alone, with the dictionary renumbered in their order, so that a file's row order leaves no trace.

@@ -51,6 +51,14 @@ impl Clusters {
         self.members.get(cluster.index())
     }
 
+    /// The members of up to `count` clusters from this one on, sorted.
+    pub fn members_from(&self, first: usize, count: usize) -> Vec<RecordIx> {
+        let mut records: Vec<_> =
+            (first..self.len().min(first + count)).flat_map(|at| self.members.get(at)).copied().collect();
+        records.sort_unstable();
+        records
+    }
+
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (ClusterIx, &[RecordIx])> + Clone {
         ClusterIx::all(self.len()).zip(self.members.iter())
     }

@@ -67,6 +67,14 @@ impl EntityState {
         self.held[record].map(|id| self.ledger.text(id))
     }
 
+    /// To be called for each record in turn: now and then it brings the next IDs into the cache.
+    pub fn warm_ids(&self, record: usize) {
+        const STRIDE: usize = 256;
+        if record.is_multiple_of(STRIDE) {
+            self.ledger.ids.warm(self.held[record..].iter().take(STRIDE).map(|id| id.map_or(0, IdIx::index)));
+        }
+    }
+
     pub fn reason_of(&self, record: usize) -> &str {
         self.reasons[record].name(&self.rule_names)
     }

@@ -59,8 +59,12 @@ impl SourceTable {
         self.ids.is_empty()
     }
 
+    #[inline]
     pub fn texts(&self, row: usize, field: FieldIx) -> impl Iterator<Item = &str> + Clone {
-        self.columns[field].iter().flat_map(move |column| column.texts(row))
+        static NO_VALUES: Texts = Texts::new();
+        let column = self.columns[field].as_ref();
+        let (cell, values) = column.map_or((&[][..], &NO_VALUES), |column| (column.cells.get(row), &column.values));
+        cell.iter().map(|value| values.get(value.index()))
     }
 
     /// These records, and those of `older` whose id is not among them.
@@ -174,6 +178,19 @@ impl Table {
     pub fn texts(&self, record: RecordIx, field: FieldIx) -> impl Iterator<Item = &str> + Clone {
         let (source, row) = self.locate(record);
         source.texts(row, field)
+    }
+
+    /// Each source with its rows among these sorted records.
+    pub fn rows_of<'a>(
+        &'a self,
+        records: &'a [RecordIx],
+    ) -> impl Iterator<Item = (&'a SourceTable, impl Iterator<Item = usize> + Clone)> {
+        self.sources.iter().enumerate().map(move |(at, source)| {
+            let span = self.span(at);
+            let [start, end] =
+                [span.start, span.end].map(|bound| records.partition_point(|record| record.index() < bound));
+            (source, records[start..end].iter().map(move |record| record.index() - span.start))
+        })
     }
 
     /// A record's source name and id.

@@ -1,6 +1,7 @@
 //! Many short texts in one allocation.
 
 use std::hash::BuildHasher;
+use std::hint::black_box;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
@@ -17,6 +18,10 @@ fn narrow(bytes: usize) -> u32 {
 }
 
 impl Texts {
+    pub const fn new() -> Self {
+        Self { text: String::new(), ends: Vec::new() }
+    }
+
     pub fn len(&self) -> usize {
         self.ends.len()
     }
@@ -40,6 +45,15 @@ impl Texts {
     pub fn get(&self, at: usize) -> &str {
         let start = if at == 0 { 0 } else { self.ends[at - 1] };
         &self.text[start as usize..self.ends[at] as usize]
+    }
+
+    /// Brings these texts into the cache, and skips positions past the end. Loads that wait for no branch overlap,
+    /// so this and then reading them is several times faster than reading them cold.
+    pub fn warm(&self, positions: impl Iterator<Item = usize> + Clone) {
+        let Some(last) = self.len().checked_sub(1) else { return };
+        let ends = positions.map(|at| self.ends[at.min(last)] as usize);
+        black_box(ends.clone().fold(0, |sum, end| sum ^ end));
+        black_box(ends.fold(0, |sum, end| sum ^ self.text.as_bytes().get(end.saturating_sub(1)).unwrap_or(&0)));
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> + Clone {

@@ -31,6 +31,8 @@ const IDS: Shape = Shape {
     key: 2,
 };
 const DIGEST: usize = 3;
+/// IDs come mostly in the order of their clusters.
+const CLUSTERS_PER_WARMING: usize = 128;
 
 /// What a stored row has beyond the ledger.
 #[derive(Debug, Clone, Copy)]
@@ -52,6 +54,10 @@ fn digest(cells: &[Cell]) -> i64 {
 
 /// The cells from `parent_id` on.
 fn golden_cells(state: &State, result: &EntityResult, cluster: ClusterIx) -> [Cell; 7] {
+    if cluster.index().is_multiple_of(CLUSTERS_PER_WARMING) {
+        let records = result.clusters.members_from(cluster.index(), CLUSTERS_PER_WARMING);
+        state.table.rows_of(&records).for_each(|(source, rows)| source.ids.warm(rows));
+    }
     let (members, golden) = (result.clusters.members(cluster), &result.golden);
     let place = |record: &RecordIx| members.partition_point(|member| member < record);
     [

@@ -25,6 +25,7 @@ fn ids(state: &State, record: RecordIx) -> impl Iterator<Item = Option<&str>> + 
 }
 
 fn row(state: &State, record: RecordIx) -> [Cell; 4] {
+    state.entities.iter().for_each(|entity| entity.warm_ids(record.index()));
     let (source, row) = state.table.locate(record);
     let fields = FieldIx::all(source.columns.len()).map(|field| Few(source.texts(row, field)));
     [source.name.as_str().into(), source.ids.get(row).into(), array(ids(state, record)).into(), array(fields).into()]

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use futures_executor::{block_on, block_on_stream};
+use futures_util::future::join;
 use sqlx::query::Query;
 use sqlx::sqlite::{SqliteArguments, SqliteConnectOptions, SqliteConnection, SqliteRow};
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection};
@@ -76,11 +77,19 @@ impl Sqlite {
         self.connection.as_mut().expect("open until dropped")
     }
 
-    /// Runs a statement that ends in one bracket of binds per row.
-    fn run_on_rows(&mut self, start: &str, width: usize, cells: Vec<Cell>, end: &str) -> Result<(), Fault> {
+    /// Runs one statement per batch, with a bracket of binds for each row between `start` and `end`.
+    fn run_on_rows(&mut self, start: &str, width: usize, batches: Batches, end: &str) -> Result<(), Fault> {
         let row = format!("({})", vec!["?"; width].join(","));
-        let sql = format!("{start} VALUES {}{end}", vec![row.as_str(); cells.len() / width].join(","));
-        block_on(statement(sql, cells).execute(self.connection()))?;
+        let mut statements = batches.map(|cells| {
+            statement(format!("{start} VALUES {}{end}", vec![row.as_str(); cells.len() / width].join(",")), cells)
+        });
+        let mut next = statements.next();
+        while let Some(statement) = next {
+            // SQLite runs on a thread of its own, so the next statement is bound meanwhile.
+            let done;
+            (done, next) = block_on(join(statement.execute(self.connection()), async { statements.next() }));
+            done?;
+        }
         Ok(())
     }
 }
@@ -147,18 +156,14 @@ impl Backend for Sqlite {
 
     fn put(&mut self, shape: &Shape, rows: Batches) -> Result<(), Fault> {
         let start = format!("INSERT OR REPLACE INTO {} ({})", shape.name, shape.columns.join(", "));
-        for batch in rows {
-            self.run_on_rows(&start, shape.columns.len(), batch, "")?;
-        }
-        Ok(())
+        self.run_on_rows(&start, shape.columns.len(), rows, "")
     }
 
     fn delete(&mut self, shape: &Shape, keys: Vec<Cell>) -> Result<(), Fault> {
         // Without the inner SELECT, SQLite scans the whole table for each statement.
         let start =
             format!("DELETE FROM {} WHERE ({}) IN (SELECT * FROM (", shape.name, shape.columns[..shape.key].join(", "));
-        keys.chunks(shape.key * KEYS_PER_DELETE)
-            .try_for_each(|keys| self.run_on_rows(&start, shape.key, keys.to_vec(), "))"))
+        self.run_on_rows(&start, shape.key, &mut keys.chunks(shape.key * KEYS_PER_DELETE).map(<[Cell]>::to_vec), "))")
     }
 
     fn item(&self, column: &str, at: usize) -> String {

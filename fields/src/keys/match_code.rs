@@ -8,13 +8,14 @@ use super::phonetic::by_sound;
 type Step = fn(&[u8], &mut Vec<u8>);
 
 /// Each step, after the highest strictness that it applies at.
-const STEPS: [(u8, Step); 11] = [
+const STEPS: [(u8, Step); 12] = [
     (95, single_consonants),
     (90, one_letter_per_sound),
     (85, without_silent_e),
     (85, without_silent_letters),
     (85, plain_vowels),
     (85, weak_vowels_alike),
+    (85, long_names_by_consonants),
     (80, near_consonants_alike),
     (75, vowels_alike),
     (70, without_vowels),
@@ -145,6 +146,25 @@ fn weak_vowels_alike(word: &[u8], out: &mut Vec<u8>) {
             b"O" if seen == 1 && is_long && end > 1 => out.push(b'U'),
             _ if is_vowel(run[0]) && seen > 1 && end < word.len() && word.len() >= 5 => out.push(b'A'),
             _ => out.extend_from_slice(run),
+        }
+    }
+}
+
+/// Four consonants tell a name from others without its weak vowels, and five without any inner vowel:
+/// Jorgensen is Jurgenson, and Martin is not Morton.
+fn long_names_by_consonants(word: &[u8], out: &mut Vec<u8>) {
+    let kept_syllables = match word.iter().filter(|&&letter| !is_vowel(letter)).count() {
+        ..=2 => usize::MAX,
+        3 | 4 => 1,
+        _ => 0,
+    };
+    let (mut seen, mut end) = (0, 0);
+    for run in runs(word) {
+        seen += usize::from(is_vowel(run[0]));
+        let is_inner = end > 0 && end + run.len() < word.len();
+        end += run.len();
+        if !(is_vowel(run[0]) && is_inner && seen > kept_syllables) {
+            out.extend_from_slice(run);
         }
     }
 }
