@@ -94,8 +94,11 @@ fn entity(entity: &EntitySummary, with_examples: bool, lines: &mut Vec<String>) 
     ));
     let rules: Vec<String> = entity.rules.iter().map(|(rule, count)| format!("{rule} {}", number(*count))).collect();
     lines.push(format!("  linked by  {}", rules.join(", ")));
-    let label = |kind: ChangeKind| if kind == ChangeKind::Moved { "records moved" } else { kind.name() };
-    let changes = listed(entity.changes.iter().map(|(&kind, &count)| (label(kind), count)));
+    let changes = listed(entity.changes.iter().map(|(&kind, &count)| match (kind, count) {
+        (ChangeKind::Moved, 1) => ("record moved", count),
+        (ChangeKind::Moved, _) => ("records moved", count),
+        _ => (kind.name(), count),
+    }));
     lines.push(format!("  changes    {}", if changes.is_empty() { "none" } else { &changes }));
     lines.extend((entity.review > 0).then(|| format!("  to review  {}", counted(entity.review, "pair"))));
     lines.extend(entity.examples.iter().filter(|_| with_examples).map(example));

@@ -65,7 +65,7 @@ fn each_strictness_ignores_something_more() {
     for (strictness, a, b) in [
         (90, "Smith", "Smyth"),
         (85, "Olsen", "Olson"),
-        (80, "Stephens", "Steven"),
+        (80, "Nowak", "Novak"),
         (75, "Chen", "Chan"),
         (85, "Jorgensen", "Jurgenson"),
         (75, "Martin", "Morton"),

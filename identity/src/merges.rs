@@ -1,5 +1,6 @@
 //! Past merges, and where the records of each of their sides are tonight.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
@@ -39,25 +40,21 @@ impl<'a> Merges<'a> {
     }
 
     /// The IDs whose merge is undone, each with the part that had it. Where two want one cluster, the first is to win:
-    /// the ID in use, then those that were in use last.
+    /// the ID in use, then the one with more records there, then the older.
     pub fn undone(&self) -> Vec<(ClusterIx, IdIx)> {
-        let mut parts: HashMap<IdIx, ClusterIx> = HashMap::default();
+        let mut parts: HashMap<IdIx, Claim> = HashMap::default();
         for (survivor, losers) in &self.standing {
             // Where an earlier merge is undone too, an ID goes with the records that it had before that one.
-            let home =
-                |id: IdIx| parts.get(&id).copied().or_else(|| Some(self.homes.get(&Mark { id, ..*survivor })?.cluster));
+            let home = |id: IdIx| parts.get(&id).or_else(|| self.homes.get(&Mark { id, ..*survivor })).copied();
             let Some(stays) = home(survivor.id) else { continue };
-            let mut parted: Vec<_> =
-                losers.iter().filter_map(|&id| Some((id, home(id).filter(|&to| to != stays)?))).collect();
-            parted.extend((!parted.is_empty()).then_some((survivor.id, stays)));
-            parts.extend(parted);
+            let mut parted: Vec<Claim> =
+                losers.iter().filter_map(|&id| home(id)).filter(|home| home.cluster != stays.cluster).collect();
+            parted.extend((!parted.is_empty()).then_some(stays));
+            parts.extend(parted.into_iter().map(|home| (home.id, home)));
         }
-        let mut undone: Vec<_> = parts.into_iter().map(|(id, cluster)| (cluster, id)).collect();
-        undone.sort_by_key(|&(_, id)| match self.ledger.statuses[id] {
-            Status::Merged { run, .. } => (u32::MAX - run, id),
-            _ => (0, id),
-        });
-        undone
+        let mut undone: Vec<Claim> = parts.into_values().collect();
+        undone.sort_by_key(|home| (self.ledger.statuses[home.id] != Status::Live, Reverse(home.support), home.id));
+        undone.into_iter().map(|home| (home.cluster, home.id)).collect()
     }
 
     /// For each merged ID, latest first, the claim of the cluster that has most of its records.

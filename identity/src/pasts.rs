@@ -27,14 +27,11 @@ impl Succession<'_> {
         for (_, members) in self.clusters.iter() {
             let Some(survivor) = held[members[0]] else { continue };
             let Some(losers) = standing.get(&Mark { run: self.run, id: survivor }) else { continue };
-            let survivor_was =
-                (survivor.index() < self.prior.ledger.len()).then(|| self.prior.ledger.current(survivor)).flatten();
             for &record in members {
                 let brought = self.held_before(record).or_else(|| Some(returns.get(&record)?.id));
                 let earlier = present.get(&record).into_iter().flat_map(|past| &past.marks).map(|mark| mark.id);
-                let lost = earlier.chain(brought).find(|id| losers.binary_search(id).is_ok());
-                let kept = brought.filter(|&id| id == survivor || Some(id) == survivor_was).map(|_| survivor);
-                if let Some(id) = lost.or(kept) {
+                let side = earlier.chain(brought).find(|id| *id == survivor || losers.binary_search(id).is_ok());
+                if let Some(id) = side {
                     pasts.entry(self.table.name(record)).or_default().marks.push(Mark { run: self.run, id });
                 }
             }

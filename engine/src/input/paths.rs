@@ -29,7 +29,7 @@ pub(crate) fn expand_path(rules: &Rules, template: &Template) -> Result<PathBuf>
 /// In order of path. A file that is named just as the template is needs no pattern, whatever its brackets.
 pub(crate) fn source_files(rules: &Rules, template: &Template) -> Result<Vec<SourceFile>> {
     let plain = expand_path(rules, template)?;
-    if plain.exists() || !expand(rules, template, |_| String::from("set"))?.contains(['*', '?', '[', '{']) {
+    if plain.exists() {
         return Ok(vec![SourceFile { path: plain, captures: Vec::new() }]);
     }
     let fail = |message: String, help: &str| rules.error(&Problem::new(&template.span, message).help(help));
@@ -52,7 +52,8 @@ pub(crate) fn source_files(rules: &Rules, template: &Template) -> Result<Vec<Sou
         }
     }
     if files.is_empty() {
-        return Err(fail(format!("no file matches {}", plain.display()), "paths are relative to the rule file").into());
+        let help = "check the path, which is relative to the rule file";
+        return Err(fail(format!("there is no file {}", plain.display()), help).into());
     }
     files.sort_by(|a, b| a.path.cmp(&b.path));
     Ok(files)

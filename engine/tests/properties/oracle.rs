@@ -1,0 +1,147 @@
+//! The manual's account of clustering, followed to the letter on every pair.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use idemlink::{Decision, Linker, Prior, RecordName, Verdict};
+
+use crate::Row;
+use crate::conditions::{Condition, FIELDS, Record, share};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum OnePer {
+    Nothing,
+    Source,
+    FieldC,
+}
+
+#[derive(Debug, Clone)]
+pub struct Case {
+    pub records: Vec<Record>,
+    pub matches: Vec<Condition>,
+    pub nevers: Vec<Condition>,
+    pub block: Option<Condition>,
+    pub one_per: OnePer,
+    /// Pairs of positions, and whether each is decided the same or apart.
+    pub decisions: Vec<(usize, usize, bool)>,
+}
+
+impl Case {
+    /// Names sort as positions do.
+    pub fn name(&self, at: usize) -> RecordName {
+        RecordName::new(["p", "q", "r"][3 * at / self.records.len()], &format!("{at:03}"))
+    }
+
+    pub fn rows(&self) -> Vec<Row> {
+        self.records
+            .iter()
+            .enumerate()
+            .map(|(at, record)| (self.name(at).source, self.name(at).id, record.values()))
+            .collect()
+    }
+
+    pub fn linker(&self) -> Linker {
+        let mut lines = vec![FIELDS.to_owned(), "[entities.thing]".to_owned()];
+        lines.extend(self.matches.iter().enumerate().map(|(at, rule)| format!("match.m{at} = '{rule:?}'")));
+        lines.extend(self.nevers.iter().enumerate().map(|(at, rule)| format!("never.n{at} = '{rule:?}'")));
+        lines.extend(self.block.iter().map(|block| format!("block = ['{block:?}']")));
+        lines.extend((self.one_per == OnePer::Source).then(|| "one_per = 'source'".to_owned()));
+        lines.extend((self.one_per == OnePer::FieldC).then(|| "one_per = 'c'".to_owned()));
+        Linker::new(&lines.join("\n")).unwrap()
+    }
+
+    /// The decisions that do not contradict the ones before them.
+    fn standing(&self) -> Vec<(usize, usize, bool)> {
+        let mut standing: Vec<(usize, usize, bool)> = Vec::new();
+        for &(a, b, same) in &self.decisions {
+            standing.push((a % self.records.len(), b % self.records.len(), same));
+            let mut labels: Vec<usize> = (0..self.records.len()).collect();
+            standing.iter().filter(|decision| decision.2).for_each(|&(a, b, _)| join(&mut labels, a, b));
+            if standing.iter().any(|&(a, b, same)| a == b || (!same && labels[a] == labels[b])) {
+                standing.pop();
+            }
+        }
+        standing
+    }
+
+    pub fn prior(&self) -> Prior {
+        let mut prior = Prior::default();
+        for (a, b, same) in self.standing() {
+            let verdict = if same { Verdict::Same } else { Verdict::Apart };
+            let (author, time) = (String::new(), String::new());
+            prior.decide(Decision {
+                verdict,
+                entity: "thing".into(),
+                a: self.name(a),
+                b: self.name(b),
+                author,
+                time,
+                note: None,
+            });
+        }
+        prior
+    }
+
+    pub fn links(&self, rule: &Condition, a: usize, b: usize) -> bool {
+        let (x, y) = (&self.records[a], &self.records[b]);
+        a != b && rule.holds(x, y) && self.block.iter().all(|block| block.holds(x, y))
+    }
+
+    /// Each record's cluster, as its first record, and its rule column.
+    pub fn expected(&self) -> Vec<(usize, String)> {
+        let (count, standing) = (self.records.len(), self.standing());
+        let pairs = || (0..count).flat_map(|a| (a + 1..count).map(move |b| (a, b)));
+        let clashing: Vec<(usize, usize)> = pairs().filter(|&(a, b)| self.clash(a, b, &standing)).collect();
+        let conflict = |labels: &[usize], a: usize, b: usize| {
+            let ends = [labels[a], labels[b]];
+            ends[0] != ends[1]
+                && clashing.iter().any(|&(x, y)| [labels[x], labels[y]] == ends || [labels[y], labels[x]] == ends)
+        };
+        let mut labels: Vec<usize> = (0..count).collect();
+        standing.iter().filter(|decision| decision.2).for_each(|&(a, b, _)| join(&mut labels, a, b));
+        for rule in &self.matches {
+            let mut levels: BTreeMap<_, Vec<(usize, usize)>> = BTreeMap::new();
+            for (a, b) in pairs().filter(|&(a, b)| self.links(rule, a, b)) {
+                levels
+                    .entry(Reverse(rule.strength(&self.records[a], &self.records[b], true)))
+                    .or_default()
+                    .push((a, b));
+            }
+            for mut open in levels.into_values() {
+                open.retain(|&(a, b)| labels[a] != labels[b] && !conflict(&labels, a, b));
+                let is_tied = |own: usize, target: usize| {
+                    let mut others = open.iter().filter(|&&(a, b)| a == own || b == own).map(|&(a, b)| a + b - own);
+                    !clashing.is_empty() && others.any(|other| conflict(&labels, target, other))
+                };
+                let made: Vec<_> = open.iter().copied().filter(|&(a, b)| !is_tied(a, b) && !is_tied(b, a)).collect();
+                for (a, b) in made {
+                    if !conflict(&labels, a, b) {
+                        join(&mut labels, a, b);
+                    }
+                }
+            }
+        }
+        let reason = |a: usize| {
+            let mates = || (0..count).filter(|&b| b != a && labels[b] == labels[a]);
+            match self.matches.iter().position(|rule| mates().any(|b| self.links(rule, a, b))) {
+                Some(rule) => format!("m{rule}"),
+                None => String::from(if mates().next().is_some() { "decision" } else { "" }),
+            }
+        };
+        (0..count).map(|at| (labels[at], reason(at))).collect()
+    }
+
+    fn clash(&self, a: usize, b: usize, standing: &[(usize, usize, bool)]) -> bool {
+        let (x, y) = (&self.records[a], &self.records[b]);
+        self.nevers.iter().any(|never| never.holds(x, y))
+            || (self.one_per == OnePer::Source && self.name(a).source == self.name(b).source)
+            || (self.one_per == OnePer::FieldC && share(&x.0[2], &y.0[2]))
+            || standing.contains(&(a, b, false))
+            || standing.contains(&(b, a, false))
+    }
+}
+
+fn join(labels: &mut [usize], a: usize, b: usize) {
+    let (low, high) = (labels[a].min(labels[b]), labels[a].max(labels[b]));
+    labels.iter_mut().filter(|label| **label == high).for_each(|label| *label = low);
+}

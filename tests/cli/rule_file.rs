@@ -1,0 +1,72 @@
+use crate::support::{Job, TWO_KEYS, says};
+
+#[test]
+fn a_mistake_is_shown_at_its_line_with_the_nearest_name() {
+    let rules = |entity: &str| {
+        format!(
+            "[fields]\ntelephone = 'phone'\nborn = 'date'\n[entities.home]\nmatch.phone = 'same(telephone)'\n{entity}"
+        )
+    };
+    for (entity, words) in [
+        ("match.rule = 'same(telefone)'", ["`telephone`?", "  ^^^^^^^^\n"]),
+        ("one_par = 'source'", ["one_par", "`one_per`?"]),
+        ("match.rule = 'smae(born)'", ["smae", "`same`?"]),
+        ("match.rule = 'same(born) and'", ["ends where", "^"]),
+        ("match.rule = 'days_apart(telephone) <= 2'", ["needs a date", "phone"]),
+        ("match.rule = 'levenshtein(born) >= 2'", ["expected `<=`", "levenshtein(…) <= 2"]),
+        ("match.rule = 'at_least(3, same(born), same(telephone))'", ["from 1 to 2", "^"]),
+        ("within = 'hom'", ["unknown entity", "`home`?"]),
+        ("assume_one = true", ["needs `within`", "parent"]),
+        ("golden.born = 'newset(born)'", ["newset", "`newest`?"]),
+        ("match.rule = “same(born)”", ["not valid TOML", "straight quotes"]),
+    ] {
+        let said = Job::new(&rules(entity)).exits(2, "check");
+        says(&said, &["rules.toml:6"]);
+        says(&said, &words);
+    }
+}
+
+#[test]
+fn names_that_would_collide_in_the_outputs_are_refused() {
+    Job::new(&TWO_KEYS.replace("thing", "contributing")).fails(2, "check", &["table called `contributing`"]);
+    Job::new(&TWO_KEYS.replace("thing", "\"../x\"")).fails(2, "check", &["cannot be the name"]);
+    Job::new(&TWO_KEYS.replace("[fields]", "[fields]\nsource = 'text'")).fails(2, "check", &["column called `source`"]);
+}
+
+#[test]
+fn a_failing_example_stops_check_and_run_and_names_the_rule() {
+    let example = |b: &str, expect: &str| {
+        let job = Job::new(&format!(
+            "{TWO_KEYS}never.two_b = 'differ(b)'\n[[examples]]\na = {{ a = 'x', b = 'p' }}\nb = {{ {b} }}\nexpect = '{expect}'"
+        ));
+        job.source("id,a,b / 1,x,");
+        job
+    };
+    example("a = 'X'", "no_match").fails(2, "run", &["rules.toml:14", "`by_a` links"]);
+    example("a = 'x', b = 'q'", "match").fails(2, "check", &["`by_a` holds", "never.two_b"]);
+    example("a = 'y'", "match").fails(2, "check", &["no rule links"]);
+    says(&example("a = 'x', b = 'q'", "no_match").ok("check"), &["1 example"]);
+}
+
+#[test]
+fn check_prints_each_rules_plan() {
+    let job = Job::new(&TWO_KEYS.replace("same(b)", "levenshtein(b) <= 1 or (same(a) and differ(b))"));
+    let plans: serde_json::Value = serde_json::from_str(&job.ok("check --json")).unwrap();
+    let passes = ["look up by pieces of the text, then test levenshtein(b) <= 1", "group by a, then test differ(b)"];
+    assert_eq!(plans["plans"][1], serde_json::json!({ "entity": "thing", "rule": "match.by_b", "passes": passes }));
+    says(&job.ok("check"), &["match.by_a\n    group by a\n"]);
+}
+
+#[test]
+fn a_rule_file_saved_by_a_windows_editor_reads_the_same() {
+    let job = Job::new(&format!("\u{FEFF}{}", TWO_KEYS.replace('\n', "\r\n")));
+    assert_eq!(job.night("id,a,b / 1,x, / 2,x,").ids("thing"), "T1: 1 2");
+    job.fails(2, "run -r other.toml", &["other.toml", "no such rule file"]);
+}
+
+#[test]
+fn paths_are_relative_to_the_rule_file() {
+    let job = Job::new("");
+    job.write("city/homes.toml", TWO_KEYS).write("city/s.csv", "id,a,b\n1,x,\n").ok("run -r city/homes.toml");
+    assert!(job.path("city/homes.db").exists() && job.path("city/out/thing.csv").exists());
+}
