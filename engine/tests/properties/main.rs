@@ -6,14 +6,13 @@ mod nights;
 mod oracle;
 
 use idemlink::{Outcome, Records};
-use proptest::test_runner::{Config, RngSeed};
+use proptest::test_runner::Config;
 
 /// `PROPTEST_CASES` and `PROPTEST_RNG_SEED` ask for a longer or another search.
 fn seeded(cases: u32) -> Config {
     let asked = Config::default();
     Config {
         cases: if std::env::var_os("PROPTEST_CASES").is_some() { asked.cases } else { cases },
-        rng_seed: if asked.rng_seed == RngSeed::Random { RngSeed::Fixed(1) } else { asked.rng_seed },
         failure_persistence: None,
         ..asked
     }

@@ -16,9 +16,7 @@ const END_OF_FILE_MARK: char = '\u{1A}';
 
 /// A splitter whose next row is the header. Cuts any end-of-file mark off `text`.
 pub(crate) fn find_layout(text: &mut String, options: &ReadOptions) -> Result<Splitter, Cause> {
-    if let Some(table) = text.trim_end().strip_suffix(END_OF_FILE_MARK) {
-        text.truncate(table.trim_end_matches(END_OF_FILE_MARK).len());
-    }
+    text.truncate(text.trim_end_matches(END_OF_FILE_MARK).len());
     if let Some(delimiter) = options.delimiter.filter(|&delimiter| !can_delimit(delimiter)) {
         return Err(Cause::UnusableDelimiter(delimiter.into()));
     }
