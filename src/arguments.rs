@@ -33,6 +33,56 @@ pub enum Command {
     Check,
     /// Say that two records are the same or apart, for every later run
     Decide(Decide),
+    /// Turn a wide table into a long one: a row per kept key, column name and value
+    Reshape(Reshape),
+    /// Load Head Start's Program Information Reports, and link their questions across years
+    #[command(subcommand)]
+    Pir(Pir),
+}
+
+#[derive(Args)]
+pub struct Reshape {
+    /// A table in any format that a source may have
+    pub file: PathBuf,
+    /// The columns that every row repeats, with commas between
+    #[arg(long, required = true, value_name = "COLUMNS", value_delimiter = ',')]
+    pub keep: Vec<String>,
+    /// The long table: .csv, .parquet, .xlsx or .jsonl
+    #[arg(long, value_name = "FILE")]
+    pub to: PathBuf,
+    /// Give no row for an empty cell
+    #[arg(long)]
+    pub drop_empty: bool,
+    /// What to call the column of names
+    #[arg(long, value_name = "NAME", default_value = "column")]
+    pub name_column: String,
+    /// What to call the column of values
+    #[arg(long, value_name = "NAME", default_value = "value")]
+    pub value_column: String,
+    /// The sheet, in a workbook with several that fit
+    #[arg(long, value_name = "NAME")]
+    pub sheet: Option<String>,
+    /// The encoding, where it cannot be worked out
+    #[arg(long, value_name = "NAME")]
+    pub encoding: Option<String>,
+}
+
+#[derive(Subcommand)]
+pub enum Pir {
+    /// Load each workbook in FOLDER/input, and move it to FOLDER/processed
+    Ingest {
+        /// A folder, or an s3:// prefix
+        folder: PathBuf,
+        /// Keep running, and load workbooks as they arrive
+        #[arg(long)]
+        watch: bool,
+    },
+    /// Give each question its uqid
+    Link {
+        /// Accept this one run, whatever the guards say
+        #[arg(long)]
+        force: bool,
+    },
 }
 
 #[derive(Args)]

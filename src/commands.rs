@@ -2,34 +2,32 @@
 
 use std::time::Duration;
 
+use idemlink::tables::{self, ReadOptions};
 use idemlink::{Job, Progress, Proposal, Result, RunOptions};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::arguments::{Arguments, Command, Decide, Run};
-use crate::report;
-
-/// A result, for people and for programs.
-pub struct Output {
-    pub text: String,
-    pub json: Value,
-}
+use crate::arguments::{Arguments, Command, Decide, Reshape, Run};
+use crate::output::Output;
+use crate::{pir, report};
 
 pub fn execute(arguments: &Arguments) -> Result<Output> {
-    let job = || {
-        let job = Job::open(&arguments.rules)?;
-        Result::<_>::Ok(arguments.store.iter().fold(job, Job::with_store))
-    };
     match &arguments.command {
-        Command::Run(run) => self::run(job()?, run),
-        Command::Check => Ok(check(&job()?)),
-        Command::Decide(decide) => self::decide(&job()?, decide),
+        Command::Run(run) => self::run(job(arguments)?, run),
+        Command::Check => Ok(check(&job(arguments)?)),
+        Command::Decide(decide) => self::decide(&job(arguments)?, decide),
+        Command::Reshape(reshape) => self::reshape(reshape),
+        Command::Pir(command) => pir::execute(arguments, command),
     }
 }
 
+pub fn job(arguments: &Arguments) -> Result<Job> {
+    Ok(arguments.store.iter().fold(Job::open(&arguments.rules)?, Job::with_store))
+}
+
 /// Drawn on standard error, and only if that is a terminal.
-fn progress_bar() -> ProgressBar {
-    let style = ProgressStyle::with_template("{spinner} {bar:24} {msg} ({elapsed})").expect("the template is valid");
+fn progress(template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(template).expect("the template is valid");
     let bar = ProgressBar::new(1).with_style(style).with_finish(ProgressFinish::AndClear);
     if !bar.is_hidden() {
         bar.enable_steady_tick(Duration::from_millis(100));
@@ -37,9 +35,13 @@ fn progress_bar() -> ProgressBar {
     bar
 }
 
+pub fn spinner(work: &'static str) -> ProgressBar {
+    progress("{spinner} {msg} ({elapsed})").with_message(work)
+}
+
 fn run(job: Job, run: &Run) -> Result<Output> {
     let job = run.out.iter().fold(job, Job::with_output);
-    let bar = progress_bar();
+    let bar = progress("{spinner} {bar:24} {msg} ({elapsed})");
     let show = |progress: Progress| {
         bar.set_length(progress.stages as u64);
         bar.set_position(progress.done as u64);
@@ -53,12 +55,12 @@ fn run(job: Job, run: &Run) -> Result<Output> {
         ..RunOptions::default()
     };
     let outcome = job.run(options)?;
-    Ok(Output { text: report::run(outcome.summary(), &job.output()?), json: json!(outcome.summary()) })
+    Ok(Output::new(report::run(outcome.summary(), &job.output()?), json!(outcome.summary())))
 }
 
 fn check(job: &Job) -> Output {
     let (plans, examples) = (job.linker().plans(), job.linker().examples());
-    Output { text: report::check(&plans, examples), json: json!({ "plans": plans, "examples": examples }) }
+    Output::new(report::check(&plans, examples), json!({ "plans": plans, "examples": examples }))
 }
 
 fn decide(job: &Job, decide: &Decide) -> Result<Output> {
@@ -72,5 +74,23 @@ fn decide(job: &Job, decide: &Decide) -> Result<Output> {
     }
     let author = decide.author.clone().or_else(|| whoami::username().ok()).unwrap_or_else(|| String::from("unknown"));
     let decisions = job.decide(&proposals, &author)?;
-    Ok(Output { text: report::decisions(&decisions), json: json!({ "decisions": decisions }) })
+    Ok(Output::new(report::decisions(&decisions), json!({ "decisions": decisions })))
+}
+
+fn reshape(arguments: &Reshape) -> Result<Output> {
+    let reshape = tables::Reshape {
+        keep: arguments.keep.clone(),
+        names: [arguments.name_column.clone(), arguments.value_column.clone()],
+        drop_empty: arguments.drop_empty,
+        read: ReadOptions {
+            sheet: arguments.sheet.clone(),
+            encoding: arguments.encoding.clone(),
+            ..ReadOptions::default()
+        },
+    };
+    let _spinner = spinner("reshape");
+    let tables::Reshaped { wide_rows, long_rows } = reshape.run(&arguments.file.as_path().into(), &arguments.to)?;
+    let [wide, long] = [wide_rows, long_rows].map(|rows| report::counted(rows as usize, "row"));
+    let text = format!("Wrote {}: {long}, from {wide}.", arguments.to.display());
+    Ok(Output::new(text, json!({ "wide_rows": wide_rows, "long_rows": long_rows })))
 }

@@ -2,12 +2,15 @@
 
 mod arguments;
 mod commands;
+mod output;
+mod pir;
 mod report;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
 
 use clap::Parser;
+use idemlink::tables::hide_passwords;
 
 use arguments::Arguments;
 
@@ -15,30 +18,21 @@ use arguments::Arguments;
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let arguments = match Arguments::try_parse_from(arguments) {
         Ok(arguments) => arguments,
-        Err(error) => {
-            let _ = error.print();
-            return error.exit_code() as u8;
+        Err(error) if error.use_stderr() => {
+            let _ = write!(io::stderr(), "{}", hide_passwords(&error.render().to_string()));
+            return 2;
         }
+        Err(help) => return u8::from(help.print().is_err()),
     };
-    // A reader that has gone, as `head` does, must not turn a finished run into a failure.
     match commands::execute(&arguments) {
         Ok(output) => {
-            let _ = writeln!(
-                io::stdout(),
-                "{}",
-                if arguments.json { format!("{:#}", output.json) } else { report::printable(&output.text) }
-            );
-            0
+            output.print(arguments.json);
+            output.exit_code
         }
         Err(error) => {
-            let _ = writeln!(io::stderr(), "error: {}", report::printable(&error.to_string()));
-            if arguments.json {
-                let _ = writeln!(
-                    io::stdout(),
-                    "{:#}",
-                    serde_json::json!({ "error": error.to_string(), "exit_code": error.exit_code() })
-                );
-            }
+            output::complain(&error.to_string());
+            let json = serde_json::json!({ "error": error.to_string(), "exit_code": error.exit_code() });
+            output::Output::new(String::new(), json).print(arguments.json);
             error.exit_code()
         }
     }

@@ -7,12 +7,7 @@ use indicatif::HumanCount;
 
 const MOST_LISTED: usize = 5;
 
-/// Text from a file must not steer the terminal.
-pub fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{FFFD}")
-}
-
-fn number(count: usize) -> HumanCount {
+pub fn number(count: usize) -> HumanCount {
     HumanCount(count as u64)
 }
 

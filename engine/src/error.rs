@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use idemlink_rules::RuleError;
 use idemlink_store::{Fault, StoreError};
-use idemlink_tables::ReadError;
+use idemlink_tables::{ReadError, ReshapeError, WriteError};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -33,19 +33,31 @@ impl Error {
     pub fn exit_code(&self) -> u8 {
         match self {
             Self::Rules(_) | Self::Input(_) => 2,
-            Self::Store(StoreError { fault: Fault::Foreign | Fault::Newer(_), .. }) => 2,
+            Self::Store(StoreError { fault: Fault::Foreign | Fault::Newer(_) | Fault::BadUrl(_), .. }) => 2,
             Self::Refused(_) | Self::Store(StoreError { fault: Fault::Busy, .. }) => 3,
             Self::Store(_) | Self::Output { .. } => 1,
         }
     }
 
-    pub(crate) fn writing(path: &Path) -> impl FnOnce(io::Error) -> Self {
-        move |source| Self::Output { path: path.to_owned(), source }
+    pub(crate) fn writing<E: Into<WriteError>>(path: &Path) -> impl FnOnce(E) -> Self {
+        move |error| match error.into() {
+            WriteError::Io(source) => Self::Output { path: path.to_owned(), source },
+            unfit => Self::Input(format!("{}: {unfit}", path.display())),
+        }
     }
 }
 
 impl From<ReadError> for Error {
     fn from(error: ReadError) -> Self {
         Self::Input(error.to_string())
+    }
+}
+
+impl From<ReshapeError> for Error {
+    fn from(error: ReshapeError) -> Self {
+        match error {
+            ReshapeError::Write { path, error } => Self::writing(&path)(error),
+            other => Self::Input(other.to_string()),
+        }
     }
 }

@@ -33,10 +33,18 @@ mod summary;
 pub use error::{Error, Result};
 pub use idemlink_records::{ChangeKind, Decision, RecordName, Verdict};
 pub use idemlink_rules::RuleError;
-pub use idemlink_store::{Fault as StoreFault, StoreError};
+pub use idemlink_store::{Cell, Fault as StoreFault, Shape, StoreError, Transaction};
 pub use idemlink_tables::Rows;
 pub use input::Records;
 pub use job::{Job, Progress, Proposal, RunOptions};
 pub use linker::{Linker, Prior, RulePlan};
 pub use outcome::Outcome;
 pub use summary::{ChangeExample, CrowdedValue, EntitySummary, FieldSummary, SourceSummary, Summary};
+
+/// Reading and reshaping tables, for a program that does its own loading.
+pub mod tables {
+    pub use idemlink_tables::{
+        DateStyle, Grid, Listed, Place, ReadError, ReadOptions, Reader, Reshape, ReshapeError, Reshaped, Row, Unpivot,
+        Workbook, WriteError, hide_passwords, snake_case,
+    };
+}

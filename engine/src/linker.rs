@@ -5,6 +5,7 @@ use std::path::Path;
 use idemlink_blocking::Plan;
 use idemlink_records::{Decision, State};
 use idemlink_rules::Rules;
+use idemlink_tables::{Place, hide_passwords, read_text};
 use serde::Serialize;
 
 use crate::input::load_recodings;
@@ -52,11 +53,11 @@ impl Linker {
         if !path.exists() {
             return Err(Error::Input(format!("{}: there is no such rule file. Name yours with -r.", path.display())));
         }
-        Self::parse(&idemlink_tables::read_text(path)?, path)
+        Self::parse(&read_text(&Place::Path(path.to_owned()))?, path)
     }
 
     fn parse(text: &str, path: &Path) -> Result<Self> {
-        let mut rules = Rules::parse(text, path)?;
+        let mut rules = Rules::parse(text, &hide_passwords(text), path)?;
         load_recodings(&mut rules)?;
         examples::check(&rules, this_year())?;
         Ok(Self { rules })
@@ -119,10 +120,7 @@ impl Prior {
     /// From a contributing table of any system: records with a value named `ENTITY_id` for each entity.
     /// They count as unedited, unless they have fields too and those differ.
     pub fn from_table(table: Records) -> Result<Self> {
-        let table = table.into_table(Records::place_in_memory)?;
-        let import =
-            (!table.is_empty()).then(|| Import { label: String::from("the prior table"), table, old_ids: Vec::new() });
-        Ok(Self { import, ..Self::default() })
+        Ok(Self { import: table.into_import(false)?, ..Self::default() })
     }
 
     /// Adds a decision, for every later run.

@@ -1,7 +1,7 @@
 //! A run's results, as the tables of the output folder.
 
 use idemlink_records::{Decision, EntityResult, EntityState, FieldIx, IdIx, RecordIx, RecordName, State, Status};
-use idemlink_tables::Rows;
+use idemlink_tables::{Kind, Rows};
 
 use crate::{Prior, Summary};
 
@@ -71,9 +71,11 @@ impl Outcome {
         let parent = result.parent.map(|parent| &self.state.entities[parent]);
         let mut names: Vec<String> =
             [entity].into_iter().chain(parent).map(|entity| format!("{}_id", entity.name)).collect();
+        let counts = names.len()..names.len() + 3;
         names.extend(header(["rank", "records", "sources"]));
         names.extend_from_slice(&result.golden.columns);
-        Some(Rows::new(names, result.ranking.len(), move |at, cell| {
+        let counts = counts.clone().chain(counts.end + self.state.table.fields().len()..names.len());
+        let rows = Rows::new(names, result.ranking.len(), move |at, cell| {
             let cluster = result.ranking[at];
             let members = result.clusters.members(cluster);
             cell(entity.ledger.text(result.ids[cluster]));
@@ -82,7 +84,8 @@ impl Outcome {
                 .iter()
                 .for_each(|count| cell(&count.to_string()));
             result.golden.row(cluster).for_each(cell);
-        }))
+        });
+        Some(rows.with_kind(Kind::Count, counts))
     }
 
     /// What happened to IDs, and each record whose ID changed.
@@ -138,6 +141,7 @@ impl Outcome {
             let [a, b] = [pair.a, pair.b].map(|record| self.state.table.name(record).to_string());
             [&entity.name, &a, &b, &pair.reason, &pair.score.to_string()].into_iter().for_each(|text| cell(text));
         })
+        .with_kind(Kind::Real, [4])
     }
 
     pub(crate) fn table_names(&self) -> impl Iterator<Item = &str> {

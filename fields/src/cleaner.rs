@@ -3,7 +3,7 @@ use foldhash::HashMap;
 use crate::fold::{fold, trim};
 use crate::types::date::YearWindow;
 use crate::types::{address, code, date, email, name, number, organization, phone, postcode, text};
-use crate::vocabulary::says_nothing;
+use crate::vocabulary::{says_nothing, says_nothing_repeatedly};
 use crate::{DateOrder, FieldType, Notation, Region, Unsettled};
 
 /// A field's type and options, as the rule file gives them.
@@ -163,6 +163,7 @@ impl Cleaner {
         let reading = match self.kind {
             FieldType::Exact => text::clean_exact(typed, cleaned),
             _ if !typed.chars().any(char::is_alphanumeric) => Reading::Placeholder,
+            _ if self.kind != FieldType::Text && says_nothing_repeatedly(typed) => Reading::Placeholder,
             FieldType::Text => text::clean(&fold(typed), cleaned),
             FieldType::Code => code::clean(&fold(typed), cleaned),
             FieldType::Surname | FieldType::GivenName => name::clean_single(self.kind, &fold(typed), cleaned),

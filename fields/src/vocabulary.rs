@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use foldhash::HashSet;
 
-use crate::fold::is_word_char;
+use crate::fold::{fold, is_word_char};
 
 pub(crate) type WordSet = HashSet<&'static str>;
 
@@ -63,4 +63,13 @@ impl Placeholders {
 pub(crate) fn says_nothing(folded: &str) -> bool {
     static GENERAL: LazyLock<Placeholders> = LazyLock::new(|| Placeholders::of(&["anywhere", "except in names"]));
     GENERAL.holds(folded)
+}
+
+/// Whether the text is several placeholders, as when columns that each hold one are joined. `Na Na` is a name.
+pub(crate) fn says_nothing_repeatedly(typed: &str) -> bool {
+    let pieces = || typed.split([' ', ',']).filter(|piece| piece.chars().any(is_word_char));
+    !typed.starts_with(|c: char| c.is_ascii_digit())
+        && pieces().nth(1).is_some()
+        && pieces().all(|piece| says_nothing(&fold(piece)))
+        && !pieces().all(|piece| piece.len() <= 3 && piece.bytes().all(|byte| byte.is_ascii_alphabetic()))
 }

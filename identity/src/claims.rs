@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use foldhash::HashMap;
-use idemlink_records::{ClusterIx, IdIx, Reason, RecordIx};
+use idemlink_records::{ClusterIx, EntityState, IdIx, Reason, RecordIx};
 
 use crate::Succession;
 
@@ -41,6 +41,15 @@ pub(crate) fn tally(mut claims: Vec<Claim>) -> Vec<Claim> {
     claims
 }
 
+/// The ID of each record that has left, with the digests of its values.
+fn departures(prior: &EntityState) -> impl Iterator<Item = (IdIx, &[u64])> {
+    prior
+        .pasts
+        .values()
+        .filter_map(|past| past.departure.as_ref())
+        .filter_map(|left| Some((left.id, left.values.as_deref()?)))
+}
+
 /// Per record, its claim on the ID that it held last night.
 pub(crate) struct Claimants<'a> {
     succession: &'a Succession<'a>,
@@ -54,6 +63,9 @@ impl<'a> Claimants<'a> {
         let mut was_named = vec![false; prior.ledger.len()];
         for (id, &reason) in prior.held.iter().zip(&prior.reasons) {
             id.iter().for_each(|&id| was_named[id] |= reason != Reason::Assumed);
+        }
+        for (id, values) in departures(prior) {
+            was_named[id] |= !values.is_empty();
         }
         let is_named = |members: &[RecordIx]| members.iter().any(|&record| reasons[record] != Reason::Assumed);
         Self { succession, was_named, is_named: clusters.iter().map(|(_, members)| is_named(members)).collect() }
@@ -98,9 +110,10 @@ impl<'a> Claimants<'a> {
         let mut values: HashMap<IdIx, Vec<u64>> = strays.iter().map(|claim| (claim.id, Vec::new())).collect();
         for before in RecordIx::all(prior.held.len()).filter(|&before| prior.reasons[before] != Reason::Assumed) {
             if let Some(known) = prior.held[before].and_then(|id| values.get_mut(&id)) {
-                known.extend(prior_digests(before));
+                known.extend(prior_digests(before).unwrap_or_default());
             }
         }
+        departures(prior).for_each(|(id, left)| values.get_mut(&id).into_iter().for_each(|known| known.extend(left)));
         strays.retain(|claim| {
             let named = clusters
                 .members(claim.cluster)

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use idemlink_records::{ClusterIx, IdIx, Ledger, Mark, Past, RecordIx, Status};
 
-use crate::claims::{Claim, Claimants, tally};
+use crate::claims::{Claim, tally};
 
 /// The merges that stand, earliest first: the survivor's side of each, and the IDs that lost to it.
 pub(crate) fn standing(ledger: &Ledger) -> BTreeMap<Mark, Vec<IdIx>> {
@@ -27,11 +27,15 @@ pub(crate) struct Merges<'a> {
 }
 
 impl<'a> Merges<'a> {
-    pub fn new(ledger: &'a Ledger, pasts: &BTreeMap<RecordIx, &Past>, claimants: &Claimants) -> Self {
+    pub fn new(
+        ledger: &'a Ledger,
+        pasts: &BTreeMap<RecordIx, &Past>,
+        claim_of: impl Fn(RecordIx) -> Option<Claim>,
+    ) -> Self {
         let mut by_side: HashMap<Mark, Vec<Claim>> = HashMap::default();
         for (&record, past) in pasts {
-            let Some(claim) = claimants.claim(record) else { continue };
-            for &mark in past.marks.iter().filter(|mark| ledger.current(mark.id) == Some(claim.id)) {
+            let Some(claim) = claim_of(record) else { continue };
+            for &mark in past.marks.iter().filter(|mark| ledger.current(mark.id) == ledger.current(claim.id)) {
                 by_side.entry(mark).or_default().push(Claim { id: mark.id, ..claim });
             }
         }
@@ -46,10 +50,12 @@ impl<'a> Merges<'a> {
         for (survivor, losers) in &self.standing {
             // Where an earlier merge is undone too, an ID goes with the records that it had before that one.
             let home = |id: IdIx| parts.get(&id).or_else(|| self.homes.get(&Mark { id, ..*survivor })).copied();
-            let Some(stays) = home(survivor.id) else { continue };
-            let mut parted: Vec<Claim> =
-                losers.iter().filter_map(|&id| home(id)).filter(|home| home.cluster != stays.cluster).collect();
-            parted.extend((!parted.is_empty()).then_some(stays));
+            let stays = home(survivor.id);
+            let mut parted: Vec<Claim> = losers.iter().filter_map(|&id| home(id)).chain(stays).collect();
+            if parted.iter().all(|home| home.cluster == parted[0].cluster) {
+                continue;
+            }
+            parted.retain(|home| stays.is_none_or(|stays| home.id == stays.id || home.cluster != stays.cluster));
             parts.extend(parted.into_iter().map(|home| (home.id, home)));
         }
         let mut undone: Vec<Claim> = parts.into_values().collect();

@@ -16,6 +16,8 @@ use crate::numbering::new_ids;
 /// Last night's IDs beside tonight's clusters.
 pub struct Succession<'a> {
     pub prefix: &'a str,
+    /// The IDs of entities that the rules no longer have, which no new ID may repeat.
+    pub reserved: &'a [&'a Ledger],
     pub run: u32,
     pub prior: &'a EntityState,
     pub prior_table: &'a Table,
@@ -28,7 +30,7 @@ pub struct Succession<'a> {
     pub reasons: &'a [Reason],
     /// Digests of the values that the rules read, for a record of `table` and of `prior_table`.
     pub digests: &'a dyn Fn(RecordIx) -> Vec<u64>,
-    pub prior_digests: &'a dyn Fn(RecordIx) -> Vec<u64>,
+    pub prior_digests: &'a dyn Fn(RecordIx) -> Option<Vec<u64>>,
 }
 
 #[derive(Debug, Clone)]
@@ -77,8 +79,8 @@ impl Succession<'_> {
         let old = &self.prior.ledger;
         let pasts = self.prior.pasts.iter().filter_map(|(name, past)| Some((self.table.find(name)?, past))).collect();
         let claimants = Claimants::new(self);
-        let (claims, merges) = (claimants.all(), Merges::new(old, &pasts, &claimants));
-        let returns = self.returns(&pasts, &claimants);
+        let (claims, returns) = (claimants.all(), self.returns(&pasts, &claimants));
+        let merges = Merges::new(old, &pasts, |record| claimants.claim(record).or(returns.get(&record).copied()));
 
         let mut grants = Grants { by_cluster: vec![None; self.clusters.len()], is_taken: vec![false; old.len()] };
         for (cluster, id) in merges.undone() {
@@ -90,7 +92,8 @@ impl Succession<'_> {
         grants.grant_best(&tally(returns.values().copied().chain(merges.homes_of_losers()).collect()));
 
         let mut books = Books { ledger: old.clone(), changes: Vec::new(), run: self.run };
-        let ids = books.open(&grants.by_cluster, &claims, self.prefix);
+        let ids =
+            books.open(&grants.by_cluster, &claims, new_ids(self.prefix, self.reserved.iter().copied().chain([old])));
         books.close(&grants, &ids, &claims, &tally(returns.values().copied().collect()));
         // A merged ID forwards to where its records are, also after they have moved on.
         for home in merges.homes_of_losers().filter(|home| !grants.is_taken[home.id]) {
@@ -118,7 +121,10 @@ impl Succession<'_> {
         let claim = |(&record, past): (&RecordIx, &&Past)| {
             let (cluster, departure) = (self.clusters.of(record)?, past.departure.as_ref()?);
             let values = (self.digests)(record);
-            let is_itself = values.iter().any(|value| departure.values.contains(value)) || values == departure.values;
+            let is_itself = departure
+                .values
+                .as_ref()
+                .is_none_or(|known| values.iter().any(|value| known.contains(value)) || values == *known);
             let counts = self.reasons[record] != Reason::Assumed || claimants.is_wholly_assumed(cluster);
             (is_itself && counts).then_some((record, Claim { cluster, id: departure.id, support: UNEDITED }))
         };
@@ -144,8 +150,12 @@ impl Books {
     }
 
     /// Puts the granted IDs in use, and numbers the other clusters.
-    fn open(&mut self, granted: &[Option<IdIx>], claims: &[Claim], prefix: &str) -> Vec<IdIx> {
-        let mut unused = new_ids(prefix, &self.ledger);
+    fn open(
+        &mut self,
+        granted: &[Option<IdIx>],
+        claims: &[Claim],
+        mut unused: impl Iterator<Item = String>,
+    ) -> Vec<IdIx> {
         let open = |(cluster, granted): (ClusterIx, &Option<IdIx>)| {
             if let Some(id) = *granted {
                 if std::mem::replace(&mut self.ledger.statuses[id], Status::Live) != Status::Live {

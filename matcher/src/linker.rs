@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
 
 use idemlink_blocking::{Link, Plan, Search};
 use idemlink_records::{Cells, ClusterIx, Clusters, Lists, Reason, RecordIx};
-use idemlink_rules::Rule;
+use idemlink_rules::{PriorLinks, Rule};
 use rayon::prelude::*;
 
 use crate::constraints::Constraints;
@@ -195,11 +195,14 @@ impl Linker<'_> {
         let rebuild = |at: usize| {
             let mut component = Component::new(components.members(ClusterIx::new(at)), &self.constraints);
             same_edges.get(at).iter().for_each(|edge| component.force(same.class(edge.classes[0])));
+            let blame_prior = |excess| TooCostly { rule: String::from("keep_prior_links"), excess };
+            if entity.keep_prior_links == Some(PriorLinks::BeforeRules) {
+                component.link(&kept, kept_edges.get(at), guards).map_err(blame_prior)?;
+            }
             for ((rule, links), edges) in entity.matches.iter().zip(&weighed).zip(&rule_edges) {
                 component.link(links, edges.get(at), guards).map_err(blame("match", rule))?;
             }
             let before: Vec<_> = component.labels().collect();
-            let blame_prior = |excess| TooCostly { rule: String::from("keep_prior_links"), excess };
             component.link(&kept, kept_edges.get(at), guards).map_err(blame_prior)?;
             Ok(before.into_iter().zip(component.labels()).collect::<Vec<_>>())
         };

@@ -30,6 +30,13 @@ struct Offer {
     own: RecordIx,
 }
 
+impl Offer {
+    /// The one that stands for a pair of clusters. A link that was not made says more than any review rule.
+    fn or(self, other: Self) -> Self {
+        std::cmp::min_by_key(self, other, |offer| (matches!(offer.ground, Ground::Review(_)), *offer))
+    }
+}
+
 pub(crate) struct Queue<'a> {
     clusters: &'a Clusters,
     constraints: &'a Constraints<'a>,
@@ -87,7 +94,7 @@ impl<'a> Queue<'a> {
         }
         let best = self.offers.entry(cluster).or_default();
         match best.iter_mut().find(|(_, known)| *known == target) {
-            Some((known, _)) => *known = offer.min(*known),
+            Some((known, _)) => *known = offer.or(*known),
             None => best.push((offer, target)),
         }
         best.sort_unstable();
@@ -101,7 +108,7 @@ impl<'a> Queue<'a> {
             for (offer, target) in offers {
                 let offer = Offer { own: offer.own.min(offer.other), other: offer.own.max(offer.other), ..offer };
                 let known = best.entry([cluster.min(target), cluster.max(target)]).or_insert(offer);
-                *known = offer.min(*known);
+                *known = offer.or(*known);
             }
         }
         let pair = |([a, b], offer): ([ClusterIx; 2], Offer)| {

@@ -149,5 +149,6 @@ pub struct Mark {
 pub struct Departure {
     pub id: IdIx,
     /// Digests of the cleaned values that the rules read, to tell a return from a reused record id.
-    pub values: Vec<u64>,
+    /// None for a record of a prior table that had no field columns.
+    pub values: Option<Vec<u64>>,
 }

@@ -36,6 +36,13 @@ pub enum OnePer {
     Field(FieldIx),
 }
 
+/// When kept prior links are made, which matters where a constraint allows them or a rule's link but not both.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum PriorLinks {
+    BeforeRules,
+    AfterRules,
+}
+
 #[derive(Debug, Clone)]
 pub struct Entity {
     pub name: String,
@@ -49,7 +56,7 @@ pub struct Entity {
     /// The parent's place among the entities, always before this one.
     pub within: Option<usize>,
     pub assume_one: bool,
-    pub keep_prior_links: bool,
+    pub keep_prior_links: Option<PriorLinks>,
     pub golden: Vec<GoldenColumn>,
     pub rank_by: Vec<Rank>,
 }
@@ -153,14 +160,17 @@ fn entity(node: &Node, keys: &Keys, fields: &[Field], names: &[&str]) -> Result<
         block: if blocks.len() > 1 { Some(Condition::Any(blocks)) } else { blocks.pop() },
         within,
         assume_one: assume_one.unwrap_or(false),
-        keep_prior_links: keys.read("keep_prior_links", Node::flag)?.unwrap_or(false),
+        keep_prior_links: keys.read("keep_prior_links", prior_links)?.flatten(),
         golden: Vec::new(),
         rank_by: if keys.get("rank_by").is_some() { rank_by } else { Rank::DEFAULT_ORDER.to_vec() },
     })
 }
 
 fn rule(node: &Node, fields: &[Field]) -> Result<Rule, Problem> {
-    if KEYS.contains(&node.key) && node.text().is_ok_and(|text| !text.contains('(')) || node.is_bool() {
+    if KEYS.contains(&node.key) && node.text().is_ok_and(|text| !text.contains('('))
+        || node.is_bool()
+        || node.is_table()
+    {
         return Err(Problem::new(
             &node.key_span,
             format!("`{}` stands among the rules, but is no condition", node.key),
@@ -172,6 +182,14 @@ fn rule(node: &Node, fields: &[Field]) -> Result<Rule, Problem> {
             .help("the outputs use it for links that no rule made; choose another name"));
     }
     Ok(Rule { name: node.key.to_owned(), condition: condition_parser::parse(node, fields)? })
+}
+
+fn prior_links(node: &Node) -> Result<Option<PriorLinks>, Problem> {
+    match (node.flag(), node.text()) {
+        (Ok(keep), _) => Ok(keep.then_some(PriorLinks::AfterRules)),
+        (_, Ok("first")) => Ok(Some(PriorLinks::BeforeRules)),
+        _ => Err(node.expected("true or false, without quotes, or \"first\"")),
+    }
 }
 
 fn id_prefix(node: &Node) -> Result<String, Problem> {

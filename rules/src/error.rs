@@ -34,7 +34,11 @@ impl Problem {
 /// The valid name that is spelt most like this one, if any is close.
 pub fn nearest<'a>(name: &str, valid: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let name = name.to_lowercase();
-    let likeness = |other: &str| strsim::jaro_winkler(&name, &other.to_lowercase());
+    let likeness = |other: &str| {
+        let other = other.to_lowercase();
+        let is_part = name.len() >= 4 && other.contains(&name);
+        strsim::jaro_winkler(&name, &other).max(if is_part { 0.85 } else { 0.0 })
+    };
     let scored = valid.into_iter().map(|other| (likeness(other), other)).filter(|&(score, _)| score >= 0.7);
     scored.reduce(|best, next| if next.0 > best.0 { next } else { best }).map(|(_, other)| other)
 }

@@ -19,9 +19,10 @@ pub struct Field {
 }
 
 /// When a value is shared by too many families to say anything about one.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Crowding {
-    pub per: FieldIx,
+    /// A record's name is that of the first of these fields in which it has one.
+    pub per: Vec<FieldIx>,
     pub above: usize,
     /// The postcode field that an address is counted within.
     pub within: Option<FieldIx>,
@@ -87,7 +88,8 @@ fn field<'a>(node: &Node<'a>) -> Result<(Field, Option<Node<'a>>), Problem> {
 }
 
 fn region(node: &Node) -> Result<Region, Problem> {
-    Region::from_code(node.text()?.trim()).ok_or_else(|| node.expected("a two-letter country code, such as \"GB\""))
+    Region::from_code(node.text()?.trim())
+        .ok_or_else(|| node.expected("an ISO 3166 country code, such as \"US\", or \"GB\" for the UK"))
 }
 
 /// The first year of a range of a hundred.
@@ -99,13 +101,13 @@ fn century(node: &Node) -> Result<i16, Problem> {
 }
 
 fn crowding(own: FieldIx, setting: Option<&Node>, fields: &[Field]) -> Result<Option<Crowding>, Problem> {
-    let first_of = |kind| FieldIx::all(fields.len()).find(|&field| field != own && fields[field].kind() == kind);
-    let family = first_of(FieldType::Surname).or_else(|| first_of(FieldType::FullName));
+    let of_kind = |kind| FieldIx::all(fields.len()).filter(move |&field| field != own && fields[field].kind() == kind);
+    let family: Vec<FieldIx> = of_kind(FieldType::Surname).chain(of_kind(FieldType::FullName)).collect();
     let kind = fields[own].kind();
-    let within = first_of(FieldType::Postcode).filter(|_| kind == FieldType::Address);
+    let within = of_kind(FieldType::Postcode).next().filter(|_| kind == FieldType::Address);
     let Some(node) = setting else {
-        let shareable = matches!(kind, FieldType::Phone | FieldType::Email | FieldType::Address);
-        return Ok(family.filter(|_| shareable).map(|per| Crowding { per, above: CROWDED_ABOVE, within }));
+        let applies = matches!(kind, FieldType::Phone | FieldType::Email | FieldType::Address) && !family.is_empty();
+        return Ok(applies.then_some(Crowding { per: family, above: CROWDED_ABOVE, within }));
     };
     let (per, above) = if node.is_bool() {
         if !node.flag()? {
@@ -116,9 +118,10 @@ fn crowding(own: FieldIx, setting: Option<&Node>, fields: &[Field]) -> Result<Op
         let keys = node.table(&["per", "above"])?;
         (keys.read("per", |per| find(fields, per.text()?, &per.span))?, keys.read("above", |above| above.count(1))?)
     };
-    let per = per.or(family).filter(|&per| per != own).ok_or_else(|| {
-        node.problem("`crowded` needs another field whose values it counts")
-            .help("name it, as in: crowded = { per = \"last_name\", above = 10 }")
-    })?;
+    let per = per.map_or(family, |per| vec![per]);
+    if per.is_empty() || per.contains(&own) {
+        let help = "name it, as in: crowded = { per = \"last_name\", above = 10 }";
+        return Err(node.problem("`crowded` needs another field whose values it counts").help(help));
+    }
     Ok(Some(Crowding { per, above: above.map_or(CROWDED_ABOVE, |above| above as usize), within }))
 }

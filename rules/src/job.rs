@@ -7,6 +7,8 @@ use crate::{Problem, Span};
 pub struct Job {
     pub store: Option<Template>,
     pub output: Option<Template>,
+    /// The extension of the output files.
+    pub format: Option<&'static str>,
     /// New files get the system's usual permissions, and are not kept to their owner.
     pub shared_files: bool,
     pub guards: Guards,
@@ -49,10 +51,17 @@ impl Default for Guards {
 }
 
 /// A path or URL in which `${NAME}` stands for an environment variable.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Template {
     text: String,
     pub span: Span,
+}
+
+/// The text may hold a password.
+impl std::fmt::Debug for Template {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Template").field("span", &self.span).finish_non_exhaustive()
+    }
 }
 
 impl Template {
@@ -88,10 +97,12 @@ impl Template {
 pub(crate) fn parse(node: Option<&Node>) -> Result<Job, Problem> {
     let Some(node) = node else { return Ok(Job::default()) };
     let keys = node.table(&["store", "output", "format", "shared_files", "guards"])?;
-    keys.read("format", |node| node.choice("format", &[("csv", ())]))?;
     Ok(Job {
         store: keys.read("store", Template::parse)?,
         output: keys.read("output", Template::parse)?,
+        format: keys.read("format", |node| {
+            node.choice("format", &["csv", "parquet", "xlsx", "jsonl"].map(|name| (name, name)))
+        })?,
         shared_files: keys.read("shared_files", Node::flag)?.unwrap_or(false),
         guards: keys.read("guards", guards)?.unwrap_or_default(),
     })

@@ -16,13 +16,13 @@ use std::path::{Path, PathBuf};
 use idemlink_records::FieldIx;
 
 pub use condition::{Condition, EditKind, Measure, Test, Value};
-pub use entities::{Entity, OnePer, Rule};
+pub use entities::{Entity, OnePer, PriorLinks, Rule};
 pub use error::{Problem, RuleError, Span, nearest, suggestion};
 pub use examples::Example;
 pub use fields::{Crowding, Field};
 pub use golden::{GoldenColumn, Strategy};
 pub use job::{Guards, Job, Template};
-pub use sources::{Mode, Named, Part, Source};
+pub use sources::{Mode, Named, Origin, Part, Source};
 use toml_walk::Node;
 
 /// A rule file that has been checked.
@@ -36,16 +36,17 @@ pub struct Rules {
     pub entities: Vec<Entity>,
     pub examples: Vec<Example>,
     path: PathBuf,
-    text: String,
+    shown: String,
 }
 
 impl Rules {
     /// Checks the text of the rule file at `path`. No file is read.
-    pub fn parse(text: &str, path: &Path) -> Result<Self, RuleError> {
-        Self::from_text(text, path).map_err(|problem| RuleError::new(&problem, text, path))
+    /// Errors quote `shown`, which is the text with any secrets hidden, byte for byte.
+    pub fn parse(text: &str, shown: &str, path: &Path) -> Result<Self, RuleError> {
+        Self::from_text(text, shown, path).map_err(|problem| RuleError::new(&problem, shown, path))
     }
 
-    fn from_text(text: &str, path: &Path) -> Result<Self, Problem> {
+    fn from_text(text: &str, shown: &str, path: &Path) -> Result<Self, Problem> {
         let document = toml_walk::parse(text)?;
         let top = Node::root(&document, text).table(&["job", "sources", "fields", "entities", "examples"])?;
         let fields = fields::parse(top.require("fields", "[fields]\nlast_name = \"surname\"")?)?;
@@ -60,7 +61,7 @@ impl Rules {
             entities,
             examples: examples.unwrap_or_default(),
             path: path.to_owned(),
-            text: text.to_owned(),
+            shown: shown.to_owned(),
         })
     }
 
@@ -75,7 +76,7 @@ impl Rules {
 
     /// An error at a place in the rule file, for what only shows once there is data.
     pub fn error(&self, problem: &Problem) -> RuleError {
-        RuleError::new(problem, &self.text, &self.path)
+        RuleError::new(problem, &self.shown, &self.path)
     }
 
     pub fn field_names(&self) -> Vec<String> {

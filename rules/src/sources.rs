@@ -3,7 +3,7 @@
 use idemlink_fields::{DateOrder, FieldType};
 use idemlink_records::FieldIx;
 
-use crate::toml_walk::Node;
+use crate::toml_walk::{Keys, Node};
 use crate::{Field, Problem, Span, Template, fields};
 
 /// A name in the rule file that only the data can prove right.
@@ -43,16 +43,28 @@ impl Part {
 }
 
 #[derive(Debug, Clone)]
+pub enum Origin {
+    /// A program supplies the records.
+    Program,
+    Files(Template),
+    /// Without a URL, the query runs on the job's store.
+    Query {
+        url: Option<Template>,
+        sql: Named,
+    },
+}
+
+#[derive(Debug, Clone)]
 pub struct Source {
     pub name: String,
     pub span: Span,
-    /// None for records that a program supplies.
-    pub path: Option<Template>,
+    pub origin: Origin,
     /// Empty where a record is known by its content.
     pub id: Vec<Named>,
     pub mode: Mode,
     /// Per field, its parts, where they are not just the column of the field's name. An empty list leaves it out.
     pub columns: Vec<Option<Vec<Part>>>,
+    pub sheet: Option<Named>,
     pub delimiter: Option<u8>,
     pub encoding: Option<Named>,
     pub header_row: Option<usize>,
@@ -73,7 +85,19 @@ fn source(node: &Node, fields: &[Field]) -> Result<Source, Problem> {
             .expected("a table")
             .help("give each source its own, as in:\n[sources.people]\npath = \"people.csv\""));
     }
-    let keys = node.table(&["path", "id", "mode", "columns", "delimiter", "encoding", "header_row", "date_order"])?;
+    let keys = node.table(&[
+        "path",
+        "url",
+        "query",
+        "id",
+        "mode",
+        "columns",
+        "sheet",
+        "delimiter",
+        "encoding",
+        "header_row",
+        "date_order",
+    ])?;
     let mut columns = vec![None; fields.len()];
     for entry in keys.read("columns", Node::entries)?.unwrap_or_default() {
         let field = fields::find(fields, entry.key, &entry.key_span)?;
@@ -83,15 +107,28 @@ fn source(node: &Node, fields: &[Field]) -> Result<Source, Problem> {
     Ok(Source {
         name: node.key.to_owned(),
         span: node.key_span.clone(),
-        path: keys.read("path", Template::parse)?,
+        origin: origin(&keys)?,
         id: keys.list("id", Node::name)?,
         mode: keys.read("mode", |mode| mode.choice("mode", &modes))?.unwrap_or_default(),
         columns,
+        sheet: keys.read("sheet", Node::name)?,
         delimiter: keys.read("delimiter", delimiter)?,
         encoding: keys.read("encoding", Node::name)?,
         header_row: keys.read("header_row", |row| row.count(1))?.map(|row| row as usize),
         date_order: keys.read("date_order", date_order)?,
     })
+}
+
+fn origin(keys: &Keys) -> Result<Origin, Problem> {
+    let (path, url) = (keys.read("path", Template::parse)?, keys.read("url", Template::parse)?);
+    match (path, url, keys.read("query", Node::name)?) {
+        (None, None, None) => Ok(Origin::Program),
+        (Some(path), None, None) => Ok(Origin::Files(path)),
+        (url, None, Some(sql)) | (None, url, Some(sql)) => Ok(Origin::Query { url, sql }),
+        (None, Some(url), None) => Err(Problem::new(&url.span, "`url` names a database, and needs a `query`")
+            .help("add one, as in: query = \"select * from people\". A file's URL goes in `path`")),
+        (Some(path), Some(_), _) => Err(Problem::new(&path.span, "a source has a `path` or a `url`, not both")),
+    }
 }
 
 fn part(node: &Node, field: FieldIx, fields: &[Field]) -> Result<Part, Problem> {

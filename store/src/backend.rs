@@ -2,12 +2,15 @@
 
 use std::sync::mpsc;
 
+use idemlink_tables::Grid;
+
 use crate::Fault;
 
 pub(crate) type Database = Box<dyn Backend>;
 
+/// A value to store.
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) enum Cell {
+pub enum Cell {
     Null,
     Number(i64),
     Real(f64),
@@ -68,10 +71,41 @@ pub(crate) enum Access {
 }
 
 /// A table's name and columns. The first `key` of them are its primary key.
-pub(crate) struct Shape {
-    pub name: &'static str,
-    pub columns: &'static [&'static str],
+#[derive(Debug, Clone, Copy)]
+pub struct Shape<'a> {
+    pub name: &'a str,
+    pub columns: &'a [&'a str],
     pub key: usize,
+}
+
+pub(crate) fn quoted(name: &str) -> String {
+    format!("\"{}\"", name.replace('"', "\"\""))
+}
+
+pub(crate) fn listed(columns: &[&str], prefix: &str) -> String {
+    columns.iter().map(|column| format!("{prefix}{}", quoted(column))).collect::<Vec<_>>().join(", ")
+}
+
+impl Shape<'_> {
+    /// The table with its columns, as a statement names them.
+    pub(crate) fn target(&self) -> String {
+        format!("{} ({})", quoted(self.name), listed(self.columns, ""))
+    }
+
+    /// The end of an INSERT that updates these columns of a row that is there, if they differ.
+    pub(crate) fn on_conflict(&self) -> String {
+        let (key, others) = self.columns.split_at(self.key);
+        if key.is_empty() {
+            return String::new();
+        }
+        let (old, new) = (listed(others, &format!("{}.", quoted(self.name))), listed(others, "excluded."));
+        let sets: Vec<String> = others.iter().map(|column| format!("{0} = excluded.{0}", quoted(column))).collect();
+        format!(
+            " ON CONFLICT ({}) DO UPDATE SET {} WHERE ({old}) IS DISTINCT FROM ({new})",
+            listed(key, ""),
+            sets.join(", ")
+        )
+    }
 }
 
 /// Batches of whole rows, cell by cell.
@@ -90,17 +124,26 @@ pub(crate) trait Backend: Send {
         binds: &[Cell],
         each: &mut dyn FnMut(&dyn Row) -> Result<(), Fault>,
     ) -> Result<(), Fault>;
-    /// Adds rows, in place of any that have their keys.
+    /// The column names and the rows of any one query, with each cell as it would be in a file.
+    fn table(&mut self, sql: &str) -> Result<(Vec<String>, Grid), Fault>;
+    /// Adds rows, and updates any that have their keys. No key may come twice.
     fn put(&mut self, shape: &Shape, rows: Batches) -> Result<(), Fault>;
     /// Removes the rows with these keys, which are given cell by cell.
     fn delete(&mut self, shape: &Shape, keys: Vec<Cell>) -> Result<(), Fault>;
     /// An expression for an item of a JSON array, as text. An item that is a list is joined by "; ".
     fn item(&self, column: &str, at: usize) -> String;
+    /// What follows the columns in a CREATE TABLE.
+    fn table_options(&self) -> &'static str {
+        ""
+    }
     /// Work that must wait until a run's transaction has ended.
-    fn after_commit(&mut self) -> Result<(), Fault>;
+    fn after_commit(&mut self) -> Result<(), Fault> {
+        Ok(())
+    }
 }
 
-const ROWS_PER_BATCH: usize = 512;
+/// Well under the 32,766 binds that a SQLite statement takes.
+const CELLS_PER_BATCH: usize = 4096;
 
 impl dyn Backend + '_ {
     pub fn execute(&mut self, sql: &str, binds: &[Cell]) -> Result<(), Fault> {
@@ -129,8 +172,8 @@ impl dyn Backend + '_ {
         std::thread::scope(|threads| {
             threads.spawn(move || {
                 loop {
-                    let mut batch = Vec::with_capacity(N * ROWS_PER_BATCH);
-                    rows.by_ref().take(ROWS_PER_BATCH).for_each(|row| batch.extend(row));
+                    let mut batch = Vec::with_capacity(CELLS_PER_BATCH + N);
+                    rows.by_ref().take(CELLS_PER_BATCH.div_ceil(N)).for_each(|row| batch.extend(row));
                     if batch.is_empty() || sender.send(batch).is_err() {
                         break;
                     }

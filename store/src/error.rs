@@ -24,6 +24,12 @@ pub enum Fault {
     Io(#[from] std::io::Error),
     #[error("the run was called off, and nothing was stored.")]
     CalledOff,
+    #[error("the database could not be reached: {0}. Check its URL, and that it is running.")]
+    Unreachable(String),
+    #[error(
+        "this is not the URL of a database ({0}). Give a path, or postgres://USER@HOST/DATABASE, and percent-encode any password."
+    )]
+    BadUrl(String),
     #[error("the database failed: {0}")]
     Database(String),
 }
@@ -32,6 +38,9 @@ impl From<sqlx::Error> for Fault {
     fn from(error: sqlx::Error) -> Self {
         const SQLITE_CORRUPT: &str = "11";
         const SQLITE_NOTADB: &str = "26";
+        if let sqlx::Error::Io(error) = &error {
+            return Self::Unreachable(error.to_string());
+        }
         let Some(reported) = error.as_database_error() else { return Self::Database(error.to_string()) };
         match reported.code().as_deref() {
             Some(SQLITE_NOTADB) => Self::Foreign,

@@ -8,46 +8,23 @@ mod id_rows;
 mod json;
 mod layout;
 mod load;
+mod location;
+mod postgres;
 mod record_rows;
 mod sqlite;
+mod user_tables;
 mod views;
 
-use std::fmt;
-use std::path::PathBuf;
-
-use backend::{Access, Backend, Cell, Database};
+use backend::{Access, Backend, Database};
+pub use backend::{Cell, Shape};
 pub use commit::Commit;
 pub use error::{Fault, StoreError};
 pub use load::Snapshot;
-pub use sqlite::RunLock;
+pub use location::{Location, RunLock};
+pub use user_tables::Transaction;
 
 /// The format that this version writes. Each earlier one has a migration to the next.
 pub const FORMAT: usize = 1;
-
-/// Where a store is.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Location {
-    pub path: PathBuf,
-    /// New files get the system's usual permissions, and are not kept to their owner.
-    pub shared_files: bool,
-}
-
-impl fmt::Display for Location {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.path.display().fmt(f)
-    }
-}
-
-impl Location {
-    fn blame(&self, fault: Fault) -> StoreError {
-        StoreError { store: self.to_string(), fault }
-    }
-
-    /// Keeps other runs out until it is dropped, or its process ends. Decisions can be stored meanwhile.
-    pub fn lock(&self) -> Result<RunLock, StoreError> {
-        RunLock::take(self).map_err(|fault| self.blame(fault))
-    }
-}
 
 pub struct Store {
     location: Location,
@@ -57,7 +34,7 @@ pub struct Store {
 impl Store {
     /// Opens the store, if there is one.
     pub fn open(location: &Location) -> Result<Option<Store>, StoreError> {
-        if !location.path.try_exists().map_err(|error| location.blame(error.into()))? {
+        if location.is_plainly_absent()? {
             return Ok(None);
         }
         let mut store = Self::connect(location)?;
@@ -74,8 +51,7 @@ impl Store {
     }
 
     fn connect(location: &Location) -> Result<Store, StoreError> {
-        let backend = sqlite::Sqlite::connect(location).map_err(|fault| location.blame(fault))?;
-        Ok(Store { location: location.clone(), database: Box::new(backend) })
+        Ok(Store { location: location.clone(), database: location.connect(Access::Write)? })
     }
 
     fn migrate(mut self) -> Result<Store, StoreError> {

@@ -4,14 +4,15 @@ use std::fs::{self, File, OpenOptions, TryLockError};
 use std::path::Path;
 use std::time::Duration;
 
-use futures_executor::{block_on, block_on_stream};
+use futures_util::TryStreamExt;
 use futures_util::future::join;
+use idemlink_tables::{Grid, block_on, float_text};
 use sqlx::query::Query;
 use sqlx::sqlite::{SqliteArguments, SqliteConnectOptions, SqliteConnection, SqliteRow};
-use sqlx::{AssertSqlSafe, ConnectOptions, Connection};
+use sqlx::{AssertSqlSafe, Column, ConnectOptions, Connection, Executor, SqlSafeStr, Statement, TypeInfo, ValueRef};
 
-use crate::backend::{Access, Backend, Batches, Cell, Row, Shape};
-use crate::{FORMAT, Fault, Location};
+use crate::backend::{Access, Backend, Batches, Cell, Row, Shape, listed, quoted};
+use crate::{FORMAT, Fault};
 
 const MIGRATIONS: [&str; FORMAT] = [include_str!("../migrations/sqlite/0001_first.sql")];
 /// Long enough for a decision to wait out a large run's commit.
@@ -29,23 +30,15 @@ fn touch(path: &Path, shared: bool) -> Result<File, Fault> {
     Ok(options.append(true).create(true).open(path)?)
 }
 
-/// The right to run on a store.
-#[derive(Debug)]
-pub struct RunLock {
-    _file: File,
-}
-
-impl RunLock {
-    /// Locks a file beside the store, as closing a handle on the store itself would release SQLite's own locks.
-    pub(crate) fn take(location: &Location) -> Result<Self, Fault> {
-        let mut path = fs::canonicalize(&location.path).unwrap_or_else(|_| location.path.clone()).into_os_string();
-        path.push(".lock");
-        let file = touch(Path::new(&path), location.shared_files)?;
-        match file.try_lock() {
-            Ok(()) => Ok(Self { _file: file }),
-            Err(TryLockError::WouldBlock) => Err(Fault::Busy),
-            Err(TryLockError::Error(error)) => Err(error.into()),
-        }
+/// Locks a file beside the store, as closing a handle on the store itself would release SQLite's own locks.
+pub(crate) fn lock(store: &Path, shared: bool) -> Result<File, Fault> {
+    let mut path = fs::canonicalize(store).unwrap_or_else(|_| store.to_owned()).into_os_string();
+    path.push(".lock");
+    let file = touch(Path::new(&path), shared)?;
+    match file.try_lock() {
+        Ok(()) => Ok(file),
+        Err(TryLockError::WouldBlock) => Err(Fault::Busy),
+        Err(TryLockError::Error(error)) => Err(error.into()),
     }
 }
 
@@ -55,16 +48,19 @@ pub(crate) struct Sqlite {
 }
 
 impl Sqlite {
-    pub fn connect(location: &Location) -> Result<Self, Fault> {
-        if !location.path.try_exists()? {
-            touch(&location.path, location.shared_files)?;
+    pub fn connect(path: &Path, access: Access, shared: bool) -> Result<Self, Fault> {
+        if access == Access::Read {
+            fs::metadata(path)?;
+        } else if !path.try_exists()? {
+            touch(path, shared)?;
         }
-        if location.path.is_dir() {
+        if path.is_dir() {
             return Err(Fault::Foreign);
         }
         // An absolute path is never taken for `:memory:` or a `file:` URI.
         let options = SqliteConnectOptions::new()
-            .filename(std::path::absolute(&location.path)?)
+            .filename(std::path::absolute(path)?)
+            .read_only(access == Access::Read)
             .page_size(16384)
             .pragma("cache_size", "-32768")
             .busy_timeout(PATIENCE)
@@ -150,19 +146,49 @@ impl Backend for Sqlite {
         binds: &[Cell],
         each: &mut dyn FnMut(&dyn Row) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
-        block_on_stream(statement(sql.to_owned(), binds.to_vec()).fetch(self.connection()))
-            .try_for_each(|row| each(&row?))
+        block_on(async {
+            let mut rows = statement(sql.to_owned(), binds.to_vec()).fetch(self.connection());
+            while let Some(row) = rows.try_next().await? {
+                each(&row)?;
+            }
+            Ok(())
+        })
+    }
+
+    fn table(&mut self, sql: &str) -> Result<(Vec<String>, Grid), Fault> {
+        block_on(async {
+            let prepared = self.connection().prepare(AssertSqlSafe(sql).into_sql_str()).await?;
+            let names: Vec<String> = prepared.columns().iter().map(|column| column.name().to_owned()).collect();
+            let (mut grid, mut rows) = (Grid::default(), prepared.query().fetch(self.connection()));
+            while let Some(row) = rows.try_next().await? {
+                for at in 0..names.len() {
+                    match sqlx::Row::try_get_raw(&row, at)?.type_info().name() {
+                        "REAL" => grid.put(
+                            at,
+                            &sqlx::Row::try_get_unchecked::<Option<f64>, _>(&row, at)?
+                                .map(float_text)
+                                .unwrap_or_default(),
+                        ),
+                        _ => grid.put(at, row.text(at)?.unwrap_or_default()),
+                    }
+                }
+                grid.end_row(grid.len() as u64 + 1);
+            }
+            Ok((names, grid))
+        })
     }
 
     fn put(&mut self, shape: &Shape, rows: Batches) -> Result<(), Fault> {
-        let start = format!("INSERT OR REPLACE INTO {} ({})", shape.name, shape.columns.join(", "));
-        self.run_on_rows(&start, shape.columns.len(), rows, "")
+        self.run_on_rows(&format!("INSERT INTO {}", shape.target()), shape.columns.len(), rows, &shape.on_conflict())
     }
 
     fn delete(&mut self, shape: &Shape, keys: Vec<Cell>) -> Result<(), Fault> {
         // Without the inner SELECT, SQLite scans the whole table for each statement.
-        let start =
-            format!("DELETE FROM {} WHERE ({}) IN (SELECT * FROM (", shape.name, shape.columns[..shape.key].join(", "));
+        let start = format!(
+            "DELETE FROM {} WHERE ({}) IN (SELECT * FROM (",
+            quoted(shape.name),
+            listed(&shape.columns[..shape.key], "")
+        );
         self.run_on_rows(&start, shape.key, &mut keys.chunks(shape.key * KEYS_PER_DELETE).map(<[Cell]>::to_vec), "))")
     }
 
@@ -172,6 +198,10 @@ impl Backend for Sqlite {
             "CASE json_type({place}) WHEN 'array' THEN (SELECT group_concat(value, '; ') FROM json_each({place})) \
              ELSE json_extract({place}) END"
         )
+    }
+
+    fn table_options(&self) -> &'static str {
+        " WITHOUT ROWID"
     }
 
     /// With a write-ahead log, readers and a run never wait for each other. It is turned on after the first run,

@@ -1,11 +1,7 @@
 //! The output tables as views, for SQL clients. Their columns follow the rule file.
 
-use crate::backend::Backend;
+use crate::backend::{Backend, quoted};
 use crate::layout::Layout;
-
-fn quoted(name: &str) -> String {
-    format!("\"{}\"", name.replace('"', "\"\""))
-}
 
 /// Each view's quoted name, and its query.
 fn views(database: &dyn Backend, layout: &Layout) -> Vec<(String, String)> {

@@ -1,18 +1,20 @@
 //! Why a table could not be read, and what to do about it.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::{fmt, io};
+
+use crate::Place;
 
 /// A table that could not be read. Displays as `PATH:LINE: cause. Next step.`
 #[derive(Debug)]
 pub struct ReadError {
-    path: PathBuf,
+    label: String,
     fault: Fault,
 }
 
 impl fmt::Display for ReadError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (path, cause) = (self.path.display(), &self.fault.cause);
+        let (path, cause) = (&self.label, &self.fault.cause);
         match self.fault.line {
             Some(line) => write!(f, "{path}:{line}: {cause}"),
             None => write!(f, "{path}: {cause}"),
@@ -22,6 +24,23 @@ impl fmt::Display for ReadError {
 
 impl std::error::Error for ReadError {}
 
+impl ReadError {
+    /// Whether the file is empty, or not there at all.
+    pub fn holds_nothing(&self) -> bool {
+        matches!(self.fault.cause, Cause::Missing | Cause::Empty)
+    }
+}
+
+/// A table that could not be written.
+#[derive(Debug, thiserror::Error)]
+pub enum WriteError {
+    /// The format cannot hold it.
+    #[error("{0}. Choose csv, parquet or jsonl.")]
+    Unfit(String),
+    #[error("{0}. Check the path, its permissions and the free space.")]
+    Io(#[from] io::Error),
+}
+
 /// An error from code that doesn't know which file it is reading.
 #[derive(Debug)]
 pub(crate) struct Fault {
@@ -30,19 +49,43 @@ pub(crate) struct Fault {
 }
 
 impl Fault {
-    pub fn in_file(self, path: &Path) -> ReadError {
-        ReadError { path: path.to_owned(), fault: self }
+    pub fn in_file(self, label: &str) -> ReadError {
+        ReadError { label: label.to_owned(), fault: self }
     }
 }
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Cause {
-    #[error("there is no such file. Check the path.")]
+    #[error("there is no such file or folder. Check the path.")]
     Missing,
     #[error("this is a folder, not a file. Give the path of a file in it.")]
     Folder,
-    #[error("the file can't be read: {0}. Check its path and permissions.")]
+    #[error("the file can't be read: {0}. Check its permissions, and that it is whole.")]
     Unreadable(io::Error),
+    #[error("{0}. Check the URL, and the credentials in the environment.")]
+    Remote(String),
+    #[error("`{0}://` is not a kind of URL that holds files. Use s3://, gs:// or https://.")]
+    UnknownScheme(String),
+    #[error("it could not be moved to {target}: {why}")]
+    Unmovable { target: String, why: String },
+    #[error("this is not a whole {format} ({why}). It may be cut off, damaged or encrypted: export or copy it again.")]
+    Damaged { format: &'static str, why: String },
+    #[error("this is not an Excel workbook. Save it as .xlsx.")]
+    NoWorkbook,
+    #[error("there is no sheet `{name}`. Set `sheet` to one of: {sheets}")]
+    NoSheet { name: String, sheets: String },
+    #[error("several sheets fit equally well. Set `sheet` to one of: {0}")]
+    SeveralSheets(String),
+    #[error("this line is not one JSON object ({0}). JSON Lines has one on each line.")]
+    NotJsonLines(String),
+    #[error("a cell of this row holds a NUL character. Remove it.")]
+    NulInCell,
+    #[error("this row is over {0} MB long. Check the file's line ends and quotes.")]
+    LongRow(usize),
+    #[error(
+        "the last line, {0:?}, looks like a remark and not a row. Remove it or, if it is a row, add its delimiters."
+    )]
+    Footer(String),
     #[error("the file is empty. Export it again, with a row of column names first.")]
     Empty,
     #[error("this looks like {0}, not text. Save the table in it as CSV.")]
@@ -82,6 +125,18 @@ pub(crate) enum Cause {
 }
 
 impl Cause {
+    pub fn of_io(error: io::Error, path: &Path) -> Self {
+        if path.exists() { Self::Unreadable(error) } else { Self::Missing }
+    }
+
+    pub fn in_file(self, label: &str) -> ReadError {
+        Fault::from(self).in_file(label)
+    }
+
+    pub fn at_place(self, place: &Place) -> ReadError {
+        self.in_file(&place.to_string())
+    }
+
     pub fn at(self, line: u64) -> Fault {
         Fault { line: Some(line), cause: self }
     }

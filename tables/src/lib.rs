@@ -1,21 +1,37 @@
-//! Reads and writes tables as people really save them. Every cell is text; what it means is the caller's business.
+//! Reads, writes and reshapes tables as people really save them. Every cell is text; what it means is the caller's business.
 //!
 //! A [`Reader`] finds the header, skips what is not data, and refuses a file that would lose or shift cells.
-//! [`CsvRows`] encodes rows that are safe to open in a spreadsheet.
+//! One table gives the same cells in every format.
 
 mod cells;
+mod content;
 mod csv;
 mod error;
-mod file;
+mod formats;
 mod header;
 mod names;
+mod place;
 mod reader;
+mod remote;
+mod reshape;
+mod rows;
+mod runtime;
+mod secrets;
+mod spelling;
 mod text;
 mod writer;
 
+pub use crate::cells::{Grid, Row};
 pub use crate::csv::{CsvRows, unescape_cell};
-pub use crate::error::ReadError;
+pub use crate::error::{ReadError, WriteError};
+pub use crate::formats::workbook::{DateStyle, Workbook};
 pub use crate::names::snake_case;
-pub use crate::reader::{ReadOptions, Reader, Row, read_text};
-pub use crate::text::is_encoding;
-pub use crate::writer::{Rows, write_csv};
+pub use crate::place::{Listed, Place};
+pub use crate::reader::{Label, ReadOptions, Reader};
+pub use crate::reshape::{Reshape, ReshapeError, Reshaped, Unpivot};
+pub use crate::rows::{Kind, Rows};
+pub use crate::runtime::block_on;
+pub use crate::secrets::hide_passwords;
+pub use crate::spelling::{decimal_text, float_text, time_text};
+pub use crate::text::{is_encoding, read_text};
+pub use crate::writer::{Format, write_table};

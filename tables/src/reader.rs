@@ -1,12 +1,13 @@
-//! A table's header and its rows of data.
-
-use std::path::{Path, PathBuf};
+//! A table's header and its rows of data, in any format.
 
 use crate::cells::Cells;
-use crate::csv::{Splitter, find_layout};
+use crate::content::{Container, Content};
+use crate::csv::CsvSource;
 use crate::error::{Cause, Fault, ReadError};
-use crate::header::Header;
-use crate::{file, text};
+use crate::formats::{jsonl, parquet, workbook::Workbook};
+use crate::header::{self, Header};
+use crate::text::TextStream;
+use crate::{Grid, Place, Row};
 
 /// How to read a file. Whatever is `None` is worked out from the file.
 #[derive(Debug, Clone, Default)]
@@ -17,39 +18,101 @@ pub struct ReadOptions {
     pub encoding: Option<String>,
     /// Counted from 1, as a spreadsheet numbers rows: empty rows count, and a `sep=` line doesn't.
     pub header_row: Option<usize>,
+    /// A workbook's sheet. Without it, the one that names the most wanted columns is read.
+    pub sheet: Option<String>,
     /// Column names in any spelling. The header is the one of the first 20 rows that names the most of them.
     pub wanted: Vec<String>,
 }
 
-/// Reads a whole text file, in any encoding that a table may have.
-pub fn read_text(path: &Path) -> Result<String, ReadError> {
-    let text = file::load(path).map_err(Fault::from).and_then(|bytes| text::decode(bytes, None));
-    Ok(text.map_err(|fault| fault.in_file(path))?.trim_start_matches('\u{FEFF}').to_owned())
+impl ReadOptions {
+    pub fn wanting(columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { wanted: columns.into_iter().map(Into::into).collect(), ..Self::default() }
+    }
 }
 
-/// Reads one table, which it holds in memory, row by row.
+pub(crate) trait RowSource: Send {
+    /// Fills `cells` with the next row of data, and gives its line.
+    fn next_row(&mut self, header: &Header, cells: &mut Cells) -> Result<Option<u64>, Fault>;
+}
+
+/// How messages name a table.
+#[derive(Debug, Clone)]
+pub struct Label {
+    file: String,
+    /// Said after the line, where the file has several sheets.
+    sheet: String,
+}
+
+impl Label {
+    pub fn place(&self, line: u64) -> String {
+        format!("{}:{line}{}", self.file, self.sheet)
+    }
+}
+
+/// Reads one table, row by row.
 pub struct Reader {
-    path: PathBuf,
-    text: String,
-    splitter: Splitter,
+    label: Label,
+    is_csv: bool,
     header: Header,
+    source: Box<dyn RowSource>,
     cells: Cells,
-    has_short_rows: bool,
 }
 
 impl Reader {
-    /// Loads the file and finds its header.
-    pub fn open(path: &Path, options: &ReadOptions) -> Result<Reader, ReadError> {
-        Reader::load(path, options).map_err(|fault| fault.in_file(path))
+    /// Opens a CSV, Excel, Parquet or JSON Lines file, which may be gzipped, and finds its header.
+    pub fn open(place: &Place, options: &ReadOptions) -> Result<Reader, ReadError> {
+        let label = place.to_string();
+        let content = place.open().map_err(|cause| cause.at_place(place))?;
+        if matches!(content.container, Container::Xls | Container::Zip) {
+            return Workbook::of(label, content)?.table(options);
+        }
+        Self::load(&label, content, options).map_err(|fault| fault.in_file(&label))
     }
 
-    fn load(path: &Path, options: &ReadOptions) -> Result<Reader, Fault> {
-        let mut text = text::decode(file::load(path)?, options.encoding.as_deref())?;
-        let mut splitter = find_layout(&mut text, options)?;
-        let mut cells = Cells::default();
-        let line = splitter.next_row(&text, &mut cells)?.ok_or(Cause::Empty)?;
-        let header = Header::new(&cells, line);
-        Ok(Reader { path: path.to_owned(), text, splitter, header, cells, has_short_rows: false })
+    fn load(label: &str, content: Content, options: &ReadOptions) -> Result<Reader, Fault> {
+        if content.container == Container::Parquet {
+            let (header, source) = parquet::Source::open(content.into_bytes()?)?;
+            return Ok(Self::new(label, header, source));
+        }
+        let stream = TextStream::open(content.bytes, options.encoding.as_deref())?;
+        if jsonl::is_json(&stream.text) {
+            let (names, grid) = jsonl::read(&stream.into_whole()?)?;
+            return Ok(Self::of_rows(label, &names, grid));
+        }
+        let (header, source) = CsvSource::open(stream, options)?;
+        Ok(Self { is_csv: true, ..Self::new(label, header, source) })
+    }
+
+    fn new(label: &str, header: Header, source: impl RowSource + 'static) -> Reader {
+        Reader {
+            label: Label { file: label.to_owned(), sheet: String::new() },
+            is_csv: false,
+            header,
+            source: Box::new(source),
+            cells: Cells::default(),
+        }
+    }
+
+    /// Reads rows whose column names are known. Messages call the table `label`.
+    pub fn of_rows(label: &str, names: &[String], grid: Grid) -> Reader {
+        Self::new(label, Header::new(&names.iter().collect(), 1), GridSource { grid, next: 0 })
+    }
+
+    /// Reads a sheet, whose header is among its rows.
+    pub(crate) fn of_sheet(
+        label: &str,
+        sheet: Option<&str>,
+        grid: Grid,
+        options: &ReadOptions,
+    ) -> Result<Reader, Cause> {
+        let found = header::find(grid.rows().map(|row| row.cells().collect()), options);
+        let at = found.ok_or(options.header_row.map_or(Cause::Empty, Cause::NoHeaderAt))?.row;
+        let header = Header::new(&grid.row(at).cells().collect(), grid.row(at).line());
+        let sheet = sheet.map(|name| format!(" (sheet `{name}`)")).unwrap_or_default();
+        Ok(Self {
+            label: Label { file: label.to_owned(), sheet },
+            ..Self::new(label, header, GridSource { grid, next: at + 1 })
+        })
     }
 
     /// The column names as typed, trimmed. An unnamed column's is empty.
@@ -64,60 +127,51 @@ impl Reader {
 
     /// How a message names a line of this table.
     pub fn place(&self, line: u64) -> String {
-        format!("{}:{line}", self.path.display())
+        self.label.place(line)
+    }
+
+    pub fn label(&self) -> &Label {
+        &self.label
+    }
+
+    /// What gives back the text of a cell that Idemlink wrote. Only CSV is escaped.
+    pub fn unescaper(&self) -> fn(&str) -> &str {
+        if self.is_csv { crate::unescape_cell } else { |cell| cell }
     }
 
     /// The column that has this name in [snake case](crate::snake_case) or, failing that, but for its underscores.
     /// It is an error if two columns have.
     pub fn position(&self, name: &str) -> Result<Option<usize>, ReadError> {
-        self.header.position(name).map_err(|fault| fault.in_file(&self.path))
+        self.header.position(name).map_err(|fault| fault.in_file(&self.label.file))
     }
 
     /// The next row that is neither blank nor a repeat of the header.
     pub fn next_row(&mut self) -> Result<Option<Row<'_>>, ReadError> {
-        let line = self.advance().map_err(|fault| fault.in_file(&self.path))?;
-        Ok(line.map(|line| Row { cells: &self.cells, line }))
+        let line =
+            self.source.next_row(&self.header, &mut self.cells).map_err(|fault| fault.in_file(&self.label.file))?;
+        // No store can hold one. In text, decoding has looked already.
+        if let Some(line) = line.filter(|_| !self.is_csv && self.cells.iter().any(|cell| cell.contains('\0'))) {
+            return Err(Cause::NulInCell.at(line).in_file(&self.label.file));
+        }
+        Ok(line.map(|line| self.cells.row(line)))
     }
+}
 
-    fn advance(&mut self) -> Result<Option<u64>, Fault> {
-        while let Some(line) = self.splitter.next_row(&self.text, &mut self.cells)? {
-            if !self.cells.is_blank() && !self.header.is_repeated_by(&self.cells) {
-                self.header.check_fit(&self.cells).and_then(|()| self.check_whole()).map_err(|cause| cause.at(line))?;
-                return Ok(Some(line));
+struct GridSource {
+    grid: Grid,
+    next: usize,
+}
+
+impl RowSource for GridSource {
+    fn next_row(&mut self, header: &Header, cells: &mut Cells) -> Result<Option<u64>, Fault> {
+        while self.next < self.grid.len() {
+            let row = self.grid.row(self.next);
+            self.next += 1;
+            cells.set(row);
+            if !cells.is_blank() && !header.is_repeated_by(cells) {
+                return Ok(Some(row.line()));
             }
         }
         Ok(None)
-    }
-
-    /// Some programs leave off the empty cells at the end of every row, so only a first short row is suspect.
-    fn check_whole(&mut self) -> Result<(), Cause> {
-        let (cells, columns) = (self.cells.len(), self.header.named_width);
-        if cells < columns && !self.has_short_rows {
-            if self.splitter.is_done(&self.text) && !self.text.ends_with(['\n', '\r']) {
-                return Err(Cause::CutOff { cells, columns });
-            }
-            self.has_short_rows = true;
-        }
-        Ok(())
-    }
-}
-
-/// One row of data, borrowed from its [`Reader`].
-#[derive(Debug, Clone, Copy)]
-pub struct Row<'a> {
-    cells: &'a Cells,
-    line: u64,
-}
-
-impl<'a> Row<'a> {
-    /// The line where the row starts, counted from 1.
-    pub fn line(&self) -> u64 {
-        self.line
-    }
-
-    /// The cell as typed, untrimmed. It is empty beyond the end of a short row.
-    #[inline]
-    pub fn cell(&self, position: usize) -> &'a str {
-        self.cells.get(position)
     }
 }

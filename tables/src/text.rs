@@ -1,10 +1,15 @@
-//! Turns bytes into text.
+//! Turns bytes into text, a piece at a time.
 
-use std::borrow::Cow;
+use std::io::Read;
 
-use encoding_rs::{Encoding, MACINTOSH, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{Decoder, DecoderResult, Encoding, MACINTOSH, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
-use crate::error::{Cause, Fault};
+use crate::Place;
+use crate::error::{Cause, Fault, ReadError};
+
+/// The encoding is told from this much, which is the whole of most files.
+const FIRST_PIECE: u64 = 64 << 20;
+const PIECE: u64 = 4 << 20;
 
 /// Whether [`ReadOptions::encoding`](crate::ReadOptions::encoding) accepts this label: those of the
 /// WHATWG Encoding Standard, and common other spellings such as `utf-8-sig` and `latin-1`.
@@ -17,27 +22,77 @@ fn encoding_named(label: &str) -> Option<&'static Encoding> {
         "utf8" | "utf8sig" | "utf8bom" => Some(UTF_8),
         "utf16" | "utf16le" => Some(UTF_16LE),
         "utf16be" => Some(UTF_16BE),
-        "latin1" => Some(WINDOWS_1252),
+        "latin1" | "ansi" => Some(WINDOWS_1252),
         "macroman" => Some(MACINTOSH),
         _ => Encoding::for_label_no_replacement(label.as_bytes()),
     }
 }
 
-/// A byte-order mark outranks `label`. Bytes that are already UTF-8 become the text without a copy, mark included.
-pub(crate) fn decode(bytes: Vec<u8>, label: Option<&str>) -> Result<String, Fault> {
-    let label = label.unwrap_or_else(|| csv_nose::detect_encoding(&bytes).name);
-    let encoding = encoding_named(label).ok_or_else(|| Cause::UnknownEncoding(label.to_owned()))?;
-    let (text, encoding, malformed) = encoding.decode(&bytes);
-    let line_at = |offset| 1 + count_line_ends(&text[..offset]);
-    if let Some(offset) = text.find('\0') {
-        return Err(Cause::NulByte.at(line_at(offset)));
+/// Reads a whole text file, in any encoding that a table may have.
+pub fn read_text(place: &Place) -> Result<String, ReadError> {
+    let read = || TextStream::open(place.open()?.bytes, None)?.into_whole();
+    read().map_err(|fault| fault.in_file(&place.to_string()))
+}
+
+pub(crate) struct TextStream {
+    /// What is decoded and not yet used up.
+    pub text: String,
+    /// Whether `text` reaches the end of the file.
+    pub is_whole: bool,
+    bytes: Box<dyn Read + Send>,
+    decoder: Decoder,
+}
+
+fn next_piece(bytes: &mut dyn Read, size: u64) -> Result<Vec<u8>, Cause> {
+    let mut piece = Vec::new();
+    bytes.take(size).read_to_end(&mut piece).map_err(Cause::Unreadable)?;
+    Ok(piece)
+}
+
+impl TextStream {
+    /// A byte-order mark outranks `label`.
+    pub fn open(mut bytes: Box<dyn Read + Send>, label: Option<&str>) -> Result<Self, Fault> {
+        let piece = next_piece(&mut bytes, FIRST_PIECE)?;
+        let is_whole = (piece.len() as u64) < FIRST_PIECE;
+        let whole_lines = piece.iter().rposition(|&byte| byte == b'\n').filter(|_| !is_whole).unwrap_or(piece.len());
+        let label = label.unwrap_or_else(|| csv_nose::detect_encoding(&piece[..whole_lines]).name);
+        let encoding = encoding_named(label).ok_or_else(|| Cause::UnknownEncoding(label.to_owned()))?;
+        let mut stream = Self { text: String::new(), is_whole, bytes, decoder: encoding.new_decoder() };
+        stream.decode(&piece, 1)?;
+        Ok(stream)
     }
-    if malformed && let Some(offset) = text.find(char::REPLACEMENT_CHARACTER) {
-        return Err(Cause::Undecodable(encoding.name()).at(line_at(offset)));
+
+    /// Adds to `text`, which starts at `line`. It at least doubles, so that a long row is not split again and again.
+    pub fn extend(&mut self, line: u64) -> Result<(), Fault> {
+        let size = PIECE.max(self.text.len() as u64);
+        let piece = next_piece(&mut self.bytes, size)?;
+        self.is_whole = (piece.len() as u64) < size;
+        self.decode(&piece, line)
     }
-    match text {
-        Cow::Owned(text) => Ok(text),
-        Cow::Borrowed(_) => String::from_utf8(bytes).map_err(|_| Cause::Undecodable(encoding.name()).into()),
+
+    pub fn into_whole(mut self) -> Result<String, Fault> {
+        while !self.is_whole {
+            self.extend(1)?;
+        }
+        Ok(self.text)
+    }
+
+    fn decode(&mut self, mut piece: &[u8], line: u64) -> Result<(), Fault> {
+        let start = self.text.len();
+        let result = loop {
+            self.text.reserve(piece.len() + 16);
+            let (result, read) =
+                self.decoder.decode_to_string_without_replacement(piece, &mut self.text, self.is_whole);
+            piece = &piece[read..];
+            if result != DecoderResult::OutputFull {
+                break result;
+            }
+        };
+        match (self.text[start..].find('\0'), result) {
+            (Some(nul), _) => Err(Cause::NulByte.at(line + count_line_ends(&self.text[..start + nul]))),
+            (None, DecoderResult::InputEmpty) => Ok(()),
+            (None, _) => Err(Cause::Undecodable(self.decoder.encoding().name()).at(line + count_line_ends(&self.text))),
+        }
     }
 }
 

@@ -1,86 +1,176 @@
-//! Writes a table whose rows can be made in any order, on all cores.
+//! Writes a table in any format, on all cores. The bytes do not depend on their number.
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::ops::Range;
+use std::path::Path;
 
 use rayon::prelude::*;
 
-use crate::CsvRows;
+use crate::error::WriteError;
+use crate::formats::jsonl;
+use crate::formats::parquet_writer::ParquetSink;
+use crate::formats::xlsx_writer::{XlsxSink, check_rows};
+use crate::rows::CellMaker;
+use crate::{CsvRows, Kind, Rows};
 
-const ROWS_PER_TASK: usize = 4096;
+const ROWS_PER_TASK: usize = 16_384;
 /// Bounds how much of a table is in memory at once.
-const TASKS_PER_ROUND: usize = 16;
+const TASKS_PER_THREAD: usize = 4;
 
-type RowMaker<'a> = dyn Fn(usize, &mut dyn FnMut(&str)) + Send + Sync + 'a;
-
-/// A table of text, made row by row on demand.
-pub struct Rows<'a> {
-    header: Vec<String>,
-    len: usize,
-    make: Box<RowMaker<'a>>,
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Format {
+    #[default]
+    Csv,
+    Parquet,
+    Xlsx,
+    Jsonl,
 }
 
-impl<'a> Rows<'a> {
-    /// `make` gives each cell of the row at a position in turn.
-    pub fn new(header: Vec<String>, len: usize, make: impl Fn(usize, &mut dyn FnMut(&str)) + Send + Sync + 'a) -> Self {
-        Self { header, len, make: Box::new(make) }
+impl Format {
+    pub const ALL: [Format; 4] = [Self::Csv, Self::Parquet, Self::Xlsx, Self::Jsonl];
+
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Csv => "csv",
+            Self::Parquet => "parquet",
+            Self::Xlsx => "xlsx",
+            Self::Jsonl => "jsonl",
+        }
     }
 
-    /// The names of the columns.
-    pub fn header(&self) -> &[String] {
-        &self.header
+    pub fn from_extension(extension: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|format| format.extension().eq_ignore_ascii_case(extension))
     }
 
-    /// The number of rows, without the header.
-    pub fn len(&self) -> usize {
-        self.len
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.len == 0
-    }
-
-    /// Gives each cell of one row in turn, without copying it.
-    pub fn visit(&self, row: usize, cell: &mut dyn FnMut(&str)) {
-        (self.make)(row, cell);
-    }
-
-    /// Each row, as its cells.
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = Vec<String>> {
-        (0..self.len).map(|row| {
-            let mut cells = Vec::with_capacity(self.header.len());
-            self.visit(row, &mut |cell| cells.push(cell.to_owned()));
-            cells
+    /// `scratch` is a folder for temporary files.
+    pub(crate) fn sink<'a>(
+        self,
+        out: impl Write + Send + 'a,
+        names: &[String],
+        kinds: &[Kind],
+        scratch: &Path,
+    ) -> Result<Box<dyn Sink + 'a>, WriteError> {
+        Ok(match self {
+            Self::Csv => Box::new(CsvSink::new(out, names)?),
+            Self::Parquet => Box::new(ParquetSink::new(out, names, kinds)?),
+            Self::Xlsx => Box::new(XlsxSink::new(out, names, scratch)?),
+            Self::Jsonl => {
+                let key = |(at, name): (usize, &String)| {
+                    format!("{}{}:", if at == 0 { '{' } else { ',' }, serde_json::Value::from(name.as_str()))
+                };
+                Box::new(JsonlSink {
+                    out,
+                    columns: names.iter().enumerate().map(key).zip(kinds.iter().copied()).collect(),
+                })
+            }
         })
     }
+}
 
-    /// Encodes ranges of rows in parallel, and hands the results over in order.
-    pub(crate) fn encode<T: Send>(
+/// Writes a whole table. `scratch` is a folder for temporary files.
+pub fn write_table(rows: &Rows, format: Format, out: impl Write + Send, scratch: &Path) -> Result<(), WriteError> {
+    if format == Format::Xlsx {
+        check_rows(rows.len())?;
+    }
+    let mut sink = format.sink(out, rows.header(), &rows.kinds, scratch)?;
+    sink.write(&Batch { width: rows.header().len(), units: rows.len(), rows_per_unit: 1, make: &rows.make })?;
+    sink.finish()
+}
+
+/// Some rows of a table, in units that can be made in any order.
+pub(crate) struct Batch<'a> {
+    pub width: usize,
+    pub units: usize,
+    /// At most.
+    pub rows_per_unit: usize,
+    /// Gives the cells of a unit's rows in turn.
+    pub make: &'a CellMaker<'a>,
+}
+
+impl Batch<'_> {
+    /// Gives each cell of a unit with its column.
+    #[inline]
+    pub fn visit(&self, unit: usize, mut each: impl FnMut(usize, &str)) {
+        let mut column = 0;
+        (self.make)(unit, &mut |text| {
+            each(column, text);
+            column = if column + 1 == self.width { 0 } else { column + 1 };
+        });
+    }
+
+    /// Encodes ranges of units in parallel, and hands the results over in order.
+    pub fn encode<T: Send>(
         &self,
+        rows_per_task: usize,
         encode: impl Fn(Range<usize>) -> T + Sync,
-        mut take: impl FnMut(T) -> io::Result<()>,
-    ) -> io::Result<()> {
-        let starts: Vec<usize> = (0..self.len).step_by(ROWS_PER_TASK).collect();
-        starts.chunks(TASKS_PER_ROUND).try_for_each(|round| {
+        mut take: impl FnMut(T) -> Result<(), WriteError>,
+    ) -> Result<(), WriteError> {
+        let step = rows_per_task.div_ceil(self.rows_per_unit.max(1));
+        let starts: Vec<usize> = (0..self.units).step_by(step).collect();
+        starts.chunks(TASKS_PER_THREAD * rayon::current_num_threads()).try_for_each(|round| {
             let parts: Vec<T> =
-                round.par_iter().map(|&start| encode(start..self.len.min(start + ROWS_PER_TASK))).collect();
+                round.par_iter().with_max_len(1).map(|&start| encode(start..self.units.min(start + step))).collect();
             parts.into_iter().try_for_each(&mut take)
         })
     }
 }
 
-pub fn write_csv(rows: &Rows, out: &mut impl Write) -> io::Result<()> {
-    let mut header = CsvRows::default();
-    rows.header.iter().for_each(|name| header.cell(name));
-    header.end_row();
-    out.write_all(&header.into_bytes())?;
-    let encode = |range: Range<usize>| {
-        let mut part = CsvRows::default();
-        for row in range {
-            rows.visit(row, &mut |cell| part.cell(cell));
-            part.end_row();
-        }
-        part.into_bytes()
-    };
-    rows.encode(encode, |bytes| out.write_all(&bytes))
+pub(crate) trait Sink: Send {
+    fn write(&mut self, batch: &Batch) -> Result<(), WriteError>;
+
+    fn finish(self: Box<Self>) -> Result<(), WriteError> {
+        Ok(())
+    }
+}
+
+struct CsvSink<W>(W);
+
+impl<W: Write> CsvSink<W> {
+    fn new(mut out: W, names: &[String]) -> Result<Self, WriteError> {
+        let mut header = CsvRows::default();
+        names.iter().for_each(|name| header.cell(name));
+        header.end_row();
+        out.write_all(&header.into_bytes())?;
+        Ok(Self(out))
+    }
+}
+
+impl<W: Write + Send> Sink for CsvSink<W> {
+    fn write(&mut self, batch: &Batch) -> Result<(), WriteError> {
+        let encode = |units: Range<usize>| {
+            let mut rows = CsvRows::default();
+            for unit in units {
+                batch.visit(unit, |column, text| {
+                    rows.cell(text);
+                    if column + 1 == batch.width {
+                        rows.end_row();
+                    }
+                });
+            }
+            rows.into_bytes()
+        };
+        batch.encode(ROWS_PER_TASK, encode, |bytes| Ok(self.0.write_all(&bytes)?))
+    }
+}
+
+struct JsonlSink<W> {
+    out: W,
+    columns: Vec<(String, Kind)>,
+}
+
+impl<W: Write + Send> Sink for JsonlSink<W> {
+    fn write(&mut self, batch: &Batch) -> Result<(), WriteError> {
+        let Self { out, columns } = self;
+        let encode = |units: Range<usize>| {
+            let mut lines = Vec::new();
+            for unit in units {
+                batch.visit(unit, |column, text| {
+                    jsonl::write_cell(&columns[column].0, columns[column].1, text, &mut lines);
+                    lines.extend_from_slice(if column + 1 == batch.width { b"}\n" } else { b"" });
+                });
+            }
+            lines
+        };
+        batch.encode(ROWS_PER_TASK, encode, |bytes| Ok(out.write_all(&bytes)?))
+    }
 }

@@ -55,9 +55,10 @@ fn an_empty_file() {
 
 #[test]
 fn a_binary_file() {
-    assert_refused(b"PK\x03\x04\x14\0", None, "xlsx");
-    assert_refused(b"\xD0\xCF\x11\xE0\xA1", None, "xls");
-    assert_refused(b"\x1F\x8B\x08\0", None, "gzip");
+    assert_refused(b"PK\x03\x04\x14\0", None, "Excel");
+    assert_refused(b"\xD0\xCF\x11\xE0\xA1", None, "Excel");
+    assert_refused(b"\x1F\x8B\x08\0", None, "whole");
+    assert_refused(b"%PDF-1.7", None, "PDF");
     assert_refused(b"PAR1\x15\0PAR1", None, "Parquet");
     assert_refused(b"id,name\n1,\0\0\0", Some(2), "binary");
 }
@@ -91,7 +92,7 @@ fn a_repeated_name_matters_only_when_asked_for() {
 #[test]
 fn a_path_that_is_no_file() {
     let folder = tempfile::tempdir().unwrap();
-    let message = |path| Reader::open(path, &usual()).err().unwrap().to_string();
+    let message = |path: &std::path::Path| Reader::open(&path.into(), &usual()).err().unwrap().to_string();
     let absent = folder.path().join("absent.csv");
     assert!(message(&absent).contains("absent.csv: there is no such file"));
     assert!(message(folder.path()).contains("is a folder"));

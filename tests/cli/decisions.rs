@@ -76,7 +76,7 @@ fn a_file_of_decisions_is_stored_whole_or_not_at_all_with_author_time_and_note()
     job.write("d.csv", rows).ok("decide --from d.csv --author reviewer");
     job.ok("decide undo thing s:2 s:3 --note mistake");
 
-    let log = idemlink::Job::open(job.path("rules.toml")).unwrap().decisions().unwrap();
+    let log = job.library().decisions().unwrap();
     let entries: Vec<_> = log.iter().map(|decision| (decision.verdict.name(), decision.note.as_deref())).collect();
     assert_eq!(entries, [("same", Some("called both")), ("same", None), ("undo", Some("mistake"))]);
     assert_eq!((log[0].author.as_str(), log[0].time.len(), log[2].author.is_empty()), ("reviewer", 20, false));

@@ -55,7 +55,7 @@ fn renaming_an_entity_is_refused_and_prior_keeps_its_ids() {
     job.write("rules.toml", TWO_KEYS.replace("thing", "item")).source("id,a,b / 1,y, / 2,x,").fails(
         3,
         "run",
-        &["item_id", "--prior"],
+        &["`item` is new", "--prior"],
     );
     job.write("old.csv", job.read("out/contributing.csv").replace("thing_id", "item_id")).ok("run --prior old.csv");
     assert_eq!(job.ids("item"), "I1: 1 | T1: 2");
@@ -66,4 +66,14 @@ fn no_output_replaces_a_source() {
     let job = Job::new(&TWO_KEYS.replace("s.csv", "thing.csv"));
     job.write("thing.csv", "id,a,b\n1,x,\n").fails(2, "run --out .", &["thing.csv", "another output folder"]);
     assert_eq!(job.read("thing.csv"), "id,a,b\n1,x,\n");
+}
+
+#[test]
+fn an_upsert_sources_stored_values_are_not_erased_or_read_anew() {
+    let rules = "sources.s = { path = 's.csv', id = 'id', mode = 'upsert' }\nentities.thing.match.born = 'same(born)'\nfields.born = 'date'";
+    let job = Job::new(&format!("{rules}\nfields.note = 'text'"));
+    job.night("id,born,note / 1,3/4/2020,call back / 2,25/4/2020,");
+    let american = (13..23).fold(String::from("id,born,note"), |rows, day| format!("{rows} / {day},5/{day}/2020,"));
+    job.source(&american).fails(3, "run", &["`born` in another way"]);
+    job.write("rules.toml", rules).source("id,born").fails(3, "run", &["`note`", "erase"]);
 }

@@ -152,3 +152,21 @@ fn a_dry_run_names_each_change_with_its_rule_and_spends_no_id() {
     assert_eq!(job.outputs("out"), before);
     assert_eq!(job.night("id,a,b / 1,x, / 2,,q / 5,w, / 6,y, / 7,y,").changes(), "created T4");
 }
+
+#[test]
+fn a_merge_is_undone_even_after_one_side_has_left() {
+    let job = Job::new(TWO_KEYS);
+    job.night("id,a,b / 1,p, / 2,q, / 3,r,").night("id,a,b / 1,p,x / 2,q,x / 3,r,x");
+    assert_eq!(job.night("id,a,b / 2,q, / 3,r,").ids("thing"), "T2: 2 | T3: 3");
+    assert_eq!(job.night("id,a,b / 1,p, / 2,q, / 3,r,").ids("thing"), "T1: 1 | T2: 2 | T3: 3");
+    assert_eq!(job.night("id,a,b / 1,p,x / 2,q,x").night("id,a,b / 2,q,").ids("thing"), "T1: 2");
+    assert_eq!(job.night("id,a,b / 1,p, / 2,q,").ids("thing"), "T1: 1 | T2: 2");
+}
+
+#[test]
+fn a_childs_id_waits_for_it_while_only_nameless_records_remain() {
+    let job = Job::on_one_source(CHILDREN);
+    assert_eq!(job.night("id,a,b,first / 1,x,,Hannah / 2,x,,").night("id,a,b,first / 2,x,,").ids("child"), "C1: 2");
+    assert_eq!(job.night("id,a,b,first / 2,x,, / 3,x,,Mateo").ids("child"), "C2: 2 3");
+    assert_eq!(job.night("id,a,b,first / 1,x,,Hannah / 2,x,, / 3,x,,Mateo").ids("child"), ": 2 | C1: 1 | C2: 3");
+}

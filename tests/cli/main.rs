@@ -3,11 +3,16 @@
 mod decisions;
 mod files;
 mod fixtures;
+mod formats;
 mod golden;
 mod guards;
 mod ids;
 mod matching;
+mod pir;
 mod prior;
+mod remote;
+mod reshape;
 mod rule_file;
+mod servers;
 mod store;
 mod support;

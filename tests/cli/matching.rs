@@ -138,3 +138,36 @@ fn a_date_that_lacks_a_part_matches_by_the_others_alone() {
     assert_eq!((job.ids("day"), job.ids("month")), ("D1: 1 | D2: 2 | D3: 3".into(), "M1: 1 2 3".into()));
     assert_eq!(job.columns("month", "born"), "1990-05-17");
 }
+
+#[test]
+fn placeholders_stay_missing_when_their_columns_are_joined() {
+    let job = Job::new(
+        "sources.s = { path = 's.csv', id = 'id', columns = { address.join = ['a', 'b', 'c'], name.join = ['a', 'b'] } }
+         fields = { address = 'address', name = 'full_name' }
+         entities.thing.match.either = 'same(address) or same(name)'",
+    );
+    job.night(
+        "id,a,b,c / 1,N/A,N/A,N/A / 2,N/A,N/A,N/A / 3,NULL,NULL,NULL / 4,NULL,NULL,NULL / 5,Na,Na, / 6,NA,NA, / \
+         7,12 Ash,St,NULL / 8,12,Ash St,N/A / 9,,12 Ash Street,",
+    );
+    assert_eq!(job.ids("thing"), "T1: 1 | T2: 2 | T3: 3 | T4: 4 | T5: 5 6 | T6: 7 8 9");
+}
+
+#[test]
+fn crowding_counts_the_names_of_every_name_field() {
+    let job = Job::on_one_source(
+        "fields = { last = 'surname', name = 'full_name', phone = { type = 'phone', crowded.above = 2 } }
+         entities.home.match.phone = 'same(phone)'",
+    );
+    job.night("id,last,name,phone / 1,Ito,,2125550100 / 2,,Ida Varga,2125550100 / 3,,Tor Rossi,2125550100");
+    assert_eq!(job.ids("home"), "H1: 1 | H2: 2 | H3: 3");
+}
+
+#[test]
+fn files_or_columns_that_order_their_dates_differently_are_not_read_as_one() {
+    let job = Job::new(
+        "sources.s = { path = 's_*.csv', id = 'id' }\nfields.born = 'date'\nentities.person.match.born = 'same(born)'",
+    );
+    job.write("s_us.csv", (13..23).fold(String::from("id,born\n"), |rows, day| format!("{rows}{day},5/{day}/2020\n")));
+    job.write("s_uk.csv", "id,born\n1,25/4/2020\n2,3/4/2020\n").fails(2, "run", &["s_uk.csv", "s_us.csv", "`born`"]);
+}

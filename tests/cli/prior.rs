@@ -64,3 +64,54 @@ fn a_prior_file_that_contradicts_the_store_needs_force() {
     job.ok("run --prior old.csv --force");
     assert_eq!(job.ids("thing"), "K: 1 | T2: 2");
 }
+
+#[test]
+fn old_ids_forward_through_chains_and_are_never_given_again() {
+    let job = Job::new(TWO_KEYS);
+    job.write("old/ids.csv", "record_id,thing_id\n1,A\n");
+    job.write(
+        "old/old_ids.csv",
+        "entity,id,current_id\nthing,X,Y\nthing,Y,A\nthing,W,T0000020\nthing,P,Q\nthing,Q,P\n",
+    );
+    job.source("id,a,b / 1,x, / 2,y,").ok("run --prior old/ids.csv");
+    assert_eq!(job.ids("thing"), "A: 1 | T21: 2");
+    assert_eq!(job.columns("old_ids", "id,current_id"), "P, / Q, / W, / X,A / Y,A / T0000020,");
+}
+
+#[test]
+fn a_restored_backup_catches_up_with_later_merges() {
+    let job = Job::new(TWO_KEYS).on_sqlite();
+    std::fs::copy(job.night("id,a,b / 1,p, / 2,q,").path("rules.db"), job.path("backup.db")).unwrap();
+    job.night("id,a,b / 1,p,x / 2,q,x").ok("run --store backup.db --prior out/contributing.csv --force");
+    assert_eq!(job.columns("old_ids", "id,current_id"), "T0000002,T0000001");
+}
+
+#[test]
+fn a_stale_prior_file_may_not_reuse_an_id_of_the_output_folder() {
+    let job = Job::new(TWO_KEYS);
+    job.write("stale.csv", job.night("id,a,b / 1,p,").read("out/contributing.csv")).night("id,a,b / 1,p, / 3,r,");
+    job.source("id,a,b / 1,p, / 2,q, / 3,r,").fails(3, "run --store new.db --prior stale.csv", &["T0000002"]);
+}
+
+#[test]
+fn the_guards_hold_against_a_prior_file_too() {
+    let job = Job::new(TWO_KEYS);
+    job.night(&(1..=20).fold(String::from("id,a,b"), |rows, id| format!("{rows} / {id},k{id},")));
+    job.source("id,a,b / 1,k1,").fails(3, "run --store new.db --prior out/contributing.csv", &["19 left"]);
+}
+
+#[test]
+fn an_upsert_source_is_recovered_from_a_prior_file_but_not_rolled_back_by_one() {
+    let job = Job::new(&TWO_KEYS.replace("id = \"id\"", "id = \"id\"\nmode = \"upsert\""));
+    job.write("stale.csv", job.night("id,a,b / 1,p, / 2,q,").read("out/contributing.csv")).night("id,a,b / 1,p,new");
+    job.source("id,a,b / 4,q,").fails(3, "run --prior stale.csv", &["replace values", "s:1"]);
+    job.ok("run --store new.db --prior out/contributing.csv");
+    assert_eq!(job.columns("contributing", "thing_id,b"), "T0000001,new / T0000002, / T0000002,");
+}
+
+#[test]
+fn a_record_that_a_prior_file_only_names_gets_its_id_when_it_arrives() {
+    let job = Job::new(&TWO_KEYS.replace("id = \"id\"", "id = \"id\"\nmode = \"upsert\""));
+    job.write("old.csv", "record_id,thing_id\n1,A\n2,A\n3,B\n").source("id,a,b / 3,r,").ok("run --prior old.csv");
+    assert_eq!(job.night("id,a,b / 1,p, / 2,p,").ids("thing"), "A: 1 2 | B: 3");
+}

@@ -66,7 +66,7 @@ fn a_rule_file_saved_by_a_windows_editor_reads_the_same() {
 
 #[test]
 fn paths_are_relative_to_the_rule_file() {
-    let job = Job::new("");
+    let job = Job::without_rules().on_sqlite();
     job.write("city/homes.toml", TWO_KEYS).write("city/s.csv", "id,a,b\n1,x,\n").ok("run -r city/homes.toml");
     assert!(job.path("city/homes.db").exists() && job.path("city/out/thing.csv").exists());
 }

@@ -1,4 +1,6 @@
-use std::fs::{self, File};
+use std::fs;
+
+use idemlink::{Progress, RunOptions};
 
 use crate::support::{Job, TWO_KEYS};
 
@@ -6,18 +8,97 @@ use crate::support::{Job, TWO_KEYS};
 fn a_second_run_is_turned_away_but_a_decision_is_not() {
     let job = Job::new(TWO_KEYS);
     job.night("id,a,b / 1,x, / 2,y,");
-    let lock = File::open(job.path("rules.db.lock")).unwrap();
-    lock.lock().unwrap();
-    job.fails(3, "run", &["another run"]);
-    job.ok("decide same thing 1 2");
-    lock.unlock().unwrap();
+    let meanwhile = |progress: Progress| {
+        if progress.stage == "clean" {
+            job.fails(3, "run", &["another run"]);
+            job.ok("decide same thing 1 2");
+        }
+    };
+    let outcome = job.library().run(RunOptions { progress: Some(&meanwhile), ..RunOptions::default() }).unwrap();
+    assert_eq!(outcome.id("thing", "s", "2"), Some("T0000002"));
     job.ok("run");
     assert_eq!(job.ids("thing"), "T1: 1 2");
 }
 
 #[test]
-fn a_file_that_is_no_store_is_left_alone() {
+fn sql_clients_read_the_tables_of_the_output_folder() {
+    let job = Job::new(
+        r#"sources.s = { path = "s.csv", id = "id", columns.select = ["b", "c"] }
+           fields = { a = "code", select = "exact" }
+           entities.order = { match = { by_a = "same(a)", by_b = "same(select)" }, review.near = "levenshtein(a) <= 1" }
+           entities.part = { within = "order", match.by_b = "same(select)" }"#,
+    );
+    job.night("id,a,b,c / B,xx,, / a,yy,it's\t\\N,é / 10,zz,p,q / 9,zy,, / 8,ww,,");
+    job.night("id,a,b,c / B,xx,q, / a,yy,it's\t\\N,é / 10,zz,p,q / 9,zy,,");
+    let in_folder = |table: &str| {
+        let text = job.read(&format!("out/{table}.csv"));
+        text.lines().skip(1).map(|line| line.trim_end_matches(',')).collect::<Vec<_>>().join(" / ")
+    };
+    for (table, sql) in [
+        ("contributing", "* FROM idemlink_contributing ORDER BY source, record_id"),
+        ("order", "* FROM idemlink_golden_order ORDER BY rank"),
+        ("part", "* FROM idemlink_golden_part ORDER BY rank"),
+        ("old_ids", "* FROM idemlink_old_ids ORDER BY entity, id"),
+        ("review", "* FROM idemlink_review"),
+        (
+            "changes",
+            "entity, change, id, to_id, source, record_id FROM idemlink_changes WHERE run = 2 ORDER BY position",
+        ),
+    ] {
+        assert_eq!(job.sql(&format!("SELECT {sql}")), in_folder(table), "{table}");
+        assert_ne!(in_folder(table), "");
+    }
+    assert_eq!(job.sql("SELECT count(*) FROM idemlink_changes WHERE run = 1 AND change = 'created'"), "7");
+    assert_eq!(job.sql("SELECT \"select\" FROM idemlink_contributing WHERE record_id = '10'"), "p; q");
+}
+
+#[test]
+fn a_store_of_a_newer_format_is_refused() {
     let job = Job::new(TWO_KEYS);
+    job.night("id,a,b / 1,x,").sql("UPDATE idemlink_meta SET value = '999' WHERE key = 'format'");
+    job.fails(2, "run", &["format 999", "Upgrade"]);
+}
+
+#[test]
+fn no_password_is_printed() {
+    let job = Job::new(TWO_KEYS).on_sqlite();
+    let closed_port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    job.source("id,a,b / 1,x,");
+    for url in [
+        format!("postgres://etl:s3cret@{closed_port}/city"),
+        format!("postgres://{closed_port}/city?password=s3cret"),
+        format!("mysql://etl:s3cret@{closed_port}/city"),
+        format!("postgres://etl:a/s3cret@{closed_port}/city"),
+        format!("postgres:etl:s3cret@{closed_port}"),
+    ] {
+        let mut said =
+            vec![job.write("rules.toml", TWO_KEYS).command(&format!("run --json --store {url}")).output().unwrap()];
+        if url.contains("://") {
+            said.push(job.command(&format!("run {url}")).output().unwrap());
+            for source in [
+                format!("url = '{url}'"),
+                format!("url = '{url}'\nquery = 'select 1'"),
+                format!("url = {url}"),
+                format!("path = '{url}'"),
+            ] {
+                said.push(
+                    job.write("rules.toml", TWO_KEYS.replace("path = \"s.csv\"", &source))
+                        .command("run")
+                        .output()
+                        .unwrap(),
+                );
+            }
+        }
+        assert!(
+            said.iter().all(|output| !output.status.success() && !format!("{output:?}").contains("s3cret")),
+            "{said:?}"
+        );
+    }
+}
+
+#[test]
+fn a_file_that_is_no_store_is_left_alone() {
+    let job = Job::new(TWO_KEYS).on_sqlite();
     let letter = "Dear all,\n".repeat(200);
     job.source("id,a,b / 1,x,").write("rules.db", &letter).fails(2, "run", &["rules.db", "not an Idemlink store"]);
     assert_eq!(job.read("rules.db"), letter);
@@ -25,7 +106,7 @@ fn a_file_that_is_no_store_is_left_alone() {
 
 #[test]
 fn a_store_that_is_missing_or_behind_the_outputs_is_refused() {
-    let job = Job::new(TWO_KEYS);
+    let job = Job::new(TWO_KEYS).on_sqlite();
     fs::copy(job.night("id,a,b / 2,x,").path("rules.db"), job.path("backup.db")).unwrap();
     job.night("id,a,b / 2,x, / 3,y,").source("id,a,b / 1,z, / 2,x, / 3,y,");
     job.fails(3, "run --store backup.db", &["ends at run 1", "--prior"]);
@@ -62,7 +143,7 @@ fn changes_cover_every_run_since_the_last_whole_folder() {
 fn files_are_their_owners_alone() {
     use std::os::unix::fs::PermissionsExt;
 
-    let job = Job::new(TWO_KEYS);
+    let job = Job::new(TWO_KEYS).on_sqlite();
     job.night("id,a,b / 1,x,");
     for name in ["rules.db", "out/contributing.csv", "out/summary.json"] {
         assert_eq!(fs::metadata(job.path(name)).unwrap().permissions().mode() & 0o777, 0o600);

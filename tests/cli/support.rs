@@ -22,13 +22,53 @@ pub type Row = BTreeMap<String, String>;
 pub struct Job {
     folder: TempDir,
     pub env: Vec<(&'static str, String)>,
+    on_postgres: bool,
 }
 
 impl Job {
     pub fn new(rules: &str) -> Self {
-        let job = Self { folder: TempDir::new().unwrap(), env: Vec::new() };
+        let job = Self::without_rules();
         job.write("rules.toml", rules);
         job
+    }
+
+    /// With `IDEMLINK_TEST_STORE=postgres`, each store that a test names is a schema there, and not a file.
+    pub fn without_rules() -> Self {
+        let on_postgres = std::env::var("IDEMLINK_TEST_STORE").is_ok_and(|store| store == "postgres");
+        Self { folder: TempDir::new().unwrap(), env: Vec::new(), on_postgres }
+    }
+
+    pub fn on_sqlite(self) -> Self {
+        Self { on_postgres: false, ..self }
+    }
+
+    pub fn on_postgres(self) -> Self {
+        Self { on_postgres: true, ..self }
+    }
+
+    /// The path or URL of the store with this name.
+    pub fn store(&self, name: &str) -> String {
+        if !self.on_postgres {
+            return self.path(name).display().to_string();
+        }
+        let server = std::env::var("IDEMLINK_TEST_POSTGRES").expect("IDEMLINK_TEST_POSTGRES names a database");
+        format!("{server}?schema={}_{name}", self.folder.path().file_name().unwrap().display())
+    }
+
+    pub fn library(&self) -> idemlink::Job {
+        idemlink::Job::open(self.path("rules.toml"))
+            .unwrap()
+            .with_store(self.store("rules.db"))
+            .with_output(self.path("out"))
+    }
+
+    /// The rows of a statement on the store, as "a,b / a,b".
+    pub fn sql(&self, sql: &str) -> String {
+        let grid = self.library().transaction(|database| database.query(sql)).unwrap();
+        grid.rows()
+            .map(|row| row.cells().collect::<Vec<_>>().join(",").trim_end_matches(',').to_owned())
+            .collect::<Vec<_>>()
+            .join(" / ")
     }
 
     /// With one source `s`, and these fields and entities.
@@ -52,7 +92,15 @@ impl Job {
 
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_idemlink"));
-        command.args(line.split_whitespace()).current_dir(self.folder.path()).envs(self.env.clone());
+        let mut words: Vec<String> = line.split_whitespace().map(str::to_owned).collect();
+        match words.iter().position(|word| word == "--store") {
+            Some(at) if self.on_postgres && words[at + 1].ends_with(".db") => {
+                words[at + 1] = self.store(&words[at + 1])
+            }
+            None if self.on_postgres => drop(words.splice(0..0, ["--store".into(), self.store("rules.db")])),
+            _ => {}
+        }
+        command.args(words).current_dir(self.folder.path()).envs(self.env.clone());
         command
     }
 

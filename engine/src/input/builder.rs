@@ -79,7 +79,7 @@ impl BadId {
             Self::Empty(row) => format!("{}: this record has no id. Give it one, or remove the row.", place(*row)),
             Self::Repeated { id, rows: [first, second], column } => format!(
                 "{}: the id `{id}` is also at {}, with another value of `{}`. \
-                 Correct one of them, or name more columns in `id`.",
+                 Correct or remove one of them.",
                 place(*second),
                 place(*first),
                 columns[*column],

@@ -111,6 +111,14 @@ impl<'a> Mapping<'a> {
         self.makers.iter().map(|&(field, _)| field)
     }
 
+    /// Each field that takes a value from one column as it is, with that column's position.
+    pub fn plain_columns(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.makers.iter().filter_map(|(field, maker)| match maker {
+            Maker::Join(slots) if let [Slot::Column(at)] = slots[..] => Some((*field, at)),
+            _ => None,
+        })
+    }
+
     /// Adds the row's values to the open row of `builder`, and leaves its id in `text`.
     pub fn read(&self, row: &Row, builder: &mut SourceBuilder, text: &mut String) {
         for (field, maker) in &self.makers {

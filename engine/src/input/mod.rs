@@ -1,18 +1,19 @@
 //! Records on their way in, from files or from a program.
 
 mod builder;
-mod file_source;
+mod date_orders;
 mod mapping;
 mod paths;
 mod prior_file;
 mod recode;
 mod records;
+mod sources;
 
-pub(crate) use file_source::read_sources;
-pub(crate) use paths::{expand_path, source_files};
+pub(crate) use paths::{expand, expand_path, source_files};
 pub(crate) use prior_file::{OldId, read_prior};
 pub(crate) use recode::load_recodings;
 pub use records::Records;
+pub(crate) use sources::read_sources;
 
 use idemlink_rules::suggestion;
 use idemlink_tables::Reader;

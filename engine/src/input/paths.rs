@@ -4,59 +4,84 @@ use std::path::{Path, PathBuf};
 
 use glob::{MatchOptions, Pattern};
 use idemlink_rules::{Problem, Rules, Template};
+use idemlink_tables::Place;
 
 use crate::Result;
 
+const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 const OPTIONS: MatchOptions =
     MatchOptions { case_sensitive: true, require_literal_separator: true, require_literal_leading_dot: true };
 
 #[derive(Debug, Clone)]
 pub(crate) struct SourceFile {
-    pub path: PathBuf,
+    pub place: Place,
     /// Each `{name}` of the pattern, with the text that it stood for.
     pub captures: Vec<(String, String)>,
 }
 
-fn expand(rules: &Rules, template: &Template, variable: fn(&str) -> String) -> Result<String> {
+fn expand_with(rules: &Rules, template: &Template, variable: fn(&str) -> String) -> Result<String> {
     let lookup = |name: &str| std::env::var(name).ok().map(|value| variable(&value));
     Ok(template.expand(lookup, str::to_owned).map_err(|problem| rules.error(&problem))?)
 }
 
-pub(crate) fn expand_path(rules: &Rules, template: &Template) -> Result<PathBuf> {
-    Ok(rules.folder().join(expand(rules, template, str::to_owned)?))
+pub(crate) fn expand(rules: &Rules, template: &Template) -> Result<String> {
+    expand_with(rules, template, str::to_owned)
+}
+
+pub(crate) fn expand_path(rules: &Rules, template: &Template) -> Result<Place> {
+    Ok(Place::new(&expand(rules, template)?, rules.folder()))
 }
 
 /// In order of path. A file that is named just as the template is needs no pattern, whatever its brackets.
 pub(crate) fn source_files(rules: &Rules, template: &Template) -> Result<Vec<SourceFile>> {
     let plain = expand_path(rules, template)?;
-    if plain.exists() {
-        return Ok(vec![SourceFile { path: plain, captures: Vec::new() }]);
-    }
+    let has_wildcard = expand_with(rules, template, |_| String::from("set"))?.contains(WILDCARDS);
+    let pattern = match &plain {
+        Place::Path(path) if !path.exists() => {
+            let pattern =
+                Path::new(&literally(&rules.folder().to_string_lossy())).join(expand_with(rules, template, literally)?);
+            pattern
+                .components()
+                .filter(|part| part.as_os_str() != ".")
+                .collect::<PathBuf>()
+                .to_string_lossy()
+                .into_owned()
+        }
+        // The web has no listing, and its `?` starts a query.
+        Place::Url(url) if has_wildcard && !url.starts_with("http") => expand_with(rules, template, literally)?,
+        _ => return Ok(vec![SourceFile { place: plain, captures: Vec::new() }]),
+    };
     let fail = |message: String, help: &str| rules.error(&Problem::new(&template.span, message).help(help));
-    let pattern = Path::new(&literally(&rules.folder().to_string_lossy())).join(expand(rules, template, literally)?);
-    let pattern: PathBuf = pattern.components().filter(|part| part.as_os_str() != ".").collect();
-    let pattern = pattern.to_string_lossy();
-    let (pieces, names) = split_at_names(&pattern);
     let invalid = |error: glob::PatternError| {
         fail(format!("this pattern is not valid: {}", error.msg), "use *, ?, [a-z] or {name}")
     };
-    let found = glob::glob_with(&pieces.join("?*"), OPTIONS).map_err(invalid)?;
+    let (pieces, names) = split_at_names(&pattern);
+    let whole = pieces.join("?*");
     let pieces = pieces.into_iter().map(Pattern::new).collect::<Result<Vec<_>, _>>().map_err(invalid)?;
-    let mut files = Vec::new();
-    for path in found {
-        let path = path.map_err(|error| fail(error.to_string(), "check the folder's permissions"))?;
-        // Office keeps a `~$` file beside each file that is open.
-        if path.is_file() && !path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("~$")) {
-            let texts = capture(&path.to_string_lossy(), &pieces).unwrap_or_default();
-            files.push(SourceFile { captures: names.iter().map(|&name| name.to_owned()).zip(texts).collect(), path });
+    let mut found = Vec::new();
+    if let Place::Url(url) = &plain {
+        let (fixed, whole) = (url.split(WILDCARDS).next().unwrap_or_default(), Pattern::new(&whole).map_err(invalid)?);
+        found.extend(Place::Url(fixed.to_owned()).beside("").list(true)?.into_iter().map(|file| file.place));
+        found.retain(|place| whole.matches_with(&place.to_string(), OPTIONS));
+    } else {
+        for path in glob::glob_with(&whole, OPTIONS).map_err(invalid)? {
+            let path = path.map_err(|error| fail(error.to_string(), "check the folder's permissions"))?;
+            found.extend(path.is_file().then_some(Place::Path(path)));
         }
     }
-    if files.is_empty() {
-        let help = "check the path, which is relative to the rule file";
-        return Err(fail(format!("there is no file {}", plain.display()), help).into());
+    // Office keeps a `~$` file beside each file that is open.
+    found.retain(|place| !place.name().starts_with("~$"));
+    if found.is_empty() {
+        return Err(
+            fail(format!("there is no file {plain}"), "check the path, which is relative to the rule file").into()
+        );
     }
-    files.sort_by(|a, b| a.path.cmp(&b.path));
-    Ok(files)
+    found.sort();
+    let file = |place: Place| {
+        let texts = capture(&place.to_string(), &pieces).unwrap_or_default();
+        SourceFile { captures: names.iter().map(|&name| name.to_owned()).zip(texts).collect(), place }
+    };
+    Ok(found.into_iter().map(file).collect())
 }
 
 fn literally(text: &str) -> String {

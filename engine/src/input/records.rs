@@ -4,6 +4,7 @@ use idemlink_records::{SourceTable, Table};
 use idemlink_rules::{Rules, suggestion};
 
 use super::builder::SourceBuilder;
+use crate::night::Import;
 use crate::{Error, Result};
 
 /// Records held in memory, from any number of sources and in any order.
@@ -55,7 +56,13 @@ impl Records {
         Ok(Table::new(self.columns, sources))
     }
 
-    pub(crate) fn place_in_memory(source: &str, row: usize) -> String {
+    /// As a prior table, unless there is no record.
+    pub(crate) fn into_import(self, overrules: bool) -> Result<Option<Import>> {
+        let (label, table) = (String::from("the prior table"), self.into_table(Self::place_in_memory)?);
+        Ok((!table.is_empty()).then(|| Import { label, table, old_ids: Vec::new(), overrules }))
+    }
+
+    fn place_in_memory(source: &str, row: usize) -> String {
         format!("record {} of `{source}`", row + 1)
     }
 

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use idemlink_matcher::Standing;
 use idemlink_records::{Decision, RecordName, Verdict};
-use idemlink_rules::{Rules, suggestion};
+use idemlink_rules::{Origin, Rules, suggestion};
 use idemlink_store::Store;
-use idemlink_tables::{ReadOptions, Reader, unescape_cell};
+use idemlink_tables::{ReadOptions, Reader};
 
 use super::{Job, RunOptions, now};
 use crate::input::required_column;
@@ -32,13 +32,13 @@ impl Proposal {
     /// Rows with no decision are skipped, so `review.csv` serves once that column is added.
     pub fn read_all(path: &Path) -> Result<Vec<Self>> {
         let wanted = ["decision", "verdict", "entity", "a", "b", "note"].map(String::from).into();
-        let mut reader = Reader::open(path, &ReadOptions { wanted, ..ReadOptions::default() })?;
+        let mut reader = Reader::open(&path.into(), &ReadOptions { wanted, ..ReadOptions::default() })?;
         let verdict = reader.position("verdict")?.map_or_else(|| required_column(&reader, "decision"), Ok);
         let [entity, a, b] = ["entity", "a", "b"].map(|name| required_column(&reader, name));
         let (columns, note) = ([verdict?, entity?, a?, b?], reader.position("note")?);
-        let mut proposals = Vec::new();
+        let (mut proposals, unescape) = (Vec::new(), reader.unescaper());
         while let Some(row) = reader.next_row()? {
-            let cell = |at: usize| unescape_cell(row.cell(at).trim()).to_owned();
+            let cell = |at: usize| unescape(row.cell(at).trim()).to_owned();
             let ([verdict, entity, a, b], note, line) = (columns.map(cell), note.map(cell), row.line());
             if !verdict.is_empty() {
                 let place = reader.place(line);
@@ -110,7 +110,12 @@ impl Directory<'_> {
             return Ok(true);
         }
         if self.tonight.is_none()
-            && self.job.linker.rules.source(&record.source).is_some_and(|source| source.path.is_some())
+            && self
+                .job
+                .linker
+                .rules
+                .source(&record.source)
+                .is_some_and(|source| !matches!(source.origin, Origin::Program))
         {
             self.tonight = Some(self.job.run(RunOptions { dry_run: true, ..RunOptions::default() })?);
         }

@@ -4,7 +4,7 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use idemlink_tables::{Rows, write_csv};
+use idemlink_tables::{Format, Rows, WriteError, write_table};
 use serde::Deserialize;
 
 use crate::{Error, Result};
@@ -14,6 +14,7 @@ const STAGING: &str = ".idemlink-staging";
 
 pub(super) struct Folder {
     pub path: PathBuf,
+    pub format: Format,
     pub shared_files: bool,
 }
 
@@ -37,11 +38,15 @@ fn remove_if_there(removal: io::Result<()>) -> io::Result<()> {
 
 impl Folder {
     pub fn file_name(&self, table: &str) -> String {
-        format!("{table}.csv")
+        format!("{table}.{}", self.format.extension())
     }
 
-    pub fn file(&self, table: &str) -> PathBuf {
-        self.path.join(self.file_name(table))
+    /// The contributing table that is there, in whatever format.
+    pub fn contributing(&self) -> Option<PathBuf> {
+        let formats = [self.format].into_iter().chain(Format::ALL);
+        formats
+            .map(|format| self.path.join("contributing").with_extension(format.extension()))
+            .find(|path| path.exists())
     }
 
     pub fn held(&self) -> Held {
@@ -57,9 +62,9 @@ impl Folder {
         for (table, rows) in tables {
             let name = self.file_name(table);
             if self.path.join(&name).is_dir() {
-                return Err(Error::writing(&self.path.join(name))(io::ErrorKind::IsADirectory.into()));
+                return Err(Error::writing(&self.path.join(name))(io::Error::from(io::ErrorKind::IsADirectory)));
             }
-            staged.write(&name, |file| write_csv(rows, file))?;
+            staged.write(&name, |file| write_table(rows, self.format, file, &staged.path))?;
             staged.names.push(name);
         }
         Ok(staged)
@@ -71,21 +76,24 @@ impl Folder {
 }
 
 impl Staged<'_> {
-    fn write(&self, name: &str, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
+    fn write(&self, name: &str, write: impl FnOnce(&mut File) -> Result<(), WriteError>) -> Result<()> {
         let mut options = OpenOptions::new();
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, if self.folder.shared_files { 0o666 } else { 0o600 });
-        let written = options.write(true).create_new(true).open(self.path.join(name)).and_then(|mut file| {
-            write(&mut file)?;
-            file.sync_all()
-        });
+        let written =
+            options.write(true).create_new(true).open(self.path.join(name)).map_err(WriteError::from).and_then(
+                |mut file| {
+                    write(&mut file)?;
+                    Ok(file.sync_all()?)
+                },
+            );
         written.map_err(Error::writing(&self.folder.path.join(name)))
     }
 
     /// Puts the files in place, and removes those that the last run wrote and this one does not.
     pub fn publish(self, summary: &str) -> Result<()> {
         let folder = self.folder;
-        self.write(SUMMARY, |file| writeln!(file, "{summary}"))?;
+        self.write(SUMMARY, |file| Ok(writeln!(file, "{summary}")?))?;
         let is_stale = |name: &String| {
             !self.names.contains(name) && Path::new(name).file_name().is_some_and(|own| own == name.as_str())
         };

@@ -2,14 +2,17 @@
 
 mod decide;
 mod folder;
+mod folder_guards;
 mod run;
 mod stopwatch;
 
 use std::path::{Path, PathBuf};
 
-use idemlink_store::Location;
+use idemlink_rules::Problem;
+use idemlink_store::{Fault, Location, Store, Transaction};
+use idemlink_tables::{Format, Place};
 
-use crate::input::expand_path;
+use crate::input::{expand, expand_path};
 use crate::{Linker, Result};
 pub use decide::Proposal;
 use folder::Folder;
@@ -20,7 +23,7 @@ pub use stopwatch::Progress;
 #[derive(Debug, Clone)]
 pub struct Job {
     linker: Linker,
-    store: Option<String>,
+    store: Option<Location>,
     output: Option<PathBuf>,
 }
 
@@ -30,9 +33,9 @@ impl Job {
         Ok(Self { linker: Linker::open(path)?, store: None, output: None })
     }
 
-    /// Uses this store, and not the rule file's.
-    pub fn with_store(self, store: impl Into<String>) -> Self {
-        Self { store: Some(store.into()), ..self }
+    /// Uses the store at this path or URL, and not the rule file's.
+    pub fn with_store(self, store: impl AsRef<str>) -> Self {
+        Self { store: Some(Location::new(store.as_ref(), Path::new(""), self.linker.rules.job.shared_files)), ..self }
     }
 
     /// Uses this output folder, and not the rule file's.
@@ -49,23 +52,35 @@ impl Job {
         let rules = &self.linker.rules;
         match (&self.output, &rules.job.output) {
             (Some(folder), _) => Ok(folder.clone()),
-            (None, Some(template)) => expand_path(rules, template),
+            (None, Some(template)) => match expand_path(rules, template)? {
+                Place::Path(path) => Ok(path),
+                Place::Url(_) => {
+                    Err(rules.error(&Problem::new(&template.span, "`output` must be a folder on this machine")).into())
+                }
+            },
             (None, None) => Ok(rules.folder().join("out")),
         }
     }
 
+    /// Works on a program's own tables in the store's database, in one transaction. The store is made if need be.
+    pub fn transaction<T>(&self, work: impl FnOnce(&mut Transaction) -> Result<T, Fault>) -> Result<T> {
+        Ok(Store::create(&self.location()?)?.write(work)?)
+    }
+
     fn folder(&self) -> Result<Folder> {
-        Ok(Folder { path: self.output()?, shared_files: self.linker.rules.job.shared_files })
+        let job = &self.linker.rules.job;
+        let format = job.format.and_then(Format::from_extension).unwrap_or_default();
+        Ok(Folder { path: self.output()?, format, shared_files: job.shared_files })
     }
 
     fn location(&self) -> Result<Location> {
         let rules = &self.linker.rules;
-        let path = match (&self.store, &rules.job.store) {
-            (Some(store), _) => PathBuf::from(store),
-            (None, Some(template)) => expand_path(rules, template)?,
-            (None, None) => rules.path().with_extension("db"),
+        let text = match (&self.store, &rules.job.store) {
+            (Some(store), _) => return Ok(store.clone()),
+            (None, Some(template)) => expand(rules, template)?,
+            (None, None) => format!("sqlite:{}.db", rules.path().file_stem().unwrap_or_default().display()),
         };
-        Ok(Location { path, shared_files: rules.job.shared_files })
+        Ok(Location::new(&text, rules.folder(), rules.job.shared_files))
     }
 }
 

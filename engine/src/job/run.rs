@@ -3,20 +3,22 @@
 use std::path::PathBuf;
 use std::thread;
 
-use idemlink_store::{Commit, Location, Snapshot, Store};
+use idemlink_store::{Commit, Snapshot, Store};
 
 use super::folder::Folder;
 use super::stopwatch::Stopwatch;
 use super::{Job, Progress, now};
-use crate::input::{read_prior, read_sources, source_files};
+use crate::input::{read_prior, read_sources};
 use crate::linker::this_year;
-use crate::night::{self, Import, Inputs};
+use crate::night::{self, Inputs};
 use crate::{Error, Outcome, Records, Result, Summary};
 
 #[derive(Default)]
 pub struct RunOptions<'a> {
     /// A contributing table whose IDs are to be adopted.
     pub prior: Option<PathBuf>,
+    /// IDs to adopt where there is no `prior`: records with a value named `ENTITY_id`. They overrule the store's.
+    pub adopt: Records,
     /// Goes ahead whatever the guards say.
     pub force: bool,
     /// Changes nothing: no ID, no store and no output.
@@ -38,7 +40,7 @@ fn as_json(summary: &Summary) -> String {
 impl Job {
     /// Runs the job, all of it or none.
     pub fn run(&self, options: RunOptions) -> Result<Outcome> {
-        let RunOptions { prior, force, dry_run, records, progress } = options;
+        let RunOptions { prior, adopt, force, dry_run, records, progress } = options;
         let (rules, location, folder) = (&self.linker.rules, self.location()?, self.folder()?);
         let watch = Stopwatch::new(night::stages(rules) + if dry_run { 1 } else { 2 }, progress);
         watch.begin("read");
@@ -47,18 +49,14 @@ impl Job {
         let (stored, sources) = thread::scope(|threads| {
             let loading = threads
                 .spawn(|| store.as_mut().map(|store| Ok::<_, Error>((store.load()?, store.decisions()?))).transpose());
-            let sources = records.into_sources(rules).and_then(|supplied| read_sources(rules, supplied));
+            let sources = records.into_sources(rules).and_then(|supplied| read_sources(rules, &location, supplied));
             (joined(loading), sources)
         });
         let ((stored, decisions), sources) = (stored?.unwrap_or_default(), sources?);
-        let import = prior.map(|path| {
-            read_prior(rules, &path).map(|(table, old_ids)| Import {
-                label: path.display().to_string(),
-                table,
-                old_ids,
-            })
-        });
-        let import = import.transpose()?;
+        let import = match prior {
+            Some(path) => Some(read_prior(rules, &path.as_path().into())?),
+            None => adopt.into_import(true)?,
+        };
 
         let stage = |stage: &str| watch.begin(stage);
         let inputs = Inputs {
@@ -71,16 +69,16 @@ impl Job {
             stage: &stage,
         };
         let mut outcome = inputs.resolve(sources)?;
-        if import.is_none() {
-            outcome.summary.objections.extend(forgotten_ids(&location, &stored, &folder));
-        }
+        let forgotten =
+            folder.forgotten_ids(rules, &location, stored.state.facts.run, import.is_some().then_some(&outcome));
+        outcome.summary.objections.extend(forgotten);
         outcome.summary.seconds = watch.seconds();
         if dry_run {
             outcome.summary.dry_run = true;
             return Ok(outcome);
         }
         outcome.summary.files = outcome.table_names().map(|table| folder.file_name(table)).collect();
-        self.spare_sources(&folder, &outcome.summary.files)?;
+        folder.spare_sources(rules, &outcome.summary.files)?;
         if !force && !outcome.summary.objections.is_empty() {
             return Err(Error::Refused(outcome.summary.objections));
         }
@@ -88,40 +86,6 @@ impl Job {
         save(store.map_or_else(|| Store::create(&location), Ok)?, &stored, &folder, &mut outcome, &watch)?;
         Ok(outcome)
     }
-
-    /// No output may take the place of a source's file.
-    fn spare_sources(&self, folder: &Folder, outputs: &[String]) -> Result<()> {
-        let rules = &self.linker.rules;
-        let outputs: Vec<PathBuf> =
-            outputs.iter().filter_map(|name| folder.path.join(name).canonicalize().ok()).collect();
-        for source in &rules.sources {
-            let files = source.path.iter().flat_map(|template| source_files(rules, template)).flatten();
-            if let Some(path) =
-                files.map(|file| file.path).find(|path| path.canonicalize().is_ok_and(|path| outputs.contains(&path)))
-            {
-                let (path, source) = (path.display(), &source.name);
-                return Err(Error::Input(format!(
-                    "{path}: an output would replace this file of source `{source}`. Choose another output folder."
-                )));
-            }
-        }
-        Ok(())
-    }
-}
-
-/// A store that lacks runs which the output folder has seen would give their IDs to other clusters.
-fn forgotten_ids(location: &Location, stored: &Snapshot, folder: &Folder) -> Option<String> {
-    let (stored_run, held_run, table) = (stored.state.facts.run, folder.held().run, folder.file("contributing"));
-    let state = match stored_run {
-        _ if !table.exists() => return None,
-        0 => String::from("is missing or empty"),
-        run if run < held_run => format!("ends at run {run}, before run {held_run}"),
-        _ => return None,
-    };
-    Some(format!(
-        "{0} holds IDs, but the store {location} {state}. Restore the store, or keep the IDs with --prior {0}",
-        table.display()
-    ))
 }
 
 fn save(mut store: Store, stored: &Snapshot, folder: &Folder, outcome: &mut Outcome, watch: &Stopwatch) -> Result<()> {

@@ -25,6 +25,7 @@ pub(crate) fn remove_crowded(rules: &Rules, cleaned: &[Arc<Column>]) -> (Vec<Arc
     let of_field = |at: usize| {
         let crowds = rules.fields[at]
             .crowding
+            .as_ref()
             .map_or_else(Vec::new, |crowding| find(rules, cleaned, FieldIx::new(at), crowding));
         (if crowds.is_empty() { Arc::clone(&cleaned[at]) } else { Arc::new(without(&cleaned[at], &crowds)) }, crowds)
     };
@@ -33,22 +34,27 @@ pub(crate) fn remove_crowded(rules: &Rules, cleaned: &[Arc<Column>]) -> (Vec<Arc
     (matchable, crowds.into_iter().flatten().collect())
 }
 
-fn find(rules: &Rules, cleaned: &[Arc<Column>], field: FieldIx, crowding: Crowding) -> Vec<Crowd> {
-    let (column, names) = (&cleaned[field], &cleaned[crowding.per]);
+fn find(rules: &Rules, cleaned: &[Arc<Column>], field: FieldIx, crowding: &Crowding) -> Vec<Crowd> {
+    let column = &cleaned[field];
+    let names_of = |record: RecordIx| {
+        let mut cells = crowding.per.iter().map(|&per| (per, cleaned[per].cells.of(record)));
+        let (per, names) = cells.find(|(_, names)| !names.is_empty()).unwrap_or((field, &[]));
+        names.iter().map(move |&name| (per, name))
+    };
     let uses = RecordIx::all(column.cells.len())
         .flat_map(|record| column.cells.of(record).iter().map(move |value| (value.index(), record)));
     let mut mentions = vec![0; column.values.len()];
-    uses.clone().for_each(|(value, record)| mentions[value] += names.cells.of(record).len());
+    uses.clone().for_each(|(value, record)| mentions[value] += names_of(record).len());
     let users = Lists::grouped(mentions.len(), uses.filter(|&(value, _)| mentions[value] > crowding.above));
 
-    let mut codes: HashMap<ValueIx, String> = HashMap::default();
+    let mut codes: HashMap<(FieldIx, ValueIx), String> = HashMap::default();
     let mut count_names = |records: &[RecordIx]| {
-        let seen: HashSet<ValueIx> = records.iter().flat_map(|&record| names.cells.of(record)).copied().collect();
+        let seen: HashSet<_> = records.iter().flat_map(|&record| names_of(record)).collect();
         if seen.len() <= crowding.above {
             return seen.len();
         }
-        for &name in &seen {
-            codes.entry(name).or_insert_with(|| family_code(rules.fields[crowding.per].kind(), names.text(name)));
+        for &(per, name) in &seen {
+            codes.entry((per, name)).or_insert_with(|| family_code(rules.fields[per].kind(), cleaned[per].text(name)));
         }
         seen.iter().map(|name| &codes[name]).collect::<HashSet<_>>().len()
     };

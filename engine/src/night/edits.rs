@@ -86,12 +86,14 @@ impl<'a> Edits<'a> {
         read.iter().flat_map(of_field).collect()
     }
 
-    /// The same for a record of last night.
-    pub fn prior_digests(&self, before: RecordIx, read: &BTreeSet<FieldIx>) -> Vec<u64> {
+    /// The same for a record of last night, unless its source had a column for none of the fields.
+    pub fn prior_digests(&self, before: RecordIx, read: &BTreeSet<FieldIx>) -> Option<Vec<u64>> {
+        let (source, _) = self.prior.table.locate(before);
+        read.iter().find_map(|&field| source.columns[self.prior_fields[field]?].as_ref())?;
         let of_field = |&field: &FieldIx| {
             self.prior_values(before, field).into_iter().map(move |value| self.digest(field, &value))
         };
-        read.iter().flat_map(of_field).collect()
+        Some(read.iter().flat_map(of_field).collect())
     }
 
     fn digest(&self, field: FieldIx, value: &str) -> u64 {

@@ -1,8 +1,8 @@
 //! What makes a run look like an accident. Each check gives its objections in the user's words.
 
 use idemlink_matcher::{Excess, TooCostly};
-use idemlink_records::{ChangeKind, SourceTable, State};
-use idemlink_rules::{Guards, Rules};
+use idemlink_records::{ChangeKind, Facts, SourceTable, State};
+use idemlink_rules::{Guards, Mode, Rules};
 
 use crate::{Error, Summary};
 
@@ -34,7 +34,7 @@ pub(super) fn changed_sources(guards: &Guards, summary: &Summary, prior: &State)
         let (name, had) = (&before.name, before.len());
         let Some(source) = summary.sources.iter().find(|source| source.name == *name) else {
             if guards.max_source_change < 1.0 {
-                objections.push(format!("source `{name}`, which had {had} records, is no longer in the rule file."));
+                objections.push(format!("source `{name}`, which had {had} records, is not in the rule file."));
             }
             continue;
         };
@@ -64,6 +64,30 @@ pub(super) fn changed_sources(guards: &Guards, summary: &Summary, prior: &State)
     objections
 }
 
+/// The store may be the only copy of an upsert source's earlier records.
+pub(super) fn harm_to_upserts(rules: &Rules, stored: &State, tonight: &Facts) -> Vec<String> {
+    let mut objections = Vec::new();
+    for name in rules.sources.iter().filter(|source| source.mode == Mode::Upsert).map(|source| &source.name) {
+        let Some((before, now)) = stored.facts.sources.get(name).zip(tonight.sources.get(name)) else { continue };
+        for (field, count) in before.filled.iter().filter(|&(field, &count)| count > 0 && rules.field(field).is_none())
+        {
+            objections.push(format!(
+                "`{field}` is no longer a field, so the store would erase its {count} values from the upsert source `{name}`. \
+                 Keep the field, or load that source's records again."
+            ));
+        }
+        for (field, _) in
+            before.notations.iter().filter(|&(field, was)| now.notations.get(field).is_some_and(|is| is != was))
+        {
+            objections.push(format!(
+                "the upsert source `{name}` now writes `{field}` in another way, so its stored values would be read differently. \
+                 Check the new rows."
+            ));
+        }
+    }
+    objections
+}
+
 pub(super) fn changed_ids(guards: &Guards, summary: &Summary, prior: &State) -> Vec<String> {
     let mut objections = Vec::new();
     for entity in &summary.entities {
@@ -83,7 +107,8 @@ pub(super) fn changed_ids(guards: &Guards, summary: &Summary, prior: &State) -> 
     if let Some((gone, new)) = gone.zip(summary.entities.iter().find(|entity| prior.entity(&entity.name).is_none())) {
         objections.push(format!(
             "entity `{0}` is gone and `{1}` is new, so every ID would be new. To rename it and keep its IDs, \
-             rename the column {0}_id to {1}_id in a copy of contributing.csv, and pass that as --prior.",
+             copy the output folder, rename it in the header of the contributing table and in old_ids, \
+             and pass that contributing table as --prior.",
             gone.name, new.name
         ));
     }

@@ -1,11 +1,11 @@
 //! Lays a prior table from another system over a state.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use idemlink_records::{
     Column, ColumnBuilder, EntityState, FieldIx, IdIx, Interner, Reason, RecordIx, SourceTable, State, Status, Table,
 };
-use idemlink_rules::Rules;
+use idemlink_rules::{Mode, Rules};
 
 use crate::input::OldId;
 use crate::{Error, Result};
@@ -17,6 +17,8 @@ pub(crate) struct Import {
     pub label: String,
     pub table: Table,
     pub old_ids: Vec<OldId>,
+    /// Where it contradicts the store, it is right.
+    pub overrules: bool,
 }
 
 impl Import {
@@ -27,7 +29,7 @@ impl Import {
         let places = |other: &Table| table.beside(other).map(|(_, there)| there).collect::<Vec<_>>();
         let (in_store, in_file) = (places(&stored.table), places(&self.table));
         let mut entities: Vec<EntityState> = stored.entities.iter().map(|entity| carried(entity, &in_store)).collect();
-        let mut objections = Vec::new();
+        let mut objections = Vec::from_iter(self.rollback(stored, rules));
         for entity in rules.entities.iter().filter(|entity| self.column(&entity.name, "id").is_some()) {
             let at = entities.iter().position(|known| known.name == entity.name).unwrap_or_else(|| {
                 entities.push(carried(
@@ -38,6 +40,7 @@ impl Import {
             });
             objections.extend(self.adopt(&mut entities[at], &table, &in_file));
         }
+        objections.retain(|_| !self.overrules);
         Ok((State { table, entities, facts: stored.facts.clone() }, objections))
     }
 
@@ -47,9 +50,9 @@ impl Import {
 
     fn check(&self, rules: &Rules, tonight: &[SourceTable]) -> Result<()> {
         let is_here = |source: &SourceTable| {
-            self.table
-                .source(&source.name)
-                .is_some_and(|prior| prior.ids.iter().any(|id| source.ids.find_sorted(id).is_some()))
+            self.table.source(&source.name).is_some_and(|prior| {
+                is_upsert(rules, source) || prior.ids.iter().any(|id| source.ids.find_sorted(id).is_some())
+            })
         };
         let cause = if self.table.is_empty() {
             String::from("it has no records.")
@@ -64,6 +67,25 @@ impl Import {
             return Ok(());
         };
         Err(Error::Input(format!("{}: {cause}", self.label)))
+    }
+
+    /// Objects if this table would replace a stored value of an upsert source, which no file may bring back.
+    fn rollback(&self, stored: &State, rules: &Rules) -> Option<String> {
+        let shared: Vec<_> =
+            FieldIx::all(stored.table.fields().len()).zip(self.table.positions_of(stored.table.fields())).collect();
+        let joined = |table: &Table, record, field| table.texts(record, field).collect::<Vec<_>>().join("; ");
+        let mut in_both = stored.table.beside(&self.table).filter_map(|(there, here)| there.zip(here));
+        let (record, _) = in_both.find(|&(there, here)| {
+            let differs = |&(field, own): &(FieldIx, Option<FieldIx>)| {
+                own.is_some_and(|own| joined(&self.table, here, own) != joined(&stored.table, there, field))
+            };
+            is_upsert(rules, stored.table.locate(there).0) && shared.iter().any(differs)
+        })?;
+        Some(format!(
+            "{} would replace values that the store holds for an upsert source, such as those of {}.",
+            self.label,
+            stored.table.name(record)
+        ))
     }
 
     /// The records of both, with the rules' fields. Where both have a value, this table's stands.
@@ -98,7 +120,7 @@ impl Import {
         let mut known: Interner = entity.ledger.ids.iter().collect();
         let named = RecordIx::all(table.len())
             .filter_map(|record| cell(record, ids))
-            .chain(old_ids.iter().map(|old| old.id.as_str()));
+            .chain(old_ids.iter().flat_map(|old| [old.id.as_str(), &old.current]).filter(|id| !id.is_empty()));
         let by_age: BTreeSet<(usize, &str)> =
             named.filter(|id| known.find(id).is_none()).map(|id| (id.chars().count(), id)).collect();
         for (_, id) in by_age {
@@ -134,15 +156,26 @@ impl Import {
                 entity.held[record] = None;
             }
         }
-        for old in old_ids {
-            let id = known.find(&old.id).map(IdIx).filter(|&id| id.index() >= stored_count && !is_given[id]);
-            let current =
-                known.find(&old.current).map(IdIx).filter(|&current| entity.ledger.statuses[current] == Status::Live);
-            if let Some((id, into)) = id.zip(current) {
-                entity.ledger.statuses[id] = Status::Merged { into, run: 0 };
-            }
-        }
+        forward(entity, &old_ids, &known);
         objection
+    }
+}
+
+fn is_upsert(rules: &Rules, source: &SourceTable) -> bool {
+    rules.source(&source.name).is_some_and(|listed| listed.mode == Mode::Upsert)
+}
+
+/// Makes each old ID that no record holds forward to the ID in use that it leads to, through any others.
+fn forward(entity: &mut EntityState, old_ids: &[&OldId], known: &Interner) {
+    let mut is_held = vec![false; entity.ledger.len()];
+    entity.held.iter().flatten().for_each(|&id| is_held[id] = true);
+    let find = |id: &str| known.find(id).map(IdIx);
+    let next: BTreeMap<IdIx, IdIx> = old_ids.iter().filter_map(|old| find(&old.id).zip(find(&old.current))).collect();
+    for &id in next.keys().filter(|&&id| !is_held[id]) {
+        let mut chain = std::iter::successors(Some(id), |id| next.get(id).copied()).take(next.len() + 1);
+        let into =
+            chain.find(|&id| is_held[id]).filter(|_| !matches!(entity.ledger.statuses[id], Status::Merged { .. }));
+        into.into_iter().for_each(|into| entity.ledger.statuses[id] = Status::Merged { into, run: 0 });
     }
 }
 

@@ -117,13 +117,14 @@ impl Inputs<'_> {
         stage("golden records");
         night.add_golden_tables(&entities, &mut results);
 
-        let dormant = prior.entities.iter().filter(|entity| rules.entity(&entity.name).is_none());
-        entities
-            .extend(dormant.map(|entity| EntityState { dormant: true, ..import::carried(entity, &night.edits.was) }));
-        objections.extend(guards::changed_sources(&guards, &summary, stored));
+        entities.extend(
+            night.dormant().map(|entity| EntityState { dormant: true, ..import::carried(entity, &night.edits.was) }),
+        );
+        objections.extend(guards::changed_sources(&guards, &summary, prior));
         objections.extend(guards::changed_ids(&guards, &summary, prior));
         summary.objections = objections;
         let facts = night.facts(first_year);
+        summary.objections.extend(guards::harm_to_upserts(rules, stored, &facts));
         Ok(Outcome { state: State { table, entities, facts }, results, decisions: decisions.to_vec(), summary })
     }
 }
@@ -141,7 +142,9 @@ fn whole_table(rules: &Rules, mut sources: Vec<SourceTable>, prior: &Table) -> T
             });
             sources.len() - 1
         });
-        if let Some(older) = prior.source(&listed.name).filter(|_| listed.mode == Mode::Upsert) {
+        // A record that a prior table only names has no values to keep. It gets its ID back when it arrives.
+        let has_values = |older: &&SourceTable| older.columns.iter().any(Option::is_some);
+        if let Some(older) = prior.source(&listed.name).filter(has_values).filter(|_| listed.mode == Mode::Upsert) {
             sources[at] = sources[at].over(older, &prior_fields);
         }
     }
@@ -149,6 +152,11 @@ fn whole_table(rules: &Rules, mut sources: Vec<SourceTable>, prior: &Table) -> T
 }
 
 impl Night<'_> {
+    /// The entities that the rules no longer have.
+    fn dormant(&self) -> impl Iterator<Item = &EntityState> {
+        self.prior.entities.iter().filter(|entity| self.rules.entity(&entity.name).is_none())
+    }
+
     /// An entity's clusters and IDs. `earlier` holds the results of the entities before it.
     fn identify(
         &self,
@@ -180,6 +188,7 @@ impl Night<'_> {
         let linked = matching.link().map_err(|cost| guards::too_costly(&self.guards, &entity.name, cost))?;
         let succession = Succession {
             prefix: &entity.id_prefix,
+            reserved: &self.dormant().map(|entity| &entity.ledger).collect::<Vec<_>>(),
             run: self.prior.facts.run + 1,
             prior,
             prior_table: &self.prior.table,

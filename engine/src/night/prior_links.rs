@@ -1,7 +1,7 @@
 //! `keep_prior_links`: which of last night's clusters still hold their unedited records together.
 
 use idemlink_fields::CLEANING_VERSION;
-use idemlink_records::{Decision, EntityState, Lists, Reason, RecordIx, RecordName, Verdict};
+use idemlink_records::{Decision, EntityState, FieldIx, Lists, Reason, RecordIx, RecordName, Verdict};
 use idemlink_rules::{Entity, Field, OnePer, Rule, Rules};
 use serde_json::json;
 use xxhash_rust::xxh3::xxh3_64;
@@ -16,9 +16,10 @@ pub(crate) fn fingerprint(rules: &Rules, entity: &Entity) -> u64 {
         let (mut ignore, mut recode) = (field.cleaning.ignore.clone(), field.cleaning.recode.clone());
         ignore.sort_unstable();
         recode.sort_unstable();
-        let crowding = field
-            .crowding
-            .map(|crowding| (&fields[crowding.per].name, crowding.above, crowding.within.map(|at| &fields[at].name)));
+        let crowding = field.crowding.as_ref().map(|crowding| {
+            let name = |&at: &FieldIx| &fields[at].name;
+            (crowding.per.iter().map(name).collect::<Vec<_>>(), crowding.above, crowding.within.as_ref().map(name))
+        });
         json!([
             field.name,
             field.kind().name(),
@@ -50,7 +51,7 @@ impl Night<'_> {
     pub(super) fn prior_links(&self, entity: &Entity, prior: &EntityState, edited: &[bool]) -> Lists<RecordIx> {
         let rules_changed =
             prior.dormant || prior.fingerprint.is_some_and(|before| before != fingerprint(self.rules, entity));
-        if !entity.keep_prior_links || rules_changed {
+        if entity.keep_prior_links.is_none() || rules_changed {
             return Lists::default();
         }
         let mut lapsed = vec![false; prior.ledger.len()];

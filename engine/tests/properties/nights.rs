@@ -156,7 +156,7 @@ proptest! {
             let now = ids(&outcome, "thing", &pair[1]);
             let may_undo_a_merge = |id: &String| {
                 let parts: BTreeSet<_> = before.keys().filter(|record| before[record] == *id).filter_map(|record| now.get(record)).collect();
-                parts.len() > 1
+                parts.len() > 1 || now.keys().any(|record| !before.contains_key(record))
             };
             if merged.iter().any(may_undo_a_merge) {
                 continue;

@@ -11,12 +11,9 @@ use crate::reader::ReadOptions;
 /// The last wins a tie.
 const DELIMITERS: [u8; 4] = *b"|\t;,";
 const SNIFFED_BYTES: usize = 64 * 1024;
-/// Ctrl-Z, which DOS programs and `copy a+b` put at the end of a file.
-const END_OF_FILE_MARK: char = '\u{1A}';
 
-/// A splitter whose next row is the header. Cuts any end-of-file mark off `text`.
-pub(crate) fn find_layout(text: &mut String, options: &ReadOptions) -> Result<Splitter, Cause> {
-    text.truncate(text.trim_end_matches(END_OF_FILE_MARK).len());
+/// A splitter whose next row is the header.
+pub(super) fn find_layout(text: &str, options: &ReadOptions) -> Result<Splitter, Cause> {
     if let Some(delimiter) = options.delimiter.filter(|&delimiter| !can_delimit(delimiter)) {
         return Err(Cause::UnusableDelimiter(delimiter.into()));
     }

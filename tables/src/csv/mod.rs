@@ -2,10 +2,10 @@
 
 mod formula;
 mod layout;
+mod read;
 mod split;
 mod write;
 
 pub use formula::unescape_cell;
-pub(crate) use layout::find_layout;
-pub(crate) use split::Splitter;
+pub(crate) use read::CsvSource;
 pub use write::CsvRows;

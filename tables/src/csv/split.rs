@@ -27,6 +27,16 @@ impl Splitter {
         self.offset == text.len()
     }
 
+    pub fn rest<'t>(&self, text: &'t str) -> &'t str {
+        &text[self.offset..]
+    }
+
+    /// Removes the text that is behind this place, and gives the line where the rest starts.
+    pub fn forget_past(&mut self, text: &mut String) -> u64 {
+        text.drain(..std::mem::take(&mut self.offset));
+        self.line
+    }
+
     /// Fills `cells` with the next row, and gives the line where it starts. After an error there are no more rows.
     pub fn next_row(&mut self, text: &str, cells: &mut Cells) -> Result<Option<u64>, Fault> {
         if self.is_done(text) {

@@ -3,7 +3,7 @@ use std::fs;
 use idemlink_tables::{ReadError, ReadOptions, Reader};
 
 pub fn wanting(names: &[&str]) -> ReadOptions {
-    ReadOptions { wanted: names.iter().map(|&name| name.to_owned()).collect(), ..ReadOptions::default() }
+    ReadOptions::wanting(names.iter().copied())
 }
 
 /// Opens the bytes as a file called `people.csv`.
@@ -11,7 +11,7 @@ pub fn open(bytes: impl AsRef<[u8]>, options: &ReadOptions) -> Result<Reader, Re
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("people.csv");
     fs::write(&path, bytes).unwrap();
-    Reader::open(&path, options)
+    Reader::open(&path.as_path().into(), options)
 }
 
 /// The header and then each row.

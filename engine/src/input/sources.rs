@@ -1,0 +1,137 @@
+//! Reads the sources of a rule file.
+
+use foldhash::HashMap;
+use idemlink_records::SourceTable;
+use idemlink_rules::{Named, Origin, Problem, Rules, Source, Template, suggestion};
+use idemlink_store::{Fault, Location, StoreError};
+use idemlink_tables::{Label, ReadOptions, Reader};
+use rayon::prelude::*;
+
+use super::builder::SourceBuilder;
+use super::date_orders::DateOrders;
+use super::mapping::{Mapping, wanted_columns};
+use super::paths::{expand, source_files};
+use crate::{Error, Result};
+
+/// The `supplied` sources, and the others from their files and databases.
+pub(crate) fn read_sources(
+    rules: &Rules,
+    store: &Location,
+    mut supplied: Vec<SourceTable>,
+) -> Result<Vec<SourceTable>> {
+    let has_supplied = !supplied.is_empty();
+    if rules.sources.is_empty() && !has_supplied {
+        let problem = Problem::new(&(0..0), "there is no source")
+            .help("add one, as in:\n[sources.people]\npath = \"people.csv\"");
+        return Err(rules.error(&problem).into());
+    }
+    let unread: Vec<&Source> =
+        rules.sources.iter().filter(|source| supplied.iter().all(|table| table.name != source.name)).collect();
+    let read: Vec<_> = unread.par_iter().with_max_len(1).map(|source| read_source(rules, source, store)).collect();
+    let (tables, headers): (Vec<SourceTable>, Vec<Vec<String>>) = read.into_iter().collect::<Result<_>>()?;
+
+    let is_absent = |&at: &usize| !has_supplied && tables.iter().all(|table| table.columns[at].is_none());
+    if let Some(field) = (0..rules.fields.len()).find(is_absent).map(|at| &rules.fields[at]) {
+        let mut columns: Vec<&str> =
+            headers.iter().flatten().map(String::as_str).filter(|name| !name.is_empty()).collect();
+        columns.sort_unstable();
+        columns.dedup();
+        let help = format!("name its column under [sources.NAME.columns]; {}", suggestion(&field.name, columns));
+        return Err(rules
+            .error(&Problem::new(&field.span, format!("no source has a column for `{}`", field.name)).help(help))
+            .into());
+    }
+    supplied.extend(tables);
+    Ok(supplied)
+}
+
+/// The source's records, and the column names of its tables.
+fn read_source(rules: &Rules, source: &Source, store: &Location) -> Result<(SourceTable, Vec<String>)> {
+    let mut gathered = Gathered::new(rules, source);
+    match &source.origin {
+        Origin::Program => {
+            let problem = Problem::new(&source.span, format!("`{}` has no `path` or `query`", source.name));
+            return Err(rules.error(&problem.help("add one, as in: path = \"people.csv\"")).into());
+        }
+        Origin::Query { url, sql } => gathered.add(query(rules, source, url.as_ref(), sql, store)?, &[])?,
+        Origin::Files(template) => {
+            let options = ReadOptions {
+                delimiter: source.delimiter,
+                encoding: source.encoding.as_ref().map(|encoding| encoding.name.clone()),
+                header_row: source.header_row,
+                sheet: source.sheet.as_ref().map(|sheet| sheet.name.clone()),
+                wanted: wanted_columns(rules, source),
+            };
+            for file in source_files(rules, template)? {
+                gathered.add(Reader::open(&file.place, &options)?, &file.captures)?;
+            }
+        }
+    }
+    gathered.finish()
+}
+
+fn query(rules: &Rules, source: &Source, url: Option<&Template>, sql: &Named, store: &Location) -> Result<Reader> {
+    let own = url.map(|url| expand(rules, url)).transpose()?.map(|url| Location::new(&url, rules.folder(), false));
+    let (names, grid) = own.as_ref().unwrap_or(store).query(&sql.name).map_err(|error| match &error {
+        StoreError { fault: Fault::Unreachable(_), .. } => Error::from(error),
+        StoreError { fault: Fault::Database(_), .. } => rules.error(&Problem::new(&sql.span, error.to_string())).into(),
+        StoreError { store, fault: Fault::Foreign } => {
+            Error::Input(format!("{store}: this is not a SQLite database. Check `url`."))
+        }
+        _ => rules.error(&Problem::new(url.map_or(&sql.span, |url| &url.span), error.to_string())).into(),
+    })?;
+    Ok(Reader::of_rows(&format!("the query of `{}`", source.name), &names, grid))
+}
+
+/// The rows of a source's tables so far.
+struct Gathered<'a> {
+    rules: &'a Rules,
+    source: &'a Source,
+    builder: SourceBuilder,
+    /// Per row.
+    lines: Vec<u64>,
+    /// Where each table ends among the rows, and how a message names its lines.
+    tables: Vec<(usize, Label)>,
+    headers: Vec<String>,
+    /// Without `id`, how often each content has come.
+    copies: HashMap<String, usize>,
+    date_orders: DateOrders,
+}
+
+impl<'a> Gathered<'a> {
+    fn new(rules: &'a Rules, source: &'a Source) -> Self {
+        let (lines, tables, headers, copies, date_orders) = Default::default();
+        Self { rules, source, builder: SourceBuilder::new(&source.name), lines, tables, headers, copies, date_orders }
+    }
+
+    fn add(&mut self, mut reader: Reader, captures: &[(String, String)]) -> Result<()> {
+        let mapping = Mapping::new(self.rules, self.source, &reader, captures)?;
+        for field in mapping.fields() {
+            self.builder.column(field);
+        }
+        self.headers.extend_from_slice(reader.header());
+        let dates = self.date_orders.watch(self.rules, self.source, &reader, mapping.plain_columns());
+        let mut id = String::new();
+        while let Some(row) = reader.next_row()? {
+            mapping.read(&row, &mut self.builder, &mut id);
+            dates.iter_mut().for_each(|column| column.see(&row));
+            if self.source.id.is_empty()
+                && let copy @ 2.. = *self.copies.entry(id.clone()).and_modify(|count| *count += 1).or_insert(1)
+            {
+                id = format!("{id}-{copy}");
+            }
+            self.builder.end_row(&id);
+            self.lines.push(row.line());
+        }
+        self.tables.push((self.builder.len(), reader.label().clone()));
+        Ok(())
+    }
+
+    fn finish(self) -> Result<(SourceTable, Vec<String>)> {
+        self.date_orders.check(self.rules)?;
+        let place =
+            |row: usize| self.tables[self.tables.partition_point(|&(end, _)| end <= row)].1.place(self.lines[row]);
+        let table = self.builder.finish(self.rules.fields.len());
+        Ok((table.map_err(|bad| Error::Input(bad.describe(&self.rules.field_names(), place)))?, self.headers))
+    }
+}

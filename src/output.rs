@@ -1,0 +1,37 @@
+//! Printing. A reader that has gone, as `head` does, must not turn finished work into a failure.
+
+use std::io::{self, Write};
+
+use serde_json::Value;
+
+/// A result, for people and for programs.
+pub struct Output {
+    text: String,
+    json: Value,
+    pub exit_code: u8,
+}
+
+impl Output {
+    pub fn new(text: String, json: Value) -> Self {
+        Self { text, json, exit_code: 0 }
+    }
+
+    pub fn print(&self, as_json: bool) {
+        say(&if as_json { format!("{:#}", self.json) } else { printable(&self.text) });
+    }
+}
+
+/// Text from a file must not steer the terminal.
+pub fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{FFFD}")
+}
+
+pub fn say(lines: &str) {
+    if !lines.is_empty() {
+        let _ = writeln!(io::stdout(), "{lines}");
+    }
+}
+
+pub fn complain(message: &str) {
+    let _ = writeln!(io::stderr(), "error: {}", printable(message));
+}

@@ -1,0 +1,94 @@
+-- The "C" collation orders names and IDs by their bytes, as the engine does.
+
+CREATE TABLE idemlink_meta (
+    key TEXT PRIMARY KEY,
+    value TEXT NOT NULL
+);
+
+CREATE TABLE idemlink_runs (
+    run BIGINT PRIMARY KEY,
+    time TEXT NOT NULL,
+    summary TEXT NOT NULL,
+    -- 1 once an output folder has held the run's changes.
+    published BIGINT NOT NULL
+);
+
+-- The layout in idemlink_meta names the items of the JSON arrays here and in idemlink_id.
+CREATE TABLE idemlink_record (
+    source TEXT COLLATE "C" NOT NULL,
+    record_id TEXT COLLATE "C" NOT NULL,
+    ids TEXT NOT NULL,
+    fields TEXT NOT NULL,
+    PRIMARY KEY (source, record_id)
+);
+
+-- Every ID that was ever given. No row is deleted.
+CREATE TABLE idemlink_id (
+    entity TEXT COLLATE "C" NOT NULL,
+    id TEXT COLLATE "C" NOT NULL,
+    age BIGINT NOT NULL,
+    digest BIGINT NOT NULL,
+    created_run BIGINT,
+    current_id TEXT COLLATE "C",
+    merged_into TEXT COLLATE "C",
+    merged_run BIGINT,
+    parent_id TEXT COLLATE "C",
+    records BIGINT,
+    sources BIGINT,
+    completeness BIGINT,
+    golden TEXT,
+    members TEXT,
+    origins TEXT,
+    PRIMARY KEY (entity, id)
+);
+
+CREATE TABLE idemlink_past (
+    entity TEXT COLLATE "C" NOT NULL,
+    source TEXT COLLATE "C" NOT NULL,
+    record_id TEXT COLLATE "C" NOT NULL,
+    past TEXT NOT NULL,
+    PRIMARY KEY (entity, source, record_id)
+);
+
+-- Every change but "created", which idemlink_id holds.
+CREATE TABLE idemlink_change (
+    run BIGINT NOT NULL,
+    position BIGINT NOT NULL,
+    entity TEXT COLLATE "C" NOT NULL,
+    change TEXT NOT NULL,
+    id TEXT COLLATE "C" NOT NULL,
+    to_id TEXT COLLATE "C",
+    source TEXT COLLATE "C",
+    record_id TEXT COLLATE "C",
+    PRIMARY KEY (run, position)
+);
+
+CREATE TABLE idemlink_review (
+    entity TEXT COLLATE "C" NOT NULL,
+    a TEXT NOT NULL,
+    b TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    score DOUBLE PRECISION NOT NULL
+);
+
+-- Append-only: an undo is one more row.
+CREATE TABLE idemlink_decisions (
+    number BIGINT PRIMARY KEY,
+    verdict TEXT NOT NULL,
+    entity TEXT COLLATE "C" NOT NULL,
+    a TEXT NOT NULL,
+    b TEXT NOT NULL,
+    author TEXT NOT NULL,
+    time TEXT NOT NULL,
+    note TEXT
+);
+
+CREATE VIEW idemlink_changes AS
+SELECT created_run AS run, entity, 'created' AS change, id, NULL AS to_id, NULL AS source, NULL AS record_id,
+    -1 AS position
+FROM idemlink_id WHERE created_run IS NOT NULL
+UNION ALL
+SELECT run, entity, change, id, to_id, source, record_id, position FROM idemlink_change;
+
+CREATE VIEW idemlink_old_ids AS
+SELECT entity, id, current_id FROM idemlink_id WHERE current_id IS NULL OR current_id <> id;

@@ -1,0 +1,41 @@
+//! A program's own tables, beside the engine's, with one API for both databases.
+
+use idemlink_tables::Grid;
+
+use crate::backend::{Access, Backend, Cell, Shape, listed, quoted};
+use crate::{Fault, Store, StoreError};
+
+/// Work on a store's database that is kept whole or not at all. Other writers wait for it.
+pub struct Transaction<'a>(&'a mut dyn Backend);
+
+impl Store {
+    /// Commits what `work` did, unless it fails. The engine's own tables are for reading only.
+    pub fn write<T>(&mut self, work: impl FnOnce(&mut Transaction) -> Result<T, Fault>) -> Result<T, StoreError> {
+        self.transaction(Access::Write, |database| work(&mut Transaction(database)))
+    }
+}
+
+impl Transaction<'_> {
+    /// Makes a table unless it is there. `types` has the SQL type of each column.
+    pub fn create_table(&mut self, shape: &Shape, types: &[&str]) -> Result<(), Fault> {
+        let columns = shape.columns.iter().zip(types).map(|(column, kind)| format!("{} {kind}", quoted(column)));
+        let (name, key) = (quoted(shape.name), listed(&shape.columns[..shape.key], ""));
+        let (columns, options) = (columns.collect::<Vec<_>>().join(", "), self.0.table_options());
+        self.0.script(&format!("CREATE TABLE IF NOT EXISTS {name} ({columns}, PRIMARY KEY ({key})){options}"))
+    }
+
+    /// Adds rows in bulk. A row whose key is there updates the shape's other columns, and leaves the rest alone.
+    /// No key may come twice.
+    pub fn upsert<const N: usize>(
+        &mut self,
+        shape: &Shape,
+        rows: impl Iterator<Item = [Cell; N]> + Send,
+    ) -> Result<(), Fault> {
+        self.0.put_all(shape, rows)
+    }
+
+    /// The rows of a query, as text. A null is empty.
+    pub fn query(&mut self, sql: &str) -> Result<Grid, Fault> {
+        Ok(self.0.table(sql)?.1)
+    }
+}

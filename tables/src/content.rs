@@ -1,0 +1,51 @@
+//! A file's bytes, unpacked. Its format is told by how it starts, as names often lie.
+
+use std::io::{Cursor, Read};
+
+use bytes::Bytes;
+use flate2::read::MultiGzDecoder;
+
+use crate::error::Cause;
+
+const START: u64 = 64;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Container {
+    Text,
+    Xls,
+    Zip,
+    Parquet,
+}
+
+pub(crate) struct Content {
+    pub container: Container,
+    pub bytes: Box<dyn Read + Send>,
+}
+
+impl Content {
+    pub fn new(bytes: impl Read + Send + 'static) -> Result<Self, Cause> {
+        Self::unpack(Box::new(bytes), true)
+    }
+
+    fn unpack(mut rest: Box<dyn Read + Send>, may_be_packed: bool) -> Result<Self, Cause> {
+        let mut start = Vec::new();
+        rest.by_ref().take(START).read_to_end(&mut start).map_err(Cause::Unreadable)?;
+        let bytes = Box::new(Cursor::new(start.clone()).chain(rest));
+        let container = match start[..] {
+            [0x1F, 0x8B, ..] if may_be_packed => return Self::unpack(Box::new(MultiGzDecoder::new(bytes)), false),
+            [b'%', b'P', b'D', b'F', b'-', ..] => return Err(Cause::OtherFormat("a PDF document")),
+            [b'P', b'K', 3, 4, ..] => Container::Zip,
+            [0xD0, 0xCF, 0x11, 0xE0, ..] => Container::Xls,
+            // A control character tells it from a column called PAR1.
+            [b'P', b'A', b'R', b'1', next, ..] if next < b' ' && !b"\t\r\n".contains(&next) => Container::Parquet,
+            _ => Container::Text,
+        };
+        Ok(Self { container, bytes })
+    }
+
+    pub fn into_bytes(mut self) -> Result<Bytes, Cause> {
+        let mut bytes = Vec::new();
+        self.bytes.read_to_end(&mut bytes).map_err(Cause::Unreadable)?;
+        Ok(bytes.into())
+    }
+}

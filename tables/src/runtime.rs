@@ -1,0 +1,20 @@
+//! Waits for network work from plain code, whether or not the caller is inside a runtime of its own.
+
+use std::sync::LazyLock;
+
+use tokio::runtime::{Builder, Runtime};
+
+static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
+    Builder::new_multi_thread()
+        .worker_threads(1)
+        .thread_name("idemlink-io")
+        .enable_all()
+        .build()
+        .expect("a thread can be started")
+});
+
+/// Runs a future on this thread, while a shared thread watches its sockets and timers.
+pub fn block_on<F: Future>(future: F) -> F::Output {
+    let _context = RUNTIME.enter();
+    futures_executor::block_on(tokio::task::unconstrained(future))
+}

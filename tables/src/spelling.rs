@@ -1,0 +1,30 @@
+//! Typed values as the text that a person would have put in a CSV file.
+
+/// With the 15 digits that a float really holds, so `0.1 + 0.2` is `0.3`. NaN is how data frames say "nothing".
+pub fn float_text(number: f64) -> String {
+    match number {
+        _ if number.is_nan() => String::new(),
+        _ if number.fract() == 0.0 && number.abs() < 1e18 => (number as i64).to_string(),
+        _ => format!("{number:.14e}").parse().unwrap_or(number).to_string(),
+    }
+}
+
+/// Without the zeros that only fill a column's scale: `10001.00` is `10001`, and `2.50` is `2.5`.
+pub fn decimal_text(number: &str) -> &str {
+    if number.contains('.') && !number.contains(['e', 'E']) {
+        number.trim_end_matches('0').trim_end_matches('.')
+    } else {
+        number
+    }
+}
+
+/// An ISO date and time, with a space between them, and without a time that is midnight.
+pub fn time_text(iso: &str) -> String {
+    let Some((date, time)) = iso.split_once(['T', ' ']) else { return iso.to_owned() };
+    let clock = time.split(['+', '-', 'Z']).next().unwrap_or(time);
+    if clock.bytes().all(|byte| b"0:.".contains(&byte)) {
+        date.to_owned()
+    } else {
+        format!("{date} {}", decimal_text(clock))
+    }
+}

@@ -1,0 +1,197 @@
+//! One table gives the same cells in every format.
+
+mod support;
+
+use std::io::Write;
+use std::sync::Arc;
+
+use arrow_array::builder::{ListBuilder, StringBuilder};
+use arrow_array::types::Int32Type;
+use arrow_array::{
+    ArrayRef, BooleanArray, Date32Array, Decimal128Array, DictionaryArray, Float32Array, Float64Array, Int64Array,
+    RecordBatch, TimestampSecondArray,
+};
+use idemlink_tables::{Format, ReadOptions, Rows, write_table};
+use rust_xlsxwriter::{ExcelDateTime, Workbook};
+use support::{read, wanting};
+
+fn people() -> ReadOptions {
+    wanting(&["id", "zip"])
+}
+
+fn error(bytes: impl AsRef<[u8]>, options: &ReadOptions) -> String {
+    read(bytes, options).unwrap_err().to_string()
+}
+
+#[test]
+fn an_xls_workbook() {
+    let table = read(include_bytes!("data/people.xls"), &people()).unwrap();
+    assert_eq!(table, [["", "id", "zip", "born", "size"], ["", "007", "10001", "2022-03-07", "0.3"]]);
+}
+
+#[test]
+fn xlsx_numbers_and_dates_read_as_they_were_typed() {
+    let mut workbook = Workbook::new();
+    let sheet = workbook.add_worksheet();
+    let shown = |format: &str| rust_xlsxwriter::Format::new().set_num_format(format);
+    let numbers = [
+        (10001.0, "General"),
+        (7030.0, "00000"),
+        (1234567.0, "000\\-00\\-0000"),
+        (123456.0, "000"),
+        (2125550101.0, "0.00E+00"),
+        (2.5, "0"),
+        (1200.5, "#,##0.00"),
+    ];
+    sheet.write(0, 0, "id").unwrap();
+    for (row, (number, format)) in (1..).zip(numbers) {
+        sheet.write_number_with_format(row, 0, number, &shown(format)).unwrap();
+    }
+    for (row, time) in (20..).zip(["2022-03-07", "1955-12-31 09:30:00"]) {
+        sheet
+            .write_datetime_with_format(row, 0, ExcelDateTime::parse_from_str(time).unwrap(), &shown("d/m/yy"))
+            .unwrap();
+    }
+    let cells = read(workbook.save_to_buffer().unwrap(), &people()).unwrap().concat();
+    assert_eq!(
+        cells,
+        [
+            "id",
+            "10001",
+            "07030",
+            "001-23-4567",
+            "123456",
+            "2125550101",
+            "2.5",
+            "1200.5",
+            "2022-03-07",
+            "1955-12-31 09:30:00"
+        ]
+    );
+}
+
+#[test]
+fn the_sheet_is_the_one_that_fits_or_is_named() {
+    let workbook = |sheets: &[(&str, [&str; 2])]| {
+        let mut workbook = Workbook::new();
+        for (name, header) in sheets {
+            workbook
+                .add_worksheet()
+                .set_name(*name)
+                .unwrap()
+                .write_row(1, 0, *header)
+                .unwrap()
+                .write(2, 0, *name)
+                .unwrap();
+        }
+        workbook.save_to_buffer().unwrap()
+    };
+    let one_fits = workbook(&[("Notes", ["id", "text"]), ("2022", ["ID", "Zip"])]);
+    assert_eq!(read(&one_fits, &people()).unwrap()[1][0], "2022");
+    let sheet = |name: &str| ReadOptions { sheet: Some(name.into()), ..people() };
+    assert_eq!(read(&one_fits, &sheet("notes")).unwrap()[1][0], "Notes");
+    assert!(error(&one_fits, &sheet("2021")).contains("no sheet `2021`. Set `sheet` to one of: Notes, 2022"));
+    assert!(
+        error(workbook(&[("2021", ["id", "zip"]), ("2022", ["id", "zip"])]), &people())
+            .contains("`sheet` to one of: 2021, 2022")
+    );
+}
+
+#[test]
+fn parquet_types_read_as_they_would_be_typed() {
+    let mut phones = ListBuilder::new(StringBuilder::new());
+    phones.append_value([Some("555-0101"), None, Some("555-0102")]);
+    phones.append_null();
+    let columns: [ArrayRef; 9] = [
+        Arc::new(Int64Array::from(vec![Some(9_007_199_254_740_993), Some(2)])),
+        Arc::new(Float64Array::from(vec![10001.0, f64::NAN])),
+        Arc::new(Float32Array::from(vec![Some(1.1), None])),
+        Arc::new(Decimal128Array::from(vec![Some(1_000_100), None]).with_precision_and_scale(9, 2).unwrap()),
+        Arc::new(Date32Array::from(vec![Some(19_058), None])),
+        Arc::new(TimestampSecondArray::from(vec![1_646_629_200, 1_646_663_400]).with_timezone("America/New_York")),
+        Arc::new(BooleanArray::from(vec![Some(true), None])),
+        Arc::new([Some("07030"), None].into_iter().collect::<DictionaryArray<Int32Type>>()),
+        Arc::new(phones.finish()),
+    ];
+    let batch = RecordBatch::try_from_iter(('a'..).map(String::from).zip(columns)).unwrap();
+    let mut writer = parquet::arrow::ArrowWriter::try_new(Vec::new(), batch.schema(), None).unwrap();
+    writer.write(&batch).unwrap();
+    let table = read(writer.into_inner().unwrap(), &people()).unwrap();
+    assert_eq!(
+        table[1],
+        [
+            "9007199254740993",
+            "10001",
+            "1.1",
+            "10001",
+            "2022-03-07",
+            "2022-03-07",
+            "true",
+            "07030",
+            "555-0101; 555-0102"
+        ]
+    );
+    assert_eq!(table[2], ["2", "", "", "", "", "2022-03-07 09:30:00", "", "", ""]);
+}
+
+#[test]
+fn json_lines_keep_their_digits_and_may_differ_in_their_keys() {
+    let text = "\u{FEFF}{\"id\": 12345678901234567890123, \"zip\": 10001.0}\r\n\r\n\
+                {\"home\": {\"zip\": \"07030\"}, \"id\": 1e3, \"phone\": [\"1\", null, 2], \"zip\": null}";
+    let expected = [
+        ["id", "zip", "home.zip", "phone"],
+        ["12345678901234567890123", "10001", "", ""],
+        ["1000", "", "07030", "1; 2"],
+    ];
+    assert_eq!(read(text, &people()).unwrap(), expected);
+    assert!(error("{\"id\": 1}\n{\"id\": 2", &people()).contains("people.csv:2: this line is not one JSON object"));
+    assert!(error("{\"id\": \"\\u0000\"}", &people()).contains("people.csv:1: a cell of this row holds a NUL"));
+}
+
+fn written(format: Format, rows: usize) -> Result<Vec<u8>, String> {
+    let table = Rows::new(vec!["id".into(), "zip".into()], rows, |row, cell| {
+        [&row.to_string(), "07030"].into_iter().for_each(cell)
+    });
+    let (mut bytes, scratch) = (Vec::new(), tempfile::tempdir().unwrap());
+    write_table(&table, format, &mut bytes, scratch.path()).map(|()| bytes).map_err(|error| error.to_string())
+}
+
+#[test]
+fn a_file_that_is_cut_off_is_refused_in_every_format() {
+    for format in Format::ALL {
+        let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        packed.write_all(&written(format, 500).unwrap()).unwrap();
+        let packed = packed.finish().unwrap();
+        assert_eq!(read(&packed, &people()).unwrap()[500], ["499", "07030"]);
+        assert!(error(&packed[..packed.len() - 20], &people()).contains("whole"));
+    }
+    for bytes in [
+        written(Format::Xlsx, 500).unwrap(),
+        written(Format::Parquet, 500).unwrap(),
+        include_bytes!("data/people.xls").to_vec(),
+    ] {
+        assert!(error(&bytes[..bytes.len() / 3], &people()).contains("cut off"));
+    }
+}
+
+#[test]
+fn more_rows_than_excel_holds_are_refused() {
+    assert!(written(Format::Xlsx, 1_048_576).unwrap_err().contains("1,048,575 rows"));
+}
+
+#[test]
+fn text_longer_than_one_piece_is_read_whole_with_its_lines() {
+    // The odd length moves the pieces' ends through the quotes, the accent and the line ends.
+    let row = format!("1,\"é\r\n{}\"\r\n", "x".repeat(4093));
+    let rows = 18_000;
+    let text = format!("id,zip\r\n{}", row.repeat(rows));
+    let table = read(&text, &people()).unwrap();
+    assert!(table.len() == rows + 1 && table[1..].iter().all(|read| *read == table[1]));
+    assert!(error(format!("{text}2,\"open\r\n"), &people()).contains(&format!("people.csv:{}: a quote", 2 * rows + 2)));
+}
+
+#[test]
+fn a_remark_below_the_table_is_no_row() {
+    assert!(error("id,zip\n1,07030\n(1 row)\n", &people()).contains("people.csv:3: the last line"));
+    assert_eq!(read("id,zip\n1,07030\n2\n", &people()).unwrap()[2], ["2", ""]);
+}
