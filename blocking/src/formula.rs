@@ -60,17 +60,17 @@ impl<T> Formula<T> {
         }
     }
 
-    /// Stops as soon as the answer is known.
-    pub fn holds(&self, passes: &impl Fn(&T) -> bool) -> bool {
+    /// `is_met` gets a test, and whether it must hold. Stops as soon as the answer is known.
+    pub fn holds(&self, is_met: &impl Fn(&T, bool) -> bool) -> bool {
         match self {
-            Self::Literal(test, wanted) => passes(test) == *wanted,
+            Self::Literal(test, wanted) => is_met(test, *wanted),
             Self::AtLeast(least, parts) => {
                 let mut needed = *least;
                 for (tried, part) in parts.iter().enumerate() {
                     if needed == 0 || parts.len() - tried < needed {
                         break;
                     }
-                    needed -= usize::from(part.holds(passes));
+                    needed -= usize::from(part.holds(is_met));
                 }
                 needed == 0
             }

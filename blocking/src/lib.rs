@@ -1,10 +1,14 @@
 //! From a condition to every pair of records that meets it, without trying every pair.
 //!
-//! A [`Plan`] comes from the condition alone. A [`Search`] runs it over [`Values`], and loses no pair.
+//! A [`Plan`] comes from the condition alone. A [`Search`] runs it over [`Values`], and loses no pair
+//! but those that a model leaves out.
 
 mod classes;
 mod formula;
+mod groups;
 mod index;
+mod nearest;
+mod pair_model;
 mod plan;
 mod predicate;
 mod search;
@@ -12,6 +16,8 @@ mod signatures;
 mod values;
 
 pub use classes::classes;
+pub use groups::for_each_group;
+pub use pair_model::{PairModel, ScoredPair};
 pub use plan::Plan;
 pub use predicate::{Predicate, Strength, share_a_value};
 pub use search::{Link, OverBudget, Search, Side};

@@ -38,6 +38,12 @@ impl<'r> Plan<'r> {
         Self { terms }
     }
 
+    /// Without the links that `probability` makes.
+    pub fn without_model(mut self) -> Self {
+        self.terms.retain(|term| !term.needs_model());
+        self
+    }
+
     /// One line per pass over the records.
     pub fn describe(&self, fields: &[Field]) -> Vec<String> {
         self.terms.iter().map(|term| term.describe(fields)).collect()
@@ -59,6 +65,11 @@ impl<'r> Term<'r> {
         self.keys.is_subset(&other.keys) && self.filters.iter().all(|filter| other.filters.contains(filter))
     }
 
+    /// Whether its pairs come from the model's own blocking.
+    pub fn needs_model(&self) -> bool {
+        self.filters.iter().any(|filter| matches!(filter, Formula::Literal(Test::Probability(_), true)))
+    }
+
     fn indexes(&self) -> impl Iterator<Item = &'static str> {
         self.filters.iter().filter_map(|filter| match filter {
             Formula::Literal(test, wanted) => index_name(test, *wanted),
@@ -71,6 +82,7 @@ impl<'r> Term<'r> {
         match (self.keys.is_empty(), self.indexes().next()) {
             (false, _) => 0,
             (true, Some(_)) => 1,
+            (true, None) if self.needs_model() => 1,
             (true, None) => 2,
         }
     }
@@ -81,6 +93,8 @@ impl<'r> Term<'r> {
         let indexes = self.indexes().collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>().join(" or ");
         let (keys, filters) = (keys.join(" + "), filters.join(" and "));
         match (keys.is_empty(), filters.is_empty(), indexes.is_empty()) {
+            (true, ..) if self.needs_model() => format!("take the model's pairs, then test {filters}"),
+            _ if self.needs_model() => format!("take the model's pairs that share {keys}, then test {filters}"),
             (false, true, _) => format!("group by {keys}"),
             (false, false, _) => format!("group by {keys}, then test {filters}"),
             (true, _, false) => format!("look up by {indexes}, then test {filters}"),

@@ -2,11 +2,11 @@
 
 use idemlink_fields::{damerau_within, jaro_winkler, levenshtein_within};
 use idemlink_records::{Cells, Column, Lists, RecordIx, ValueIx};
-use idemlink_rules::{Condition, EditKind, Measure, Test};
+use idemlink_rules::{Bar, Condition, EditKind, Measure, Test};
 
-use crate::Values;
 use crate::formula::Formula;
 use crate::values::Prepared;
+use crate::{PairModel, ScoredPair, Values};
 
 /// Lets a likeness that is exactly at its bound pass, however it was rounded.
 pub(crate) const SLACK: f64 = 1e-12;
@@ -20,6 +20,7 @@ pub(crate) enum Check<'v> {
     Missing(&'v Cells),
     Swapped(&'v [Cells; 2]),
     Near(&'v Column, Nearness<'v>),
+    Probability(&'v dyn PairModel, Bar),
 }
 
 pub(crate) enum Nearness<'v> {
@@ -27,6 +28,7 @@ pub(crate) enum Nearness<'v> {
     JaroWinkler(f64),
     TokenOverlap(f64, &'v Lists<u32>),
     Within(i128, &'v [Option<i128>]),
+    Nearest(&'v Lists<u32>),
 }
 
 /// Whether two sorted lists have an item in common.
@@ -52,6 +54,10 @@ impl<'v> Check<'v> {
             (Test::Near(value, Measure::DaysApart(most) | Measure::Difference(most)), Prepared::Magnitudes(sizes)) => {
                 near(value, Nearness::Within(*most, sizes))
             }
+            (Test::Near(value, Measure::Nearest(_)), Prepared::Neighbours(near_ones)) => {
+                near(value, Nearness::Nearest(near_ones))
+            }
+            (Test::Probability(bar), _) => Self::Probability(values.model(), *bar),
             _ => unreachable!("each test is prepared as its kind needs"),
         }
     }
@@ -62,6 +68,7 @@ impl<'v> Check<'v> {
             Self::Differ(cells) | Self::Missing(cells) => vec![cells],
             Self::Swapped([first, second]) => vec![first, second],
             Self::Near(column, _) => vec![&column.cells],
+            Self::Probability(model, _) => model.cells(),
         }
     }
 
@@ -81,8 +88,18 @@ impl<'v> Check<'v> {
                 let pairs = column.cells.of(a).iter().flat_map(|&x| column.cells.of(b).iter().map(move |&y| (x, y)));
                 return pairs.filter_map(|(x, y)| nearness.closeness(column, x, y)).reduce(f64::max);
             }
+            Self::Probability(model, bar) => {
+                return Some(model.probability(a, b)).filter(|&probability| reaches(probability, *bar, *model));
+            }
         };
         holds.then_some(1.0)
+    }
+}
+
+fn reaches(probability: f64, bar: Bar, model: &dyn PairModel) -> bool {
+    match bar {
+        Bar::Cut => probability >= model.cut(),
+        Bar::Fixed(least) => probability + SLACK >= least,
     }
 }
 
@@ -101,6 +118,7 @@ impl Nearness<'_> {
                 let shared = x.iter().filter(|word| y.binary_search(word).is_ok()).count();
                 at_least(shared as f64 / (x.len() + y.len() - shared).max(1) as f64, least)
             }
+            Self::Nearest(neighbours) => neighbours.get(x.index()).binary_search(&y.0).ok().map(|_| 1.0),
             Self::Within(most, magnitudes) => {
                 let gap = (magnitudes[x]? - magnitudes[y]?).abs();
                 (gap <= most).then(|| 1.0 - gap as f64 / (most as f64 + 1.0))
@@ -109,9 +127,11 @@ impl Nearness<'_> {
     }
 }
 
-/// Orders the links of one rule: more tests hold, then the values are closer.
+/// Orders the links of one rule: the more probable, then more tests hold, then the values are closer.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Strength {
+    /// In [`STEPS`], where the rule reads it.
+    probability: Option<u32>,
     held: u32,
     closeness: u64,
     tests: u32,
@@ -121,7 +141,12 @@ impl Strength {
     /// From 0 to 1, in four decimals, and in the same order as the strengths.
     pub fn score(self) -> f64 {
         let closeness = self.closeness as f64 / STEPS / f64::from(self.held.max(1));
-        ((f64::from(self.held) + closeness) / f64::from(self.tests + 1) * 1e4).round() / 1e4
+        let by_tests = (f64::from(self.held) + closeness) / f64::from(self.tests + 1);
+        (self.probability.map_or(by_tests, |steps| f64::from(steps) / STEPS) * 1e4).round() / 1e4
+    }
+
+    pub fn of_probability(probability: f64) -> Self {
+        Self { probability: Some((probability * STEPS).round() as u32), ..Self::default() }
     }
 }
 
@@ -140,12 +165,29 @@ impl<'v> Predicate<'v> {
     }
 
     pub fn holds(&self, a: RecordIx, b: RecordIx) -> bool {
-        self.formula.holds(&|check| check.closeness(a, b).is_some())
+        self.formula.holds(&|check, wanted| check.closeness(a, b).is_some() == wanted)
+    }
+
+    /// The same for a pair whose probability is known.
+    pub fn holds_at(&self, a: RecordIx, b: RecordIx, probability: f64) -> bool {
+        self.holds_if(ScoredPair { records: [a, b], probability }, |_, is_reached| is_reached)
+    }
+
+    /// `is_likely` answers each `probability` that must hold, from its bar and whether the pair itself reaches that.
+    pub fn holds_if(&self, pair: ScoredPair, is_likely: impl Fn(Bar, bool) -> bool) -> bool {
+        self.formula.holds(&|check, wanted| match *check {
+            Check::Probability(model, bar) if wanted => is_likely(bar, reaches(pair.probability, bar, model)),
+            Check::Probability(model, bar) => !reaches(pair.probability, bar, model),
+            _ => check.closeness(pair.records[0], pair.records[1]).is_some() == wanted,
+        })
     }
 
     pub fn strength(&self, a: RecordIx, b: RecordIx) -> Strength {
         let mut strength = Strength::default();
         self.formula.for_each_literal(&mut |check, wanted| {
+            if let (Check::Probability(model, _), true) = (check, wanted) {
+                strength.probability = Strength::of_probability(model.probability(a, b)).probability;
+            }
             strength.tests += 1;
             let closeness = check.closeness(a, b);
             if closeness.is_some() == wanted {

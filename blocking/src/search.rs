@@ -3,14 +3,14 @@
 use std::cmp::Reverse;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use idemlink_records::{Cells, Lists, RecordIx, ValueIx};
+use idemlink_records::{Cells, Lists, RecordIx};
 use rayon::prelude::*;
 
 use crate::formula::Formula;
 use crate::index::Index;
 use crate::plan::Term;
 use crate::signatures::index_name;
-use crate::{Plan, Predicate, Values, classes};
+use crate::{Plan, Predicate, ScoredPair, Values, classes, for_each_group, share_a_value};
 
 /// Among more classes than this, an index pays for itself.
 const SMALL_GROUP: usize = 64;
@@ -59,6 +59,9 @@ impl Search<'_> {
         columns.sort_by_key(|column| Reverse(column.values.len()));
         let keys: Vec<&Cells> = self.scope.into_iter().chain(columns.iter().map(|column| &column.cells)).collect();
         let filter = Predicate::of(&Formula::AtLeast(term.filters.len(), term.filters.clone()), self.values);
+        if term.needs_model() {
+            return Ok(compared + self.run_candidates(&keys, &filter, found));
+        }
         let read = filter.cells();
 
         let sort_out = |(compared, large): &mut (u64, Vec<Group>), records: &[RecordIx]| {
@@ -91,44 +94,18 @@ impl Search<'_> {
         });
         Ok(pairs)
     }
-}
 
-/// Visits each set of two or more records that share a value of every key. Each task has a `T` of its own.
-fn for_each_group<T: Default + Send>(
-    records: &[RecordIx],
-    keys: &[&Cells],
-    visit: impl Fn(&mut T, &[RecordIx]) + Sync,
-) -> Vec<T> {
-    let (first, others) = keys.split_at(keys.len().min(1));
-    let groups = match first {
-        [key] => {
-            let entries =
-                records.iter().flat_map(|&record| key.of(record).iter().map(move |value| (value.index(), record)));
-            Lists::grouped(entries.clone().map(|(value, _)| value + 1).max().unwrap_or(0), entries)
-        }
-        _ => Lists::from_iter([records.iter().copied()]),
-    };
-    let task = |mut own: T, at: usize| {
-        refine(groups.get(at), others, &mut |group| visit(&mut own, group));
-        own
-    };
-    (0..groups.len()).into_par_iter().fold(T::default, task).collect()
-}
-
-fn refine(records: &[RecordIx], keys: &[&Cells], visit: &mut dyn FnMut(&[RecordIx])) {
-    if records.len() < 2 {
-        return;
-    }
-    let Some((key, others)) = keys.split_first() else { return visit(records) };
-    let first = key.of(records[0]);
-    if !first.is_empty() && records[1..].iter().all(|&record| key.of(record) == first) {
-        return refine(records, others, visit);
-    }
-    let mut entries: Vec<(ValueIx, RecordIx)> =
-        records.iter().flat_map(|&record| key.of(record).iter().map(move |&value| (value, record))).collect();
-    entries.sort_unstable();
-    for run in entries.chunk_by(|a, b| a.0 == b.0).filter(|run| run.len() > 1) {
-        refine(&run.iter().map(|&(_, record)| record).collect::<Vec<_>>(), others, visit);
+    fn run_candidates(&self, keys: &[&Cells], filter: &Predicate, found: &Sink) -> u64 {
+        let candidates = self.values.model().candidates();
+        candidates.par_iter().for_each(|ScoredPair { records: pair @ [a, b], probability }| {
+            if filter.holds_at(*a, *b, *probability)
+                && keys.iter().all(|key| share_a_value(key.of(*a), key.of(*b)))
+                && pair.iter().all(|record| self.records.binary_search(record).is_ok())
+            {
+                found(Link::Group(pair));
+            }
+        });
+        candidates.len() as u64
     }
 }
 

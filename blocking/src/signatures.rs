@@ -27,6 +27,7 @@ pub(crate) fn index_name(test: &Test, wanted: bool) -> Option<&'static str> {
         (Test::Near(_, Measure::Edits(_, most)), true) if *most <= MOST_INDEXED_EDITS => Some("pieces of the text"),
         (Test::Near(_, Measure::TokenOverlap(least)), true) if *least > SLACK => Some("the rarest words"),
         (Test::Near(_, Measure::DaysApart(_) | Measure::Difference(_)), true) => Some("a window of values"),
+        (Test::Near(_, Measure::Nearest(_)), true) => Some("the most similar texts"),
         (Test::Swapped(..), true) => Some("the crossed values"),
         (Test::Differ(_), false) | (Test::Missing(_), true) => Some("value or absence"),
         _ => None,
@@ -67,11 +68,14 @@ pub(crate) fn sign(check: &Check, record: RecordIx, role: Role, out: &mut Vec<u3
                         let window = magnitudes[value].map(|magnitude| magnitude.div_euclid(most + 1));
                         out.extend(window.into_iter().flat_map(|at| at - reach..=at + reach).map(signature));
                     }
+                    Nearness::Nearest(_) if role == Role::Filed => out.push(signature(value.0)),
+                    Nearness::Nearest(neighbours) => out.extend(neighbours.get(value.index()).iter().map(signature)),
                     Nearness::JaroWinkler(_) => unreachable!("Jaro-Winkler has no index"),
                 }
             }
         }
         Check::Same(_) => unreachable!("`same` is a key"),
+        Check::Probability(..) => unreachable!("a model finds its own pairs"),
     }
 }
 

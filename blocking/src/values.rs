@@ -8,15 +8,21 @@ use idemlink_records::{Cells, Column, Interner, Lists, ValueIx};
 use idemlink_rules::{Condition, Field, Measure, Test, Value};
 use rayon::prelude::*;
 
+use crate::{PairModel, nearest};
+
+#[derive(Clone)]
 pub struct Values {
     columns: BTreeMap<Value, Arc<Column>>,
-    prepared: Vec<(Test, Prepared)>,
+    prepared: Arc<Vec<(Test, Prepared)>>,
+    model: Option<Arc<dyn PairModel>>,
 }
 
 pub(crate) enum Prepared {
     Nothing,
     /// Each value's words, numbered from the rarest, in order.
     Words(Lists<u32>),
+    /// Per value, those that are near it.
+    Neighbours(Lists<u32>),
     Magnitudes(Vec<Option<i128>>),
     /// The cells of the two values of `swapped`, on one dictionary.
     Joint([Cells; 2]),
@@ -38,7 +44,16 @@ impl Values {
         let read: BTreeSet<&Value> = tests.iter().flat_map(|test| test.values()).collect();
         let columns = read.into_par_iter().map(|value| (value.clone(), evaluate(value, fields, matchable))).collect();
         let prepared = tests.into_par_iter().map(|test| (test.clone(), prepare(test, fields, &columns))).collect();
-        Self { columns, prepared }
+        Self { columns, prepared: Arc::new(prepared), model: None }
+    }
+
+    /// The same values, for the conditions of an entity that reads `probability`.
+    pub fn with_model(&self, model: Arc<dyn PairModel>) -> Self {
+        Self { model: Some(model), ..self.clone() }
+    }
+
+    pub(crate) fn model(&self) -> &dyn PairModel {
+        self.model.as_deref().expect("an entity that reads `probability` has a model")
     }
 
     pub(crate) fn column(&self, value: &Value) -> &Column {
@@ -74,6 +89,9 @@ fn prepare(test: &Test, fields: &[Field], columns: &BTreeMap<Value, Arc<Column>>
         Test::Near(value, Measure::DaysApart(_) | Measure::Difference(_)) => {
             let kind = value.kind(fields);
             Prepared::Magnitudes(columns[value].values.iter().map(|text| magnitude(kind, text)).collect())
+        }
+        Test::Near(value, Measure::Nearest(count)) => {
+            Prepared::Neighbours(nearest::neighbours(&columns[value].values, *count))
         }
         Test::Swapped(first, second) => {
             let mut dictionary = Interner::default();

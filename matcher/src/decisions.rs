@@ -2,9 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use idemlink_records::{Decision, RecordIx, RecordName, Table, Verdict};
-
-use crate::union_find::UnionFind;
+use idemlink_records::{Decision, RecordIx, RecordName, Table, UnionFind, Verdict};
 
 /// The latest verdict on each pair of one entity, unless it was undone.
 #[derive(Debug, Clone, Default)]

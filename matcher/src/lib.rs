@@ -10,7 +10,6 @@ mod links;
 mod rebuild;
 mod review;
 mod scope;
-mod union_find;
 
 use std::sync::Arc;
 

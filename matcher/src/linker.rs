@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
 
 use idemlink_blocking::{Link, Plan, Search};
-use idemlink_records::{Cells, ClusterIx, Clusters, Lists, Reason, RecordIx};
+use idemlink_records::{Cells, ClusterIx, Clusters, Lists, Reason, RecordIx, UnionFind};
 use idemlink_rules::{PriorLinks, Rule};
 use rayon::prelude::*;
 
@@ -12,7 +12,6 @@ use crate::links::Links;
 use crate::rebuild::Component;
 use crate::review::{Ground, Queue};
 use crate::scope::Scope;
-use crate::union_find::UnionFind;
 use crate::{Excess, Linked, Matching, TooCostly, assume, review};
 
 const NO_RULE: u16 = u16::MAX;

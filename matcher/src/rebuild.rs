@@ -7,13 +7,12 @@
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
-use idemlink_records::RecordIx;
+use idemlink_records::{RecordIx, UnionFind};
 use idemlink_rules::Guards;
 
 use crate::Excess;
 use crate::constraints::{Constraints, Profile};
 use crate::links::{Edge, Links};
-use crate::union_find::UnionFind;
 
 /// Inside it, a record is known by its position in `members`.
 pub(crate) struct Component<'a> {

@@ -9,6 +9,7 @@ mod results;
 mod state;
 mod table;
 mod texts;
+mod union_find;
 
 pub use column::{Cells, Column, ColumnBuilder};
 pub use decision::{Decision, Verdict};
@@ -19,3 +20,4 @@ pub use results::{Change, ChangeKind, Clusters, EntityResult, GoldenTable, Rank,
 pub use state::{Departure, EntityState, Facts, Ledger, Mark, Past, SourceFacts, State, Status};
 pub use table::{RecordName, SourceTable, Table, merge_sorted};
 pub use texts::{Interner, Texts};
+pub use union_find::UnionFind;

@@ -28,6 +28,16 @@ pub enum Measure {
     DaysApart(i128),
     /// In units of [`idemlink_fields::UNIT`].
     Difference(i128),
+    /// One text is among this many that are most like the other.
+    Nearest(usize),
+}
+
+/// What a probability must reach.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Bar {
+    /// The one that the model chose.
+    Cut,
+    Fixed(f64),
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -37,6 +47,7 @@ pub enum Test {
     Missing(Value),
     Swapped(Value, Value),
     Near(Value, Measure),
+    Probability(Bar),
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -72,6 +83,7 @@ impl Test {
             Self::Same(values) => values.iter().collect(),
             Self::Differ(value) | Self::Missing(value) | Self::Near(value, _) => vec![value],
             Self::Swapped(first, second) => vec![first, second],
+            Self::Probability(_) => Vec::new(),
         }
     }
 
@@ -91,6 +103,9 @@ impl Test {
             Self::Near(_, Measure::Difference(most)) => {
                 format!("difference({values}) <= {}", *most as f64 / idemlink_fields::UNIT as f64)
             }
+            Self::Near(_, Measure::Nearest(count)) => format!("nearest({values}, {count})"),
+            Self::Probability(Bar::Cut) => String::from("probability >= cut"),
+            Self::Probability(Bar::Fixed(least)) => format!("probability >= {least}"),
         }
     }
 }
@@ -108,6 +123,10 @@ impl Condition {
 
     pub fn values(&self) -> impl Iterator<Item = &Value> {
         self.tests().into_iter().flat_map(Test::values)
+    }
+
+    pub fn reads_model(&self) -> bool {
+        self.tests().iter().any(|test| matches!(test, Test::Probability(_)))
     }
 
     /// The condition in one fixed spelling, whatever spaces and brackets it was typed with.

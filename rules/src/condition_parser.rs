@@ -3,12 +3,16 @@
 use idemlink_fields::{FieldType, Key, magnitude};
 
 use crate::toml_walk::Node;
-use crate::{Condition, EditKind, Field, Measure, Problem, Span, Test, Value, fields};
+use crate::{Bar, Condition, EditKind, Field, Measure, Problem, Span, Test, Value, fields};
 
 /// Deeper nesting is a mistake, and could overflow the stack.
 const MOST_NESTING: usize = 40;
 
-const TESTS: [&str; 11] = [
+/// Scores are compared with a little slack for rounding, which a strict bound must clear.
+const STRICTLY: f64 = 1e-9;
+const MOST_NEAREST: u16 = 1000;
+
+const TESTS: [&str; 13] = [
     "same",
     "differ",
     "missing",
@@ -19,6 +23,8 @@ const TESTS: [&str; 11] = [
     "token_overlap",
     "days_apart",
     "difference",
+    "nearest",
+    "probability",
     "at_least",
 ];
 
@@ -46,6 +52,10 @@ pub(crate) fn parse(node: &Node, fields: &[Field]) -> Result<Condition, Problem>
         "" => Ok(condition),
         _ => Err(parser.expected("`and`, `or` or the end of the condition")),
     }
+}
+
+fn share(text: &str) -> Option<f64> {
+    text.parse().ok().filter(|share| (0.0..=1.0).contains(share))
 }
 
 struct Parser<'a> {
@@ -136,7 +146,13 @@ impl<'a> Parser<'a> {
             return Ok(inner);
         }
         let name = self.test_name()?;
+        if name == "probability" {
+            return self.probability();
+        }
         self.require("(")?;
+        if name == "nearest" {
+            return self.nearest();
+        }
         if name == "at_least" {
             return self.nested(Self::at_least);
         }
@@ -159,6 +175,27 @@ impl<'a> Parser<'a> {
             return Err(Problem::unknown(&self.here(), "test", word, TESTS));
         }
         Err(self.expected("a test such as same(…)"))
+    }
+
+    fn probability(&mut self) -> Result<Condition, Problem> {
+        let Some(sign) = [">=", ">", "<", "<="].into_iter().find(|sign| self.take(sign)) else {
+            return Err(self.expected("`>=`").help("as in: probability >= 0.9, or probability >= cut"));
+        };
+        let bar = if self.take("cut") {
+            Bar::Cut
+        } else {
+            let least = self.number("a number from 0 to 1, or `cut`", share)?;
+            Bar::Fixed(if matches!(sign, ">" | "<=") { least + STRICTLY } else { least })
+        };
+        let test = Condition::Test(Test::Probability(bar));
+        Ok(if sign.starts_with('<') { Condition::Not(Box::new(test)) } else { test })
+    }
+
+    fn nearest(&mut self) -> Result<Condition, Problem> {
+        let value = self.value()?;
+        let count = self.argument(&format!("a number of texts from 1 to {MOST_NEAREST}"), 1..=MOST_NEAREST)?;
+        self.require(")")?;
+        Ok(Condition::Test(Test::Near(value, Measure::Nearest(count.into()))))
     }
 
     fn at_least(&mut self) -> Result<Condition, Problem> {
@@ -215,10 +252,8 @@ impl<'a> Parser<'a> {
                 .help(format!("as in: {name}(…) {inclusive} {example}")));
         }
         if is_likeness {
-            let share = |text: &str| text.parse::<f64>().ok().filter(|share| (0.0..=1.0).contains(share));
             let least = self.number("a number from 0 to 1", share)?;
-            // Scores are compared with a little slack for rounding, which a strict bound must clear.
-            let least = if is_strict { least + 1e-9 } else { least };
+            let least = if is_strict { least + STRICTLY } else { least };
             return Ok(if name == "jaro_winkler" { Measure::JaroWinkler(least) } else { Measure::TokenOverlap(least) });
         }
         let below = |bound: i128| Some(bound - i128::from(is_strict)).filter(|&most| most >= 0);

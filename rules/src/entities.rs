@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use idemlink_records::{FieldIx, Rank, Reason};
 
 use crate::toml_walk::{Keys, Node};
-use crate::{Condition, Field, GoldenColumn, Problem, Span, condition_parser, fields, golden};
+use crate::{Condition, Field, GoldenColumn, ModelSettings, Problem, Span, condition_parser, fields, golden, model};
 
 /// The output tables that stand beside those of the entities.
 const TABLE_NAMES: [&str; 4] = ["contributing", "changes", "old_ids", "review"];
 
-const KEYS: [&str; 11] = [
+const KEYS: [&str; 12] = [
     "match",
     "never",
     "review",
@@ -19,6 +19,7 @@ const KEYS: [&str; 11] = [
     "within",
     "assume_one",
     "keep_prior_links",
+    "model",
     "id_prefix",
     "golden",
     "rank_by",
@@ -57,6 +58,8 @@ pub struct Entity {
     pub within: Option<usize>,
     pub assume_one: bool,
     pub keep_prior_links: Option<PriorLinks>,
+    /// There where a rule reads `probability`.
+    pub model: Option<ModelSettings>,
     pub golden: Vec<GoldenColumn>,
     pub rank_by: Vec<Rank>,
 }
@@ -68,14 +71,20 @@ impl Entity {
     }
 
     pub fn fields_matched(&self) -> BTreeSet<FieldIx> {
-        self.matches.iter().flat_map(|rule| rule.condition.values()).map(|value| value.field).collect()
+        self.matches.iter().flat_map(|rule| self.fields_of(&rule.condition)).collect()
+    }
+
+    /// The fields that one of its conditions reads, itself or through the model.
+    pub fn fields_of(&self, condition: &Condition) -> Vec<FieldIx> {
+        let modelled = self.model.iter().filter(|_| condition.reads_model()).flat_map(|model| &model.fields);
+        condition.values().map(|value| value.field).chain(modelled.copied()).collect()
     }
 
     /// The fields that decide the clusters. A change in one of them is an edit.
     pub fn fields_read(&self) -> BTreeSet<FieldIx> {
         let mut read = self.fields_matched();
         let others = self.nevers.iter().map(|rule| &rule.condition).chain(&self.block);
-        read.extend(others.flat_map(Condition::values).map(|value| value.field));
+        read.extend(others.flat_map(|condition| self.fields_of(condition)));
         if let Some(OnePer::Field(field)) = self.one_per {
             read.insert(field);
         }
@@ -143,12 +152,12 @@ fn entity(node: &Node, keys: &Keys, fields: &[Field], names: &[&str]) -> Result<
             .help("it places a record in its parent's only cluster, so name the parent entity")),
         assume => Ok(assume),
     })?;
-    let mut blocks = keys.list("block", |item| condition_parser::parse(item, fields))?;
+    let mut blocks = keys.list("block", |item| block(item, fields))?;
     let mut rank_by =
         keys.list("rank_by", |item| item.choice("ranking", &Rank::DEFAULT_ORDER.map(|rank| (rank.name(), rank))))?;
     let mut ranked = BTreeSet::new();
     rank_by.retain(|rank| ranked.insert(rank.name()));
-    Ok(Entity {
+    let mut entity = Entity {
         id_prefix: keys
             .read("id_prefix", id_prefix)?
             .unwrap_or_else(|| name.chars().take(1).flat_map(char::to_uppercase).collect()),
@@ -161,9 +170,22 @@ fn entity(node: &Node, keys: &Keys, fields: &[Field], names: &[&str]) -> Result<
         within,
         assume_one: assume_one.unwrap_or(false),
         keep_prior_links: keys.read("keep_prior_links", prior_links)?.flatten(),
+        model: None,
         golden: Vec::new(),
         rank_by: if keys.get("rank_by").is_some() { rank_by } else { Rank::DEFAULT_ORDER.to_vec() },
-    })
+    };
+    let settings = model::parse(keys.get("model"), fields)?;
+    let reads_model = entity.conditions().any(Condition::reads_model);
+    entity.model = reads_model.then_some(settings);
+    Ok(entity)
+}
+
+fn block(node: &Node, fields: &[Field]) -> Result<Condition, Problem> {
+    let condition = condition_parser::parse(node, fields)?;
+    if condition.reads_model() {
+        return Err(node.problem("`block` cannot read `probability`").help("it says which pairs the model may score"));
+    }
+    Ok(condition)
 }
 
 fn rule(node: &Node, fields: &[Field]) -> Result<Rule, Problem> {

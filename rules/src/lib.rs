@@ -8,6 +8,8 @@ mod examples;
 mod fields;
 mod golden;
 mod job;
+mod level;
+mod model;
 mod sources;
 mod toml_walk;
 
@@ -15,13 +17,15 @@ use std::path::{Path, PathBuf};
 
 use idemlink_records::FieldIx;
 
-pub use condition::{Condition, EditKind, Measure, Test, Value};
+pub use condition::{Bar, Condition, EditKind, Measure, Test, Value};
 pub use entities::{Entity, OnePer, PriorLinks, Rule};
 pub use error::{Problem, RuleError, Span, nearest, suggestion};
 pub use examples::Example;
 pub use fields::{Crowding, Field};
 pub use golden::{GoldenColumn, Strategy};
 pub use job::{Guards, Job, Template};
+pub use level::Level;
+pub use model::{ModelSettings, Pin};
 pub use sources::{Mode, Named, Origin, Part, Source};
 use toml_walk::Node;
 

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-pub(crate) struct UnionFind {
+pub struct UnionFind {
     parents: Vec<AtomicU32>,
 }
 
