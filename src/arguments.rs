@@ -31,6 +31,18 @@ pub enum Command {
     Run(Run),
     /// Check the rules and their examples, and show how each rule finds its pairs
     Check,
+    /// Fit the model behind `probability` again, and store it for later runs
+    Train {
+        /// Show the model and what it would change, and store nothing
+        #[arg(long)]
+        dry_run: bool,
+    },
+    /// Score the clusters that a run would give against known answers
+    Evaluate {
+        /// A table with the columns source, record_id and a label for each entity, named after it
+        #[arg(long, value_name = "FILE")]
+        truth: PathBuf,
+    },
     /// Say that two records are the same or apart, for every later run
     Decide(Decide),
     /// Turn a wide table into a long one: a row per kept key, column name and value

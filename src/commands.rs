@@ -1,20 +1,23 @@
 //! Each command as a call to the library.
 
+use std::path::Path;
 use std::time::Duration;
 
 use idemlink::tables::{self, ReadOptions};
-use idemlink::{Job, Progress, Proposal, Result, RunOptions};
+use idemlink::{Error, Job, Progress, Proposal, Result, RunOptions};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::json;
 
 use crate::arguments::{Arguments, Command, Decide, Reshape, Run};
 use crate::output::Output;
-use crate::{pir, report};
+use crate::{evaluation_report, model_report, pir, report};
 
 pub fn execute(arguments: &Arguments) -> Result<Output> {
     match &arguments.command {
         Command::Run(run) => self::run(job(arguments)?, run),
-        Command::Check => Ok(check(&job(arguments)?)),
+        Command::Check => check(&job(arguments)?),
+        Command::Train { dry_run } => train(&job(arguments)?, *dry_run),
+        Command::Evaluate { truth } => evaluate(&job(arguments)?, truth),
         Command::Decide(decide) => self::decide(&job(arguments)?, decide),
         Command::Reshape(reshape) => self::reshape(reshape),
         Command::Pir(command) => pir::execute(arguments, command),
@@ -39,28 +42,50 @@ pub fn spinner(work: &'static str) -> ProgressBar {
     progress("{spinner} {msg} ({elapsed})").with_message(work)
 }
 
-fn run(job: Job, run: &Run) -> Result<Output> {
-    let job = run.out.iter().fold(job, Job::with_output);
+/// Gives `work` the options of a run that shows its stages.
+fn with_stages<T>(work: impl FnOnce(RunOptions) -> T) -> T {
     let bar = progress("{spinner} {bar:24} {msg} ({elapsed})");
     let show = |progress: Progress| {
         bar.set_length(progress.stages as u64);
         bar.set_position(progress.done as u64);
         bar.set_message(progress.stage.to_owned());
     };
-    let options = RunOptions {
-        prior: run.prior.clone(),
-        force: run.force,
-        dry_run: run.dry_run,
-        progress: Some(&show),
-        ..RunOptions::default()
-    };
-    let outcome = job.run(options)?;
+    work(RunOptions { progress: Some(&show), ..RunOptions::default() })
+}
+
+fn run(job: Job, run: &Run) -> Result<Output> {
+    let job = run.out.iter().fold(job, Job::with_output);
+    let (prior, force, dry_run) = (run.prior.clone(), run.force, run.dry_run);
+    let outcome = with_stages(|options| job.run(RunOptions { prior, force, dry_run, ..options }))?;
     Ok(Output::new(report::run(outcome.summary(), &job.output()?), json!(outcome.summary())))
 }
 
-fn check(job: &Job) -> Output {
+fn check(job: &Job) -> Result<Output> {
     let (plans, examples) = (job.linker().plans(), job.linker().examples());
-    Output::new(report::check(&plans, examples), json!({ "plans": plans, "examples": examples }))
+    let _spinner = spinner("check");
+    let (models, text) = match job.models() {
+        Ok(models) => {
+            let text = models.iter().map(model_report::model).collect();
+            (models, text)
+        }
+        // Rules may be checked away from their data.
+        Err(Error::Input(why)) if examples == 0 => (Vec::new(), vec![format!("\nThere is no model to show: {why}")]),
+        Err(error) => return Err(error),
+    };
+    let json = json!({ "plans": plans, "models": models, "examples": examples });
+    Ok(Output::new(report::check(&plans, text, examples), json))
+}
+
+fn train(job: &Job, dry_run: bool) -> Result<Output> {
+    let outcome = with_stages(|options| job.train(RunOptions { dry_run, ..options }))?;
+    let json = json!({ "stored": !dry_run, "next_run": outcome.summary() });
+    Ok(Output::new(model_report::training(&outcome, dry_run), json))
+}
+
+fn evaluate(job: &Job, truth: &Path) -> Result<Output> {
+    let evaluations = with_stages(|options| job.evaluate(truth, options))?;
+    let text = evaluations.iter().map(evaluation_report::evaluation).collect::<Vec<_>>().join("\n\n");
+    Ok(Output::new(text, json!({ "entities": evaluations })))
 }
 
 fn decide(job: &Job, decide: &Decide) -> Result<Output> {

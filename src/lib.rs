@@ -2,6 +2,8 @@
 
 mod arguments;
 mod commands;
+mod evaluation_report;
+mod model_report;
 mod output;
 mod pir;
 mod report;

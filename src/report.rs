@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use idemlink::{ChangeExample, ChangeKind, Decision, EntitySummary, RulePlan, SourceSummary, Summary};
+use idemlink::{ChangeExample, ChangeKind, Decision, EntitySummary, ModelSummary, RulePlan, SourceSummary, Summary};
 use indicatif::HumanCount;
 
 const MOST_LISTED: usize = 5;
@@ -22,7 +22,7 @@ fn listed<'a>(counts: impl IntoIterator<Item = (&'a str, usize)>) -> String {
 }
 
 /// The first few of some lines under a heading, if there are any.
-fn section(heading: &str, items: Vec<String>, lines: &mut Vec<String>) {
+pub fn section(heading: &str, items: Vec<String>, lines: &mut Vec<String>) {
     if !items.is_empty() {
         lines.push(format!("\n{heading}"));
         lines.extend(items.iter().take(MOST_LISTED).map(|item| format!("  {item}")));
@@ -79,7 +79,7 @@ fn source(source: &SourceSummary, width: usize) -> String {
     format!("  {:width$} {:>10}  {changes}", source.name, number(source.records).to_string()).trim_end().to_owned()
 }
 
-fn entity(entity: &EntitySummary, with_examples: bool, lines: &mut Vec<String>) {
+pub fn entity(entity: &EntitySummary, with_examples: bool, lines: &mut Vec<String>) {
     let largest = entity.sizes.keys().next_back().copied().unwrap_or(0);
     lines.push(format!(
         "\n{}: {}, the largest of {}",
@@ -89,6 +89,7 @@ fn entity(entity: &EntitySummary, with_examples: bool, lines: &mut Vec<String>) 
     ));
     let rules: Vec<String> = entity.rules.iter().map(|(rule, count)| format!("{rule} {}", number(*count))).collect();
     lines.push(format!("  linked by  {}", rules.join(", ")));
+    lines.extend(entity.model.iter().map(model));
     let changes = listed(entity.changes.iter().map(|(&kind, &count)| match (kind, count) {
         (ChangeKind::Moved, 1) => ("record moved", count),
         (ChangeKind::Moved, _) => ("records moved", count),
@@ -97,6 +98,22 @@ fn entity(entity: &EntitySummary, with_examples: bool, lines: &mut Vec<String>) 
     lines.push(format!("  changes    {}", if changes.is_empty() { "none" } else { &changes }));
     lines.extend((entity.review > 0).then(|| format!("  to review  {}", counted(entity.review, "pair"))));
     lines.extend(entity.examples.iter().filter(|_| with_examples).map(example));
+}
+
+fn model(summary: &ModelSummary) -> String {
+    let (model, age) = (&summary.model, if summary.is_new { "trained" } else { "as stored, trained" });
+    let is_outgrown = summary.records >= 2 * model.trained_on;
+    let advice = if is_outgrown {
+        format!(". There are {} now: run `idemlink train`", number(summary.records))
+    } else {
+        String::new()
+    };
+    format!(
+        "  model      {age} on {}, cut at {}{}",
+        counted(model.trained_on, "record"),
+        model.cut,
+        if summary.is_new { "" } else { &advice }
+    )
 }
 
 fn example(example: &ChangeExample) -> String {
@@ -110,7 +127,7 @@ fn example(example: &ChangeExample) -> String {
     format!("    {what}: {who}{}{}", if who.is_empty() { "" } else { ", " }, example.cause)
 }
 
-pub fn check(plans: &[RulePlan], examples: usize) -> String {
+pub fn check(plans: &[RulePlan], models: Vec<String>, examples: usize) -> String {
     let mut lines = Vec::new();
     for of_entity in plans.chunk_by(|a, b| a.entity == b.entity) {
         lines.push(of_entity[0].entity.clone());
@@ -119,6 +136,7 @@ pub fn check(plans: &[RulePlan], examples: usize) -> String {
             lines.extend(plan.passes.iter().map(|pass| format!("    {pass}")));
         }
     }
+    lines.extend(models);
     lines.push(match examples {
         0 => String::from("\nThe rules are valid."),
         count => format!("\nThe rules are valid, and agree with {}.", counted(count, "example")),

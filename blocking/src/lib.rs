@@ -17,7 +17,7 @@ mod values;
 
 pub use classes::classes;
 pub use groups::for_each_group;
-pub use pair_model::{PairModel, ScoredPair};
+pub use pair_model::{PairModel, ScoredPair, probability};
 pub use plan::Plan;
 pub use predicate::{Predicate, Strength, share_a_value};
 pub use search::{Link, OverBudget, Search, Side};

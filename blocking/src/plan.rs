@@ -44,6 +44,15 @@ impl<'r> Plan<'r> {
         self
     }
 
+    /// Whether some of its pairs come from a model's own blocking.
+    pub fn needs_model(&self) -> bool {
+        self.terms.iter().any(Term::needs_model)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.terms.is_empty()
+    }
+
     /// One line per pass over the records.
     pub fn describe(&self, fields: &[Field]) -> Vec<String> {
         self.terms.iter().map(|term| term.describe(fields)).collect()

@@ -6,7 +6,7 @@ use idemlink_rules::{Bar, Condition, EditKind, Measure, Test};
 
 use crate::formula::Formula;
 use crate::values::Prepared;
-use crate::{PairModel, ScoredPair, Values};
+use crate::{PairModel, ScoredPair, Values, probability};
 
 /// Lets a likeness that is exactly at its bound pass, however it was rounded.
 pub(crate) const SLACK: f64 = 1e-12;
@@ -168,18 +168,18 @@ impl<'v> Predicate<'v> {
         self.formula.holds(&|check, wanted| check.closeness(a, b).is_some() == wanted)
     }
 
-    /// The same for a pair whose probability is known.
-    pub fn holds_at(&self, a: RecordIx, b: RecordIx, probability: f64) -> bool {
-        self.holds_if(ScoredPair { records: [a, b], probability }, |_, is_reached| is_reached)
-    }
-
     /// `is_likely` answers each `probability` that must hold, from its bar and whether the pair itself reaches that.
     pub fn holds_if(&self, pair: ScoredPair, is_likely: impl Fn(Bar, bool) -> bool) -> bool {
         self.formula.holds(&|check, wanted| match *check {
-            Check::Probability(model, bar) if wanted => is_likely(bar, reaches(pair.probability, bar, model)),
-            Check::Probability(model, bar) => !reaches(pair.probability, bar, model),
+            Check::Probability(model, bar) if wanted => is_likely(bar, reaches(probability(pair.odds), bar, model)),
+            Check::Probability(model, bar) => !reaches(probability(pair.odds), bar, model),
             _ => check.closeness(pair.records[0], pair.records[1]).is_some() == wanted,
         })
+    }
+
+    /// Whether it holds for a pair that reaches no probability.
+    pub fn holds_without_model(&self, a: RecordIx, b: RecordIx) -> bool {
+        self.holds_if(ScoredPair { records: [a, b], odds: 0.0 }, |_, _| false)
     }
 
     pub fn strength(&self, a: RecordIx, b: RecordIx) -> Strength {

@@ -97,8 +97,8 @@ impl Search<'_> {
 
     fn run_candidates(&self, keys: &[&Cells], filter: &Predicate, found: &Sink) -> u64 {
         let candidates = self.values.model().candidates();
-        candidates.par_iter().for_each(|ScoredPair { records: pair @ [a, b], probability }| {
-            if filter.holds_at(*a, *b, *probability)
+        candidates.par_iter().for_each(|scored @ ScoredPair { records: pair @ [a, b], .. }| {
+            if filter.holds_if(*scored, |_, is_reached| is_reached)
                 && keys.iter().all(|key| share_a_value(key.of(*a), key.of(*b)))
                 && pair.iter().all(|record| self.records.binary_search(record).is_ok())
             {

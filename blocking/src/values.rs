@@ -52,7 +52,7 @@ impl Values {
         Self { model: Some(model), ..self.clone() }
     }
 
-    pub(crate) fn model(&self) -> &dyn PairModel {
+    pub fn model(&self) -> &dyn PairModel {
         self.model.as_deref().expect("an entity that reads `probability` has a model")
     }
 

@@ -1,18 +1,31 @@
 //! Checks the examples of a rule file.
 
+use std::sync::Arc;
+
 use idemlink_blocking::{Predicate, Values, share_a_value};
+use idemlink_model::{Model, Subject};
 use idemlink_records::{ColumnBuilder, Facts, FieldIx, RecordIx, SourceTable, Table};
-use idemlink_rules::{Condition, Example, OnePer, Problem, Rules};
+use idemlink_rules::{Condition, Entity, Example, OnePer, Problem, Rules};
 
 use crate::night::cleaning::Cleaned;
 use crate::{Error, Result};
 
 const A: RecordIx = RecordIx(0);
 const B: RecordIx = RecordIx(1);
+const IDS: [&str; 2] = ["a", "b"];
 
+/// Checks the examples that need no model.
 pub(crate) fn check(rules: &Rules, year: i16) -> Result<()> {
-    for example in &rules.examples {
-        let (matches, why) = judge(rules, example, year)?;
+    check_some(rules, |entity| !entity.model_decides(), None, year)
+}
+
+pub(crate) fn check_by_model(rules: &Rules, entity: &Entity, model: &Model, year: i16) -> Result<()> {
+    check_some(rules, |own| own.name == entity.name && own.model_decides(), Some(model), year)
+}
+
+fn check_some(rules: &Rules, is_wanted: impl Fn(&Entity) -> bool, model: Option<&Model>, year: i16) -> Result<()> {
+    for example in rules.examples.iter().filter(|example| is_wanted(&rules.entities[example.entity])) {
+        let (matches, why) = judge(rules, example, model, year)?;
         if matches != example.should_match {
             let problem = Problem::new(&example.span, format!("this example does not hold: {why}"));
             return Err(rules.error(&problem.help("change the rules, or the example")).into());
@@ -37,21 +50,34 @@ fn as_table(rules: &Rules, example: &Example) -> Table {
             .find(|source| source.date_order.is_some())
             .map(|source| source.name.clone())
             .unwrap_or_default(),
-        ids: ["a", "b"].into_iter().collect(),
+        ids: IDS.into_iter().collect(),
         columns: FieldIx::all(rules.fields.len()).map(column).collect(),
     };
     Table::new(rules.field_names(), vec![source])
 }
 
 /// Whether the two records would be linked, and by which rule or why not.
-fn judge(rules: &Rules, example: &Example, year: i16) -> Result<(bool, String)> {
+fn judge(rules: &Rules, example: &Example, model: Option<&Model>, year: i16) -> Result<(bool, String)> {
     let entity = &rules.entities[example.entity];
     let unsettled = |_| {
         let problem = Problem::new(&example.span, "a date in this example reads two ways");
         Error::from(rules.error(&problem.help("write it year first, as in 2022-03-07")))
     };
     let cleaned = Cleaned::new(rules, &as_table(rules, example), &Facts::default(), year).map_err(unsettled)?;
-    let values = Values::new(&rules.fields, &cleaned.columns, entity.conditions());
+    let mut values = Values::new(&rules.fields, &cleaned.columns, entity.conditions());
+    let mut probability = String::new();
+    if let Some((model, settings)) = model.zip(entity.model.as_ref()) {
+        // The records are from no source that the model knows.
+        let table =
+            Table::new(Vec::new(), vec![SourceTable { ids: IDS.into_iter().collect(), ..SourceTable::default() }]);
+        let subject = Subject::new(settings, &rules.fields, &table, &cleaned.columns, None, u64::MAX);
+        values = values.with_model(Arc::new(model.apply(&subject, 0.0).expect("there is no budget")));
+        probability = format!(
+            " (the probability is {:.3}, and the cut {})",
+            values.model().probability(A, B),
+            values.model().cut()
+        );
+    }
     let holds = |condition: &Condition| Predicate::new(condition, &values).holds(A, B);
 
     let Some(rule) = entity.matches.iter().find(|rule| holds(&rule.condition)) else {
@@ -61,14 +87,14 @@ fn judge(rules: &Rules, example: &Example, year: i16) -> Result<(bool, String)> 
         });
         let nearest =
             nearest.map(|rule| format!("; the nearest is `{}`: {}", rule.name, rule.condition.describe(&rules.fields)));
-        return Ok((false, format!("no rule links the records{}", nearest.unwrap_or_default())));
+        return Ok((false, format!("no rule links the records{probability}{}", nearest.unwrap_or_default())));
     };
     let shares = |field: FieldIx| share_a_value(cleaned.columns[field].cells.of(A), cleaned.columns[field].cells.of(B));
     let obstacle = match entity.nevers.iter().find(|never| holds(&never.condition)) {
         _ if entity.block.as_ref().is_some_and(|block| !holds(block)) => "block",
         Some(never) => &format!("never.{}", never.name),
         None if matches!(entity.one_per, Some(OnePer::Field(field)) if shares(field)) => "one_per",
-        None => return Ok((true, format!("`{}` links the records", rule.name))),
+        None => return Ok((true, format!("`{}` links the records{probability}", rule.name))),
     };
     Ok((false, format!("`{}` holds, but `{obstacle}` keeps the records apart", rule.name)))
 }

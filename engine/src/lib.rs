@@ -22,6 +22,7 @@
 //! and writes the output folder.
 
 mod error;
+mod evaluation;
 mod examples;
 mod input;
 mod job;
@@ -31,15 +32,17 @@ mod outcome;
 mod summary;
 
 pub use error::{Error, Result};
+pub use evaluation::{Accuracy, BlockingLoss, Evaluation, Mistake, RuleAccuracy};
+pub use idemlink_model::{BlockingPass, Description as ModelDescription, FieldWeights, LevelWeight, RelationShare};
 pub use idemlink_records::{ChangeKind, Decision, RecordName, Verdict};
 pub use idemlink_rules::RuleError;
 pub use idemlink_store::{Cell, Fault as StoreFault, Shape, StoreError, Transaction};
 pub use idemlink_tables::Rows;
 pub use input::Records;
-pub use job::{Job, Progress, Proposal, RunOptions};
+pub use job::{EntityModel, Job, Progress, Proposal, RunOptions};
 pub use linker::{Linker, Prior, RulePlan};
 pub use outcome::Outcome;
-pub use summary::{ChangeExample, CrowdedValue, EntitySummary, FieldSummary, SourceSummary, Summary};
+pub use summary::{ChangeExample, CrowdedValue, EntitySummary, FieldSummary, ModelSummary, SourceSummary, Summary};
 
 /// Reading and reshaping tables, for a program that does its own loading.
 pub mod tables {

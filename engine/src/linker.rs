@@ -110,6 +110,8 @@ impl Linker {
             decisions: &prior.decisions,
             year: this_year(),
             force: false,
+            retrain: false,
+            truth: None,
             stage: &|_| {},
         };
         inputs.resolve(records.into_sources(&self.rules)?)
@@ -121,6 +123,11 @@ impl Prior {
     /// They count as unedited, unless they have fields too and those differ.
     pub fn from_table(table: Records) -> Result<Self> {
         Ok(Self { import: table.into_import(false)?, ..Self::default() })
+    }
+
+    /// Lets the next link fit every model again.
+    pub fn forget_models(&mut self) {
+        self.state.models.clear();
     }
 
     /// Adds a decision, for every later run.

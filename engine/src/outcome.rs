@@ -3,7 +3,7 @@
 use idemlink_records::{Decision, EntityResult, EntityState, FieldIx, IdIx, RecordIx, RecordName, State, Status};
 use idemlink_tables::{Kind, Rows};
 
-use crate::{Prior, Summary};
+use crate::{Evaluation, Prior, Summary};
 
 /// All that a run found.
 #[derive(Debug, Clone)]
@@ -12,6 +12,7 @@ pub struct Outcome {
     pub(crate) results: Vec<EntityResult>,
     pub(crate) decisions: Vec<Decision>,
     pub(crate) summary: Summary,
+    pub(crate) evaluations: Vec<Evaluation>,
 }
 
 fn header<const N: usize>(names: [&str; N]) -> Vec<String> {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use idemlink_model::Description;
 use idemlink_records::ChangeKind;
 use serde::{Serialize, Serializer};
 
@@ -77,6 +78,20 @@ pub struct EntitySummary {
     pub examples: Vec<ChangeExample>,
     /// The pairs in the review queue.
     pub review: usize,
+    /// There where a rule reads `probability`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<ModelSummary>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct ModelSummary {
+    /// Whether this run trained it.
+    pub is_new: bool,
+    /// How many records it was applied to.
+    pub records: usize,
+    #[serde(flatten)]
+    pub model: Description,
 }
 
 #[derive(Debug, Clone, Serialize)]

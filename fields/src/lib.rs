@@ -18,6 +18,7 @@ pub use field_type::FieldType;
 pub use keys::{Key, family_code};
 pub use notation::{DateOrder, Notation, Unsettled};
 pub use types::date::{date_from_parts, is_partial};
+pub use types::name::is_name_suffix;
 pub use types::phone::Region;
 
 /// Raised whenever cleaning or a key changes, vocabularies included.

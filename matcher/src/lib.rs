@@ -5,11 +5,13 @@
 mod assume;
 mod constraints;
 mod decisions;
+mod likely;
 mod linker;
 mod links;
 mod rebuild;
 mod review;
 mod scope;
+mod weighing;
 
 use std::sync::Arc;
 

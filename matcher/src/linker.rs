@@ -8,6 +8,7 @@ use idemlink_rules::{PriorLinks, Rule};
 use rayon::prelude::*;
 
 use crate::constraints::Constraints;
+use crate::likely::{self, Proposal};
 use crate::links::Links;
 use crate::rebuild::Component;
 use crate::review::{Ground, Queue};
@@ -36,12 +37,17 @@ impl Matching<'_> {
             constraints: Constraints::new(self, &decided),
             same: scope.confine(decided.sets.iter().map(Vec::as_slice)),
             kept: scope.confine(self.prior_links.iter()),
+            proposals: self.entity.matches.iter().map(|rule| self.propose(&scope, rule)).collect(),
             scope,
         };
         let mut linked = linker.run()?;
         linked.review.extend(linker.scope.parted(&decided));
         linked.review.sort_by(|x, y| y.score.total_cmp(&x.score).then((x.a, x.b).cmp(&(y.a, y.b))));
         Ok(linked)
+    }
+
+    fn propose(&self, scope: &Scope, rule: &Rule) -> Vec<Proposal> {
+        likely::propose(self.values, &scope.records, &rule.condition, self.entity.block.as_ref())
     }
 }
 
@@ -51,6 +57,8 @@ struct Linker<'a> {
     constraints: Constraints<'a>,
     same: Lists<RecordIx>,
     kept: Lists<RecordIx>,
+    /// Per match rule.
+    proposals: Vec<Vec<Proposal>>,
 }
 
 /// The clusters so far.
@@ -64,7 +72,8 @@ impl Linker<'_> {
     fn run(&self) -> Result<Linked, TooCostly> {
         let entity = self.matching.entity;
         let mut draft = self.join_all()?;
-        let weighed = if self.constraints.is_empty() { Vec::new() } else { self.repair(&mut draft)? };
+        let is_final = self.constraints.is_empty() && self.proposals.iter().all(Vec::is_empty);
+        let weighed = if is_final { Vec::new() } else { self.repair(&mut draft)? };
         let mut reasons = self.reasons(&draft);
         if let Some(parents) = self.matching.parents.filter(|_| entity.assume_one) {
             assume::place_blanks(parents, &self.constraints, &mut draft.labels, &mut reasons);
@@ -73,6 +82,15 @@ impl Linker<'_> {
 
         let mut queue = Queue::new(&clusters, &self.constraints);
         weighed.iter().enumerate().for_each(|(at, links)| queue.add(links, Ground::Match(at)));
+        let mut add_likely = |proposals: &[Proposal], ground| {
+            if !proposals.is_empty() {
+                queue.add_likely(self.matching.values.model(), proposals, ground);
+            }
+        };
+        self.proposals.iter().enumerate().for_each(|(at, proposals)| add_likely(proposals, Ground::Likely(at)));
+        for (at, rule) in entity.reviews.iter().enumerate() {
+            add_likely(&self.matching.propose(&self.scope, rule), Ground::Review(at));
+        }
         let everywhere = self.search(&self.scope.records, self.scope.parents.as_ref());
         for (at, rule) in entity.reviews.iter().enumerate() {
             queue.add(&self.weigh(everywhere, rule).map_err(blame("review", rule))?, Ground::Review(at));
@@ -94,6 +112,7 @@ impl Linker<'_> {
     }
 
     /// Runs the match rules, notes the first that links each record, and gives `join` enough pairs to span the links.
+    /// What a model proposes is left out.
     fn span_links(
         &self,
         search: Search,
@@ -115,7 +134,8 @@ impl Linker<'_> {
                     join(sides[0].records[0], sides[1].records[0]);
                 }
             };
-            search.run(&Plan::new(&rule.condition, entity.block.as_ref()), found).map_err(blame("match", rule))?;
+            let plan = Plan::new(&rule.condition, entity.block.as_ref()).without_model();
+            search.run(&plan, found).map_err(blame("match", rule))?;
         }
         Ok(())
     }
@@ -139,15 +159,20 @@ impl Linker<'_> {
         let first_rules: Vec<_> = (0..count).map(|_| AtomicU16::new(NO_RULE)).collect();
         join_groups(&self.same);
         self.span_links(self.search(&self.scope.records, self.scope.parents.as_ref()), &first_rules, join)?;
+        self.proposals.par_iter().flatten().for_each(|&Proposal { records: [a, b], .. }| join(a, b));
         let before_prior_links = labels();
         join_groups(&self.kept);
         Ok(Draft { labels: labels(), before_prior_links, first_rules })
     }
 
-    /// Whether each component breaks a constraint.
+    /// Whether each component breaks a constraint, or has links that are only proposed.
     fn find_broken(&self, components: &Clusters, scope: &Cells) -> Result<Vec<bool>, TooCostly> {
         let members = |at: usize| components.members(ClusterIx::new(at));
-        let is_broken = |at: usize| members(at).len() > 1 && self.constraints.is_plainly_broken(members(at));
+        let mut has_proposals = vec![false; components.len()];
+        let proposed = self.proposals.iter().flatten().filter_map(|proposal| components.of(proposal.records[0]));
+        proposed.for_each(|at| has_proposals[at] = true);
+        let is_broken =
+            |at: usize| has_proposals[at] || members(at).len() > 1 && self.constraints.is_plainly_broken(members(at));
         let broken = std::sync::Mutex::new((0..components.len()).into_par_iter().map(is_broken).collect::<Vec<_>>());
         let lock = || broken.lock().expect("no holder of the lock panics");
         for rule in &self.matching.entity.nevers {
@@ -170,7 +195,7 @@ impl Linker<'_> {
         Ok(lock().clone())
     }
 
-    /// Rebuilds the components that break a constraint, and returns each match rule's links in them.
+    /// Rebuilds those components, and returns each match rule's links in them.
     fn repair(&self, draft: &mut Draft) -> Result<Vec<Links>, TooCostly> {
         let Matching { entity, guards, .. } = self.matching;
         let (components, scope) = (Clusters::from_labels(draft.labels.iter().copied()), as_scope(&draft.labels));
@@ -190,6 +215,13 @@ impl Linker<'_> {
         };
         let (same_edges, kept_edges) = (by_component(&same), by_component(&kept));
         let rule_edges: Vec<_> = weighed.iter().map(by_component).collect();
+        let proposals_by_component = |proposals: &Vec<Proposal>| {
+            let placed = proposals.iter().filter_map(|&proposal| Some((broken_one(proposal.records[0])?, proposal)));
+            Lists::grouped(components.len(), placed)
+        };
+        let proposals: Vec<_> = self.proposals.iter().map(proposals_by_component).collect();
+        records.iter().for_each(|&record| draft.first_rules[record] = AtomicU16::new(NO_RULE));
+        let first_rules = &draft.first_rules;
 
         let rebuild = |at: usize| {
             let mut component = Component::new(components.members(ClusterIx::new(at)), &self.constraints);
@@ -198,8 +230,13 @@ impl Linker<'_> {
             if entity.keep_prior_links == Some(PriorLinks::BeforeRules) {
                 component.link(&kept, kept_edges.get(at), guards).map_err(blame_prior)?;
             }
-            for ((rule, links), edges) in entity.matches.iter().zip(&weighed).zip(&rule_edges) {
-                component.link(links, edges.get(at), guards).map_err(blame("match", rule))?;
+            for (number, rule) in entity.matches.iter().enumerate() {
+                component.link(&weighed[number], rule_edges[number].get(at), guards).map_err(blame("match", rule))?;
+                if let proposals @ [_, ..] = proposals[number].get(at) {
+                    for record in component.weigh(self.matching.values.model(), proposals) {
+                        first_rules[record].fetch_min(number as u16, Relaxed);
+                    }
+                }
             }
             let before: Vec<_> = component.labels().collect();
             component.link(&kept, kept_edges.get(at), guards).map_err(blame_prior)?;
@@ -209,7 +246,14 @@ impl Linker<'_> {
         for placed in rebuilt {
             for ((record, before), (_, after)) in placed? {
                 (draft.before_prior_links[record], draft.labels[record]) = (Some(before), Some(after));
-                draft.first_rules[record] = AtomicU16::new(NO_RULE);
+            }
+        }
+        for (proposals, number) in self.proposals.iter().zip(0..) {
+            let is_kept = |&&Proposal { records: [a, b], meets_rule, .. }: &&Proposal| {
+                meets_rule && draft.labels[a] == draft.labels[b]
+            };
+            for record in proposals.iter().filter(is_kept).flat_map(|proposal| proposal.records) {
+                draft.first_rules[record].fetch_min(number, Relaxed);
             }
         }
         self.span_links(self.search(&records, Some(&as_scope(&draft.labels))), &draft.first_rules, |_, _| {})?;

@@ -27,12 +27,18 @@ pub(crate) struct Links {
 }
 
 impl Links {
+    /// Without those that a model proposes.
     pub fn find(
         search: Search,
         condition: &Condition,
         block: Option<&Condition>,
         max_links: u64,
     ) -> Result<Self, Excess> {
+        let plan = Plan::new(condition, block);
+        let (is_by_model, plan) = (plan.needs_model(), plan.without_model());
+        if plan.is_empty() {
+            return Ok(Self::default());
+        }
         let rule = Predicate::new(condition, search.values);
         let gate = block.map(|block| Predicate::new(block, search.values));
         let read: Vec<&Cells> =
@@ -42,9 +48,11 @@ impl Links {
         ordered.par_sort_unstable_by_key(|class| class[0]);
         let firsts: Vec<RecordIx> = ordered.iter().map(|class| class[0]).collect();
 
-        let mut pairs = list_pairs(Search { records: &firsts, ..search }, &Plan::new(condition, block), max_links)?;
+        let mut pairs = list_pairs(Search { records: &firsts, ..search }, &plan, max_links)?;
         let links_itself = |class: &&&[RecordIx]| {
-            class.len() > 1 && rule.holds(class[0], class[1]) && gate.iter().all(|gate| gate.holds(class[0], class[1]))
+            let [a, b, ..] = ***class else { return false };
+            let holds = if is_by_model { rule.holds_without_model(a, b) } else { rule.holds(a, b) };
+            holds && gate.iter().all(|gate| gate.holds(a, b))
         };
         pairs.extend(ordered.iter().filter(links_itself).map(|class| [class[0]; 2]));
         let edge = |[a, b]: [RecordIx; 2]| Edge {

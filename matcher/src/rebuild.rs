@@ -1,4 +1,4 @@
-//! Rebuilds, link by link, a component that breaks a constraint.
+//! Rebuilds, link by link, a component that breaks a constraint or has links by a model.
 //!
 //! Links of one strength are judged together, before any is made. One that would break a constraint is skipped.
 //! A record whose other links lead to two clusters that may not be joined takes neither. The rest are made in
@@ -7,12 +7,15 @@
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
+use idemlink_blocking::PairModel;
 use idemlink_records::{RecordIx, UnionFind};
 use idemlink_rules::Guards;
 
 use crate::Excess;
 use crate::constraints::{Constraints, Profile};
+use crate::likely::Proposal;
 use crate::links::{Edge, Links};
+use crate::weighing::{Unit, UnitLink, Weighing};
 
 /// Inside it, a record is known by its position in `members`.
 pub(crate) struct Component<'a> {
@@ -80,6 +83,29 @@ impl<'a> Component<'a> {
             self.make(kinds, &partners);
         }
         Ok(())
+    }
+
+    /// Makes one rule's links by a model, from `proposals` that are likeliest first. Returns the records that it joined.
+    pub fn weigh(&mut self, model: &dyn PairModel, proposals: &[Proposal]) -> Vec<RecordIx> {
+        let (mut units, mut unit_of) = (Vec::<Unit>::new(), Vec::with_capacity(self.members.len()));
+        for (at, &record) in self.members.iter().enumerate() {
+            let root = self.clusters.root(at);
+            unit_of.push(if root == at { units.len() } else { unit_of[root] });
+            units.extend((root == at).then(|| Unit { records: Vec::new(), profile: self.profiles[at].clone() }));
+            units[unit_of[at]].records.push(record);
+        }
+        let link = |&proposal: &Proposal| UnitLink {
+            units: proposal.records.map(|record| unit_of[self.position(record)]),
+            proposal,
+        };
+        let links: Vec<UnitLink> = proposals.iter().map(link).filter(|link| link.units[0] != link.units[1]).collect();
+        let labels = Weighing::labels(model, self.constraints, &units, &links);
+
+        let made: Vec<&UnitLink> = links.iter().filter(|link| labels[link.units[0]] == labels[link.units[1]]).collect();
+        for UnitLink { proposal: Proposal { records: [a, b], .. }, .. } in &made {
+            self.join(self.position(*a), self.position(*b), true);
+        }
+        made.iter().flat_map(|link| link.proposal.records).collect()
     }
 
     /// The kinds of records in these classes, in order of class, and the distinct profiles of their clusters.

@@ -4,10 +4,12 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
+use idemlink_blocking::{PairModel, probability};
 use idemlink_records::{ClusterIx, Clusters, RecordIx, ReviewPair};
 use idemlink_rules::Entity;
 
 use crate::constraints::{Conflict, Constraints, Profile};
+use crate::likely::Proposal;
 use crate::links::Links;
 
 const MOST_PER_CLUSTER: usize = 5;
@@ -17,6 +19,8 @@ const MOST_PER_CLUSTER: usize = 5;
 pub(crate) enum Ground {
     /// Between two clusters, so its link was skipped or withheld.
     Match(usize),
+    /// The same for a link that a model proposed.
+    Likely(usize),
     Review(usize),
 }
 
@@ -85,6 +89,20 @@ impl<'a> Queue<'a> {
         }
     }
 
+    /// Scores each pair of clusters as a whole, which may be far from what its likeliest records would suggest.
+    pub fn add_likely(&mut self, model: &dyn PairModel, proposals: &[Proposal], ground: Ground) {
+        let (clusters, mut seen) = (self.clusters, HashSet::default());
+        for &Proposal { records: [a, b], .. } in proposals.iter().filter(|proposal| proposal.meets_rule) {
+            let (Some(own), Some(other)) = (clusters.of(a), clusters.of(b)) else { continue };
+            if own != other && seen.insert([own.min(other), own.max(other)]) {
+                let probability = probability(model.odds(clusters.members(own), clusters.members(other)));
+                let score = Reverse(((probability * 1e4).round() / 1e4).to_bits());
+                self.offer(own, other, Offer { score, ground, other: b, own: a });
+                self.offer(other, own, Offer { score, ground, other: a, own: b });
+            }
+        }
+    }
+
     /// Returns whether the pair is fit for review, even if better ones keep it out.
     fn offer(&mut self, cluster: ClusterIx, target: ClusterIx, offer: Offer) -> bool {
         if let (Some(Conflict::Apart), _) | (Some(_), Ground::Review(_)) =
@@ -114,9 +132,12 @@ impl<'a> Queue<'a> {
         let pair = |([a, b], offer): ([ClusterIx; 2], Offer)| {
             let reason = match offer.ground {
                 Ground::Review(rule) => entity.reviews[rule].name.clone(),
-                Ground::Match(rule) => match (&entity.matches[rule].name, self.conflict(a, b)) {
+                Ground::Match(rule) | Ground::Likely(rule) => match (&entity.matches[rule].name, self.conflict(a, b)) {
                     (name, Some(Conflict::Never(never))) => format!("{name}: stopped by {}", entity.nevers[never].name),
                     (name, Some(_)) => format!("{name}: stopped by one_per"),
+                    (name, None) if offer.ground == Ground::Likely(rule) => {
+                        format!("{name}: outweighed by other records")
+                    }
                     (name, None) => format!("{name}: tied with another cluster"),
                 },
             };

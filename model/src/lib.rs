@@ -1,1 +1,25 @@
+//! The probability that two records are one thing, learnt without labels.
+//!
+//! [`Model::train`] gives plain data that can be saved. [`Model::apply`] scores any night's records with it.
 
+mod applied;
+mod candidates;
+mod chance;
+mod description;
+mod fitting;
+mod grading;
+mod keys;
+mod mixture;
+mod passes;
+mod patterns;
+mod relations;
+mod sample;
+mod saved;
+mod scorer;
+mod subject;
+mod training;
+
+pub use applied::Applied;
+pub use description::{BlockingPass, Description, FieldWeights, LevelWeight, RelationShare};
+pub use saved::{Model, Unreadable};
+pub use subject::Subject;

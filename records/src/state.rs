@@ -14,6 +14,8 @@ pub struct State {
     /// The entities of the rule file in its order, then any that it no longer has.
     pub entities: Vec<EntityState>,
     pub facts: Facts,
+    /// Per entity, its trained model as JSON.
+    pub models: BTreeMap<String, String>,
 }
 
 impl State {

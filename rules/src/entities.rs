@@ -74,6 +74,11 @@ impl Entity {
         self.matches.iter().flat_map(|rule| self.fields_of(&rule.condition)).collect()
     }
 
+    /// Whether its clusters depend on the model, and not just its review queue.
+    pub fn model_decides(&self) -> bool {
+        self.matches.iter().chain(&self.nevers).any(|rule| rule.condition.reads_model())
+    }
+
     /// The fields that one of its conditions reads, itself or through the model.
     pub fn fields_of(&self, condition: &Condition) -> Vec<FieldIx> {
         let modelled = self.model.iter().filter(|_| condition.reads_model()).flat_map(|model| &model.fields);

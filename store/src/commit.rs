@@ -4,7 +4,7 @@ use idemlink_records::{ChangeKind, EntityResult, EntityState, RecordName, State}
 
 use crate::backend::{Access, Backend, Cell, Shape};
 use crate::layout::Layout;
-use crate::{Fault, Snapshot, Store, StoreError, id_rows, record_rows, views};
+use crate::{Fault, Snapshot, Store, StoreError, id_rows, models, record_rows, views};
 
 const RUNS: Shape = Shape { name: "idemlink_runs", columns: &["run", "time", "summary", "published"], key: 1 };
 const PASTS: Shape = Shape { name: "idemlink_past", columns: &["entity", "source", "record_id", "past"], key: 3 };
@@ -57,6 +57,7 @@ impl Commit<'_> {
         }
         self.save_changes(database)?;
         self.save_review(database)?;
+        models::save(database, &state.models, self.time)?;
         layout.save(database)?;
         views::update(database, &stored.layout, &layout).iter().try_for_each(|statement| database.script(statement))?;
         database.put_all(

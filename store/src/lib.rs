@@ -9,6 +9,7 @@ mod json;
 mod layout;
 mod load;
 mod location;
+mod models;
 mod postgres;
 mod record_rows;
 mod sqlite;

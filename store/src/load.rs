@@ -7,7 +7,7 @@ use idemlink_records::{EntityState, RecordName, State};
 use crate::backend::{Access, Backend};
 use crate::id_rows::Stamps;
 use crate::layout::{EntityLayout, Layout};
-use crate::{Fault, Store, StoreError, id_rows, record_rows};
+use crate::{Fault, Store, StoreError, id_rows, models, record_rows};
 
 /// What a store held at one moment. The default is an empty store.
 #[derive(Debug, Default)]
@@ -24,7 +24,8 @@ impl Store {
             let entities = layout.entities.iter().map(|entity| load_entity(database, entity, &mut stamps));
             let mut entities = entities.collect::<Result<Vec<_>, _>>()?;
             let table = record_rows::load(database, &layout, &mut entities)?;
-            Ok(Snapshot { state: State { table, entities, facts: layout.facts.clone() }, layout, stamps })
+            let state = State { table, entities, facts: layout.facts.clone(), models: models::load(database)? };
+            Ok(Snapshot { state, layout, stamps })
         })
     }
 

@@ -8,12 +8,14 @@ mod prior_file;
 mod recode;
 mod records;
 mod sources;
+mod truth;
 
 pub(crate) use paths::{expand, expand_path, source_files};
 pub(crate) use prior_file::{OldId, read_prior};
 pub(crate) use recode::load_recodings;
 pub use records::Records;
 pub(crate) use sources::read_sources;
+pub(crate) use truth::{Labels, Truth, read_truth};
 
 use idemlink_rules::suggestion;
 use idemlink_tables::Reader;

@@ -5,6 +5,7 @@ mod folder;
 mod folder_guards;
 mod run;
 mod stopwatch;
+mod train;
 
 use std::path::{Path, PathBuf};
 
@@ -18,6 +19,7 @@ pub use decide::Proposal;
 use folder::Folder;
 pub use run::RunOptions;
 pub use stopwatch::Progress;
+pub use train::EntityModel;
 
 /// A rule file, with the places where its results go.
 #[derive(Debug, Clone)]

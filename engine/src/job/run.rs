@@ -1,6 +1,6 @@
 //! A run: read, resolve, stage the outputs, commit, and put the outputs in place.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::thread;
 
 use idemlink_store::{Commit, Snapshot, Store};
@@ -8,10 +8,10 @@ use idemlink_store::{Commit, Snapshot, Store};
 use super::folder::Folder;
 use super::stopwatch::Stopwatch;
 use super::{Job, Progress, now};
-use crate::input::{read_prior, read_sources};
+use crate::input::{Truth, read_prior, read_sources, read_truth};
 use crate::linker::this_year;
 use crate::night::{self, Inputs};
-use crate::{Error, Outcome, Records, Result, Summary};
+use crate::{Error, Evaluation, Outcome, Records, Result, Summary};
 
 #[derive(Default)]
 pub struct RunOptions<'a> {
@@ -29,6 +29,13 @@ pub struct RunOptions<'a> {
     pub progress: Option<&'a dyn Fn(Progress)>,
 }
 
+/// What `train` and `evaluate` add to a dry run.
+#[derive(Default)]
+pub(super) struct Extras<'a> {
+    pub retrain: bool,
+    pub truth: Option<&'a Truth>,
+}
+
 fn joined<T>(thread: thread::ScopedJoinHandle<T>) -> T {
     thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
@@ -40,6 +47,17 @@ fn as_json(summary: &Summary) -> String {
 impl Job {
     /// Runs the job, all of it or none.
     pub fn run(&self, options: RunOptions) -> Result<Outcome> {
+        self.run_with(options, Extras::default())
+    }
+
+    /// Scores the clusters that a run would give now, for each entity that the truth has labels for. Nothing changes.
+    pub fn evaluate(&self, truth: impl AsRef<Path>, options: RunOptions) -> Result<Vec<Evaluation>> {
+        let truth = read_truth(&self.linker.rules, &truth.as_ref().into())?;
+        let extras = Extras { retrain: false, truth: Some(&truth) };
+        Ok(self.run_with(RunOptions { dry_run: true, ..options }, extras)?.evaluations)
+    }
+
+    pub(super) fn run_with(&self, options: RunOptions, Extras { retrain, truth }: Extras) -> Result<Outcome> {
         let RunOptions { prior, adopt, force, dry_run, records, progress } = options;
         let (rules, location, folder) = (&self.linker.rules, self.location()?, self.folder()?);
         let watch = Stopwatch::new(night::stages(rules) + if dry_run { 1 } else { 2 }, progress);
@@ -66,6 +84,8 @@ impl Job {
             decisions: &decisions,
             year: this_year(),
             force,
+            retrain,
+            truth,
             stage: &stage,
         };
         let mut outcome = inputs.resolve(sources)?;

@@ -1,6 +1,6 @@
 //! Examples of a night's changes, each with the rule behind it.
 
-use idemlink_blocking::Predicate;
+use idemlink_blocking::{Predicate, Values};
 use idemlink_records::{Change, ChangeKind, ClusterIx, EntityResult, EntityState, IdIx, Reason, RecordIx};
 use idemlink_rules::Entity;
 
@@ -14,6 +14,7 @@ const MOST_PAIRS_TRIED: usize = 200_000;
 pub(super) struct Causes<'a> {
     pub night: &'a Night<'a>,
     pub entity: &'a Entity,
+    pub values: &'a Values,
     pub prior: &'a EntityState,
     pub state: &'a EntityState,
     pub result: &'a EntityResult,
@@ -77,9 +78,9 @@ impl Causes<'_> {
     }
 
     fn first_link(&self, pairs: impl Iterator<Item = [RecordIx; 2]> + Clone) -> Option<(&str, [RecordIx; 2])> {
-        let block = self.entity.block.as_ref().map(|block| Predicate::new(block, self.night.values));
+        let block = self.entity.block.as_ref().map(|block| Predicate::new(block, self.values));
         self.entity.matches.iter().find_map(|rule| {
-            let test = Predicate::new(&rule.condition, self.night.values);
+            let test = Predicate::new(&rule.condition, self.values);
             let is_linked = |&[a, b]: &[RecordIx; 2]| test.holds(a, b) && block.iter().all(|block| block.holds(a, b));
             Some((rule.name.as_str(), pairs.clone().find(is_linked)?))
         })
@@ -94,15 +95,17 @@ impl Causes<'_> {
         let others: Vec<RecordIx> = RecordIx::all(self.edited.len()).filter(is_left_behind).collect();
         let pairs = members.iter().flat_map(|&a| others.iter().map(move |&b| [a, b])).take(MOST_PAIRS_TRIED);
         if let Some((rule, pair)) = self.first_link(pairs) {
-            return (
-                pair.to_vec(),
-                format!("{rule} holds, but a decision, a constraint or their parents keep them apart"),
-            );
+            let last = if self.entity.model.is_some() { "other records" } else { "their parents" };
+            return (pair.to_vec(), format!("{rule} holds, but a decision, a constraint or {last} keep them apart"));
         }
         let rule = self.night.edits.was[record].map_or("", |before| self.prior.reason_of(before.index()));
         let why = match members.iter().chain(&others).find(|&&record| self.edited[record]) {
             _ if self.prior.fingerprint.is_some() && self.prior.fingerprint != self.state.fingerprint => {
-                String::from("the rules changed")
+                String::from(if self.entity.model.is_some() {
+                    "the rules or the model changed"
+                } else {
+                    "the rules changed"
+                })
             }
             Some(&edited) => format!("{} was edited", self.night.table.name(edited)),
             None => String::from("what joined them is gone"),

@@ -162,7 +162,7 @@ fn settle(
 fn is_compared(rules: &Rules, field: FieldIx) -> bool {
     rules.entities.iter().any(|entity| {
         entity.fields_read().contains(&field)
-            || entity.conditions().flat_map(|condition| condition.values()).any(|value| value.field == field)
+            || entity.conditions().any(|condition| entity.fields_of(condition).contains(&field))
             || matches!(entity.golden[field].strategy, Strategy::Min | Strategy::Max)
             || entity.golden.iter().any(|column| column.strategy == Strategy::Newest(field))
     })

@@ -7,7 +7,9 @@ mod edits;
 mod figures;
 mod guards;
 mod import;
+mod models;
 mod prior_links;
+mod scoring;
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
@@ -20,12 +22,15 @@ use idemlink_matcher::{Matching, Standing};
 use idemlink_records::{Clusters, Column, Decision, EntityResult, EntityState, Facts, SourceTable, State, Table};
 use idemlink_rules::{Entity, Guards, Mode, Rules};
 
-use crate::{EntitySummary, Error, Outcome, Result, Summary};
+use crate::input::Truth;
+use crate::{EntitySummary, Error, Evaluation, Outcome, Result, Summary};
 use causes::Causes;
 use cleaning::Cleaned;
 use crowding::Crowd;
 use edits::Edits;
 pub(crate) use import::Import;
+pub(crate) use models::stored_model;
+use scoring::Scoring;
 
 /// All that a night depends on, but for its records.
 #[derive(Clone, Copy)]
@@ -38,6 +43,10 @@ pub(crate) struct Inputs<'a> {
     pub year: i16,
     /// Lifts the budgets on a rule's work.
     pub force: bool,
+    /// Fits every model again, though one is stored.
+    pub retrain: bool,
+    /// What to score the clusters against.
+    pub truth: Option<&'a Truth>,
     /// Told the name of each stage as it begins.
     pub stage: &'a dyn Fn(&str),
 }
@@ -59,6 +68,18 @@ struct Night<'a> {
     crowds: Vec<Crowd>,
     values: &'a Values,
     edits: Edits<'a>,
+    first_year: i16,
+    retrain: bool,
+    truth: Option<&'a Truth>,
+}
+
+/// One entity's part of a night.
+struct Identified {
+    state: EntityState,
+    result: EntityResult,
+    summary: EntitySummary,
+    model: Option<String>,
+    evaluation: Option<Evaluation>,
 }
 
 impl Inputs<'_> {
@@ -96,6 +117,9 @@ impl Inputs<'_> {
             crowds,
             values: &values,
             edits,
+            first_year,
+            retrain: self.retrain,
+            truth: self.truth,
         };
 
         let mut summary = Summary {
@@ -106,13 +130,16 @@ impl Inputs<'_> {
             ..Summary::default()
         };
         summary.crowded.sort_by_key(|crowded| Reverse(crowded.names));
-        let (mut entities, mut results) = (Vec::new(), Vec::new());
+        let (mut entities, mut results, mut evaluations) = (Vec::new(), Vec::new(), Vec::new());
+        let mut models = prior.models.clone();
         for entity in &rules.entities {
             stage(&format!("link {}", entity.name));
-            let (state, result, figures) = night.identify(entity, &results)?;
-            entities.push(state);
-            results.push(result);
-            summary.entities.push(figures);
+            let identified = night.identify(entity, &results)?;
+            entities.push(identified.state);
+            results.push(identified.result);
+            summary.entities.push(identified.summary);
+            models.extend(identified.model.map(|model| (entity.name.clone(), model)));
+            evaluations.extend(identified.evaluation);
         }
         stage("golden records");
         night.add_golden_tables(&entities, &mut results);
@@ -123,9 +150,10 @@ impl Inputs<'_> {
         objections.extend(guards::changed_sources(&guards, &summary, prior));
         objections.extend(guards::changed_ids(&guards, &summary, prior));
         summary.objections = objections;
-        let facts = night.facts(first_year);
+        let facts = night.facts();
         summary.objections.extend(guards::harm_to_upserts(rules, stored, &facts));
-        Ok(Outcome { state: State { table, entities, facts }, results, decisions: decisions.to_vec(), summary })
+        let state = State { table, entities, facts, models };
+        Ok(Outcome { state, results, decisions: decisions.to_vec(), summary, evaluations })
     }
 }
 
@@ -158,11 +186,7 @@ impl Night<'_> {
     }
 
     /// An entity's clusters and IDs. `earlier` holds the results of the entities before it.
-    fn identify(
-        &self,
-        entity: &Entity,
-        earlier: &[EntityResult],
-    ) -> Result<(EntityState, EntityResult, EntitySummary)> {
+    fn identify(&self, entity: &Entity, earlier: &[EntityResult]) -> Result<Identified> {
         let unknown = || import::carried(&EntityState::default(), &vec![None; self.prior.table.len()]);
         let prior = &*self.prior.entity(&entity.name).map_or_else(|| Cow::Owned(unknown()), Cow::Borrowed);
         let read = entity.fields_read();
@@ -174,15 +198,20 @@ impl Night<'_> {
                 entity.name
             )));
         }
+        let parents = entity.within.map(|parent| &earlier[parent].clusters);
+        let modelled = self.model(entity, parents, &decisions)?;
+        let values = modelled.as_ref().map_or(self.values, |modelled| &modelled.values);
+        let model = modelled.as_ref().and_then(|modelled| modelled.json.clone());
+        let fingerprint = prior_links::fingerprint(self.rules, entity, model.as_deref());
         let matching = Matching {
             entity,
             table: self.table,
             cleaned: &self.cleaned.columns,
             matchable: &self.matchable,
-            values: self.values,
-            parents: entity.within.map(|parent| &earlier[parent].clusters),
+            values,
+            parents,
             decisions: &decisions,
-            prior_links: &self.prior_links(entity, prior, &edited),
+            prior_links: &self.prior_links(entity, prior, &edited, fingerprint),
             guards: &self.guards,
         };
         let linked = matching.link().map_err(|cost| guards::too_costly(&self.guards, &entity.name, cost))?;
@@ -207,7 +236,7 @@ impl Night<'_> {
             held: identified.held,
             reasons: linked.reasons,
             rule_names: entity.matches.iter().map(|rule| rule.name.clone()).collect(),
-            fingerprint: Some(prior_links::fingerprint(self.rules, entity)),
+            fingerprint: Some(fingerprint),
             dormant: false,
             pasts: identified.pasts,
         };
@@ -221,9 +250,13 @@ impl Night<'_> {
             ..EntityResult::default()
         };
         let examples =
-            Causes { night: self, entity, prior, state: &state, result: &result, edited: &edited }.examples();
-        let summary = EntitySummary { examples, ..figures::entity_summary(&state, &result) };
-        Ok((state, result, summary))
+            Causes { night: self, entity, values, prior, state: &state, result: &result, edited: &edited }.examples();
+        let scoring = Scoring { night: self, entity, values, parents, state: &state, result: &result };
+        let score = |truth: &Truth| Some(scoring.against(truth.labels.get(&entity.name)?, &truth.place));
+        let evaluation = self.truth.and_then(score).transpose()?;
+        let figures = figures::entity_summary(&state, &result);
+        let summary = EntitySummary { examples, model: modelled.map(|modelled| modelled.summary), ..figures };
+        Ok(Identified { state, result, summary, model, evaluation })
     }
 
     fn add_golden_tables(&self, entities: &[EntityState], results: &mut [EntityResult]) {
@@ -246,7 +279,7 @@ impl Night<'_> {
         }
     }
 
-    fn facts(&self, first_year: i16) -> Facts {
+    fn facts(&self) -> Facts {
         let mut crowded: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
         for crowd in &self.crowds {
             crowded.entry(crowd.summary.field.clone()).or_default().insert(crowd.summary.value.clone());
@@ -255,7 +288,7 @@ impl Night<'_> {
             self.table.sources().iter().enumerate().map(|(at, source)| (source.name.clone(), self.cleaned.facts(at)));
         Facts {
             run: self.prior.facts.run + 1,
-            first_year: Some(first_year),
+            first_year: Some(self.first_year),
             decisions_seen: self.decisions.len(),
             sources: sources.collect(),
             crowded,

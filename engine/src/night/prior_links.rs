@@ -8,8 +8,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::Night;
 
-/// Changes when the entity's rules or the settings of their fields do, but not with a rule's name or spelling.
-pub(crate) fn fingerprint(rules: &Rules, entity: &Entity) -> u64 {
+/// Changes when the entity's rules, its model or the settings of their fields do, but not with a rule's name or spelling.
+pub(crate) fn fingerprint(rules: &Rules, entity: &Entity, model: Option<&str>) -> u64 {
     let fields = &rules.fields;
     let conditions = |rules: &[Rule]| rules.iter().map(|rule| rule.condition.describe(fields)).collect::<Vec<_>>();
     let settings = |field: &Field| {
@@ -32,6 +32,10 @@ pub(crate) fn fingerprint(rules: &Rules, entity: &Entity) -> u64 {
     };
     let mut read: Vec<&Field> = entity.fields_read().into_iter().map(|field| &fields[field]).collect();
     read.sort_by_key(|field| &field.name);
+    let pins = entity.model.iter().flat_map(|settings| &settings.pins);
+    let mut pins: Vec<String> =
+        pins.map(|pin| format!("{} {} {}", fields[pin.field].name, pin.level.name(), pin.weight)).collect();
+    pins.sort_unstable();
     let described = json!([
         CLEANING_VERSION,
         conditions(&entity.matches),
@@ -43,14 +47,20 @@ pub(crate) fn fingerprint(rules: &Rules, entity: &Entity) -> u64 {
         }),
         entity.within.map(|parent| &rules.entities[parent].name),
         read.into_iter().map(settings).collect::<Vec<_>>(),
+        model.filter(|_| entity.model_decides()).map(|json| (xxh3_64(json.as_bytes()), pins)),
     ]);
     xxh3_64(described.to_string().as_bytes())
 }
 
 impl Night<'_> {
-    pub(super) fn prior_links(&self, entity: &Entity, prior: &EntityState, edited: &[bool]) -> Lists<RecordIx> {
-        let rules_changed =
-            prior.dormant || prior.fingerprint.is_some_and(|before| before != fingerprint(self.rules, entity));
+    pub(super) fn prior_links(
+        &self,
+        entity: &Entity,
+        prior: &EntityState,
+        edited: &[bool],
+        fingerprint: u64,
+    ) -> Lists<RecordIx> {
+        let rules_changed = prior.dormant || prior.fingerprint.is_some_and(|before| before != fingerprint);
         if entity.keep_prior_links.is_none() || rules_changed {
             return Lists::default();
         }

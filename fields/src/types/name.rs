@@ -100,8 +100,12 @@ pub(crate) fn clean_full(folded: &str, cleaned: &mut String) -> Reading {
 
 /// The last word of a cleaned full name, suffixes aside.
 pub(crate) fn surname_of(cleaned: &str) -> &str {
-    let is_suffix = |word: &str| WORDS.suffixes.get(word) == Some(&word);
-    cleaned.rsplit(' ').find(|word| !is_suffix(word)).unwrap_or(cleaned)
+    cleaned.rsplit(' ').find(|word| !is_name_suffix(word)).unwrap_or(cleaned)
+}
+
+/// Whether a word of a cleaned full name is one such as `JR`.
+pub fn is_name_suffix(word: &str) -> bool {
+    WORDS.suffixes.get(word) == Some(&word)
 }
 
 /// Never takes the last word.

@@ -81,6 +81,15 @@ CREATE TABLE idemlink_decisions (
     note TEXT
 );
 
+-- Append-only: an entity's model is the one with the highest number.
+CREATE TABLE idemlink_models (
+    entity TEXT NOT NULL,
+    number INTEGER NOT NULL,
+    time TEXT NOT NULL,
+    model TEXT NOT NULL,
+    PRIMARY KEY (entity, number)
+);
+
 CREATE VIEW idemlink_changes AS
 SELECT created_run AS run, entity, 'created' AS change, id, NULL AS to_id, NULL AS source, NULL AS record_id,
     -1 AS position

@@ -1,0 +1,87 @@
+//! Each entity's model: the stored one while it fits the rules, so that IDs do not drift with it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use idemlink_blocking::{OverBudget, Values};
+use idemlink_matcher::Standing;
+use idemlink_model::{Model, Subject};
+use idemlink_records::{Clusters, RecordIx, Verdict};
+use idemlink_rules::{Bar, Condition, Entity, Rules, Test};
+
+use super::Night;
+use crate::{Error, ModelSummary, Result, examples};
+
+/// Less likely pairs are dropped, unless a rule asks for them. Likelier ones may be lifted by their clusters.
+const LEAST_KEPT: f64 = 0.01;
+
+pub(super) struct Modelled {
+    /// The night's values, with the model applied.
+    pub values: Values,
+    /// Nothing where there were too few records to learn from.
+    pub json: Option<String>,
+    pub summary: ModelSummary,
+}
+
+/// The stored model of an entity, if it is for the same fields and settings.
+pub(crate) fn stored_model(rules: &Rules, entity: &Entity, models: &BTreeMap<String, String>) -> Result<Option<Model>> {
+    let (Some(settings), Some(json)) = (&entity.model, models.get(&entity.name)) else { return Ok(None) };
+    let model = Model::from_json(json).map_err(|fault| {
+        Error::Input(format!(
+            "the stored model of `{}` cannot be read: {fault}. Run `idemlink train` to fit a new one.",
+            entity.name
+        ))
+    })?;
+    Ok(model.fits(settings, &rules.fields, entity.within.is_some()).then_some(model))
+}
+
+fn least_probability(entity: &Entity) -> f64 {
+    entity.conditions().flat_map(Condition::tests).fold(LEAST_KEPT, |least, test| match test {
+        Test::Probability(Bar::Fixed(bar)) => bar.min(least),
+        _ => least,
+    })
+}
+
+impl Night<'_> {
+    pub(super) fn model(
+        &self,
+        entity: &Entity,
+        parents: Option<&Clusters>,
+        decisions: &Standing,
+    ) -> Result<Option<Modelled>> {
+        let Some(settings) = &entity.model else { return Ok(None) };
+        let fields = &self.rules.fields;
+        let subject = Subject::new(settings, fields, self.table, &self.matchable, parents, self.guards.max_pairs);
+        let too_costly = |OverBudget { pairs }| {
+            Error::Refused(vec![format!(
+                "the model of `{}` would compare {pairs} pairs or more, and the budget is {}. Run `idemlink train` to fit \
+                 its blocking to these records, lower `model.pairs_per_record`, or raise `max_pairs` under [job.guards].",
+                entity.name, self.guards.max_pairs
+            )])
+        };
+        let stored = if self.retrain { None } else { stored_model(self.rules, entity, &self.prior.models)? };
+        let is_new = stored.is_none();
+        let model = match stored {
+            Some(model) => model,
+            None => Model::train(&subject, &self.decided_pairs(decisions)).map_err(too_costly)?,
+        };
+        examples::check_by_model(self.rules, entity, &model, self.first_year)?;
+        let applied = model.apply(&subject, least_probability(entity)).map_err(too_costly)?;
+        Ok(Some(Modelled {
+            values: self.values.with_model(Arc::new(applied)),
+            json: match is_new {
+                true => (subject.count() > 1).then(|| model.to_json()),
+                false => self.prior.models.get(&entity.name).cloned(),
+            },
+            summary: ModelSummary { is_new, records: subject.count(), model: model.describe(settings, fields) },
+        }))
+    }
+
+    fn decided_pairs(&self, decisions: &Standing) -> Vec<([RecordIx; 2], bool)> {
+        let of = |verdict: Verdict| {
+            let on_table = move |(a, b)| Some(([self.table.find(a)?, self.table.find(b)?], verdict == Verdict::Same));
+            decisions.pairs(verdict).filter_map(on_table)
+        };
+        of(Verdict::Same).chain(of(Verdict::Apart)).collect()
+    }
+}

@@ -1,0 +1,220 @@
+//! Scores an entity's clusters against the truth.
+
+use std::cmp::Reverse;
+
+use idemlink_blocking::{Plan, Predicate, Values};
+use idemlink_records::{Clusters, EntityResult, EntityState, Lists, RecordIx};
+use idemlink_rules::Entity;
+use rayon::prelude::*;
+
+use super::Night;
+use crate::evaluation::{Accuracy, BlockingLoss, Evaluation, Mistake, RuleAccuracy, share};
+use crate::input::Labels;
+use crate::{Error, Result};
+
+const WORST: usize = 5;
+
+pub(super) struct Scoring<'a> {
+    pub night: &'a Night<'a>,
+    pub entity: &'a Entity,
+    pub values: &'a Values,
+    pub parents: Option<&'a Clusters>,
+    pub state: &'a EntityState,
+    pub result: &'a EntityResult,
+}
+
+/// The entity's rules, ready for one pair at a time.
+struct Tests<'a> {
+    scoring: &'a Scoring<'a>,
+    rules: Vec<Predicate<'a>>,
+    block: Option<Predicate<'a>>,
+    /// Whether a match rule finds its pairs by a model's blocking.
+    is_by_model: bool,
+}
+
+fn pairs_in(count: usize) -> u64 {
+    (count * count.saturating_sub(1) / 2) as u64
+}
+
+fn pairs_of(records: &[RecordIx]) -> impl Iterator<Item = [RecordIx; 2]> + Clone {
+    records.iter().enumerate().flat_map(move |(at, &a)| records[at + 1..].iter().map(move |&b| [a, b]))
+}
+
+/// How many pairs of these records differ in a label. A record without one differs from all.
+fn parted_pairs(records: &[RecordIx], label: impl Fn(RecordIx) -> Option<usize>) -> u64 {
+    let mut labels: Vec<usize> = records.iter().filter_map(|&record| label(record)).collect();
+    labels.sort_unstable();
+    pairs_in(records.len()) - labels.chunk_by(|a, b| a == b).map(|run| pairs_in(run.len())).sum::<u64>()
+}
+
+/// The positions of the greatest counts, with those.
+fn worst(counts: &[u64]) -> Vec<(usize, u64)> {
+    let mut wrong: Vec<(usize, u64)> = counts.iter().copied().enumerate().filter(|&(_, count)| count > 0).collect();
+    wrong.sort_by_key(|&(_, count)| Reverse(count));
+    wrong.truncate(WORST);
+    wrong
+}
+
+impl Scoring<'_> {
+    pub fn against(&self, truth: &Labels, place: &str) -> Result<Evaluation> {
+        let (table, clusters) = (self.night.table, &self.result.clusters);
+        let mut labels = vec![None; table.len()];
+        let known = truth.of_record.iter().filter_map(|(name, &label)| Some((table.find(name)?, label as usize)));
+        known.for_each(|(record, label)| labels[record] = Some(label));
+        let labelled: Vec<RecordIx> = RecordIx::all(table.len()).filter(|&record| labels[record].is_some()).collect();
+        if labelled.is_empty() {
+            let first = truth.of_record.keys().next().map(|name| format!(", such as {name},")).unwrap_or_default();
+            return Err(Error::Input(format!(
+                "{place}: none of its labelled records{first} is in the sources. Check its `source` and `record_id` columns."
+            )));
+        }
+        let (label_of, cluster_of) =
+            (|record: RecordIx| labels[record], |record| clusters.of(record).map(|at| at.index()));
+        let things = Lists::grouped(
+            truth.names.texts().len(),
+            labelled.iter().filter_map(|&record| Some((label_of(record)?, record))),
+        );
+        let found =
+            Lists::grouped(clusters.len(), labelled.iter().filter_map(|&record| Some((cluster_of(record)?, record))));
+        let [true_pairs, pairs] = [&things, &found].map(|sets| sets.iter().map(|set| pairs_in(set.len())).sum::<u64>());
+        if true_pairs + pairs > self.night.guards.max_pairs {
+            return Err(Error::Input(format!(
+                "{place}: scoring would test {} pairs, and `max_pairs` is {}. Leave the label empty where it is unknown.",
+                true_pairs + pairs,
+                self.night.guards.max_pairs
+            )));
+        }
+        let wrong: Vec<u64> = found.iter().map(|set| parted_pairs(set, label_of)).collect();
+        let missed: Vec<u64> = things.iter().map(|set| parted_pairs(set, cluster_of)).collect();
+
+        let tests = self.tests();
+        let wrong_merge = |(at, pairs): (usize, u64)| {
+            let wrong = pairs_of(found.get(at)).filter(|&[a, b]| label_of(a) != label_of(b));
+            self.mistake(self.state.ledger.text(self.result.ids[at]), pairs, tests.why_together(wrong))
+        };
+        let miss = |(at, pairs): (usize, u64)| {
+            let parted = pairs_of(things.get(at)).filter(|&[a, b]| !self.are_together(a, b));
+            self.mistake(truth.names.texts().get(at), pairs, tests.why_apart(parted))
+        };
+        Ok(Evaluation {
+            entity: self.entity.name.clone(),
+            records: labelled.len(),
+            unknown_records: truth.of_record.len() - labelled.len(),
+            true_pairs,
+            overall: Accuracy::new(pairs, pairs - wrong.iter().sum::<u64>(), true_pairs),
+            rules: tests.per_rule(&found, &labels, true_pairs),
+            blocking: tests.blocking_loss(&things, true_pairs),
+            wrong_merges: worst(&wrong).into_iter().map(wrong_merge).collect(),
+            missed: worst(&missed).into_iter().map(miss).collect(),
+        })
+    }
+
+    fn tests(&self) -> Tests<'_> {
+        let (rules, block) = (&self.entity.matches, self.entity.block.as_ref());
+        Tests {
+            scoring: self,
+            rules: rules.iter().map(|rule| Predicate::new(&rule.condition, self.values)).collect(),
+            block: block.map(|block| Predicate::new(block, self.values)),
+            is_by_model: rules.iter().any(|rule| Plan::new(&rule.condition, block).needs_model()),
+        }
+    }
+
+    fn are_together(&self, a: RecordIx, b: RecordIx) -> bool {
+        self.result.clusters.of(a).is_some_and(|own| self.result.clusters.of(b) == Some(own))
+    }
+
+    fn mistake(&self, id: &str, pairs: u64, (records, cause): ([RecordIx; 2], String)) -> Mistake {
+        Mistake {
+            id: id.to_owned(),
+            pairs,
+            records: records.map(|record| self.night.table.name(record).to_string()),
+            cause,
+        }
+    }
+}
+
+impl Tests<'_> {
+    /// The positions of the match rules that a pair meets.
+    fn met(&self, [a, b]: [RecordIx; 2]) -> impl Iterator<Item = usize> {
+        let is_open = self.block.iter().all(|block| block.holds(a, b));
+        (0..self.rules.len()).filter(move |&at| is_open && self.rules[at].holds(a, b))
+    }
+
+    /// What kept a pair from being compared, if anything did.
+    fn barrier(&self, [a, b]: [RecordIx; 2]) -> Option<&'static str> {
+        let Scoring { parents, values, .. } = self.scoring;
+        let meets_a_plain_rule = || self.rules.iter().any(|rule| rule.holds_without_model(a, b));
+        if parents.is_some_and(|parents| parents.of(a) != parents.of(b)) {
+            Some("their parents differ")
+        } else if self.block.iter().any(|block| !block.holds(a, b)) {
+            Some("`block` leaves them out")
+        } else if self.is_by_model && !values.model().compares(a, b) && !meets_a_plain_rule() {
+            Some("the model's blocking leaves them out")
+        } else {
+            None
+        }
+    }
+
+    fn per_rule(&self, found: &Lists<RecordIx>, labels: &[Option<usize>], true_pairs: u64) -> Vec<RuleAccuracy> {
+        // Per rule, by whether it is the only one and by whether the pair is right.
+        let none = || vec![[[0_u64; 2]; 2]; self.rules.len()];
+        let count = |mut counts: Vec<[[u64; 2]; 2]>, cluster: usize| {
+            for pair @ [a, b] in pairs_of(found.get(cluster)) {
+                let met: Vec<usize> = self.met(pair).collect();
+                met.iter().for_each(|&rule| {
+                    counts[rule][usize::from(met.len() == 1)][usize::from(labels[a] == labels[b])] += 1
+                });
+            }
+            counts
+        };
+        let parts: Vec<_> = (0..found.len()).into_par_iter().fold(none, count).collect();
+        let of_rule = |(at, name): (usize, &String)| {
+            let sum = |only: usize, right: usize| parts.iter().map(|part| part[at][only][right]).sum::<u64>();
+            let (right, wrong) = (sum(0, 1) + sum(1, 1), sum(0, 0) + sum(1, 0));
+            let accuracy = Accuracy::new(right + wrong, right, true_pairs);
+            RuleAccuracy { name: name.clone(), accuracy, only_right: sum(1, 1), only_wrong: sum(1, 0) }
+        };
+        self.scoring.state.rule_names.iter().enumerate().map(of_rule).collect()
+    }
+
+    fn blocking_loss(&self, things: &Lists<RecordIx>, true_pairs: u64) -> BlockingLoss {
+        let lost = |at: usize| pairs_of(things.get(at)).filter(|&pair| self.barrier(pair).is_some());
+        let counts = (0..things.len())
+            .into_par_iter()
+            .flat_map_iter(lost)
+            .map(|[a, b]| (1, u64::from(self.scoring.are_together(a, b))));
+        let (lost, recovered) = counts.reduce(|| (0, 0), |x, y| (x.0 + y.0, x.1 + y.1));
+        BlockingLoss { lost, share: share(lost, true_pairs), recovered }
+    }
+
+    fn with_probability(&self, [a, b]: [RecordIx; 2], cause: &str) -> ([RecordIx; 2], String) {
+        let probability =
+            self.is_by_model.then(|| format!(", at probability {:.2}", self.scoring.values.model().probability(a, b)));
+        ([a, b], format!("{cause}{}", probability.unwrap_or_default()))
+    }
+
+    fn why_together(&self, mut pairs: impl Iterator<Item = [RecordIx; 2]> + Clone) -> ([RecordIx; 2], String) {
+        match pairs.clone().find_map(|pair| Some((pair, self.met(pair).next()?))) {
+            Some((pair, rule)) => {
+                self.with_probability(pair, &format!("linked by {}", self.scoring.state.rule_names[rule]))
+            }
+            None => self.with_probability(pairs.next().expect("there is a wrong pair"), "joined through other records"),
+        }
+    }
+
+    fn why_apart(&self, mut pairs: impl Iterator<Item = [RecordIx; 2]> + Clone) -> ([RecordIx; 2], String) {
+        let first_met = pairs.clone().find_map(|pair| Some((pair, self.met(pair).next()?)));
+        let pair = first_met.map(|(pair, _)| pair).or_else(|| pairs.next()).expect("there is a missed pair");
+        let cause = match (self.barrier(pair), first_met) {
+            (Some(barrier), _) => barrier.to_owned(),
+            (None, Some((_, rule))) => {
+                format!(
+                    "{} holds, but a constraint or other records keep them apart",
+                    self.scoring.state.rule_names[rule]
+                )
+            }
+            (None, None) => String::from("no rule links them"),
+        };
+        self.with_probability(pair, &cause)
+    }
+}

@@ -1,0 +1,82 @@
+//! A saved model, applied to tonight's records.
+
+use std::collections::BTreeMap;
+
+use idemlink_blocking::{OverBudget, PairModel, ScoredPair};
+use idemlink_records::{Cells, RecordIx};
+use rayon::prelude::*;
+
+use crate::chance::Surprises;
+use crate::keys::BlockingKey;
+use crate::mixture::{Judge, Mixture};
+use crate::scorer::Scorer;
+use crate::{Model, Subject, candidates};
+
+pub struct Applied {
+    scorer: Scorer,
+    cut: f64,
+    /// Per key of the blocking, each record's values.
+    keys: Vec<Cells>,
+    passes: Vec<Vec<usize>>,
+    candidates: Vec<ScoredPair>,
+}
+
+impl Model {
+    /// Scores the pairs of its blocking, and keeps those of probability `least` or more. It must [`fit`](Self::fits).
+    pub fn apply(&self, subject: &Subject, least: f64) -> Result<Applied, OverBudget> {
+        let graders = subject.graders(self.fields.iter().map(|field| &field.scale));
+        let surprises =
+            self.fields.par_iter().zip(&graders.fields).map(|(field, grader)| Surprises::new(&field.chance, grader));
+        let mut numbers: BTreeMap<&BlockingKey, usize> =
+            self.blocking.iter().flat_map(|pass| &pass.keys).map(|key| (key, 0)).collect();
+        numbers.values_mut().enumerate().for_each(|(at, number)| *number = at);
+        let cells = |key: &BlockingKey| {
+            let field = self.fields.iter().position(|field| field.name == key.field).expect("checked on reading");
+            key.part.cells(&graders, field, &self.fields[field].scale)
+        };
+        let mut applied = Applied {
+            keys: numbers.par_iter().map(|(key, _)| cells(key)).collect(),
+            passes: self.blocking.iter().map(|pass| pass.keys.iter().map(|key| numbers[key]).collect()).collect(),
+            scorer: Scorer {
+                surprises: surprises.collect(),
+                mixture: Mixture::load(&self.relations, &subject.source_names(), &subject.fields),
+                judge: Judge::of(subject.settings),
+                sources: subject.sources(),
+                graders,
+            },
+            cut: self.cut,
+            candidates: Vec::new(),
+        };
+        applied.candidates = candidates::find(subject, &applied.scorer, &applied.passes(), least / (1.0 - least))?;
+        Ok(applied)
+    }
+}
+
+impl Applied {
+    fn passes(&self) -> Vec<Vec<&Cells>> {
+        self.passes.iter().map(|pass| pass.iter().map(|&key| &self.keys[key]).collect()).collect()
+    }
+}
+
+impl PairModel for Applied {
+    fn odds(&self, a: &[RecordIx], b: &[RecordIx]) -> f64 {
+        self.scorer.odds_of_sets(a, b)
+    }
+
+    fn cut(&self) -> f64 {
+        self.cut
+    }
+
+    fn cells(&self) -> Vec<&Cells> {
+        self.scorer.cells()
+    }
+
+    fn candidates(&self) -> &[ScoredPair] {
+        &self.candidates
+    }
+
+    fn compares(&self, a: RecordIx, b: RecordIx) -> bool {
+        let is_shared = |&key: &usize| idemlink_blocking::share_a_value(self.keys[key].of(a), self.keys[key].of(b));
+        self.passes.iter().any(|pass| pass.iter().all(is_shared))
+    }
+}

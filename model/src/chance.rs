@@ -1,0 +1,125 @@
+//! How surprising it would be for two different things to be as alike as two records are.
+
+use idemlink_records::{RecordIx, ValueIx};
+use idemlink_rules::Level;
+
+use crate::grading::{Grade, Grader};
+use crate::saved::{Chance, LEAST_COMMON, rounded};
+
+const BANDS: usize = 10;
+
+/// One over the chance of each grade of a field.
+pub(crate) struct Surprises {
+    /// Per value.
+    same: Vec<f32>,
+    /// Per value, how common it is. A common value has many near ones.
+    bands: Vec<u8>,
+    near: [[f32; BANDS]; Level::COUNT],
+}
+
+fn bands(grader: &Grader, counts: &[u32]) -> Vec<u8> {
+    let band = |(value, &count): (ValueIx, &u32)| {
+        let count = count.max(grader.rarest_word(value).unwrap_or(0));
+        (count.max(1).ilog(4) as usize).min(BANDS - 1) as u8
+    };
+    ValueIx::all(counts.len()).zip(counts).map(band).collect()
+}
+
+fn band_of(bands: &[u8], grade: Grade) -> usize {
+    bands[grade.values[0].index()].max(bands[grade.values[1].index()]).into()
+}
+
+impl Chance {
+    /// Counts things and not records, or a thing with many records would make its own values look common.
+    /// `things` labels each record, and `strangers` are the grades of random pairs of different things.
+    pub fn measure(
+        grader: &Grader,
+        records: &[RecordIx],
+        things: &[u32],
+        strangers: impl Iterator<Item = Grade>,
+    ) -> Self {
+        let column = &grader.column;
+        let held = |&record: &RecordIx| column.cells.of(record).iter().map(move |&value| (things[record], value));
+        let mut holders: Vec<(u32, ValueIx)> = records.iter().flat_map(held).collect();
+        holders.sort_unstable();
+        holders.dedup();
+        let mut counts = vec![0_u32; column.values.len()];
+        holders.iter().for_each(|&(_, value)| counts[value] += 1);
+        let things = holders.chunk_by(|a, b| a.0 == b.0).count().max(1);
+
+        // As Good and Turing reckon: the values seen twice tell how often one seen once would come again.
+        let [once, twice] = [1, 2].map(|times| counts.iter().filter(|&&count| count == times).count() as f64);
+        let rare = (2.0 * twice + 1.0) / (once + 2.0 * twice + 1.0) / things as f64;
+        let common = column.values.iter().zip(&counts).filter(|&(_, &count)| count >= LEAST_COMMON);
+        let common = common.map(|(text, &count)| (text.to_owned(), count)).collect();
+
+        let bands = bands(grader, &counts);
+        let (mut seen, mut pairs) = ([[0.0; BANDS]; Level::COUNT], [0.0; BANDS]);
+        for grade in strangers {
+            seen[grade.level as usize][band_of(&bands, grade)] += 1.0;
+            pairs[band_of(&bands, grade)] += 1.0;
+        }
+        let used = bands.iter().max().map_or(1, |&band| usize::from(band) + 1);
+        let by_band = |level: Level| {
+            let seen = seen[level as usize];
+            let overall = (seen.iter().sum::<f64>() + 0.5) / (pairs.iter().sum::<f64>() + 1.0);
+            (0..used).map(|band| rounded((seen[band] + 1.0) / (pairs[band] + 1.0 / overall))).collect()
+        };
+        let near = Level::of(grader.kind).iter().filter(|level| !matches!(level, Level::Same | Level::Different));
+        let levels = near.map(|&level| (level.name().to_owned(), by_band(level))).collect();
+        Self { things, rare: rounded(rare), levels, common }
+    }
+
+    fn of_value(&self, count: u32) -> f64 {
+        if count < LEAST_COMMON { self.rare } else { f64::from(count - 1) / self.things as f64 }
+    }
+
+    /// The chance that two things have the same value.
+    pub fn of_same(&self) -> f64 {
+        let share = |count: &u32| f64::from(*count) / self.things as f64;
+        let listed: f64 = self.common.values().map(share).sum();
+        let among_listed: f64 = self.common.values().map(|count| share(count) * self.of_value(*count)).sum();
+        (among_listed + (1.0 - listed).max(0.0) * self.rare).min(1.0)
+    }
+
+    /// The chance of a level for a value as common as most things' values are.
+    pub fn typical(&self, level: Level) -> f64 {
+        let mut counts: Vec<u32> = self.common.values().copied().collect();
+        counts.sort_unstable_by(|a, b| b.cmp(a));
+        let mut holders = 0;
+        let is_median = |count: &u32| {
+            holders += *count as usize;
+            2 * holders >= self.things
+        };
+        let count = counts.into_iter().find(is_median).unwrap_or(1);
+        match self.levels.get(level.name()) {
+            Some(bands) => bands.get(count.ilog(4) as usize).or(bands.last()).copied().unwrap_or(1.0),
+            None => self.of_value(count),
+        }
+    }
+}
+
+impl Surprises {
+    pub fn new(chance: &Chance, grader: &Grader) -> Self {
+        let common: foldhash::HashMap<&str, u32> =
+            chance.common.iter().map(|(text, &count)| (&**text, count)).collect();
+        let counts: Vec<u32> = grader.column.values.iter().map(|text| common.get(text).copied().unwrap_or(1)).collect();
+        let mut near = [[0.0; BANDS]; Level::COUNT];
+        for &level in Level::of(grader.kind) {
+            let Some(chances) = chance.levels.get(level.name()) else { continue };
+            let of_band = |band: usize| chances.get(band).or(chances.last()).copied().unwrap_or(1.0);
+            near[level as usize] = std::array::from_fn(|band| of_band(band).recip() as f32);
+        }
+        let same = counts.iter().map(|&count| chance.of_value(count).recip() as f32).collect();
+        Self { same, bands: bands(grader, &counts), near }
+    }
+
+    #[inline]
+    pub fn of(&self, grade: Grade) -> f64 {
+        f64::from(match grade.level {
+            Level::Same => self.same[grade.values[0]],
+            Level::Different => 0.0,
+            level => self.near[level as usize][band_of(&self.bands, grade)],
+        })
+    }
+}

@@ -1,0 +1,110 @@
+//! The odds that two records, or two sets of records, are one thing.
+
+use std::sync::Arc;
+
+use idemlink_records::{Cells, RecordIx};
+use idemlink_rules::Level;
+
+use crate::chance::Surprises;
+use crate::grading::Graders;
+use crate::mixture::{Judge, Mixture, pairing, weigh_in};
+use crate::relations::PerRelation;
+
+/// A larger set is judged by this many of its records.
+const DELEGATES: usize = 12;
+
+pub(crate) struct Scorer {
+    pub graders: Arc<Graders>,
+    pub surprises: Vec<Surprises>,
+    pub mixture: Mixture,
+    pub judge: Judge,
+    /// Each record's source.
+    pub sources: Cells,
+}
+
+pub(crate) fn tune(name: &str, default: f64) -> f64 {
+    static VARS: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| {
+        std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("T_")?.to_owned(), v.parse().ok()?))).collect()
+    });
+    VARS.iter().find(|(k, _)| k == name).map_or(default, |(_, v)| *v)
+}
+
+fn delegates(records: &[RecordIx]) -> Vec<RecordIx> {
+    let count = records.len().min(DELEGATES);
+    (0..count).map(|at| records[at * records.len() / count]).collect()
+}
+
+/// A record for each distinct cell that these records have filled, and how many have it.
+fn distinct(cells: &Cells, records: &[RecordIx]) -> Vec<(RecordIx, f64)> {
+    let mut found: Vec<(RecordIx, f64)> = Vec::with_capacity(records.len());
+    for &record in records.iter().filter(|&&record| !cells.of(record).is_empty()) {
+        match found.iter_mut().find(|(known, _)| cells.of(*known) == cells.of(record)) {
+            Some((_, count)) => *count += 1.0,
+            None => found.push((record, 1.0)),
+        }
+    }
+    found
+}
+
+impl Scorer {
+    pub fn cells(&self) -> Vec<&Cells> {
+        self.graders.fields.iter().map(|field| &field.column.cells).chain([&self.sources]).collect()
+    }
+
+    fn shares(&self, a: RecordIx, b: RecordIx) -> PerRelation {
+        self.mixture.shares[pairing(self.sources.of(a)[0].0, self.sources.of(b)[0].0)]
+    }
+
+    #[inline]
+    fn ratios(&self, field: usize, by_chance: &PerRelation, a: RecordIx, b: RecordIx) -> Option<PerRelation> {
+        let grade = self.graders.grade(field, a, b)?;
+        let (agreement, surprise) = (&self.mixture.fields[field], self.surprises[field].of(grade));
+        Some(self.judge.ratios(field, by_chance, agreement, grade.level, surprise))
+    }
+
+    pub fn odds(&self, a: RecordIx, b: RecordIx) -> f64 {
+        let mut fits = self.shares(a, b);
+        for (field, agreement) in self.mixture.fields.iter().enumerate() {
+            if let Some(ratios) = self.ratios(field, &agreement[Level::Different as usize], a, b) {
+                weigh_in(&mut fits, &ratios);
+            }
+        }
+        self.judge.odds(&fits)
+    }
+
+    /// Each field counts once, however many records have it: one record may give the name and another the date.
+    pub fn odds_of_sets(&self, a: &[RecordIx], b: &[RecordIx]) -> f64 {
+        if let ([a], [b]) = (a, b) {
+            return self.odds(*a, *b);
+        }
+        let (a, b) = (delegates(a), delegates(b));
+        // A source that lists each thing once speaks against a cluster with two of its records.
+        let odds = |shares: &PerRelation| self.judge.odds(shares);
+        let sources = [&a, &b].map(|records| distinct(&self.sources, records));
+        let pairings = sources[0].iter().flat_map(|&(a, _)| sources[1].iter().map(move |&(b, _)| self.shares(a, b)));
+        let mut fits = pairings.min_by(|x, y| odds(x).total_cmp(&odds(y))).expect("a set has a record");
+        for field in 0..self.mixture.fields.len() {
+            let [own, other] = [&a, &b].map(|records| distinct(&self.graders.fields[field].column.cells, records));
+            let pairs: f64 =
+                [&own, &other].map(|cells| cells.iter().map(|(_, count)| count).sum::<f64>()).iter().product();
+            if pairs == 0.0 {
+                continue;
+            }
+            let (by_chance, mut mean) = (self.left_to_chance(field, pairs), PerRelation::default());
+            for (&(a, own), &(b, other)) in own.iter().flat_map(|own| other.iter().map(move |other| (own, other))) {
+                let ratios = self.ratios(field, &by_chance, a, b).expect("both have the field");
+                mean.iter_mut().zip(ratios).for_each(|(mean, ratio)| *mean += ratio * own * other / pairs);
+            }
+            weigh_in(&mut fits, &mean);
+        }
+        self.judge.odds(&fits) * libm::pow((a.len() * b.len()) as f64, tune("SIZE", 0.0))
+    }
+
+    /// One record may be wrong, but the more pairs of a cluster disagree, the less that explains it.
+    fn left_to_chance(&self, field: usize, pairs: f64) -> PerRelation {
+        let (alone, witnesses) =
+            (self.mixture.fields[field][Level::Different as usize], libm::pow(pairs, tune("G", 0.5)));
+        let shrunk = |share: f64| share / (share + (1.0 - share) * witnesses);
+        std::array::from_fn(|at| if self.judge.is_match(at) { shrunk(alone[at]) } else { alone[at] })
+    }
+}

@@ -1,0 +1,87 @@
+//! The records that a model is trained on or applied to.
+
+use std::sync::Arc;
+
+use idemlink_fields::FieldType;
+use idemlink_records::{Cells, Clusters, Column, RecordIx, Table};
+use idemlink_rules::{Field, ModelSettings};
+
+use crate::grading::Graders;
+use crate::mixture::Judge;
+use crate::saved::Scale;
+
+pub struct Subject<'a> {
+    pub(crate) settings: &'a ModelSettings,
+    pub(crate) table: &'a Table,
+    /// The name and type of each of the model's fields.
+    pub(crate) fields: Vec<(&'a str, FieldType)>,
+    pub(crate) columns: Vec<Arc<Column>>,
+    /// Those that have any of the fields, and a parent if they need one. In order.
+    pub(crate) records: Vec<RecordIx>,
+    /// With `within`, each record's parent cluster.
+    pub(crate) parents: Option<Cells>,
+    pub(crate) max_pairs: u64,
+}
+
+pub(crate) fn named_fields<'a>(settings: &ModelSettings, all: &'a [Field]) -> Vec<(&'a str, FieldType)> {
+    settings.fields.iter().map(|&field| (all[field].name.as_str(), all[field].kind())).collect()
+}
+
+impl Judge {
+    pub fn of(settings: &ModelSettings) -> Self {
+        let position =
+            |field| settings.fields.iter().position(|&own| own == field).expect("a pin is of a model's field");
+        let pins = settings.pins.iter().map(|pin| (position(pin.field), pin.level, pin.weight));
+        Self::new(settings.relatives_together, settings.fields.len(), pins)
+    }
+}
+
+impl<'a> Subject<'a> {
+    /// `matchable` holds the cleaned values of each of `fields`, without those that are missing for matching.
+    pub fn new(
+        settings: &'a ModelSettings,
+        fields: &'a [Field],
+        table: &'a Table,
+        matchable: &[Arc<Column>],
+        parents: Option<&Clusters>,
+        max_pairs: u64,
+    ) -> Self {
+        let columns: Vec<_> = settings.fields.iter().map(|&field| Arc::clone(&matchable[field])).collect();
+        let all = RecordIx::all(table.len());
+        let counts = |&record: &RecordIx| {
+            columns.iter().any(|column| !column.cells.of(record).is_empty())
+                && parents.is_none_or(|parents| parents.of(record).is_some())
+        };
+        Self {
+            settings,
+            table,
+            fields: named_fields(settings, fields),
+            records: all.clone().filter(counts).collect(),
+            parents: parents.map(|parents| all.map(|record| parents.of(record).map(|parent| parent.0)).collect()),
+            columns,
+            max_pairs,
+        }
+    }
+
+    /// How many records the model can say something of.
+    pub fn count(&self) -> usize {
+        self.records.len()
+    }
+
+    pub(crate) fn source_of(&self, record: RecordIx) -> u32 {
+        self.table.source_of(record) as u32
+    }
+
+    pub(crate) fn sources(&self) -> Cells {
+        RecordIx::all(self.table.len()).map(|record| Some(self.source_of(record))).collect()
+    }
+
+    pub(crate) fn source_names(&self) -> Vec<&str> {
+        self.table.sources().iter().map(|source| source.name.as_str()).collect()
+    }
+
+    pub(crate) fn graders<'s>(&self, scales: impl Iterator<Item = &'s Scale>) -> Arc<Graders> {
+        let fields = self.fields.iter().zip(&self.columns).zip(scales);
+        Arc::new(Graders::new(fields.map(|((&(_, kind), column), scale)| (kind, Arc::clone(column), scale)).collect()))
+    }
+}

@@ -1,0 +1,210 @@
+//! Trains a model without labels. The same records give the same model, bit for bit.
+//!
+//! How rare a value is depends on which records are one thing, and that depends on the model.
+//! So each round counts values over the things that the round before it found.
+
+use std::sync::Arc;
+
+use idemlink_blocking::{OverBudget, ScoredPair};
+use idemlink_records::{Cells, RecordIx, UnionFind};
+use rayon::prelude::*;
+
+use crate::chance::Surprises;
+use crate::fitting::Fitting;
+use crate::grading::Graders;
+use crate::keys::{BlockingKey, Part};
+use crate::mixture::Judge;
+use crate::passes::{Choice, Planner};
+use crate::patterns::Patterns;
+use crate::relations::Structure;
+use crate::sample::Sample;
+use crate::saved::{Chance, Pass, SavedField, Scale, VERSION};
+use crate::scorer::{Scorer, tune};
+use crate::{Model, Subject, candidates};
+
+const ROUNDS: usize = 3;
+/// Records count as one thing at these odds.
+const SURE: f64 = 9.0;
+/// Bounds the search for passes, whose work grows with the cube of the keys.
+const MOST_KEYS: usize = 56;
+/// Pairs are also drawn from those that share two of this many fields.
+const FIELDS_PAIRED: usize = 7;
+/// The cut is the lowest probability at which this share of the links is expected to be right.
+const PRECISION: f64 = 0.98;
+const CUTS: std::ops::RangeInclusive<u8> = 50..=90;
+
+struct Trainer<'a> {
+    subject: &'a Subject<'a>,
+    graders: Arc<Graders>,
+    /// Each field's whole value first, the most telling first.
+    parts: Vec<(usize, Part)>,
+    keys: Vec<Cells>,
+    random: Sample,
+    sample: Sample,
+}
+
+struct Round {
+    chances: Vec<Chance>,
+    scorer: Scorer,
+    /// Per pair of the sample.
+    probabilities: Vec<f64>,
+}
+
+impl Model {
+    /// `decided` holds the pairs that analysts have judged, and whether each is one thing.
+    pub fn train(subject: &Subject, decided: &[([RecordIx; 2], bool)]) -> Result<Self, OverBudget> {
+        let t0 = std::time::Instant::now();
+        let lap = |what: &str| {
+            if tune("V", 0.0) > 0.0 {
+                eprintln!("{what} {:?}", t0.elapsed())
+            }
+        };
+        let scales: Vec<Scale> = subject
+            .fields
+            .par_iter()
+            .zip(&subject.columns)
+            .map(|(&(_, kind), column)| Scale::of(kind, column))
+            .collect();
+        let trainer = Trainer::new(subject, &scales, decided);
+        lap("sampled");
+        let mut round = trainer.round(&(0..subject.table.len() as u32).collect::<Vec<_>>());
+        lap("round 0");
+        let passes = trainer.passes(&round);
+        lap("passes");
+        let passes: Vec<Vec<&Cells>> =
+            passes.iter().map(|pass| pass.keys.iter().map(|&key| &trainer.keys[key]).collect()).collect();
+        let mut pairs = candidates::find(subject, &round.scorer, &passes, 0.01)?;
+        lap("candidates");
+        for number in 1..tune("ROUNDS", ROUNDS as f64) as usize {
+            if number > 1 {
+                pairs.par_iter_mut().for_each(|pair| pair.odds = round.scorer.odds(pair.records[0], pair.records[1]));
+            }
+            round = trainer.round(&things(subject, &pairs));
+            lap("round");
+        }
+
+        let key = |&key: &usize| {
+            let (field, part) = trainer.parts[key];
+            BlockingKey { field: subject.fields[field].0.to_owned(), part }
+        };
+        let pass = |pass: Choice| Pass { keys: pass.keys.iter().map(key).collect(), pairs: pass.pairs.round() as u64 };
+        let field = |((&(name, kind), chance), scale): ((&(&str, idemlink_fields::FieldType), Chance), Scale)| {
+            SavedField { name: name.to_owned(), kind: kind.name().to_owned(), chance, scale }
+        };
+        Ok(Self {
+            version: VERSION,
+            records: subject.count(),
+            relatives_together: subject.settings.relatives_together,
+            within: subject.parents.is_some(),
+            cut: trainer.cut(&round),
+            blocking: trainer.passes(&round).into_iter().map(pass).collect(),
+            relations: round.scorer.mixture.save(&subject.source_names(), &subject.fields),
+            fields: subject.fields.iter().zip(round.chances).zip(scales).map(field).collect(),
+        })
+    }
+}
+
+/// Labels each record with the thing that it surely is.
+fn things(subject: &Subject, pairs: &[ScoredPair]) -> Vec<u32> {
+    let sets = UnionFind::new(subject.table.len());
+    let sure = pairs.par_iter().filter(|pair| pair.odds >= tune("SURE", SURE));
+    sure.for_each(|ScoredPair { records: [a, b], .. }| sets.join(a.index(), b.index()));
+    (0..subject.table.len()).map(|record| sets.root(record) as u32).collect()
+}
+
+/// The parts of fields that blocking may use. Those of fields with many distinct values come first.
+fn parts(graders: &Graders) -> Vec<(usize, Part)> {
+    let mut fields: Vec<usize> = (0..graders.fields.len()).collect();
+    fields.sort_by_key(|&field| std::cmp::Reverse(graders.fields[field].column.values.len()));
+    fields.truncate(MOST_KEYS / 2);
+    let mut parts: Vec<(usize, Part)> = fields.iter().map(|&field| (field, Part::Whole)).collect();
+    for field in fields.into_iter().filter(|&field| graders.fields[field].column.values.len() > 12) {
+        for &part in &Part::of(graders.fields[field].kind)[1..] {
+            if part != Part::AnyName || graders.name_parts.len() > 1 && parts.iter().all(|&(_, known)| known != part) {
+                parts.push((field, part));
+            }
+        }
+    }
+    parts.truncate(MOST_KEYS);
+    parts
+}
+
+impl<'a> Trainer<'a> {
+    fn new(subject: &'a Subject<'a>, scales: &[Scale], decided: &[([RecordIx; 2], bool)]) -> Self {
+        let graders = subject.graders(scales.iter());
+        let parts = parts(&graders);
+        let keys: Vec<Cells> =
+            parts.par_iter().map(|&(field, part)| part.cells(&graders, field, &scales[field])).collect();
+
+        let is_drawn = |&(_, (_, part)): &(&Cells, &(usize, Part))| {
+            matches!(part, Part::Whole | Part::Building | Part::RareWords | Part::FirstWord | Part::LastWord)
+        };
+        let first_values = |(key, _): (&Cells, _)| key.iter().map(|cell| cell.first().map(|value| value.0)).collect();
+        let drawn: Vec<Cells> = keys.iter().zip(&parts).filter(is_drawn).map(first_values).collect();
+        let paired = parts.iter().take(FIELDS_PAIRED).filter(|(_, part)| *part == Part::Whole).count();
+        let twos = (0..paired).flat_map(|first| (first + 1..paired).map(move |second| vec![first, second]));
+        let strata: Vec<Vec<usize>> = (0..drawn.len()).map(|key| vec![key]).chain(twos).collect();
+        let sample = Sample::stratified(subject, &graders, &drawn, &strata, decided);
+        Self { subject, random: Sample::random(subject, &graders), sample, graders, parts, keys }
+    }
+
+    fn round(&self, things: &[u32]) -> Round {
+        let (subject, graders) = (self.subject, &self.graders.fields);
+        let chance = |field: usize| {
+            let pairs = self.random.pairs.iter().enumerate();
+            let strangers = pairs.filter(|(_, pair)| things[pair.records[0]] != things[pair.records[1]]);
+            let grades = strangers.filter_map(|(at, _)| self.random.grades(at)[field]);
+            let chance = Chance::measure(&graders[field], &subject.records, things, grades);
+            (Surprises::new(&chance, &graders[field]), chance)
+        };
+        let (surprises, chances): (Vec<_>, Vec<_>) = (0..graders.len()).into_par_iter().map(chance).unzip();
+        let most = chances.iter().map(|chance| chance.things).max().unwrap_or(1) as f64;
+        let fields: Vec<_> = graders
+            .iter()
+            .zip(&chances)
+            .map(|(grader, chance)| (grader.kind, chance, chance.things as f64 / most))
+            .collect();
+        let (judge, patterns) =
+            (Judge::of(subject.settings), Patterns::new(&self.sample, &surprises, subject.table.sources().len() + 1));
+        let fitting = Fitting {
+            structure: &Structure::new(&fields, subject.settings.relatives_together),
+            kinds: &graders.iter().map(|grader| grader.kind).collect::<Vec<_>>(),
+            patterns: &patterns,
+            judge: &judge,
+            records: subject.count(),
+        };
+        let (mixture, of_patterns) = fitting.fit();
+        Round {
+            scorer: Scorer {
+                graders: Arc::clone(&self.graders),
+                surprises,
+                mixture,
+                judge,
+                sources: subject.sources(),
+            },
+            probabilities: patterns.of_pair.iter().map(|&pattern| of_patterns[pattern]).collect(),
+            chances,
+        }
+    }
+
+    fn passes(&self, round: &Round) -> Vec<Choice> {
+        let likely = self.sample.pairs.iter().zip(&round.probabilities).filter(|&(_, &probability)| probability >= 0.2);
+        let planner = Planner {
+            subject: self.subject,
+            keys: &self.keys,
+            wholes: self.parts.iter().take_while(|(_, part)| *part == Part::Whole).count(),
+            matches: likely.map(|(pair, probability)| (pair.records, pair.weight * probability)).collect(),
+        };
+        planner.choose()
+    }
+
+    fn cut(&self, round: &Round) -> f64 {
+        let is_precise = |&cut: &f64| {
+            let links =
+                self.sample.pairs.iter().zip(&round.probabilities).filter(|&(_, &probability)| probability >= cut);
+            links.map(|(pair, probability)| pair.weight * (probability - tune("PREC", PRECISION))).sum::<f64>() > 0.0
+        };
+        let mut cuts = CUTS.map(|percent| f64::from(percent) / 100.0);
+        tune("CUT", cuts.find(is_precise).unwrap_or(f64::from(*CUTS.end()) / 100.0))
+    }
+}
