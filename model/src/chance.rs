@@ -31,12 +31,12 @@ fn band_of(bands: &[u8], grade: Grade) -> usize {
 
 impl Chance {
     /// Counts things and not records, or a thing with many records would make its own values look common.
-    /// `things` labels each record, and `strangers` are the grades of random pairs of different things.
+    /// `things` labels each record, and `strangers` are the grades of pairs of different things, each with its weight.
     pub fn measure(
         grader: &Grader,
         records: &[RecordIx],
         things: &[u32],
-        strangers: impl Iterator<Item = Grade>,
+        strangers: impl Iterator<Item = (Grade, f64)>,
     ) -> Self {
         let column = &grader.column;
         let held = |&record: &RecordIx| column.cells.of(record).iter().map(move |&value| (things[record], value));
@@ -55,9 +55,9 @@ impl Chance {
 
         let bands = bands(grader, &counts);
         let (mut seen, mut pairs) = ([[0.0; BANDS]; Level::COUNT], [0.0; BANDS]);
-        for grade in strangers {
-            seen[grade.level as usize][band_of(&bands, grade)] += 1.0;
-            pairs[band_of(&bands, grade)] += 1.0;
+        for (grade, weight) in strangers {
+            seen[grade.level as usize][band_of(&bands, grade)] += weight;
+            pairs[band_of(&bands, grade)] += weight;
         }
         let used = bands.iter().max().map_or(1, |&band| usize::from(band) + 1);
         let by_band = |level: Level| {

@@ -7,12 +7,14 @@ use crate::mixture::{Agreement, Judge, Mixture, weigh_in};
 use crate::patterns::Patterns;
 use crate::relations::{Bond, Bounds, PerRelation, Relation, Structure, is_alike};
 
-const MOST_STEPS: usize = 300;
+const MOST_STEPS: usize = 200;
 /// Fitting ends when a step moves fewer pairs than this, per match, into or out of the matches.
 const SETTLED: f64 = 2e-5;
 /// How many pairs the starting shares count as. They decide only where the data says next to nothing.
 const PRIOR_PAIRS: f64 = 8.0;
 const PRIOR_PAIRS_PER_RELATION: f64 = 0.5;
+/// Per match that did not move. Namesakes could otherwise pass for people who all moved.
+const MOST_MOVED: f64 = 3.0;
 const NONE: PerRelation = [0.0; Relation::ALL.len()];
 const BY_CHANCE: usize = Level::Different as usize;
 
@@ -57,6 +59,7 @@ impl Fitting<'_> {
             Relation::Strangers => 1.0,
             Relation::Similar | Relation::Contemporaries => 1e-3_f64.max(few),
             Relation::Moved => few / 10.0,
+            Relation::Juniors => few / 100.0,
             _ => few,
         };
         let shares = self.patterns.pairs.iter().map(|pairs| Relation::ALL.map(|relation| share(relation) * pairs));
@@ -103,8 +106,10 @@ impl Fitting<'_> {
     fn maximise(&self, counts: Counts) -> Mixture {
         let shares = |pairs: PerRelation| {
             let is_told = |at: usize| self.structure.tells(Relation::ALL[at]);
-            let pairs: PerRelation =
+            let mut pairs: PerRelation =
                 std::array::from_fn(|at| if is_told(at) { pairs[at] + PRIOR_PAIRS_PER_RELATION } else { 0.0 });
+            let [same, moved] = [Relation::Same, Relation::Moved].map(|relation| relation as usize);
+            pairs[moved] = pairs[moved].min(MOST_MOVED * pairs[same]);
             let all: f64 = pairs.iter().sum();
             pairs.map(|pairs| pairs / all)
         };
@@ -130,14 +135,22 @@ impl Fitting<'_> {
         for (at, bond) in bonds.into_iter().enumerate() {
             let shares = match bond {
                 Bond::Chance => std::array::from_fn(|level| f64::from(level == BY_CHANCE)),
-                Bond::AsSame => agreement.map(|shares| shares[Relation::Same as usize]),
+                Bond::AsSame | Bond::LikeSame => agreement.map(|shares| shares[Relation::Same as usize]),
                 Bond::Own { alike, near } => {
                     let is_pooled = |&other: &usize| {
                         other == at || at == Relation::Same as usize && matches!(bonds[other], Bond::AsSame)
                     };
                     let pooled =
                         counted.map(|pairs| (0..bonds.len()).filter(is_pooled).map(|other| pairs[other]).sum());
-                    bounded_shares(self.kinds[field], pooled, alike, near)
+                    let own = bounded_shares(self.kinds[field], pooled, alike, near);
+                    match at != Relation::Same as usize && self.structure.has_plain_slips(field) {
+                        true => with_slips_of(
+                            self.kinds[field],
+                            own,
+                            agreement.map(|shares| shares[Relation::Same as usize]),
+                        ),
+                        false => own,
+                    }
                 }
             };
             agreement.iter_mut().zip(shares).for_each(|(level, share)| level[at] = share);
@@ -160,7 +173,8 @@ fn bounded_shares(kind: FieldType, mut pairs: [f64; Level::COUNT], alike: Bounds
     let other_pairs = pairs[BY_CHANCE] + PRIOR_PAIRS * (1.0 - alike.start - near.start);
 
     let alike_share = (alike_pairs / (alike_pairs + near_pairs + other_pairs)).clamp(alike.least, alike.most);
-    let near_share = ((1.0 - alike_share) * near_pairs / (near_pairs + other_pairs)).clamp(near.least, near.most);
+    let near_share =
+        ((1.0 - alike_share) * near_pairs / (near_pairs + other_pairs)).max(near.least - alike_share).min(near.most);
     let mut shares = [0.0; Level::COUNT];
     for (levels, share, all) in [(alike_levels, alike_share, alike_pairs), (near_levels, near_share, near_pairs)] {
         levels
@@ -169,5 +183,13 @@ fn bounded_shares(kind: FieldType, mut pairs: [f64; Level::COUNT], alike: Bounds
             .for_each(|&level| shares[level as usize] = share * pairs[level as usize] / all);
     }
     shares[BY_CHANCE] = 1.0 - alike_share - near_share;
+    shares
+}
+
+/// The same shares, with those of the alike levels divided among them as in `model`.
+fn with_slips_of(kind: FieldType, mut shares: [f64; Level::COUNT], model: [f64; Level::COUNT]) -> [f64; Level::COUNT] {
+    let alike = || Level::of(kind).iter().filter(|&&level| is_alike(kind, level)).map(|&level| level as usize);
+    let [own, all] = [shares, model].map(|shares| alike().map(|level| shares[level]).sum::<f64>());
+    alike().for_each(|level| shares[level] = own * model[level] / all);
     shares
 }

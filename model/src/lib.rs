@@ -2,6 +2,7 @@
 //!
 //! [`Model::train`] gives plain data that can be saved. [`Model::apply`] scores any night's records with it.
 
+mod aliases;
 mod applied;
 mod candidates;
 mod chance;
@@ -13,6 +14,7 @@ mod mixture;
 mod passes;
 mod patterns;
 mod relations;
+mod roles;
 mod sample;
 mod saved;
 mod scorer;

@@ -10,7 +10,7 @@ use crate::Subject;
 const MOST_PASSES: usize = 24;
 const MOST_KEYS_PER_PASS: usize = 3;
 /// The likely matches are resampled to this many of equal weight, a bit each.
-const MATCHES: usize = 8192;
+const MATCHES: usize = 16384;
 /// Pairs are counted among this many records, and scaled up.
 const RECORDS_COUNTED: usize = 30_000;
 /// Bounds the passes whose pairs are counted.
@@ -25,6 +25,8 @@ const FEW_MATCHES: f64 = 1000.0;
 pub(crate) struct Planner<'a> {
     pub subject: &'a Subject<'a>,
     pub keys: &'a [Cells],
+    /// The field of each key.
+    pub fields: Vec<usize>,
     /// How many of the first keys are a field's whole value.
     pub wholes: usize,
     /// Pairs of the sample, each with the number of true pairs that it stands for.
@@ -141,21 +143,25 @@ impl Planner<'_> {
         Counter { planner: self, records, scale: scale * scale }
     }
 
-    /// Per key, which of the resampled matches share it.
+    /// Per key, which of the resampled matches share it. Half of them take each field from another match,
+    /// as the sample lacks most of those that have a slip in every field.
     fn finds(&self, true_pairs: f64) -> Vec<Vec<u64>> {
         let (mut resampled, mut passed) = (Vec::new(), 0.0);
         for &(pair, weight) in &self.matches {
             passed += weight;
-            resampled.resize(((passed / true_pairs * MATCHES as f64).round() as usize).min(MATCHES), pair);
+            resampled.resize(((passed / true_pairs * (MATCHES / 2) as f64).round() as usize).min(MATCHES / 2), pair);
         }
-        let of_key = |key: &Cells| {
+        let of_key = |(key, &field): (&Cells, &usize)| {
+            let mut mixed = resampled.clone();
+            let mut random = Rng::with_seed(field as u64);
+            (1..mixed.len()).for_each(|at| mixed.swap(at, random.u64(..=at as u64) as usize));
             let mut bits = vec![0; MATCHES / 64];
-            for (at, &[a, b]) in resampled.iter().enumerate() {
+            for (at, &[a, b]) in resampled.iter().chain(&mixed).enumerate() {
                 bits[at / 64] |= u64::from(share_a_value(key.of(a), key.of(b))) << (at % 64);
             }
             bits
         };
-        self.keys.par_iter().map(of_key).collect()
+        self.keys.par_iter().zip(&self.fields).map(of_key).collect()
     }
 }
 

@@ -8,7 +8,8 @@ use idemlink_fields::FieldType;
 use idemlink_rules::Level;
 use serde::{Deserialize, Serialize};
 
-use crate::saved::Chance;
+use crate::roles::Role;
+use crate::scorer::tune;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -16,7 +17,10 @@ pub enum Relation {
     Same,
     /// The same, at another address.
     Moved,
+    /// People of one home; or things of one maker, owner or address.
     Relatives,
+    /// Relatives of one name, such as a father and his son.
+    Juniors,
     Namesakes,
     Neighbours,
     /// Alike in a date and in what goes with it.
@@ -30,10 +34,11 @@ pub enum Relation {
 pub(crate) type PerRelation = [f64; Relation::ALL.len()];
 
 impl Relation {
-    pub(crate) const ALL: [Self; 8] = [
+    pub(crate) const ALL: [Self; 9] = [
         Self::Same,
         Self::Moved,
         Self::Relatives,
+        Self::Juniors,
         Self::Namesakes,
         Self::Neighbours,
         Self::Contemporaries,
@@ -46,6 +51,7 @@ impl Relation {
             Self::Same => "same",
             Self::Moved => "moved",
             Self::Relatives => "relatives",
+            Self::Juniors => "juniors",
             Self::Namesakes => "namesakes",
             Self::Neighbours => "neighbours",
             Self::Contemporaries => "contemporaries",
@@ -55,24 +61,9 @@ impl Relation {
     }
 
     pub(crate) fn is_match(self, relatives_together: bool) -> bool {
-        matches!(self, Self::Same | Self::Moved) || (self == Self::Relatives && relatives_together)
+        matches!(self, Self::Same | Self::Moved)
+            || (matches!(self, Self::Relatives | Self::Juniors) && relatives_together)
     }
-}
-
-/// What a field says about a thing.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Role {
-    /// Tells one relative from another.
-    OwnName,
-    Surname,
-    /// The name of what is no person.
-    Title,
-    Date,
-    Address,
-    Postcode,
-    Contact,
-    Identifier,
-    Trait,
 }
 
 /// Where a share starts, and the range that it is kept in.
@@ -88,9 +79,12 @@ pub(crate) struct Bounds {
 pub(crate) enum Bond {
     /// Nothing: the values are as alike as those of strangers.
     Chance,
-    /// What [`Relation::Same`] does.
+    /// What [`Relation::Same`] does, learnt from the pairs of both.
     AsSame,
+    /// The same, learnt from the pairs of [`Relation::Same`] alone.
+    LikeSame,
     /// It makes them one value, slips aside, or two values that resemble each other.
+    /// The least of `near` is for the two together.
     Own { alike: Bounds, near: Bounds },
 }
 
@@ -105,39 +99,14 @@ pub(crate) fn is_alike(kind: FieldType, level: Level) -> bool {
 
 /// The relations that some fields can tell apart, and the bond of each with each field.
 pub(crate) struct Structure {
-    roles: Vec<Role>,
-    relatives_together: bool,
+    pub roles: Vec<Role>,
+    pub relatives_together: bool,
 }
 
 impl Structure {
-    /// Each field comes with the share of the records that have it.
-    pub fn new(fields: &[(FieldType, &Chance, f64)], relatives_together: bool) -> Self {
-        use FieldType as Type;
-        let is_personal =
-            fields.iter().any(|field| matches!(field.0, Type::GivenName | Type::Surname | Type::FullName));
-        let role = |&(kind, chance, _): &(Type, &Chance, f64)| match kind {
-            Type::GivenName | Type::FullName => Role::OwnName,
-            Type::Surname => Role::Surname,
-            Type::Organization if !is_personal => Role::Title,
-            Type::Date => Role::Date,
-            Type::Address => Role::Address,
-            Type::Postcode => Role::Postcode,
-            Type::Phone | Type::Email => Role::Contact,
-            Type::Code | Type::Exact if chance.of_same() * (chance.things as f64) < 5.0 => Role::Identifier,
-            _ => Role::Trait,
-        };
-        let mut roles: Vec<Role> = fields.iter().map(role).collect();
-        if !is_personal && !roles.contains(&Role::Title) {
-            let vagueness = |&at: &usize| {
-                let (kind, chance, fill) = fields[at];
-                let is_prose = kind == Type::Text && chance.of_same() < 0.01;
-                (!is_prose, (chance.of_same() + 1.0 / chance.things as f64) / (fill * fill * fill))
-            };
-            let order = |a: &usize, b: &usize| vagueness(a).partial_cmp(&vagueness(b)).unwrap_or(a.cmp(b));
-            let others = (0..roles.len()).filter(|&at| matches!(roles[at], Role::Identifier | Role::Trait));
-            others.min_by(order).into_iter().for_each(|at| roles[at] = Role::Title);
-        }
-        Self { roles, relatives_together }
+    /// Whether a field is misspelt alike wherever it is shared. A postcode one digit off is more often the next one.
+    pub fn has_plain_slips(&self, field: usize) -> bool {
+        matches!(self.roles[field], Role::OwnName | Role::FurtherName | Role::Surname | Role::Date | Role::Address)
     }
 
     fn has(&self, wanted: &[Role]) -> bool {
@@ -146,62 +115,76 @@ impl Structure {
 
     pub fn tells(&self, relation: Relation) -> bool {
         use Role::*;
-        let is_named = self.has(&[OwnName, Surname, Title]);
+        let (is_personal, is_titled) = (self.has(&[OwnName, Surname]), self.has(&[Title]));
         match relation {
             Relation::Same | Relation::Strangers => true,
-            Relation::Moved => {
-                self.has(&[Address]) && self.has(&[OwnName, Surname]) && self.has(&[Date, Contact, Identifier])
-            }
-            Relation::Relatives => {
-                (self.has(&[OwnName]) || self.has(&[Surname]) && self.has(&[Date]))
-                    && self.has(&[Address, Postcode, Contact])
-            }
-            Relation::Namesakes => is_named && self.has(&[Date, Address, Postcode, Contact, Identifier, Trait]),
-            Relation::Neighbours => is_named && self.has(&[Address]),
-            Relation::Contemporaries => is_named && self.has(&[Date]),
-            Relation::Similar => is_named && self.has(&[Address, Postcode, Trait]),
+            _ if !is_personal && !is_titled => false,
+            Relation::Moved if is_titled => self.has(&[Address]) && self.has(&[Identifier]),
+            Relation::Moved => self.has(&[Address]) && self.has(&[Date, Age, Contact, Identifier]),
+            Relation::Relatives if is_titled => self.has(&[Mark]) || self.has(&[Address]) && tune("SIB", 0.0) > 0.0,
+            Relation::Relatives => self.has(&[OwnName, Date]) && self.has(&[Address, Postcode, Contact, Mark]),
+            Relation::Juniors => self.has(&[OwnName]) && self.has(&[Date, Age]) && self.has(&[Address]),
+            Relation::Namesakes => self.has(&[Date, Address, Contact, Identifier, Mark]),
+            Relation::Neighbours => self.has(&[Address]),
+            Relation::Contemporaries => self.has(&[Date]),
+            Relation::Similar => self.has(&[Address, Postcode, Mark, Trait, Category]),
         }
     }
 
     pub fn bond(&self, relation: Relation, field: usize) -> Bond {
         use Relation as R;
         use Role::*;
-        let bounds = |start, least, most| Bounds { start, least, most };
-        let alike = |start, least, most| Bond::Own { alike: bounds(start, least, most), near: bounds(0.05, 0.0, 0.5) };
-        let free = alike(0.8, 0.0, 1.0);
-        let near = Bond::Own { alike: bounds(0.0, 0.0, 0.0), near: bounds(0.1, 0.0, 0.5) };
-        let rarely = |most| Bond::Own { alike: bounds(most / 5.0, 0.0, most), near: bounds(0.02, 0.0, most) };
+        let own = |alike: [f64; 3], near: [f64; 3]| {
+            let [alike, near] = [alike, near].map(|[least, start, most]| Bounds { least, start, most });
+            Bond::Own { alike, near }
+        };
+        let alike = |least, start, most| own([least, start, most], [0.0, 0.05, 0.5]);
+        let free = alike(0.0, 0.8, 1.0);
+        let near = own([0.0; 3], [0.0, 0.1, 0.5]);
+        let rarely = |most| own([0.0, most / 5.0, most], [0.0, most / 5.0, most]);
+        let (is_titled, is_household) = (self.has(&[Title]), self.relatives_together);
         match (relation, self.roles[field]) {
-            (R::Same, OwnName | Surname | Date) => alike(0.88, 0.6, 1.0),
-            (R::Same, Title) => Bond::Own { alike: bounds(0.8, 0.3, 1.0), near: bounds(0.15, 0.0, 0.7) },
+            (R::Same, OwnName | Surname | Date) => own([0.6, 0.88, 1.0], [0.0, 0.05, 0.3]),
+            (R::Same, Title) => own([tune("ST", 0.3), 0.8, 1.0], [0.7, 0.15, 0.7]),
+            // One name at two addresses is more often two branches than a move.
+            (R::Same, Address) if is_titled => own([0.6, 0.9, 1.0], [tune("AL", 0.98), 0.09, 0.4]),
+            (R::Same, Address) if self.tells(R::Moved) => alike(0.6, 0.8, 1.0),
+            (R::Same, Mark) => own([0.0, 0.8, 1.0], [0.6, 0.1, 1.0]),
             (R::Same, _) => free,
 
             (R::Moved, Address) => Bond::Chance,
-            (R::Moved, OwnName | Date) if self.relatives_together => free,
-            (R::Moved, OwnName | Surname | Date | Identifier) => Bond::AsSame,
-            (R::Moved, Contact) if !self.has(&[Date, Identifier]) || self.relatives_together => alike(0.8, 0.6, 1.0),
-            (R::Moved, _) => alike(0.4, 0.0, 1.0),
+            (R::Moved, OwnName | FurtherName | Date | Age) if is_household => free,
+            (R::Moved, OwnName | FurtherName | Surname | Title | Date | Age | Identifier) => Bond::AsSame,
+            (R::Moved, Contact) if is_household || !self.has(&[Date, Age, Identifier]) => alike(0.6, 0.8, 1.0),
+            (R::Moved, _) => alike(0.0, 0.4, 1.0),
 
-            (R::Relatives, OwnName) => Bond::Own { alike: bounds(0.02, 0.0, 0.1), near: bounds(0.1, 0.0, 1.0) },
+            (R::Juniors, OwnName | FurtherName | Surname) => Bond::LikeSame,
+            (R::Juniors, Date | Age) => Bond::Chance,
+            (R::Relatives, Title) => own([0.0, 0.02, 0.1], [0.0, 0.4, tune("RT", 1.0)]),
+            (R::Relatives, OwnName) => own([0.0, 0.02, 0.1], [0.0, 0.1, 1.0]),
+            (R::Relatives, FurtherName | Age) => alike(0.0, 0.1, 0.5),
             (R::Relatives, Date) => rarely(0.06),
-            (R::Relatives, Surname) => alike(0.8, 0.5, 1.0),
-            (R::Relatives, Address) => alike(0.85, 0.6, 1.0),
-            (R::Relatives, Identifier) => alike(0.1, 0.0, 0.5),
-            (R::Relatives, _) => free,
+            (R::Relatives, Surname) => alike(0.5, 0.8, 1.0),
+            (R::Relatives | R::Juniors, Address | Mark) => alike(0.6, 0.85, 1.0),
+            (R::Relatives | R::Juniors, Identifier) => alike(0.0, 0.1, 0.5),
+            (R::Relatives | R::Juniors, _) => free,
 
-            (R::Namesakes, OwnName | Surname | Title) => alike(0.6, 0.0, 1.0),
-            (R::Namesakes, Trait) => alike(0.2, 0.0, 0.5),
-            (R::Namesakes, Contact) if self.has(&[Title]) && self.has(&[Address]) => alike(0.2, 0.0, 0.5),
-            (R::Namesakes, Date) => near,
+            (R::Namesakes, OwnName | Surname | Title) => Bond::LikeSame,
+            (R::Namesakes, Category) => alike(0.0, 0.5, 1.0),
+            (R::Namesakes, Contact | Postcode | Trait) if is_titled => alike(0.0, 0.3, tune("NC", 0.8)),
+            (R::Namesakes, Address) if is_titled => near,
+            (R::Namesakes, FurtherName | Postcode | Mark | Trait) => rarely(tune("NT", 0.2)),
+            (R::Namesakes, Date | Age) => own([0.0; 3], [0.0, 0.01, 0.05]),
 
-            (R::Neighbours, Address) => Bond::Own { alike: bounds(0.3, 0.0, 1.0), near: bounds(0.6, 0.0, 1.0) },
-            (R::Neighbours | R::Similar, Postcode | Trait) => free,
-            (R::Neighbours | R::Similar, Identifier) => alike(0.05, 0.0, 0.5),
-            (R::Neighbours | R::Similar, Surname) => rarely(0.05),
-            (R::Neighbours | R::Similar, Title | OwnName | Contact) | (R::Similar, Address) => near,
+            (R::Neighbours, Address) => own([0.0, 0.3, 1.0], [0.9, 0.6, 1.0]),
+            (R::Neighbours | R::Similar, Postcode | Age | Mark | Trait | Category) => free,
+            (R::Neighbours | R::Similar, Identifier) => alike(0.0, 0.05, 0.5),
+            (R::Neighbours | R::Similar, OwnName | FurtherName | Surname) => rarely(0.05),
+            (R::Neighbours | R::Similar, Contact) if !is_titled && !is_household => alike(0.0, 0.05, 0.5),
+            (R::Neighbours | R::Similar, Title | Contact) | (R::Similar, Address) => near,
 
-            (R::Contemporaries, Date) => alike(0.5, 0.0, 1.0),
-            (R::Contemporaries, Trait) => alike(0.3, 0.0, 1.0),
+            (R::Contemporaries, Date) => own([0.0, 0.5, 1.0], [0.8, 0.4, 1.0]),
+            (R::Contemporaries, Age | Trait | Category) => alike(0.0, 0.3, 1.0),
             _ => Bond::Chance,
         }
     }

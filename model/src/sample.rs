@@ -10,9 +10,9 @@ use crate::Subject;
 use crate::grading::{Grade, Graders};
 use crate::mixture::pairing;
 
-const RANDOM_PAIRS: u64 = 100_000;
+const RANDOM_PAIRS: u64 = 60_000;
 /// Shared out among the strata.
-const KEYED_PAIRS: u64 = 150_000;
+const KEYED_PAIRS: u64 = 120_000;
 
 pub(crate) struct Drawn {
     pub records: [RecordIx; 2],
@@ -24,6 +24,8 @@ pub(crate) struct Drawn {
 
 pub(crate) struct Sample {
     pub pairs: Vec<Drawn>,
+    /// The weight of a pair that no key would have found.
+    pub heaviest: f64,
     /// Per pair and field.
     grades: Vec<Option<Grade>>,
     fields: usize,
@@ -61,17 +63,17 @@ fn draw(records: &[RecordIx], keys: &[&Cells], wanted: u64, seed: usize) -> (Vec
 }
 
 impl Sample {
-    fn graded(pairs: Vec<Drawn>, graders: &Graders) -> Self {
+    fn graded(pairs: Vec<Drawn>, heaviest: f64, graders: &Graders) -> Self {
         let fields = graders.fields.len();
         let grades = |&Drawn { records: [a, b], .. }: &Drawn| (0..fields).map(move |field| graders.grade(field, a, b));
-        Self { grades: pairs.par_iter().flat_map_iter(grades).collect(), pairs, fields }
+        Self { grades: pairs.par_iter().flat_map_iter(grades).collect(), pairs, heaviest, fields }
     }
 
     /// Pairs from all over the table, whatever their parents.
     pub fn random(subject: &Subject, graders: &Graders) -> Self {
         let (pairs, _) = draw(&subject.records, &[], RANDOM_PAIRS, usize::MAX);
         let drawn = |records| Drawn { records, pairing: 0, weight: 1.0, is_same: None };
-        Self::graded(pairs.into_iter().map(drawn).collect(), graders)
+        Self::graded(pairs.into_iter().map(drawn).collect(), 1.0, graders)
     }
 
     /// A stratum is the pairs that share some `keys`, which have one value per record at most.
@@ -85,11 +87,7 @@ impl Sample {
         let of_stratum = |at: usize| {
             let stratum = strata.get(at).map_or(&[][..], Vec::as_slice);
             let keys: Vec<&Cells> = subject.parents.iter().chain(stratum.iter().map(|&key| &keys[key])).collect();
-            let wanted = if keys.len() == subject.parents.iter().len() {
-                RANDOM_PAIRS / 2
-            } else {
-                KEYED_PAIRS / strata.len() as u64
-            };
+            let wanted = if stratum.is_empty() { RANDOM_PAIRS } else { KEYED_PAIRS / strata.len() as u64 };
             let (pairs, rate) = draw(&subject.records, &keys, wanted, at);
             (pairs, (keys, rate))
         };
@@ -111,7 +109,7 @@ impl Sample {
         };
         let mut pairs: Vec<Drawn> = drawn.par_chunk_by(|a, b| a == b).map(weighted).collect();
         pairs.extend(decided.iter().map(|&(records, is_same)| pair(records, 1.0, Some(is_same))));
-        Self::graded(pairs, graders)
+        Self::graded(pairs, rates[strata.len()].1.recip(), graders)
     }
 
     pub fn grades(&self, pair: usize) -> &[Option<Grade>] {

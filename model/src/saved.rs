@@ -79,6 +79,9 @@ pub(crate) struct Scale {
     /// The range that held the middle half of its numbers.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub spread: Option<f64>,
+    /// One source's way to write a value, with another's.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub aliases: BTreeMap<String, String>,
     /// In how many values each word was.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub words: BTreeMap<String, u32>,

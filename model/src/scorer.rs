@@ -8,7 +8,7 @@ use idemlink_rules::Level;
 use crate::chance::Surprises;
 use crate::grading::Graders;
 use crate::mixture::{Judge, Mixture, pairing, weigh_in};
-use crate::relations::PerRelation;
+use crate::relations::{PerRelation, Relation};
 
 /// A larger set is judged by this many of its records.
 const DELEGATES: usize = 12;
@@ -92,7 +92,7 @@ impl Scorer {
             }
             let (by_chance, mut mean) = (self.left_to_chance(field, pairs), PerRelation::default());
             for (&(a, own), &(b, other)) in own.iter().flat_map(|own| other.iter().map(move |other| (own, other))) {
-                let ratios = self.ratios(field, &by_chance, a, b).expect("both have the field");
+                let ratios = self.ratios(field, &by_chance, a, b).unwrap_or([1.0; Relation::ALL.len()]);
                 mean.iter_mut().zip(ratios).for_each(|(mean, ratio)| *mean += ratio * own * other / pairs);
             }
             weigh_in(&mut fits, &mean);

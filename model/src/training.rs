@@ -6,7 +6,8 @@
 use std::sync::Arc;
 
 use idemlink_blocking::{OverBudget, ScoredPair};
-use idemlink_records::{Cells, RecordIx, UnionFind};
+use idemlink_fields::FieldType;
+use idemlink_records::{Cells, Column, RecordIx, UnionFind};
 use rayon::prelude::*;
 
 use crate::chance::Surprises;
@@ -17,10 +18,11 @@ use crate::mixture::Judge;
 use crate::passes::{Choice, Planner};
 use crate::patterns::Patterns;
 use crate::relations::Structure;
+use crate::roles::roles;
 use crate::sample::Sample;
 use crate::saved::{Chance, Pass, SavedField, Scale, VERSION};
 use crate::scorer::{Scorer, tune};
-use crate::{Model, Subject, candidates};
+use crate::{Model, Subject, aliases, candidates};
 
 const ROUNDS: usize = 3;
 /// Records count as one thing at these odds.
@@ -30,7 +32,7 @@ const MOST_KEYS: usize = 56;
 /// Pairs are also drawn from those that share two of this many fields.
 const FIELDS_PAIRED: usize = 7;
 /// The cut is the lowest probability at which this share of the links is expected to be right.
-const PRECISION: f64 = 0.98;
+const PRECISION: f64 = 0.95;
 const CUTS: std::ops::RangeInclusive<u8> = 50..=90;
 
 struct Trainer<'a> {
@@ -39,7 +41,8 @@ struct Trainer<'a> {
     /// Each field's whole value first, the most telling first.
     parts: Vec<(usize, Part)>,
     keys: Vec<Cells>,
-    random: Sample,
+    /// With `within`, pairs of any parents. Those of one parent are too often one thing to show what chance does.
+    random: Option<Sample>,
     sample: Sample,
 }
 
@@ -59,13 +62,9 @@ impl Model {
                 eprintln!("{what} {:?}", t0.elapsed())
             }
         };
-        let scales: Vec<Scale> = subject
-            .fields
-            .par_iter()
-            .zip(&subject.columns)
-            .map(|(&(_, kind), column)| Scale::of(kind, column))
-            .collect();
-        let trainer = Trainer::new(subject, &scales, decided);
+        let scale = |(&(_, kind), column): (&(&str, FieldType), &Arc<Column>)| Scale::of(kind, column);
+        let mut scales: Vec<Scale> = subject.fields.par_iter().zip(&subject.columns).map(scale).collect();
+        let mut trainer = Trainer::new(subject, &scales, decided);
         lap("sampled");
         let mut round = trainer.round(&(0..subject.table.len() as u32).collect::<Vec<_>>());
         lap("round 0");
@@ -75,6 +74,14 @@ impl Model {
             passes.iter().map(|pass| pass.keys.iter().map(|&key| &trainer.keys[key]).collect()).collect();
         let mut pairs = candidates::find(subject, &round.scorer, &passes, 0.01)?;
         lap("candidates");
+        let matches: Vec<_> = pairs.iter().filter(|pair| pair.odds >= SURE).map(|pair| pair.records).collect();
+        scales
+            .par_iter_mut()
+            .enumerate()
+            .for_each(|(field, scale)| scale.aliases = aliases::find(subject, field, &matches));
+        if scales.iter().any(|scale| !scale.aliases.is_empty()) {
+            trainer = Trainer::new(subject, &scales, decided);
+        }
         for number in 1..tune("ROUNDS", ROUNDS as f64) as usize {
             if number > 1 {
                 pairs.par_iter_mut().for_each(|pair| pair.odds = round.scorer.odds(pair.records[0], pair.records[1]));
@@ -88,8 +95,11 @@ impl Model {
             BlockingKey { field: subject.fields[field].0.to_owned(), part }
         };
         let pass = |pass: Choice| Pass { keys: pass.keys.iter().map(key).collect(), pairs: pass.pairs.round() as u64 };
-        let field = |((&(name, kind), chance), scale): ((&(&str, idemlink_fields::FieldType), Chance), Scale)| {
-            SavedField { name: name.to_owned(), kind: kind.name().to_owned(), chance, scale }
+        let field = |((&(name, kind), chance), scale): ((&(&str, FieldType), Chance), Scale)| SavedField {
+            name: name.to_owned(),
+            kind: kind.name().to_owned(),
+            chance,
+            scale,
         };
         Ok(Self {
             version: VERSION,
@@ -145,29 +155,27 @@ impl<'a> Trainer<'a> {
         let twos = (0..paired).flat_map(|first| (first + 1..paired).map(move |second| vec![first, second]));
         let strata: Vec<Vec<usize>> = (0..drawn.len()).map(|key| vec![key]).chain(twos).collect();
         let sample = Sample::stratified(subject, &graders, &drawn, &strata, decided);
-        Self { subject, random: Sample::random(subject, &graders), sample, graders, parts, keys }
+        let random = subject.parents.is_some().then(|| Sample::random(subject, &graders));
+        Self { subject, random, sample, graders, parts, keys }
     }
 
     fn round(&self, things: &[u32]) -> Round {
         let (subject, graders) = (self.subject, &self.graders.fields);
         let chance = |field: usize| {
-            let pairs = self.random.pairs.iter().enumerate();
+            let sample = self.random.as_ref().unwrap_or(&self.sample);
+            let pairs = sample.pairs.iter().enumerate();
             let strangers = pairs.filter(|(_, pair)| things[pair.records[0]] != things[pair.records[1]]);
-            let grades = strangers.filter_map(|(at, _)| self.random.grades(at)[field]);
+            let grades =
+                strangers.filter_map(|(at, pair)| Some((sample.grades(at)[field]?, pair.weight / sample.heaviest)));
             let chance = Chance::measure(&graders[field], &subject.records, things, grades);
             (Surprises::new(&chance, &graders[field]), chance)
         };
         let (surprises, chances): (Vec<_>, Vec<_>) = (0..graders.len()).into_par_iter().map(chance).unzip();
-        let most = chances.iter().map(|chance| chance.things).max().unwrap_or(1) as f64;
-        let fields: Vec<_> = graders
-            .iter()
-            .zip(&chances)
-            .map(|(grader, chance)| (grader.kind, chance, chance.things as f64 / most))
-            .collect();
+        let fields: Vec<_> = graders.iter().map(|grader| grader.kind).zip(&chances).collect();
         let (judge, patterns) =
             (Judge::of(subject.settings), Patterns::new(&self.sample, &surprises, subject.table.sources().len() + 1));
         let fitting = Fitting {
-            structure: &Structure::new(&fields, subject.settings.relatives_together),
+            structure: &Structure { roles: roles(&fields), relatives_together: subject.settings.relatives_together },
             kinds: &graders.iter().map(|grader| grader.kind).collect::<Vec<_>>(),
             patterns: &patterns,
             judge: &judge,
@@ -192,6 +200,7 @@ impl<'a> Trainer<'a> {
         let planner = Planner {
             subject: self.subject,
             keys: &self.keys,
+            fields: self.parts.iter().map(|&(field, _)| field).collect(),
             wholes: self.parts.iter().take_while(|(_, part)| *part == Part::Whole).count(),
             matches: likely.map(|(pair, probability)| (pair.records, pair.weight * probability)).collect(),
         };

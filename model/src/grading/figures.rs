@@ -30,15 +30,15 @@ pub(super) fn date(x: Spelling, y: Spelling) -> Level {
 
 pub(super) fn code(kind: FieldType, x: Spelling, y: Spelling) -> Level {
     let shortest = x.len().min(y.len());
-    let mailbox = |email: Spelling<'_>| email.text.find('@').unwrap_or(0);
     match x.edits(y, if shortest >= 6 { 2 } else { 1 }) {
+        // Colleagues and relatives differ in an initial.
+        Some(_) if kind == FieldType::Email && !x.starts_like(y) => Level::Different,
         Some(..2) if shortest >= 3 => Level::Typo,
         Some(2) => Level::Similar,
         _ if kind == FieldType::Postcode => {
             let common = x.text.chars().zip(y.text.chars()).take_while(|(x, y)| x == y).count();
             if common >= 3 { Level::Similar } else { Level::Different }
         }
-        _ if kind == FieldType::Email && x.text[..mailbox(x)] == y.text[..mailbox(y)] => Level::Part,
         _ if x.is_part_of_either(y, 5) => Level::Part,
         _ => Level::Different,
     }
@@ -48,7 +48,7 @@ pub(super) fn code(kind: FieldType, x: Spelling, y: Spelling) -> Level {
 pub(super) fn number(x: Spelling, y: Spelling, gap: f64) -> Level {
     match gap {
         ..=0.1 => Level::Close,
-        _ if x.len().min(y.len()) >= 4 && x.edits(y, 1).is_some() => Level::Typo,
+        _ if x.len().min(y.len()) >= 5 && x.edits(y, 1).is_some() => Level::Typo,
         ..=0.3 => Level::Similar,
         _ => Level::Different,
     }

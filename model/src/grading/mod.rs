@@ -13,10 +13,11 @@ use idemlink_records::{Column, RecordIx, ValueIx};
 use idemlink_rules::Level;
 use rayon::prelude::*;
 
+use crate::aliases;
 use crate::saved::Scale;
 use address::Addresses;
 use names::{FullNames, Nicknames};
-use spelling::Spellings;
+use spelling::{Spelling, Spellings};
 use words::Words;
 pub(crate) use words::split as split_words;
 
@@ -70,6 +71,7 @@ impl Scale {
 
 impl Grader {
     fn new(kind: FieldType, column: Arc<Column>, scale: &Scale) -> Self {
+        let column = if scale.aliases.is_empty() { column } else { Arc::new(aliases::apply(&column, &scale.aliases)) };
         let values = &column.values;
         let words = || Words::new(values, &scale.words, scale.values);
         let prepared = match kind {
@@ -128,13 +130,8 @@ impl Grader {
         }
     }
 
-    /// Whether this field of `a` holds what `other` of `b` does.
-    fn crosses(&self, a: RecordIx, other: &Self, b: RecordIx) -> bool {
-        let (Some(&x), Some(&y)) = (self.column.cells.of(a).first(), other.column.cells.of(b).first()) else {
-            return false;
-        };
-        let (x, y) = (self.spellings.get(x), other.spellings.get(y));
-        x.len() > 1 && x.is_typo_of(y)
+    fn first(&self, record: RecordIx) -> Option<Spelling<'_>> {
+        self.column.cells.of(record).first().map(|&value| self.spellings.get(value))
     }
 }
 
@@ -155,22 +152,45 @@ impl Graders {
     /// Nothing where either record lacks the field.
     #[inline]
     pub fn grade(&self, field: usize, a: RecordIx, b: RecordIx) -> Option<Grade> {
-        let grade = self.fields[field].grade(a, b)?;
-        let is_swapped =
-            grade.level >= Level::Loose && is_name_part(self.fields[field].kind) && self.is_swapped(field, a, b);
-        Some(if is_swapped { Grade { level: Level::Swapped, ..grade } } else { grade })
+        let own = &self.fields[field];
+        let grade = own.grade(a, b);
+        if !is_name_part(own.kind) || grade.is_some_and(|grade| grade.level < Level::Loose) {
+            return grade;
+        }
+        let mut others = self.name_parts.iter().filter(|&&other| other != field);
+        match others.find_map(|&other| self.crossing(field, other, a, b)) {
+            None => grade,
+            Some(Crossing::Unknown) => None,
+            Some(Crossing::Found) => {
+                let value = own.column.cells.of(a).iter().chain(own.column.cells.of(b)).next();
+                Some(Grade {
+                    level: Level::Swapped,
+                    values: grade.map(|grade| grade.values).or(value.map(|&value| [value; 2]))?,
+                })
+            }
+        }
     }
 
-    /// One name in the other's place is one piece of evidence, so it counts for the first of the two fields alone.
-    fn is_swapped(&self, field: usize, a: RecordIx, b: RecordIx) -> bool {
-        let own = &self.fields[field];
-        self.name_parts.iter().filter(|&&other| other != field).any(|&at| {
-            let other = &self.fields[at];
-            match (own.crosses(a, other, b), own.crosses(b, other, a)) {
-                (true, true) => true,
-                (false, false) => false,
-                _ => other.grade(a, b).is_none_or(|grade| field < at && grade.level >= Level::Loose),
-            }
-        })
+    /// What a field's names are worth if one record has it in the place of `other`.
+    fn crossing(&self, field: usize, other: usize, a: RecordIx, b: RecordIx) -> Option<Crossing> {
+        let (own, partner) = (&self.fields[field], &self.fields[other]);
+        let crosses = [own.first(a).zip(partner.first(b)), own.first(b).zip(partner.first(a))];
+        let found = crosses.iter().position(|cross| cross.is_some_and(|(x, y)| x.len() > 1 && x.is_typo_of(y)))?;
+        if partner.grade(a, b).is_some_and(|grade| grade.level < Level::Loose) {
+            return None;
+        }
+        // One name alone is one piece of evidence. It counts as the surname, which relatives share.
+        let is_owner = (own.kind == FieldType::Surname, other) > (partner.kind == FieldType::Surname, field);
+        match crosses[1 - found] {
+            _ if is_owner => Some(Crossing::Found),
+            Some((x, y)) => (names::given_name(x, y, false) < Level::Loose).then_some(Crossing::Found),
+            None => Some(Crossing::Unknown),
+        }
     }
+}
+
+enum Crossing {
+    Found,
+    /// The name that would be compared is missing.
+    Unknown,
 }
