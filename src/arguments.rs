@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+use crate::profile::{Init, Profile};
+
 /// Finds the records that describe one thing, gives each group an ID that lasts, and writes its golden record.
 #[derive(Parser)]
 #[command(
@@ -27,6 +29,10 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Write a first rule file for some tables
+    Init(Init),
+    /// Show what each column of a table holds
+    Profile(Profile),
     /// Link the sources, keep the IDs, and write the output folder
     Run(Run),
     /// Check the rules and their examples, and show how each rule finds its pairs

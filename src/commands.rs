@@ -9,10 +9,12 @@ use serde_json::json;
 
 use crate::arguments::{Arguments, Command, Decide, Reshape, Run};
 use crate::output::Output;
-use crate::{pir, report};
+use crate::{pir, profile, report};
 
 pub fn execute(arguments: &Arguments) -> Result<Output> {
     match &arguments.command {
+        Command::Init(init) => profile::init(init, &arguments.rules),
+        Command::Profile(arguments) => profile::profile(arguments),
         Command::Run(run) => self::run(job(arguments)?, run),
         Command::Check => Ok(check(&job(arguments)?)),
         Command::Decide(decide) => self::decide(&job(arguments)?, decide),

@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 mod output;
 mod pir;
+mod profile;
 mod report;
 
 use std::ffi::OsString;

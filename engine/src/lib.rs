@@ -21,6 +21,7 @@
 //! A [`Job`] is the nightly run around that: it reads a rule file's sources, keeps the state in a store,
 //! and writes the output folder.
 
+mod draft;
 mod error;
 mod examples;
 mod input;
@@ -30,7 +31,9 @@ mod night;
 mod outcome;
 mod summary;
 
+pub use draft::{Init, profile};
 pub use error::{Error, Result};
+pub use idemlink_profile::{ColumnProfile, Draft, DraftedField, DraftedSource, Profile, ValueCount};
 pub use idemlink_records::{ChangeKind, Decision, RecordName, Verdict};
 pub use idemlink_rules::RuleError;
 pub use idemlink_store::{Cell, Fault as StoreFault, Shape, StoreError, Transaction};

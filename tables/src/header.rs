@@ -15,13 +15,14 @@ pub(crate) struct Candidate {
     /// Counted from 0, empty rows included.
     pub row: usize,
     pub wanted_columns: usize,
+    is_title: bool,
     cells: usize,
 }
 
 impl Candidate {
     /// Higher is better. The number of cells decides between two ways to split one row.
     pub fn rank(&self) -> impl Ord + use<> {
-        (self.wanted_columns, Reverse(self.row), self.cells)
+        (self.wanted_columns, !self.is_title, Reverse(self.row), self.cells)
     }
 }
 
@@ -33,16 +34,40 @@ pub(crate) fn find(rows: impl Iterator<Item = Cells>, options: &ReadOptions) -> 
         Some(number) => (number.checked_sub(1)?, 1),
         None => (0, ROWS_SEARCHED),
     };
-    rows.enumerate()
+    let rows: Vec<(usize, Cells)> = rows
+        .enumerate()
         .skip_while(|(_, cells)| options.header_row.is_none() && cells.is_blank())
         .skip(skipped)
         .take(searched)
         .filter(|(_, cells)| !cells.is_blank())
+        .collect();
+    let table_width = if options.skip_titles { usual_width(&rows) } else { 0 };
+    rows.into_iter()
         .map(|(row, cells)| {
             let names: HashSet<String> = cells.iter().map(key).collect();
-            Candidate { row, wanted_columns: names.intersection(&wanted).count(), cells: cells.len() }
+            let wanted_columns = names.intersection(&wanted).count();
+            Candidate { row, wanted_columns, is_title: is_title(&cells, table_width), cells: cells.len() }
         })
         .max_by_key(Candidate::rank)
+}
+
+/// The columns up to the last that has text.
+fn width(cells: &Cells) -> usize {
+    (0..cells.len()).rfind(|&position| !cells.get(position).trim().is_empty()).map_or(0, |last| last + 1)
+}
+
+/// That of the second widest row, since one may have been shifted.
+fn usual_width(rows: &[(usize, Cells)]) -> usize {
+    let mut widths: Vec<usize> = rows.iter().map(|(_, cells)| width(cells)).collect();
+    widths.sort_unstable();
+    widths.into_iter().nth_back(1).unwrap_or(0)
+}
+
+/// A header may leave a column or two unnamed, so a title must be well short.
+fn is_title(cells: &Cells, table_width: usize) -> bool {
+    let filled = cells.iter().filter(|cell| !cell.trim().is_empty()).count();
+    let short_by = table_width.saturating_sub(width(cells));
+    (filled == 1 && (short_by > 0 || table_width > 2)) || (short_by > 1 && 3 * filled <= 2 * table_width)
 }
 
 pub(crate) struct Header {

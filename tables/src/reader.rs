@@ -22,6 +22,8 @@ pub struct ReadOptions {
     pub sheet: Option<String>,
     /// Column names in any spelling. The header is the one of the first 20 rows that names the most of them.
     pub wanted: Vec<String>,
+    /// For a file whose columns are not known: rows that are much narrower than those below are not the header.
+    pub skip_titles: bool,
 }
 
 impl ReadOptions {

@@ -9,7 +9,7 @@ mod recode;
 mod records;
 mod sources;
 
-pub(crate) use paths::{expand, expand_path, source_files};
+pub(crate) use paths::{expand, expand_path, literally, source_files};
 pub(crate) use prior_file::{OldId, read_prior};
 pub(crate) use recode::load_recodings;
 pub use records::Records;

@@ -84,7 +84,7 @@ pub(crate) fn source_files(rules: &Rules, template: &Template) -> Result<Vec<Sou
     Ok(found.into_iter().map(file).collect())
 }
 
-fn literally(text: &str) -> String {
+pub(crate) fn literally(text: &str) -> String {
     Pattern::escape(text).replace('{', "[{]")
 }
 

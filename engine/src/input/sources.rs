@@ -61,6 +61,7 @@ fn read_source(rules: &Rules, source: &Source, store: &Location) -> Result<(Sour
                 header_row: source.header_row,
                 sheet: source.sheet.as_ref().map(|sheet| sheet.name.clone()),
                 wanted: wanted_columns(rules, source),
+                skip_titles: false,
             };
             for file in source_files(rules, template)? {
                 gathered.add(Reader::open(&file.place, &options)?, &file.captures)?;

@@ -1,0 +1,145 @@
+//! Files that have no rules yet: their profile, and a first rule file for them.
+
+mod paths;
+
+use std::fs::{self, File};
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use idemlink_profile::{BadId, Draft, Profile, Source, Table, TableBuilder, check_id};
+use idemlink_rules::suggestion;
+use idemlink_tables::{Place, ReadOptions, Reader, Workbook, snake_case};
+use rayon::prelude::*;
+
+use crate::{Error, Linker, Result};
+
+/// What each column of a table holds. `sheet` chooses among a workbook's.
+pub fn profile(file: &Path, sheet: Option<&str>) -> Result<Profile> {
+    Ok(Profile::of(&Loaded::read(file, sheet)?.table))
+}
+
+/// What to draft a rule file for.
+#[derive(Debug, Clone)]
+pub struct Init {
+    /// Paths or URLs, the most trusted first.
+    pub files: Vec<PathBuf>,
+    /// Columns that identify a row. Each file takes those that it has.
+    pub id: Vec<String>,
+    pub entity: String,
+    /// For the files that are workbooks.
+    pub sheet: Option<String>,
+}
+
+impl Init {
+    /// Writes a rule file, which must not exist yet.
+    pub fn write(&self, rules: &Path) -> Result<Draft> {
+        let exists = || {
+            Error::Input(format!(
+                "{}: this file exists, and is left as it is. Name a new one with -r.",
+                rules.display()
+            ))
+        };
+        if rules.symlink_metadata().is_ok() {
+            return Err(exists());
+        }
+        let folder = rules.parent().unwrap_or(Path::new(""));
+        let draft = self.draft(folder)?;
+        fs::create_dir_all(folder).map_err(Error::writing(folder))?;
+        let mut file = File::create_new(rules).map_err(|error| {
+            if error.kind() == ErrorKind::AlreadyExists { exists() } else { Error::writing(rules)(error) }
+        })?;
+        file.write_all(draft.text.as_bytes()).map_err(|error| {
+            // Half a file would stand in the way of the next try.
+            let _ = fs::remove_file(rules);
+            Error::writing(rules)(error)
+        })?;
+        Ok(draft)
+    }
+
+    /// The draft of a rule file in `folder`. Nothing is written.
+    pub fn draft(&self, folder: &Path) -> Result<Draft> {
+        self.check_entity()?;
+        let paths = paths::from_folder(&self.files, folder)?;
+        let read: Vec<_> = self.files.par_iter().map(|file| Loaded::read(file, self.sheet.as_deref())).collect();
+        let tables: Vec<Loaded> = read.into_iter().collect::<Result<_>>()?;
+        if let Some(absent) =
+            self.id.iter().find(|id| tables.iter().all(|table| matches!(table.reader.position(id), Ok(None))))
+        {
+            let columns = tables.iter().flat_map(|table| table.reader.header()).filter(|name| !name.is_empty());
+            let choices = suggestion(absent, columns.map(String::as_str));
+            return Err(Error::Input(format!("--id: no file has a column `{absent}`; {choices}")));
+        }
+        let source = |(loaded, path): (Loaded, String)| {
+            let sheet = self.sheet.clone().filter(|_| Workbook::open(&loaded.place).is_ok());
+            Ok(Source { stem: paths::stem(&loaded.place), path, sheet, id: loaded.id(&self.id)?, table: loaded.table })
+        };
+        let sources: Vec<Source> = tables.into_iter().zip(paths).map(source).collect::<Result<_>>()?;
+        Draft::new(&sources, &self.entity).map_err(|_| {
+            let files: Vec<String> = self.files.iter().map(|file| Place::from(file.as_path()).to_string()).collect();
+            Error::Input(format!(
+                "{}: there is no column to match on. One needs a name and values, and must not be the id.",
+                files.join(", ")
+            ))
+        })
+    }
+
+    /// The rule file's own parser says what an entity may be called.
+    fn check_entity(&self) -> Result<()> {
+        let name = &self.entity;
+        let is_word = name.chars().all(|c| c.is_alphanumeric() || c == '_');
+        if is_word && Linker::new(&format!("fields.x = 'text'\nentities.'{name}'.match.x = 'same(x)'")).is_ok() {
+            return Ok(());
+        }
+        Err(Error::Input(format!(
+            "--entity: `{name}` cannot be the name of an entity. Start with a letter, use only letters, digits and _, \
+             and avoid what the outputs use, such as `record` and `review`."
+        )))
+    }
+}
+
+struct Loaded {
+    place: Place,
+    reader: Reader,
+    table: Table,
+    /// Per row.
+    lines: Vec<u64>,
+}
+
+impl Loaded {
+    fn read(file: &Path, sheet: Option<&str>) -> Result<Self> {
+        let place = Place::from(file);
+        let options = ReadOptions { sheet: sheet.map(str::to_owned), skip_titles: true, ..ReadOptions::default() };
+        let mut reader = Reader::open(&place, &options)?;
+        let names = reader.header().iter().map(|name| {
+            let is_found = matches!(reader.position(name), Ok(Some(_)));
+            (name.clone(), if is_found { snake_case(name) } else { String::new() })
+        });
+        let (mut table, mut lines) = (TableBuilder::new(names), Vec::new());
+        while let Some(row) = reader.next_row()? {
+            table.push(row.cells());
+            lines.push(row.line());
+        }
+        Ok(Self { place, reader, table: table.finish(), lines })
+    }
+
+    /// The first of these columns that tells the rows apart, or else all that the table has, together.
+    fn id(&self, names: &[String]) -> Result<Vec<usize>> {
+        let mut columns = Vec::new();
+        for name in names {
+            columns.extend(self.reader.position(name)?.filter(|column| !columns.contains(column)));
+        }
+        if let Some(&alone) = columns.iter().find(|&&column| check_id(&self.table, &[column]).is_ok()) {
+            return Ok(vec![alone]);
+        }
+        let place = |row: usize| self.reader.place(self.lines[row]);
+        let fault = match check_id(&self.table, &columns) {
+            _ if columns.is_empty() => return Ok(columns),
+            Ok(()) => return Ok(columns),
+            Err(BadId::Empty(row)) => format!("{}: this record has no id", place(row)),
+            Err(BadId::Repeated { id, rows: [first, second] }) => {
+                format!("{}: the id `{id}` is also at {}, with other values", place(second), place(first))
+            }
+        };
+        Err(Error::Input(format!("{fault}. Correct the row, name other columns with --id, or leave --id out.")))
+    }
+}
