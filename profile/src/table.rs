@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use foldhash::HashMap;
 use idemlink_records::{Interner, Texts};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
@@ -65,7 +66,10 @@ impl ColumnBuilder {
         self.cells.iter().for_each(|&value| ranked[value as usize].1 += 1);
         ranked.retain(|&(value, count)| count > 0 && !texts.get(value as usize).is_empty());
         // Ties go by hash, so that the first values are a fair sample, and the same one in every file.
-        ranked.sort_by_cached_key(|&(value, count)| (Reverse(count), xxh3_64(texts.get(value as usize).as_bytes())));
+        ranked.sort_by_cached_key(|&(value, count)| {
+            let text = texts.get(value as usize);
+            (Reverse(count), xxh3_64(text.to_ascii_uppercase().as_bytes()), text)
+        });
         Column { name: self.name, key: self.key, texts, cells: self.cells, ranked }
     }
 }
@@ -89,6 +93,12 @@ impl Column {
     /// The values that are not blank, with their counts. The most common is first.
     pub fn values(&self) -> impl ExactSizeIterator<Item = (&str, usize)> + Clone {
         self.ranked.iter().map(|&(value, count)| (self.texts.get(value as usize), count))
+    }
+
+    /// The rows that have one of these values.
+    pub fn rows_with<'a>(&self, values: impl Iterator<Item = (&'a str, usize)>) -> Vec<usize> {
+        let values: HashMap<&str, usize> = values.collect();
+        (0..self.rows()).filter(|&row| values.contains_key(self.cell(row))).collect()
     }
 
     pub fn distinct(&self) -> usize {

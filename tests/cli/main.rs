@@ -7,6 +7,7 @@ mod formats;
 mod golden;
 mod guards;
 mod ids;
+mod init;
 mod matching;
 mod pir;
 mod prior;

@@ -39,7 +39,7 @@ impl<'a> Field<'a> {
         let recode = recode::find(&members, role, twins);
         let left_out = match role.why_no_evidence() {
             None if is_constant => Some("has one value"),
-            None if members.iter().all(|member| member.is_repeat) => Some("repeats another name"),
+            None if members.iter().all(|member| member.is_repeat) => Some("repeats another field"),
             None if recode.is_none() => Some("needs a recode, since the sources share no value"),
             why => why,
         };

@@ -1,11 +1,11 @@
 //! A name is compared either whole or in parts, and the same way in every source.
 
 use super::candidate::{Candidate, Part, merge};
+use super::repeats::holds;
 use crate::cleaning::plain;
 use crate::placeholders;
 use crate::role::Role;
 use crate::sample::Sample;
-use crate::table::share;
 
 /// The positions of one person's name columns.
 struct Person {
@@ -68,12 +68,4 @@ fn people(candidates: &[Candidate]) -> Vec<Person> {
         });
     }
     people
-}
-
-fn holds(whole: &Candidate, part: &Candidate) -> bool {
-    let (whole, part) = (whole.values(), part.values());
-    let rows = (0..whole.rows()).map(|row| (whole.cell(row), part.cell(row)));
-    let filled = rows.filter(|(whole, part)| !whole.is_empty() && !part.is_empty());
-    let holding = filled.clone().filter(|(whole, part)| whole.to_lowercase().contains(&part.to_lowercase()));
-    share(holding.count(), filled.count()) >= 0.7
 }

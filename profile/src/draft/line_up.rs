@@ -5,6 +5,8 @@ use idemlink_fields::FieldType;
 use rayon::prelude::*;
 
 use super::candidate::Candidate;
+use super::recode::are_one_category;
+use super::twins::Twins;
 use crate::cleaning::{cleaned, plain};
 use crate::hints::{Hint, name_words};
 use crate::placeholders::says_nothing;
@@ -30,6 +32,22 @@ pub(super) fn groups(candidates: Vec<Candidate>) -> Vec<Vec<Candidate>> {
     candidates.into_iter().zip(group_of).for_each(|(candidate, group)| groups[group].push(candidate));
     groups.retain(|group| !group.is_empty());
     groups
+}
+
+/// Joins the groups that share neither a name nor a value, such as `sex` with M and F, and `v4` with 1 and 2.
+pub(super) fn join_categories(groups: &mut [Vec<Candidate>], twins: &Twins) {
+    for later in 0..groups.len() {
+        let fits = |earlier: &Vec<Candidate>| {
+            let mut pairs = earlier.iter().flat_map(|one| groups[later].iter().map(move |other| (one, other)));
+            pairs.clone().all(|(one, other)| may_meet(one, other))
+                && pairs.any(|(one, other)| are_one_category(one, other, twins))
+        };
+        if let Some(earlier) = groups[..later].iter().position(fits) {
+            let members = std::mem::take(&mut groups[later]);
+            groups[earlier].extend(members);
+            groups[earlier].sort_by_key(|member| member.source);
+        }
+    }
 }
 
 /// The most alike first.
@@ -108,14 +126,12 @@ impl<'a> Traits<'a> {
                     + 0.8 * share(shared_words, self.name.len().max(other.name.len()))
             }
         };
-        let is_precise = !one.role.is_vague() && !two.role.is_vague() && !matches!(one.role, Role::Month | Role::Day);
-        let likeness = by_name
-            + f64::from(
-                is_precise
-                    && (one.role == two.role
-                        || one.role.kind() != FieldType::FullName && two.role.kind() != FieldType::FullName),
-            )
-            + self.by_values(other);
+        let by_role = match (one.role, two.role) {
+            (Role::Street, Role::Address) | (Role::Address, Role::Street) => ENOUGH,
+            (role, theirs) if role == theirs && !role.is_vague() => ENOUGH,
+            _ => 0.0,
+        };
+        let likeness = by_name + by_role + self.by_values(other);
         // These choose among several that would do, such as a child's name and a mother's.
         let is_kin = one.hints.owner() == two.hints.owner() && one.is_repeat == two.is_repeat;
         (likeness >= ENOUGH).then(|| likeness + f64::from(is_kin) - (self.fill - other.fill).abs())

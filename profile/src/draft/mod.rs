@@ -7,6 +7,7 @@ mod line_up;
 mod naming;
 mod notation;
 mod recode;
+mod repeats;
 mod text;
 mod twins;
 
@@ -127,10 +128,12 @@ fn fields<'a>(sources: &'a [Source], guesses: &[Vec<Guess>], entity: &str) -> Ve
         candidate::of_table(at, &source.table, &guesses[at], (0..guesses[at].len()).filter(is_usable))
     };
     let mut candidates: Vec<Vec<Candidate>> = sources.iter().enumerate().map(of_source).collect();
+    candidates.iter_mut().for_each(|candidates| repeats::mark(candidates));
     full_names::reconcile(&mut candidates);
     candidate::years_as_dates(&mut candidates);
     let mut groups = line_up::groups(candidates.into_iter().flatten().collect());
     let twins = Twins::find(&groups, sources.len());
+    line_up::join_categories(&mut groups, &twins);
     if groups.iter().flatten().any(|member| !member.role.is_key()) {
         groups.iter_mut().for_each(|group| twins.drop_row_keys(group));
     }

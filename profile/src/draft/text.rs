@@ -50,6 +50,22 @@ fn list<'a>(texts: impl IntoIterator<Item = &'a String>) -> String {
     format!("[{}]", texts.into_iter().map(|text| quoted(text)).collect::<Vec<_>>().join(", "))
 }
 
+/// Over several lines, if one would be too long.
+fn long_list<'a>(key: &str, texts: impl Iterator<Item = &'a String> + Clone) -> String {
+    let line = format!("{key} = {}", list(texts.clone()));
+    if line.len() <= WIDTH {
+        return line;
+    }
+    let mut lines: Vec<String> = Vec::new();
+    for item in texts.map(|text| format!(" {},", quoted(text))) {
+        match lines.last_mut().filter(|last| last.len() + item.len() <= WIDTH) {
+            Some(last) => last.push_str(&item),
+            None => lines.push(format!("   {item}")),
+        }
+    }
+    format!("{key} = [\n{}\n]", lines.join("\n"))
+}
+
 fn source_table(drafted: &DraftedSource, source: &Source) -> Vec<String> {
     let mut lines = vec![format!("\n[sources.{}]", key(&drafted.name)), format!("path = {}", quoted(&source.path))];
     lines.extend(source.sheet.as_ref().map(|sheet| format!("sheet = {}", quoted(sheet))));
@@ -125,7 +141,7 @@ fn entity_table(draft: &Draft) -> Vec<String> {
     ];
     if draft.fields.iter().any(|field| field.left_out.is_some()) {
         let modelled = draft.fields.iter().filter(|field| field.left_out.is_none());
-        lines.push(format!("model.fields = {}", list(modelled.map(|field| &field.name))));
+        lines.push(long_list("model.fields", modelled.map(|field| &field.name)));
     }
     if name_words(&draft.entity).iter().any(|word| listed("homes").any(|home| home == word)) {
         lines.push(String::from("model.relatives = \"together\"  # the people of one home are one cluster"));

@@ -86,9 +86,8 @@ fn twins(fields: &[(FieldType, [&Column; 2])]) -> Vec<[usize; 2]> {
 
 /// The row of each cleaned value that comes once. `None` for one that several spellings clean to.
 fn lone_rows(kind: FieldType, column: &Column) -> HashMap<String, Option<usize>> {
-    let lone: HashMap<&str, usize> = column.values().filter(|&(_, count)| count == 1).take(VALUES_TRIED).collect();
     let mut rows = HashMap::default();
-    for row in (0..column.rows()).filter(|&row| lone.contains_key(column.cell(row))) {
+    for row in column.rows_with(column.values().filter(|&(_, count)| count == 1).take(VALUES_TRIED)) {
         rows.entry(cleaned(kind, column.cell(row))).and_modify(|row| *row = None).or_insert(Some(row));
     }
     rows.remove("");

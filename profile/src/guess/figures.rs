@@ -28,7 +28,7 @@ pub(super) fn role(sample: &Sample, hints: &Hints) -> Option<Role> {
     if let Some(role) = date(sample, hints) {
         return Some(role);
     }
-    let is_short = |value: &Value| value.digits() > 0 && value.digits() + value.letters() <= 10;
+    let is_short = |value: &Value| value.digits() > 0 && value.digits() + value.letters() <= 9;
     let is_code = sample.share(|value| value.digits() > 0 && (value.letters() <= 4 || !value.typed.contains(' ')));
     if hints.has(Hint::Identifier) && (is_code >= HALF || sample.share(|value| value.digits() > 0) >= MOST) {
         Some(Role::Code)
@@ -61,9 +61,10 @@ fn date(sample: &Sample, hints: &Hints) -> Option<Role> {
         let is_bare = value.typed.parse::<f64>().is_ok();
         year.is_some_and(|year| is_named || !is_bare || (value.typed.len() == 8 && (1800..2100).contains(&year)))
     };
-    let is_code = hints.any(&[Hint::Postcode, Hint::Identifier, Hint::Amount, Hint::Key]) && !hints.has(Hint::Date);
+    let is_code = hints.any(&[Hint::Postcode, Hint::Identifier, Hint::Amount, Hint::Key, Hint::Subject]);
     let is_bare = sample.share(|value| is_digits(value.typed)) >= MOST;
-    if sample.share(is_date) < if is_named { HALF } else { MOST } || (is_code && is_bare) {
+    let is_spelt_out = hints.has(Hint::Date) && sample.share(|value| value.digits() == 8) >= MOST;
+    if sample.share(is_date) < if is_named { HALF } else { MOST } || (is_code && is_bare && !is_spelt_out) {
         return None;
     }
     let has_time = |value: &Value| value.typed.contains(':') && !value.typed.contains("0:00");

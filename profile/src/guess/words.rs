@@ -33,7 +33,7 @@ fn named_part(sample: &Sample, hints: &Hints) -> Option<Role> {
     let (given, surname) = (given_share(sample), surname_share(sample));
     let outweighs = |one: f64, other: f64| sample.distinct() >= 20 && one >= 0.3 && one > 5.0 * other;
     match (hints.has(Hint::GivenName), hints.has(Hint::Surname)) {
-        _ if hints.has(Hint::MiddleName) => Some(Role::MiddleName),
+        _ if hints.has(Hint::MiddleName) && !hints.has(Hint::Organization) => Some(Role::MiddleName),
         (false, false) => None,
         _ if is_whole_name(sample) && sample.share(|value| value.has_word(is_surname)) > 0.2 => Some(Role::FullName),
         (true, _) => Some(if outweighs(surname, given) { Role::Surname } else { Role::GivenName }),
