@@ -187,6 +187,29 @@ fn what_is_no_evidence_stays_out_of_the_model() {
 }
 
 #[test]
+fn parts_beside_their_whole_are_not_counted_twice() {
+    let pattern = "<surname>,<house> <street>,<house>,<street>,<year>-<month>-<day>,<year>";
+    let job = with_file("s.csv", table("surname,address,house_no,street,dob,birth_year", pattern, 0..40));
+    says(&init(&job, "s.csv"), &["model.fields = [\"surname\", \"address\", \"dob\"]"]);
+}
+
+#[test]
+fn a_workbook_is_read_from_the_named_sheet() {
+    let (job, mut workbook) = (Job::without_rules(), rust_xlsxwriter::Workbook::new());
+    workbook.add_worksheet().set_name("About").unwrap().write(0, 0, "Read me").unwrap();
+    let sheet = workbook.add_worksheet().set_name("People").unwrap();
+    sheet.write(0, 0, "Members").unwrap();
+    for (row, line) in (2..).zip(table("id,surname,zip", "<row>,<surname>,<zip>", 0..12).lines()) {
+        sheet.write_row(row, 0, line.split(',')).unwrap();
+    }
+    workbook.save(job.path("s.xlsx")).unwrap();
+    job.fails(2, "init s.xlsx", &["About, People"]);
+    says(&init(&job, "s.xlsx --sheet People"), &["sheet = \"People\"\nid = \"id\"", "zip = \"postcode\""]);
+    run_with(&job, "same(zip)");
+    assert_eq!(job.table("contributing").len(), 12);
+}
+
+#[test]
 fn keys_that_two_files_share_by_chance_are_no_evidence() {
     let keyed = |people: std::ops::Range<usize>| {
         let rows = table("phone,last", "<phone>,<surname>", people);

@@ -27,7 +27,8 @@ pub(super) fn holds(whole: &Candidate, part: &Candidate) -> bool {
         |candidate: &Candidate, row: usize| plain(&cleaned(candidate.role.kind(), candidate.values().cell(row)));
     let rows = part.values().rows_with(part.values().values().take(VALUES_TRIED));
     let holding = rows.iter().filter(|&&row| {
-        let whole = words(whole, row);
+        // Cleaning abbreviates an address, and not a street alone.
+        let whole = format!("{} {}", words(whole, row), plain(whole.values().cell(row)));
         let has = |word: &str| {
             whole.split(' ').any(|own| own == word) || (word.len() > 4 && whole.replace(' ', "").contains(word))
         };

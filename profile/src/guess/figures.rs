@@ -64,7 +64,8 @@ fn date(sample: &Sample, hints: &Hints) -> Option<Role> {
     let is_code = hints.any(&[Hint::Postcode, Hint::Identifier, Hint::Amount, Hint::Key, Hint::Subject]);
     let is_bare = sample.share(|value| is_digits(value.typed)) >= MOST;
     let is_spelt_out = hints.has(Hint::Date) && sample.share(|value| value.digits() == 8) >= MOST;
-    if sample.share(is_date) < if is_named { HALF } else { MOST } || (is_code && is_bare && !is_spelt_out) {
+    let needed = if is_named { HALF } else { MOST };
+    if sample.share(is_date) < needed || (is_code && is_bare && !is_spelt_out) {
         return None;
     }
     let has_time = |value: &Value| value.typed.contains(':') && !value.typed.contains("0:00");

@@ -104,9 +104,10 @@ fn name(sample: &Sample, hints: &Hints) -> Option<Role> {
         return (is_varied && given.max(surname) >= least).then_some(role);
     }
     let is_list = sample.share(|value| value.typed.matches([',', ';']).count() > 1) >= 0.15;
-    if organizations >= if is_named { 0.1 } else { 0.25 } && organizations > people / 2.0 {
+    let (least_organizations, least_people) = if is_named { (0.1, 0.2) } else { (0.25, 0.3) };
+    if organizations >= least_organizations && organizations > people / 2.0 {
         Some(Role::Organization)
     } else {
-        (!is_list && people >= if is_named { 0.2 } else { 0.3 }).then_some(Role::FullName)
+        (!is_list && people >= least_people).then_some(Role::FullName)
     }
 }
