@@ -10,10 +10,12 @@ use serde_json::json;
 
 use crate::arguments::{Arguments, Command, Decide, Reshape, Run};
 use crate::output::Output;
-use crate::{evaluation_report, model_report, pir, report};
+use crate::{evaluation_report, model_report, pir, profile, report};
 
 pub fn execute(arguments: &Arguments) -> Result<Output> {
     match &arguments.command {
+        Command::Init(init) => profile::init(init, &arguments.rules),
+        Command::Profile(arguments) => profile::profile(arguments),
         Command::Run(run) => self::run(job(arguments)?, run),
         Command::Check => check(&job(arguments)?),
         Command::Train { dry_run } => train(&job(arguments)?, *dry_run),

@@ -6,6 +6,7 @@ mod evaluation_report;
 mod model_report;
 mod output;
 mod pir;
+mod profile;
 mod report;
 
 use std::ffi::OsString;
