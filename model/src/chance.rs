@@ -3,7 +3,7 @@
 use idemlink_records::{RecordIx, ValueIx};
 use idemlink_rules::Level;
 
-use crate::grading::{Grade, Grader};
+use crate::grading::{Grade, Grader, is_name_part};
 use crate::saved::{Chance, LEAST_COMMON, rounded};
 
 const BANDS: usize = 10;
@@ -15,6 +15,22 @@ pub(crate) struct Surprises {
     /// Per value, how common it is. A common value has many near ones.
     bands: Vec<u8>,
     near: [[f32; BANDS]; Level::COUNT],
+    /// Per value, if they are names.
+    name_counts: Option<Vec<u32>>,
+}
+
+/// `MARK` is one letter from `MARY`, but too common to be its typo. For two such names, this is the rarer one,
+/// and how often a slip of that level would give just that name.
+fn rival_name(counts: &[u32], Grade { level, values: [x, y] }: Grade) -> Option<(ValueIx, f32)> {
+    let share = match level {
+        Level::Part => 0.2,
+        Level::Typo => 0.05,
+        Level::Similar => 0.02,
+        Level::Loose => 0.005,
+        _ => return None,
+    };
+    let (rarer, other) = if counts[x] <= counts[y] { (x, y) } else { (y, x) };
+    (counts[rarer] >= LEAST_COMMON.max(counts[other] / 25)).then_some((rarer, share * crate::scorer::tune("K", 1.0) as f32))
 }
 
 fn bands(grader: &Grader, counts: &[u32]) -> Vec<u8> {
@@ -56,7 +72,9 @@ impl Chance {
         let bands = bands(grader, &counts);
         let (mut seen, mut pairs) = ([[0.0; BANDS]; Level::COUNT], [0.0; BANDS]);
         for (grade, weight) in strangers {
-            seen[grade.level as usize][band_of(&bands, grade)] += weight;
+            if !is_name_part(grader.kind) || rival_name(&counts, grade).is_none() {
+                seen[grade.level as usize][band_of(&bands, grade)] += weight;
+            }
             pairs[band_of(&bands, grade)] += weight;
         }
         let used = bands.iter().max().map_or(1, |&band| usize::from(band) + 1);
@@ -111,7 +129,7 @@ impl Surprises {
             near[level as usize] = std::array::from_fn(|band| of_band(band).recip() as f32);
         }
         let same = counts.iter().map(|&count| chance.of_value(count).recip() as f32).collect();
-        Self { same, bands: bands(grader, &counts), near }
+        Self { same, bands: bands(grader, &counts), near, name_counts: is_name_part(grader.kind).then_some(counts) }
     }
 
     #[inline]
@@ -119,7 +137,11 @@ impl Surprises {
         f64::from(match grade.level {
             Level::Same => self.same[grade.values[0]],
             Level::Different => 0.0,
-            level => self.near[level as usize][band_of(&self.bands, grade)],
+            level => {
+                let near = self.near[level as usize][band_of(&self.bands, grade)];
+                let rival = self.name_counts.as_ref().and_then(|counts| rival_name(counts, grade));
+                rival.map_or(near, |(name, share)| near.min(share * self.same[name]))
+            }
         })
     }
 }

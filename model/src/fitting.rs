@@ -13,10 +13,18 @@ const SETTLED: f64 = 2e-5;
 /// How many pairs the starting shares count as. They decide only where the data says next to nothing.
 const PRIOR_PAIRS: f64 = 8.0;
 const PRIOR_PAIRS_PER_RELATION: f64 = 0.5;
+const PRIOR_PAIRS_PER_SOURCE: f64 = 100.0;
 /// Per match that did not move. Namesakes could otherwise pass for people who all moved.
 const MOST_MOVED: f64 = 3.0;
+const MOST_FAINT: f64 = 0.06;
 const NONE: PerRelation = [0.0; Relation::ALL.len()];
+/// A relation must rest on this many pairs of the sample, unless each stands for no more than [`LIGHT`].
+const FEWEST_DRAWS: f64 = 200.0;
+const LIGHT: f64 = 3.0;
+const STRANGERS: usize = Relation::Strangers as usize;
 const BY_CHANCE: usize = Level::Different as usize;
+
+type PerLevel = [f64; Level::COUNT];
 
 pub(crate) struct Fitting<'a> {
     pub structure: &'a Structure,
@@ -24,6 +32,7 @@ pub(crate) struct Fitting<'a> {
     pub patterns: &'a Patterns,
     pub judge: &'a Judge,
     pub records: usize,
+    pub one_per_source: bool,
 }
 
 /// The expected number of pairs behind each figure of a mixture.
@@ -62,8 +71,24 @@ impl Fitting<'_> {
             Relation::Juniors => few / 100.0,
             _ => few,
         };
-        let shares = self.patterns.pairs.iter().map(|pairs| Relation::ALL.map(|relation| share(relation) * pairs));
+        // Matches across sources come first. Inside one, things of a kind are written alike, and would pass for them.
+        let of_pairing = |(pairing, pairs): (usize, &f64)| {
+            let is_late = |relation: Relation| {
+                pairing > 0 && self.patterns.pairs[0] > 0.0 && self.judge.is_match(relation as usize)
+            };
+            Relation::ALL.map(|relation| {
+                share(relation) * pairs / if is_late(relation) { crate::scorer::tune("LATE", 1000.0) } else { 1.0 }
+            })
+        };
+        let shares = self.patterns.pairs.iter().enumerate().map(of_pairing);
         Counts { shares: shares.collect(), ..self.no_counts() }
+    }
+
+    /// How many of a relation's pairs one pair of the sample may stand for.
+    /// A random pair stands for thousands, so a coincidence or two could otherwise outweigh all the true matches.
+    pub fn most_per_draw(&self, mixture: &Mixture) -> PerRelation {
+        let all: f64 = self.patterns.pairs.iter().sum();
+        mixture.overall.map(|share| (share * all / crate::scorer::tune("DRAWS", FEWEST_DRAWS)).max(LIGHT))
     }
 
     fn expect(&self, mixture: &Mixture, probabilities: &mut [f64]) -> (Counts, bool) {
@@ -76,18 +101,21 @@ impl Fitting<'_> {
         let (mut counts, mut per_outcome) = (self.no_counts(), vec![NONE; outcomes.len()]);
         let add =
             |sums: &mut PerRelation, more: &PerRelation| sums.iter_mut().zip(more).for_each(|(sum, more)| *sum += more);
+        let most = self.most_per_draw(mixture);
         let (mut moved, mut matches) = (0.0, 0.0);
         for ((pattern, seen), probability) in self.patterns.iter().zip(probabilities) {
             let mut fits = mixture.shares[pattern.pairing];
             seen.iter().for_each(|&outcome| weigh_in(&mut fits, &ratios[outcome as usize]));
             let own = 1.0 / (1.0 + self.judge.odds(&fits).recip());
-            (moved, matches) = (moved + (own - *probability).abs() * pattern.pairs, matches + own * pattern.pairs);
+            let counted = pattern.pairs.min(most[Relation::Same as usize] * pattern.draws);
+            (moved, matches) = (moved + (own - *probability).abs() * counted, matches + own * counted);
             *probability = own;
             if pattern.decided != 1.0 {
                 (0..fits.len()).filter(|&at| self.judge.is_match(at)).for_each(|at| fits[at] *= pattern.decided);
             }
             let scale = pattern.pairs / fits.iter().sum::<f64>();
-            let pairs = fits.map(|fit| fit * scale);
+            let mut pairs: PerRelation = std::array::from_fn(|at| (fits[at] * scale).min(most[at] * pattern.draws));
+            pairs[STRANGERS] += (pattern.pairs - pairs.iter().sum::<f64>()).max(0.0);
             add(&mut counts.shares[pattern.pairing], &pairs);
             seen.iter().for_each(|&outcome| add(&mut per_outcome[outcome as usize], &pairs));
         }
@@ -114,43 +142,38 @@ impl Fitting<'_> {
             pairs.map(|pairs| pairs / all)
         };
         let overall = shares(std::array::from_fn(|at| counts.shares.iter().map(|pairs| pairs[at]).sum()));
-        // A source of a few records says little of its own pairs.
-        let of_pairing = |pairs: PerRelation| shares(std::array::from_fn(|at| pairs[at] + 100.0 * overall[at]));
-        let is_seen = self.patterns.pairs.iter().map(|&pairs| pairs > 0.0);
+        let of_pairing = |(pairing, pairs): (usize, &PerRelation)| {
+            // A source of a few records says little of its own pairs.
+            let mut own = shares(std::array::from_fn(|at| pairs[at] + PRIOR_PAIRS_PER_SOURCE * overall[at]));
+            if self.patterns.pairs[pairing] == 0.0 {
+                own = overall;
+            }
+            if pairing > 0 && self.one_per_source {
+                (0..own.len()).filter(|&at| self.judge.is_match(at)).for_each(|at| own[at] = 0.0);
+            }
+            own
+        };
         Mixture {
-            shares: counts
-                .shares
-                .into_iter()
-                .zip(is_seen)
-                .map(|(pairs, is_seen)| if is_seen { of_pairing(pairs) } else { overall })
-                .collect(),
+            shares: counts.shares.iter().enumerate().map(of_pairing).collect(),
             overall,
             fields: counts.fields.iter().enumerate().map(|(field, counted)| self.agreement(field, counted)).collect(),
         }
     }
 
     fn agreement(&self, field: usize, counted: &Agreement) -> Agreement {
-        let bonds = Relation::ALL.map(|relation| self.structure.bond(relation, field));
+        let kind = self.kinds[field];
+        // The other relations have too few pairs, or too heavy ones, to tell one slip from another.
+        let at_one_address = [Relation::Same, Relation::Relatives, Relation::Juniors].map(|relation| relation as usize);
+        let slips = counted.map(|pairs| at_one_address.iter().map(|&at| pairs[at]).sum());
         let mut agreement = [NONE; Level::COUNT];
-        for (at, bond) in bonds.into_iter().enumerate() {
-            let shares = match bond {
+        for (at, relation) in Relation::ALL.into_iter().enumerate() {
+            let shares = match self.structure.bond(relation, field) {
                 Bond::Chance => std::array::from_fn(|level| f64::from(level == BY_CHANCE)),
-                Bond::AsSame | Bond::LikeSame => agreement.map(|shares| shares[Relation::Same as usize]),
+                Bond::LikeSame => agreement.map(|shares| shares[Relation::Same as usize]),
                 Bond::Own { alike, near } => {
-                    let is_pooled = |&other: &usize| {
-                        other == at || at == Relation::Same as usize && matches!(bonds[other], Bond::AsSame)
-                    };
-                    let pooled =
-                        counted.map(|pairs| (0..bonds.len()).filter(is_pooled).map(|other| pairs[other]).sum());
-                    let own = bounded_shares(self.kinds[field], pooled, alike, near);
-                    match at != Relation::Same as usize && self.structure.has_plain_slips(field) {
-                        true => with_slips_of(
-                            self.kinds[field],
-                            own,
-                            agreement.map(|shares| shares[Relation::Same as usize]),
-                        ),
-                        false => own,
-                    }
+                    let own = counted.map(|pairs| pairs[at]);
+                    let slips = if self.structure.has_plain_slips(field) { &slips } else { &own };
+                    bounded_shares(kind, &own, slips, alike, near)
                 }
             };
             agreement.iter_mut().zip(shares).for_each(|(level, share)| level[at] = share);
@@ -159,37 +182,33 @@ impl Fitting<'_> {
     }
 }
 
-/// The share of each level among these pairs, as near as the bounds allow.
-fn bounded_shares(kind: FieldType, mut pairs: [f64; Level::COUNT], alike: Bounds, near: Bounds) -> [f64; Level::COUNT] {
+/// The share of each level among these pairs, as near as the bounds allow. `slips` divides up the share of the alike levels.
+fn bounded_shares(kind: FieldType, pairs: &PerLevel, slips: &PerLevel, alike: Bounds, near: Bounds) -> PerLevel {
     let caused = Level::of(kind).iter().copied().filter(|&level| level != Level::Different);
     let (alike_levels, near_levels): (Vec<Level>, Vec<Level>) = caused.partition(|&level| is_alike(kind, level));
-    let mut add_prior = |levels: &[Level], start: f64| {
+    let sum = |levels: &[Level], pairs: &PerLevel| levels.iter().map(|&level| pairs[level as usize]).sum::<f64>();
+    let alike_pairs = sum(&alike_levels, pairs) + PRIOR_PAIRS * alike.start;
+    let near_pairs = sum(&near_levels, pairs) + PRIOR_PAIRS * near.start;
+    let other_pairs = pairs[BY_CHANCE] + PRIOR_PAIRS * (1.0 - alike.start - near.start);
+    let alike_share = (alike_pairs / (alike_pairs + near_pairs + other_pairs)).clamp(alike.least, alike.most);
+    let near_share = (1.0 - alike_share) * near_pairs / (near_pairs + other_pairs);
+    let near_share = near_share.max(near.least - alike_share).min(near.most);
+
+    let mut shares = [0.0; Level::COUNT];
+    for (levels, share, pairs, start) in
+        [(alike_levels, alike_share, slips, 1.0), (near_levels, near_share, pairs, near.start)]
+    {
         let part = |level: Level| if level == Level::Same { 3.0 * levels.len() as f64 } else { 1.0 };
         let parts: f64 = levels.iter().map(|&level| part(level)).sum();
-        levels.iter().for_each(|&level| pairs[level as usize] += PRIOR_PAIRS * start * part(level) / parts);
-        levels.iter().map(|&level| pairs[level as usize]).sum::<f64>()
-    };
-    let (alike_pairs, near_pairs) = (add_prior(&alike_levels, alike.start), add_prior(&near_levels, near.start));
-    let other_pairs = pairs[BY_CHANCE] + PRIOR_PAIRS * (1.0 - alike.start - near.start);
-
-    let alike_share = (alike_pairs / (alike_pairs + near_pairs + other_pairs)).clamp(alike.least, alike.most);
-    let near_share =
-        ((1.0 - alike_share) * near_pairs / (near_pairs + other_pairs)).max(near.least - alike_share).min(near.most);
-    let mut shares = [0.0; Level::COUNT];
-    for (levels, share, all) in [(alike_levels, alike_share, alike_pairs), (near_levels, near_share, near_pairs)] {
-        levels
-            .iter()
-            .filter(|_| all > 0.0)
-            .for_each(|&level| shares[level as usize] = share * pairs[level as usize] / all);
+        let all = sum(&levels, pairs) + PRIOR_PAIRS * start;
+        for &level in &levels {
+            shares[level as usize] = share * (pairs[level as usize] + PRIOR_PAIRS * start * part(level) / parts) / all;
+        }
     }
-    shares[BY_CHANCE] = 1.0 - alike_share - near_share;
-    shares
-}
-
-/// The same shares, with those of the alike levels divided among them as in `model`.
-fn with_slips_of(kind: FieldType, mut shares: [f64; Level::COUNT], model: [f64; Level::COUNT]) -> [f64; Level::COUNT] {
-    let alike = || Level::of(kind).iter().filter(|&&level| is_alike(kind, level)).map(|&level| level as usize);
-    let [own, all] = [shares, model].map(|shares| alike().map(|level| shares[level]).sum::<f64>());
-    alike().for_each(|level| shares[level] = own * model[level] / all);
+    // Texts that share a word are so common that they would take over a relation that is meant to be close.
+    if alike.least > 0.0 {
+        shares[Level::Faint as usize] = shares[Level::Faint as usize].min(MOST_FAINT);
+    }
+    shares[BY_CHANCE] = 1.0 - shares.iter().sum::<f64>();
     shares
 }

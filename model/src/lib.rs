@@ -2,7 +2,6 @@
 //!
 //! [`Model::train`] gives plain data that can be saved. [`Model::apply`] scores any night's records with it.
 
-mod aliases;
 mod applied;
 mod candidates;
 mod chance;

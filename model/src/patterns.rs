@@ -21,6 +21,8 @@ pub(crate) struct Pattern {
     pub pairing: usize,
     /// How many pairs of the table it stands for.
     pub pairs: f64,
+    /// How many pairs of the sample have it.
+    pub draws: f64,
     /// What decisions on pairs with the same levels multiply its odds by.
     pub decided: f64,
 }
@@ -64,11 +66,12 @@ impl Patterns {
             }
             let pattern = *patterns.entry((pair.pairing, seen)).or_insert_with_key(|(pairing, seen)| {
                 let decided = verdicts.get(&levels(at)).map_or(1.0, |[apart, same]| (same * same) / (apart * apart));
-                all.patterns.push(Pattern { pairing: *pairing, pairs: 0.0, decided });
+                all.patterns.push(Pattern { pairing: *pairing, pairs: 0.0, draws: 0.0, decided });
                 all.seen.push(seen.iter().copied());
                 all.patterns.len() - 1
             });
             all.patterns[pattern].pairs += pair.weight;
+            all.patterns[pattern].draws += 1.0;
             all.pairs[pair.pairing] += pair.weight;
             all.of_pair.push(pattern);
         }

@@ -79,9 +79,7 @@ pub(crate) struct Bounds {
 pub(crate) enum Bond {
     /// Nothing: the values are as alike as those of strangers.
     Chance,
-    /// What [`Relation::Same`] does, learnt from the pairs of both.
-    AsSame,
-    /// The same, learnt from the pairs of [`Relation::Same`] alone.
+    /// What [`Relation::Same`] does.
     LikeSame,
     /// It makes them one value, slips aside, or two values that resemble each other.
     /// The least of `near` is for the two together.
@@ -121,7 +119,7 @@ impl Structure {
             _ if !is_personal && !is_titled => false,
             Relation::Moved if is_titled => self.has(&[Address]) && self.has(&[Identifier]),
             Relation::Moved => self.has(&[Address]) && self.has(&[Date, Age, Contact, Identifier]),
-            Relation::Relatives if is_titled => self.has(&[Mark]) || self.has(&[Address]) && tune("SIB", 0.0) > 0.0,
+            Relation::Relatives if is_titled => self.has(&[Mark]),
             Relation::Relatives => self.has(&[OwnName, Date]) && self.has(&[Address, Postcode, Contact, Mark]),
             Relation::Juniors => self.has(&[OwnName]) && self.has(&[Date, Age]) && self.has(&[Address]),
             Relation::Namesakes => self.has(&[Date, Address, Contact, Identifier, Mark]),
@@ -145,22 +143,23 @@ impl Structure {
         let (is_titled, is_household) = (self.has(&[Title]), self.relatives_together);
         match (relation, self.roles[field]) {
             (R::Same, OwnName | Surname | Date) => own([0.6, 0.88, 1.0], [0.0, 0.05, 0.3]),
-            (R::Same, Title) => own([tune("ST", 0.3), 0.8, 1.0], [0.7, 0.15, 0.7]),
+            (R::Same, Title) => own([tune("ST", 0.5), 0.8, 1.0], [0.7, 0.15, 0.7]),
             // One name at two addresses is more often two branches than a move.
-            (R::Same, Address) if is_titled => own([0.6, 0.9, 1.0], [tune("AL", 0.98), 0.09, 0.4]),
+            (R::Same, Address) if is_titled => own([0.6, 0.9, 1.0], [0.98, 0.09, 0.4]),
             (R::Same, Address) if self.tells(R::Moved) => alike(0.6, 0.8, 1.0),
             (R::Same, Mark) => own([0.0, 0.8, 1.0], [0.6, 0.1, 1.0]),
+            (R::Same, Identifier) if is_titled && self.tells(R::Moved) => alike(0.8, 0.9, 1.0),
             (R::Same, _) => free,
 
             (R::Moved, Address) => Bond::Chance,
             (R::Moved, OwnName | FurtherName | Date | Age) if is_household => free,
-            (R::Moved, OwnName | FurtherName | Surname | Title | Date | Age | Identifier) => Bond::AsSame,
+            (R::Moved, OwnName | FurtherName | Surname | Title | Date | Age | Identifier) => Bond::LikeSame,
             (R::Moved, Contact) if is_household || !self.has(&[Date, Age, Identifier]) => alike(0.6, 0.8, 1.0),
             (R::Moved, _) => alike(0.0, 0.4, 1.0),
 
             (R::Juniors, OwnName | FurtherName | Surname) => Bond::LikeSame,
             (R::Juniors, Date | Age) => Bond::Chance,
-            (R::Relatives, Title) => own([0.0, 0.02, 0.1], [0.0, 0.4, tune("RT", 1.0)]),
+            (R::Relatives, Title) => own([0.0, 0.02, 0.1], [0.0, 0.4, 1.0]),
             (R::Relatives, OwnName) => own([0.0, 0.02, 0.1], [0.0, 0.1, 1.0]),
             (R::Relatives, FurtherName | Age) => alike(0.0, 0.1, 0.5),
             (R::Relatives, Date) => rarely(0.06),
@@ -171,9 +170,9 @@ impl Structure {
 
             (R::Namesakes, OwnName | Surname | Title) => Bond::LikeSame,
             (R::Namesakes, Category) => alike(0.0, 0.5, 1.0),
-            (R::Namesakes, Contact | Postcode | Trait) if is_titled => alike(0.0, 0.3, tune("NC", 0.8)),
+            (R::Namesakes, Contact | Postcode | Trait) if is_titled => alike(0.0, 0.3, 0.8),
             (R::Namesakes, Address) if is_titled => near,
-            (R::Namesakes, FurtherName | Postcode | Mark | Trait) => rarely(tune("NT", 0.2)),
+            (R::Namesakes, FurtherName | Postcode | Mark | Trait) => rarely(0.2),
             (R::Namesakes, Date | Age) => own([0.0; 3], [0.0, 0.01, 0.05]),
 
             (R::Neighbours, Address) => own([0.0, 0.3, 1.0], [0.9, 0.6, 1.0]),

@@ -22,6 +22,8 @@ pub struct Model {
     pub(crate) relatives_together: bool,
     /// Whether it was trained on the pairs inside the clusters of another entity.
     pub(crate) within: bool,
+    /// Whether it was told that no source lists a thing twice.
+    pub(crate) one_per_source: bool,
     pub(crate) cut: f64,
     /// A pair is scored if it agrees on every key of one pass.
     pub(crate) blocking: Vec<Pass>,
@@ -79,9 +81,6 @@ pub(crate) struct Scale {
     /// The range that held the middle half of its numbers.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub spread: Option<f64>,
-    /// One source's way to write a value, with another's.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub aliases: BTreeMap<String, String>,
     /// In how many values each word was.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub words: BTreeMap<String, u32>,
@@ -121,10 +120,11 @@ impl Model {
     }
 
     /// Whether it was trained for these fields and settings.
-    pub fn fits(&self, settings: &ModelSettings, fields: &[Field], within: bool) -> bool {
+    pub fn fits(&self, settings: &ModelSettings, fields: &[Field]) -> bool {
         let wanted = named_fields(settings, fields).into_iter().map(|(name, kind)| (name, kind.name()));
         wanted.eq(self.fields.iter().map(|field| (field.name.as_str(), field.kind.as_str())))
-            && (self.relatives_together, self.within) == (settings.relatives_together, within)
+            && [self.relatives_together, self.within, self.one_per_source]
+                == [settings.relatives_together, settings.within, settings.one_per_source]
     }
 }
 

@@ -17,12 +17,12 @@ use crate::keys::{BlockingKey, Part};
 use crate::mixture::Judge;
 use crate::passes::{Choice, Planner};
 use crate::patterns::Patterns;
-use crate::relations::Structure;
+use crate::relations::{Relation, Structure};
 use crate::roles::roles;
-use crate::sample::Sample;
+use crate::sample::{Drawn, Sample};
 use crate::saved::{Chance, Pass, SavedField, Scale, VERSION};
 use crate::scorer::{Scorer, tune};
-use crate::{Model, Subject, aliases, candidates};
+use crate::{Model, Subject, candidates};
 
 const ROUNDS: usize = 3;
 /// Records count as one thing at these odds.
@@ -49,8 +49,8 @@ struct Trainer<'a> {
 struct Round {
     chances: Vec<Chance>,
     scorer: Scorer,
-    /// Per pair of the sample.
-    probabilities: Vec<f64>,
+    /// Per pair of the sample, the probability that it is one thing, and how many pairs it counts as.
+    estimates: Vec<(f64, f64)>,
 }
 
 impl Model {
@@ -63,8 +63,8 @@ impl Model {
             }
         };
         let scale = |(&(_, kind), column): (&(&str, FieldType), &Arc<Column>)| Scale::of(kind, column);
-        let mut scales: Vec<Scale> = subject.fields.par_iter().zip(&subject.columns).map(scale).collect();
-        let mut trainer = Trainer::new(subject, &scales, decided);
+        let scales: Vec<Scale> = subject.fields.par_iter().zip(&subject.columns).map(scale).collect();
+        let trainer = Trainer::new(subject, &scales, decided);
         lap("sampled");
         let mut round = trainer.round(&(0..subject.table.len() as u32).collect::<Vec<_>>());
         lap("round 0");
@@ -74,14 +74,6 @@ impl Model {
             passes.iter().map(|pass| pass.keys.iter().map(|&key| &trainer.keys[key]).collect()).collect();
         let mut pairs = candidates::find(subject, &round.scorer, &passes, 0.01)?;
         lap("candidates");
-        let matches: Vec<_> = pairs.iter().filter(|pair| pair.odds >= SURE).map(|pair| pair.records).collect();
-        scales
-            .par_iter_mut()
-            .enumerate()
-            .for_each(|(field, scale)| scale.aliases = aliases::find(subject, field, &matches));
-        if scales.iter().any(|scale| !scale.aliases.is_empty()) {
-            trainer = Trainer::new(subject, &scales, decided);
-        }
         for number in 1..tune("ROUNDS", ROUNDS as f64) as usize {
             if number > 1 {
                 pairs.par_iter_mut().for_each(|pair| pair.odds = round.scorer.odds(pair.records[0], pair.records[1]));
@@ -105,7 +97,8 @@ impl Model {
             version: VERSION,
             records: subject.count(),
             relatives_together: subject.settings.relatives_together,
-            within: subject.parents.is_some(),
+            within: subject.settings.within,
+            one_per_source: subject.settings.one_per_source,
             cut: trainer.cut(&round),
             blocking: trainer.passes(&round).into_iter().map(pass).collect(),
             relations: round.scorer.mixture.save(&subject.source_names(), &subject.fields),
@@ -180,8 +173,11 @@ impl<'a> Trainer<'a> {
             patterns: &patterns,
             judge: &judge,
             records: subject.count(),
+            one_per_source: subject.settings.one_per_source,
         };
         let (mixture, of_patterns) = fitting.fit();
+        let most = fitting.most_per_draw(&mixture)[Relation::Same as usize];
+        let estimate = |(&pattern, pair): (&usize, &Drawn)| (of_patterns[pattern], pair.weight.min(most));
         Round {
             scorer: Scorer {
                 graders: Arc::clone(&self.graders),
@@ -190,19 +186,19 @@ impl<'a> Trainer<'a> {
                 judge,
                 sources: subject.sources(),
             },
-            probabilities: patterns.of_pair.iter().map(|&pattern| of_patterns[pattern]).collect(),
+            estimates: patterns.of_pair.iter().zip(&self.sample.pairs).map(estimate).collect(),
             chances,
         }
     }
 
     fn passes(&self, round: &Round) -> Vec<Choice> {
-        let likely = self.sample.pairs.iter().zip(&round.probabilities).filter(|&(_, &probability)| probability >= 0.2);
+        let likely = self.sample.pairs.iter().zip(&round.estimates).filter(|(_, (probability, _))| *probability >= 0.2);
         let planner = Planner {
             subject: self.subject,
             keys: &self.keys,
             fields: self.parts.iter().map(|&(field, _)| field).collect(),
             wholes: self.parts.iter().take_while(|(_, part)| *part == Part::Whole).count(),
-            matches: likely.map(|(pair, probability)| (pair.records, pair.weight * probability)).collect(),
+            matches: likely.map(|(pair, (probability, weight))| (pair.records, weight * probability)).collect(),
         };
         planner.choose()
     }
@@ -210,8 +206,8 @@ impl<'a> Trainer<'a> {
     fn cut(&self, round: &Round) -> f64 {
         let is_precise = |&cut: &f64| {
             let links =
-                self.sample.pairs.iter().zip(&round.probabilities).filter(|&(_, &probability)| probability >= cut);
-            links.map(|(pair, probability)| pair.weight * (probability - tune("PREC", PRECISION))).sum::<f64>() > 0.0
+                round.estimates.iter().filter(|(probability, _)| *probability >= cut);
+            links.map(|(probability, weight)| weight * (probability - tune("PREC", PRECISION))).sum::<f64>() > 0.0
         };
         let mut cuts = CUTS.map(|percent| f64::from(percent) / 100.0);
         tune("CUT", cuts.find(is_precise).unwrap_or(f64::from(*CUTS.end()) / 100.0))

@@ -180,8 +180,9 @@ fn entity(node: &Node, keys: &Keys, fields: &[Field], names: &[&str]) -> Result<
         rank_by: if keys.get("rank_by").is_some() { rank_by } else { Rank::DEFAULT_ORDER.to_vec() },
     };
     let settings = model::parse(keys.get("model"), fields)?;
+    let one_per_source = entity.one_per == Some(OnePer::Source);
     let reads_model = entity.conditions().any(Condition::reads_model);
-    entity.model = reads_model.then_some(settings);
+    entity.model = reads_model.then_some(ModelSettings { within: within.is_some(), one_per_source, ..settings });
     Ok(entity)
 }
 

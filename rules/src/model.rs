@@ -15,6 +15,10 @@ pub struct ModelSettings {
     pub fields: Vec<FieldIx>,
     /// People of one home are one thing, as where the entity is a household.
     pub relatives_together: bool,
+    /// The entity is `within` another.
+    pub within: bool,
+    /// The entity has `one_per = "source"`.
+    pub one_per_source: bool,
     /// The budget within which training chooses the blocking.
     pub pairs_per_record: u64,
     pub pins: Vec<Pin>,
@@ -33,6 +37,8 @@ pub(crate) fn parse(node: Option<&Node>, all: &[Field]) -> Result<ModelSettings,
     let mut settings = ModelSettings {
         fields: FieldIx::all(all.len()).collect(),
         relatives_together: false,
+        within: false,
+        one_per_source: false,
         pairs_per_record: PAIRS_PER_RECORD,
         pins: Vec::new(),
     };

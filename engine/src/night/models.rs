@@ -32,7 +32,7 @@ pub(crate) fn stored_model(rules: &Rules, entity: &Entity, models: &BTreeMap<Str
             entity.name
         ))
     })?;
-    Ok(model.fits(settings, &rules.fields, entity.within.is_some()).then_some(model))
+    Ok(model.fits(settings, &rules.fields).then_some(model))
 }
 
 fn least_probability(entity: &Entity) -> f64 {

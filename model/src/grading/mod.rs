@@ -13,7 +13,6 @@ use idemlink_records::{Column, RecordIx, ValueIx};
 use idemlink_rules::Level;
 use rayon::prelude::*;
 
-use crate::aliases;
 use crate::saved::Scale;
 use address::Addresses;
 use names::{FullNames, Nicknames};
@@ -49,7 +48,7 @@ fn has_words(kind: FieldType) -> bool {
     matches!(kind, FieldType::Text | FieldType::Organization | FieldType::FullName)
 }
 
-fn is_name_part(kind: FieldType) -> bool {
+pub(crate) fn is_name_part(kind: FieldType) -> bool {
     matches!(kind, FieldType::GivenName | FieldType::Surname)
 }
 
@@ -71,7 +70,6 @@ impl Scale {
 
 impl Grader {
     fn new(kind: FieldType, column: Arc<Column>, scale: &Scale) -> Self {
-        let column = if scale.aliases.is_empty() { column } else { Arc::new(aliases::apply(&column, &scale.aliases)) };
         let values = &column.values;
         let words = || Words::new(values, &scale.words, scale.values);
         let prepared = match kind {
