@@ -30,7 +30,7 @@ fn rival_name(counts: &[u32], Grade { level, values: [x, y] }: Grade) -> Option<
         _ => return None,
     };
     let (rarer, other) = if counts[x] <= counts[y] { (x, y) } else { (y, x) };
-    (counts[rarer] >= LEAST_COMMON.max(counts[other] / 25)).then_some((rarer, share * crate::scorer::tune("K", 1.0) as f32))
+    (counts[rarer] >= LEAST_COMMON.max(counts[other] / 25)).then_some((rarer, share))
 }
 
 fn bands(grader: &Grader, counts: &[u32]) -> Vec<u8> {

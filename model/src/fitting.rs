@@ -21,6 +21,8 @@ const NONE: PerRelation = [0.0; Relation::ALL.len()];
 /// A relation must rest on this many pairs of the sample, unless each stands for no more than [`LIGHT`].
 const FEWEST_DRAWS: f64 = 200.0;
 const LIGHT: f64 = 3.0;
+/// How many times likelier a match across sources starts than one inside a source.
+const HEAD_START: f64 = 1000.0;
 const STRANGERS: usize = Relation::Strangers as usize;
 const BY_CHANCE: usize = Level::Different as usize;
 
@@ -76,9 +78,7 @@ impl Fitting<'_> {
             let is_late = |relation: Relation| {
                 pairing > 0 && self.patterns.pairs[0] > 0.0 && self.judge.is_match(relation as usize)
             };
-            Relation::ALL.map(|relation| {
-                share(relation) * pairs / if is_late(relation) { crate::scorer::tune("LATE", 1000.0) } else { 1.0 }
-            })
+            Relation::ALL.map(|relation| share(relation) * pairs / if is_late(relation) { HEAD_START } else { 1.0 })
         };
         let shares = self.patterns.pairs.iter().enumerate().map(of_pairing);
         Counts { shares: shares.collect(), ..self.no_counts() }
@@ -88,7 +88,7 @@ impl Fitting<'_> {
     /// A random pair stands for thousands, so a coincidence or two could otherwise outweigh all the true matches.
     pub fn most_per_draw(&self, mixture: &Mixture) -> PerRelation {
         let all: f64 = self.patterns.pairs.iter().sum();
-        mixture.overall.map(|share| (share * all / crate::scorer::tune("DRAWS", FEWEST_DRAWS)).max(LIGHT))
+        mixture.overall.map(|share| (share * all / FEWEST_DRAWS).max(LIGHT))
     }
 
     fn expect(&self, mixture: &Mixture, probabilities: &mut [f64]) -> (Counts, bool) {

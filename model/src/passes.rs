@@ -1,5 +1,8 @@
 //! Chooses a model's blocking: the passes that find the most of its likely matches within a budget of pairs.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
 use fastrand::Rng;
 use idemlink_blocking::{for_each_group, share_a_value};
 use idemlink_records::{Cells, RecordIx};
@@ -12,7 +15,7 @@ const MOST_KEYS_PER_PASS: usize = 3;
 /// The likely matches are resampled to this many of equal weight, a bit each.
 const MATCHES: usize = 16384;
 /// Pairs are counted among this many records, and scaled up.
-const RECORDS_COUNTED: usize = 30_000;
+const RECORDS_COUNTED: usize = 12_000;
 /// Bounds the passes whose pairs are counted.
 const MOST_COUNTS: usize = 600;
 /// A smaller table has the budget of one of this size, as that costs about a second.
@@ -64,75 +67,116 @@ impl Counter<'_> {
     }
 }
 
+/// The passes so far.
+#[derive(Default)]
+struct Chosen(Vec<Choice>);
+
+impl Chosen {
+    fn pairs(&self) -> f64 {
+        self.0.iter().map(|pass| pass.pairs).sum()
+    }
+
+    fn is_full(&self) -> bool {
+        self.0.len() == MOST_PASSES
+    }
+
+    fn add(&mut self, pass: Choice) {
+        self.0.retain(|known| !pass.covers(known));
+        self.0.push(pass);
+    }
+}
+
+/// In pairs.
+struct Budget {
+    whole: f64,
+    /// What may be spent with no thought for the gain.
+    free: f64,
+    broadest_pass: f64,
+}
+
 impl Planner<'_> {
     pub fn choose(&self) -> Vec<Choice> {
         let (counter, count) = (self.counter(), self.subject.records.len());
         let per_record = self.subject.settings.pairs_per_record as f64;
-        let (budget, small_budget) = (per_record * count.max(SMALL_TABLE) as f64, per_record * SMALL_TABLE as f64);
-        let everything = counter.count(Vec::new());
-        if self.subject.parents.is_some() && everything.pairs <= budget {
+        let (whole, everything) = (per_record * count.max(SMALL_TABLE) as f64, counter.count(Vec::new()));
+        if self.subject.parents.is_some() && everything.pairs <= whole {
             return vec![everything];
         }
-        // A pass that is too broad for a larger table is of no use on later nights.
-        let broadest = (budget / 2.0).min((everything.pairs / 20.0).max(3.0 * count as f64));
-        let singles: Vec<Choice> = (0..self.keys.len()).into_par_iter().map(|key| counter.count(vec![key])).collect();
-        let true_pairs: f64 = self.matches.iter().map(|(_, weight)| weight).sum();
-        let finds: Vec<Vec<u64>> = self.finds(true_pairs);
-        let mut options = combinations(&singles, everything.pairs);
-        options.retain(|option| option.pairs <= broadest);
-
-        let (mut chosen, mut missed, mut counts) = (Vec::<Choice>::new(), vec![u64::MAX; MATCHES / 64], 0);
-        let spent = |chosen: &[Choice]| chosen.iter().map(|pass| pass.pairs).sum::<f64>();
-        let add = |chosen: &mut Vec<Choice>, pass: Choice| {
-            chosen.retain(|known| !pass.covers(known));
-            chosen.push(pass);
+        let budget = Budget {
+            whole,
+            free: per_record * SMALL_TABLE as f64,
+            // A pass that is too broad for a larger table is of no use on later nights.
+            broadest_pass: (whole / 2.0).min((everything.pairs / 20.0).max(3.0 * count as f64)),
         };
-        while chosen.len() < MOST_PASSES {
-            let found = |option: &Choice, word: usize| {
-                option.keys.iter().fold(missed[word], |bits, &key| bits & finds[key][word])
-            };
-            let gain = |option: &Choice| (0..missed.len()).map(|word| found(option, word).count_ones()).sum::<u32>();
-            let mut gains: Vec<f64> =
-                options.par_iter().map(|option| f64::from(gain(option)) * true_pairs / MATCHES as f64).collect();
-            let room = broadest.min(budget - spent(&chosen));
-            let best = loop {
-                // Each pass costs some time of its own, and a few broad passes hold up better than many narrow ones.
-                let worth = |at: &usize| gains[*at] / (options[*at].pairs.max(gains[*at]) + budget / 40.0);
-                let is_open = |at: &usize| {
-                    let Choice { pairs, is_counted, .. } = options[*at];
-                    gains[*at] > 0.0 && pairs <= room && (is_counted || counts < MOST_COUNTS)
-                };
-                match (0..options.len()).rev().filter(is_open).max_by(|a, b| worth(a).total_cmp(&worth(b))) {
-                    Some(at) if !options[at].is_counted => {
-                        (options[at], counts) = (counter.count(options[at].keys.clone()), counts + 1)
-                    }
-                    Some(at) => {
-                        let cost = options[at].pairs + count as f64;
-                        if spent(&chosen) + cost <= small_budget || gains[at] * MOST_PAIRS_PER_MATCH >= cost {
-                            break Some(at);
-                        }
-                        gains[at] = 0.0;
-                    }
-                    None => break None,
-                }
-            };
-            let Some(best) = best.map(|at| options[at].clone()) else { break };
-            missed = (0..missed.len()).map(|word| missed[word] & !found(&best, word)).collect();
-            add(&mut chosen, best);
-        }
+        let singles: Vec<Choice> = (0..self.keys.len()).into_par_iter().map(|key| counter.count(vec![key])).collect();
+        let mut options = combinations(&singles, everything.pairs);
+        options.retain(|option| option.pairs <= budget.broadest_pass && !self.repeats_itself(option));
+        let mut chosen = self.cover(&counter, &budget, &mut options);
+        self.add_spares(&counter, &budget, options, &mut chosen);
+        chosen.0
+    }
 
-        let limit = if true_pairs < FEW_MATCHES { budget.min(small_budget + 5.0 * count as f64) } else { small_budget };
-        options.retain(|option| option.keys.len() < 3 && option.keys.iter().all(|&key| key < self.wholes));
-        options.sort_by(|a, b| a.keys.len().cmp(&b.keys.len()).then(a.pairs.total_cmp(&b.pairs)));
-        for option in options.into_iter().take(MOST_COUNTS) {
-            if chosen.len() < MOST_PASSES && !chosen.iter().any(|pass| pass.covers(&option)) {
-                let spare = counter.count(option.keys);
-                if spare.pairs <= broadest && spent(&chosen) + spare.pairs <= limit {
-                    add(&mut chosen, spare);
+    /// Whether it has a whole field and a part of that field.
+    fn repeats_itself(&self, Choice { keys, .. }: &Choice) -> bool {
+        let has_part = |&whole: &usize| keys.iter().any(|&key| key != whole && self.fields[key] == self.fields[whole]);
+        keys.iter().filter(|&&key| key < self.wholes).any(has_part)
+    }
+
+    fn true_pairs(&self) -> f64 {
+        self.matches.iter().map(|(_, weight)| weight).sum()
+    }
+
+    /// Takes the pass that finds the most missed matches for its cost, again and again.
+    /// A pass's worth only ever falls, so only the one at the top of the heap is brought up to date.
+    fn cover(&self, counter: &Counter, budget: &Budget, options: &mut [Choice]) -> Chosen {
+        let (finds, per_bit) = (self.finds(), self.true_pairs() / MATCHES as f64);
+        let found = |option: &Choice, missed: &[u64]| {
+            let mut found = missed.to_vec();
+            option.keys.iter().for_each(|&key| found.iter_mut().zip(&finds[key]).for_each(|(own, key)| *own &= key));
+            found
+        };
+        let gain = |found: &[u64]| f64::from(found.iter().map(|bits| bits.count_ones()).sum::<u32>()) * per_bit;
+        // A few broad passes hold up better than many narrow ones. The bits of a positive float order as it does.
+        let worth = |option: &Choice, gain: f64| (gain / (option.pairs.max(gain) + budget.whole / 40.0)).to_bits();
+
+        let (mut chosen, mut missed, mut counts) = (Chosen::default(), vec![u64::MAX; MATCHES / 64], 0);
+        let entry = |(at, option): (usize, &Choice)| (worth(option, gain(&found(option, &missed))), Reverse(at));
+        let mut heap = BinaryHeap::from(options.par_iter().enumerate().map(entry).collect::<Vec<_>>());
+        while let Some((listed, Reverse(at))) = heap.pop().filter(|&(listed, _)| listed > 0 && !chosen.is_full()) {
+            let (option, spent) = (&mut options[at], chosen.pairs());
+            let newly = found(option, &missed);
+            if worth(option, gain(&newly)) >= listed && !option.is_counted {
+                counts += 1;
+                if counts > MOST_COUNTS {
+                    continue;
                 }
+                *option = counter.count(option.keys.clone());
+            }
+            let cost = option.pairs + self.subject.records.len() as f64;
+            if worth(option, gain(&newly)) < listed {
+                heap.push((worth(option, gain(&newly)), Reverse(at)));
+            } else if option.pairs <= budget.broadest_pass.min(budget.whole - spent)
+                && (spent + cost <= budget.free || gain(&newly) * MOST_PAIRS_PER_MATCH >= cost)
+            {
+                missed.iter_mut().zip(newly).for_each(|(missed, found)| *missed &= !found);
+                chosen.add(option.clone());
             }
         }
         chosen
+    }
+
+    /// Adds passes on one or two whole fields, where they cost little or the matches were too few to learn from.
+    fn add_spares(&self, counter: &Counter, budget: &Budget, mut options: Vec<Choice>, chosen: &mut Chosen) {
+        let spare = if self.true_pairs() < FEW_MATCHES { 5.0 * self.subject.records.len() as f64 } else { 0.0 };
+        let limit = budget.whole.min(budget.free + spare);
+        options.retain(|option| option.keys.len() < 3 && option.keys.iter().all(|&key| key < self.wholes));
+        options.sort_by(|a, b| a.keys.len().cmp(&b.keys.len()).then(a.pairs.total_cmp(&b.pairs)));
+        for option in options {
+            let fits = |pass: &Choice| pass.pairs <= budget.broadest_pass.min(limit - chosen.pairs());
+            if !chosen.is_full() && fits(&option) && !chosen.0.iter().any(|pass| pass.covers(&option)) {
+                Some(counter.count(option.keys)).filter(fits).into_iter().for_each(|pass| chosen.add(pass));
+            }
+        }
     }
 
     fn counter(&self) -> Counter<'_> {
@@ -145,8 +189,8 @@ impl Planner<'_> {
 
     /// Per key, which of the resampled matches share it. Half of them take each field from another match,
     /// as the sample lacks most of those that have a slip in every field.
-    fn finds(&self, true_pairs: f64) -> Vec<Vec<u64>> {
-        let (mut resampled, mut passed) = (Vec::new(), 0.0);
+    fn finds(&self) -> Vec<Vec<u64>> {
+        let (mut resampled, mut passed, true_pairs) = (Vec::new(), 0.0, self.true_pairs());
         for &(pair, weight) in &self.matches {
             passed += weight;
             resampled.resize(((passed / true_pairs * (MATCHES / 2) as f64).round() as usize).min(MATCHES / 2), pair);

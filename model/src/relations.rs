@@ -9,7 +9,6 @@ use idemlink_rules::Level;
 use serde::{Deserialize, Serialize};
 
 use crate::roles::Role;
-use crate::scorer::tune;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -143,7 +142,7 @@ impl Structure {
         let (is_titled, is_household) = (self.has(&[Title]), self.relatives_together);
         match (relation, self.roles[field]) {
             (R::Same, OwnName | Surname | Date) => own([0.6, 0.88, 1.0], [0.0, 0.05, 0.3]),
-            (R::Same, Title) => own([tune("ST", 0.5), 0.8, 1.0], [0.7, 0.15, 0.7]),
+            (R::Same, Title) => own([0.5, 0.8, 1.0], [0.7, 0.15, 0.7]),
             // One name at two addresses is more often two branches than a move.
             (R::Same, Address) if is_titled => own([0.6, 0.9, 1.0], [0.98, 0.09, 0.4]),
             (R::Same, Address) if self.tells(R::Moved) => alike(0.6, 0.8, 1.0),

@@ -22,13 +22,6 @@ pub(crate) struct Scorer {
     pub sources: Cells,
 }
 
-pub(crate) fn tune(name: &str, default: f64) -> f64 {
-    static VARS: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| {
-        std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("T_")?.to_owned(), v.parse().ok()?))).collect()
-    });
-    VARS.iter().find(|(k, _)| k == name).map_or(default, |(_, v)| *v)
-}
-
 fn delegates(records: &[RecordIx]) -> Vec<RecordIx> {
     let count = records.len().min(DELEGATES);
     (0..count).map(|at| records[at * records.len() / count]).collect()
@@ -97,13 +90,12 @@ impl Scorer {
             }
             weigh_in(&mut fits, &mean);
         }
-        self.judge.odds(&fits) * libm::pow((a.len() * b.len()) as f64, tune("SIZE", 0.0))
+        self.judge.odds(&fits)
     }
 
     /// One record may be wrong, but the more pairs of a cluster disagree, the less that explains it.
     fn left_to_chance(&self, field: usize, pairs: f64) -> PerRelation {
-        let (alone, witnesses) =
-            (self.mixture.fields[field][Level::Different as usize], libm::pow(pairs, tune("G", 0.5)));
+        let (alone, witnesses) = (self.mixture.fields[field][Level::Different as usize], pairs.sqrt());
         let shrunk = |share: f64| share / (share + (1.0 - share) * witnesses);
         std::array::from_fn(|at| if self.judge.is_match(at) { shrunk(alone[at]) } else { alone[at] })
     }

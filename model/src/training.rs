@@ -1,7 +1,7 @@
 //! Trains a model without labels. The same records give the same model, bit for bit.
 //!
 //! How rare a value is depends on which records are one thing, and that depends on the model.
-//! So each round counts values over the things that the round before it found.
+//! So a first round counts values over records, and a second over the things that the first found.
 
 use std::sync::Arc;
 
@@ -21,10 +21,9 @@ use crate::relations::{Relation, Structure};
 use crate::roles::roles;
 use crate::sample::{Drawn, Sample};
 use crate::saved::{Chance, Pass, SavedField, Scale, VERSION};
-use crate::scorer::{Scorer, tune};
+use crate::scorer::Scorer;
 use crate::{Model, Subject, candidates};
 
-const ROUNDS: usize = 3;
 /// Records count as one thing at these odds.
 const SURE: f64 = 9.0;
 /// Bounds the search for passes, whose work grows with the cube of the keys.
@@ -56,31 +55,11 @@ struct Round {
 impl Model {
     /// `decided` holds the pairs that analysts have judged, and whether each is one thing.
     pub fn train(subject: &Subject, decided: &[([RecordIx; 2], bool)]) -> Result<Self, OverBudget> {
-        let t0 = std::time::Instant::now();
-        let lap = |what: &str| {
-            if tune("V", 0.0) > 0.0 {
-                eprintln!("{what} {:?}", t0.elapsed())
-            }
-        };
         let scale = |(&(_, kind), column): (&(&str, FieldType), &Arc<Column>)| Scale::of(kind, column);
         let scales: Vec<Scale> = subject.fields.par_iter().zip(&subject.columns).map(scale).collect();
         let trainer = Trainer::new(subject, &scales, decided);
-        lap("sampled");
-        let mut round = trainer.round(&(0..subject.table.len() as u32).collect::<Vec<_>>());
-        lap("round 0");
-        let passes = trainer.passes(&round);
-        lap("passes");
-        let passes: Vec<Vec<&Cells>> =
-            passes.iter().map(|pass| pass.keys.iter().map(|&key| &trainer.keys[key]).collect()).collect();
-        let mut pairs = candidates::find(subject, &round.scorer, &passes, 0.01)?;
-        lap("candidates");
-        for number in 1..tune("ROUNDS", ROUNDS as f64) as usize {
-            if number > 1 {
-                pairs.par_iter_mut().for_each(|pair| pair.odds = round.scorer.odds(pair.records[0], pair.records[1]));
-            }
-            round = trainer.round(&things(subject, &pairs));
-            lap("round");
-        }
+        let first = trainer.round(&(0..subject.table.len() as u32).collect::<Vec<_>>());
+        let round = trainer.round(&trainer.things(&first)?);
 
         let key = |&key: &usize| {
             let (field, part) = trainer.parts[key];
@@ -105,14 +84,6 @@ impl Model {
             fields: subject.fields.iter().zip(round.chances).zip(scales).map(field).collect(),
         })
     }
-}
-
-/// Labels each record with the thing that it surely is.
-fn things(subject: &Subject, pairs: &[ScoredPair]) -> Vec<u32> {
-    let sets = UnionFind::new(subject.table.len());
-    let sure = pairs.par_iter().filter(|pair| pair.odds >= tune("SURE", SURE));
-    sure.for_each(|ScoredPair { records: [a, b], .. }| sets.join(a.index(), b.index()));
-    (0..subject.table.len()).map(|record| sets.root(record) as u32).collect()
 }
 
 /// The parts of fields that blocking may use. Those of fields with many distinct values come first.
@@ -191,6 +162,16 @@ impl<'a> Trainer<'a> {
         }
     }
 
+    /// Labels each record with the thing that it surely is.
+    fn things(&self, round: &Round) -> Result<Vec<u32>, OverBudget> {
+        let cells = |pass: &Choice| pass.keys.iter().map(|&key| &self.keys[key]).collect();
+        let passes: Vec<Vec<&Cells>> = self.passes(round).iter().map(cells).collect();
+        let (sure, count) = (candidates::find(self.subject, &round.scorer, &passes, SURE)?, self.subject.table.len());
+        let sets = UnionFind::new(count);
+        sure.par_iter().for_each(|ScoredPair { records: [a, b], .. }| sets.join(a.index(), b.index()));
+        Ok((0..count).map(|record| sets.root(record) as u32).collect())
+    }
+
     fn passes(&self, round: &Round) -> Vec<Choice> {
         let likely = self.sample.pairs.iter().zip(&round.estimates).filter(|(_, (probability, _))| *probability >= 0.2);
         let planner = Planner {
@@ -205,11 +186,10 @@ impl<'a> Trainer<'a> {
 
     fn cut(&self, round: &Round) -> f64 {
         let is_precise = |&cut: &f64| {
-            let links =
-                round.estimates.iter().filter(|(probability, _)| *probability >= cut);
-            links.map(|(probability, weight)| weight * (probability - tune("PREC", PRECISION))).sum::<f64>() > 0.0
+            let links = round.estimates.iter().filter(|(probability, _)| *probability >= cut);
+            links.map(|(probability, weight)| weight * (probability - PRECISION)).sum::<f64>() > 0.0
         };
         let mut cuts = CUTS.map(|percent| f64::from(percent) / 100.0);
-        tune("CUT", cuts.find(is_precise).unwrap_or(f64::from(*CUTS.end()) / 100.0))
+        cuts.find(is_precise).unwrap_or(f64::from(*CUTS.end()) / 100.0)
     }
 }
