@@ -71,7 +71,13 @@ fn check(job: &Job) -> Result<Output> {
             (models, text)
         }
         // Rules may be checked away from their data.
-        Err(Error::Input(why)) if examples == 0 => (Vec::new(), vec![format!("\nThere is no model to show: {why}")]),
+        Err(why @ (Error::Input(_) | Error::Rules(_))) if examples == 0 => (
+            Vec::new(),
+            vec![format!(
+                "\nThere is no model to show, as a run would fail: {}",
+                why.to_string().trim_start_matches("error: ")
+            )],
+        ),
         Err(error) => return Err(error),
     };
     let json = json!({ "plans": plans, "models": models, "examples": examples });

@@ -178,16 +178,17 @@ impl<'a> Weighing<'a> {
         let (links_of, mut shrunk) = (Lists::grouped(self.units.len(), both_ways), HashSet::default());
         for (unit, links) in links_of.iter().enumerate() {
             let home = self.cluster_of[unit];
-            match self.best_cluster(unit, links) {
-                Some(best) if best == home => continue,
-                None if self.clusters[home].units.len() == 1 => continue,
-                best => {
-                    self.take_out(unit);
-                    shrunk.insert(home);
-                    match best {
-                        Some(best) => self.add(best, &[unit], self.units[unit].clone()),
-                        None => self.set_alone(unit),
-                    }
+            // A unit that is alone had its turn, and may be alone for a tie.
+            if self.clusters[home].units.len() == 1 {
+                continue;
+            }
+            let best = self.best_cluster(unit, links);
+            if best != Some(home) {
+                self.take_out(unit);
+                shrunk.insert(home);
+                match best {
+                    Some(best) => self.add(best, &[unit], self.units[unit].clone()),
+                    None => self.set_alone(unit),
                 }
             }
         }

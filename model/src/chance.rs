@@ -111,7 +111,7 @@ impl Chance {
         };
         let count = counts.into_iter().find(is_median).unwrap_or(1);
         match self.levels.get(level.name()) {
-            Some(bands) => bands.get(count.ilog(4) as usize).or(bands.last()).copied().unwrap_or(1.0),
+            Some(bands) => bands.get(count.max(1).ilog(4) as usize).or(bands.last()).copied().unwrap_or(1.0),
             None => self.of_value(count),
         }
     }

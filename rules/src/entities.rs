@@ -100,8 +100,12 @@ impl Entity {
 pub(crate) fn parse(node: &Node, fields: &[Field]) -> Result<Vec<Entity>, Problem> {
     let ordered = parents_first(node)?;
     let names: Vec<&str> = ordered.iter().map(|(node, _)| node.key).collect();
-    let mut entities =
-        ordered.iter().map(|(node, keys)| entity(node, keys, fields, &names)).collect::<Result<Vec<_>, _>>()?;
+    let parents = ordered.iter().map(|(_, keys)| keys.read("within", Node::name)).collect::<Result<Vec<_>, _>>()?;
+    let is_parent = |node: &Node| parents.iter().flatten().any(|parent| parent.name == node.key);
+    let mut entities = ordered
+        .iter()
+        .map(|(node, keys)| entity(node, keys, fields, &names, is_parent(node)))
+        .collect::<Result<Vec<_>, _>>()?;
     for (at, (_, keys)) in ordered.iter().enumerate() {
         entities[at].golden = golden::parse(keys.get("golden"), at, fields, &entities)?;
     }
@@ -139,7 +143,7 @@ fn parents_first<'a>(node: &Node<'a>) -> Result<Vec<(Node<'a>, Keys<'a>)>, Probl
     Ok(ordered)
 }
 
-fn entity(node: &Node, keys: &Keys, fields: &[Field], names: &[&str]) -> Result<Entity, Problem> {
+fn entity(node: &Node, keys: &Keys, fields: &[Field], names: &[&str], is_parent: bool) -> Result<Entity, Problem> {
     let name = node.identifier("an entity")?;
     let rules = |key: &str| -> Result<Vec<Rule>, Problem> {
         let Some(table) = keys.get(key) else { return Ok(Vec::new()) };
@@ -179,7 +183,7 @@ fn entity(node: &Node, keys: &Keys, fields: &[Field], names: &[&str]) -> Result<
         golden: Vec::new(),
         rank_by: if keys.get("rank_by").is_some() { rank_by } else { Rank::DEFAULT_ORDER.to_vec() },
     };
-    let settings = model::parse(keys.get("model"), fields)?;
+    let settings = model::parse(keys.get("model"), fields, is_parent)?;
     let one_per_source = entity.one_per == Some(OnePer::Source);
     let reads_model = entity.conditions().any(Condition::reads_model);
     entity.model = reads_model.then_some(ModelSettings { within: within.is_some(), one_per_source, ..settings });

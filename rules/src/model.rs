@@ -33,10 +33,11 @@ pub struct Pin {
     pub weight: f64,
 }
 
-pub(crate) fn parse(node: Option<&Node>, all: &[Field]) -> Result<ModelSettings, Problem> {
+/// An entity that `is_parent` of another is a group, so its relatives are together unless it says otherwise.
+pub(crate) fn parse(node: Option<&Node>, all: &[Field], is_parent: bool) -> Result<ModelSettings, Problem> {
     let mut settings = ModelSettings {
         fields: FieldIx::all(all.len()).collect(),
-        relatives_together: false,
+        relatives_together: is_parent,
         within: false,
         one_per_source: false,
         pairs_per_record: PAIRS_PER_RECORD,
@@ -47,7 +48,7 @@ pub(crate) fn parse(node: Option<&Node>, all: &[Field]) -> Result<ModelSettings,
             let keys = table.table(&["fields", "relatives", "pairs_per_record", "weights"])?;
             settings.fields = keys.read("fields", |list| listed(list, all))?.unwrap_or(settings.fields);
             let relatives = |node: &Node| node.choice("setting", &[("apart", false), ("together", true)]);
-            settings.relatives_together = keys.read("relatives", relatives)?.unwrap_or(false);
+            settings.relatives_together = keys.read("relatives", relatives)?.unwrap_or(is_parent);
             settings.pairs_per_record =
                 keys.read("pairs_per_record", |node| node.count(1))?.unwrap_or(PAIRS_PER_RECORD);
             settings.pins = keys.read("weights", |table| pins(table, all, &settings.fields))?.unwrap_or_default();

@@ -1,6 +1,7 @@
 //! Tests that drive the real command, each in a folder of its own.
 
 mod decisions;
+mod evaluate;
 mod files;
 mod fixtures;
 mod formats;
@@ -9,6 +10,7 @@ mod guards;
 mod ids;
 mod init;
 mod matching;
+mod model;
 mod pir;
 mod prior;
 mod remote;

@@ -118,6 +118,11 @@ impl Job {
         self.exits(0, line)
     }
 
+    #[track_caller]
+    pub fn json(&self, line: &str) -> serde_json::Value {
+        serde_json::from_str(&self.ok(&format!("{line} --json"))).unwrap()
+    }
+
     /// Runs a command that must fail with `code`, say these things, and leave the outputs alone.
     #[track_caller]
     pub fn fails(&self, code: i32, line: &str, words: &[&str]) {

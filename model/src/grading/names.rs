@@ -77,8 +77,10 @@ impl FullNames {
     }
 
     pub fn grade(&self, x: ValueIx, y: ValueIx, whole: [Spelling; 2]) -> Level {
+        // One order of the names gives one pairing of their words.
+        let (x, y) = if whole[0].text <= whole[1].text { (x, y) } else { (y, x) };
         let ((x, own_suffix), (y, other_suffix)) = (self.split(x), self.split(y));
-        let (short, long) = if (x.len(), x) <= (y.len(), y) { (x, y) } else { (y, x) };
+        let (short, long) = if x.len() <= y.len() { (x, y) } else { (y, x) };
         let mut left = long.to_vec();
         let mut take =
             |fits: &dyn Fn(ValueIx) -> bool| left.iter().position(|&word| fits(word)).map(|at| left.remove(at));

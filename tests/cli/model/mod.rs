@@ -1,0 +1,4 @@
+mod clusters;
+mod people;
+mod stored;
+mod training;

@@ -1,0 +1,187 @@
+use super::people::{BY_MODEL, Town, person};
+use crate::support::{Job, says};
+
+#[track_caller]
+fn is_near(found: &serde_json::Value, wanted: f64, slack: f64) {
+    assert!((found.as_f64().unwrap() - wanted).abs() <= slack, "{found} is not within {slack} of {wanted}");
+}
+
+fn level<'a>(model: &'a serde_json::Value, field: &str, level: &str) -> &'a serde_json::Value {
+    let named = |list: &'a serde_json::Value, name: &str| {
+        list.as_array().unwrap().iter().find(|item| item["name"] == name).unwrap()
+    };
+    named(&named(&model["fields"], field)["levels"], level)
+}
+
+#[test]
+fn training_recovers_the_rates_that_made_the_data() {
+    let (mut town, (singles, doubles)) = (Town::new(), (1500, 1500));
+    // Per field, how often a second record has a typo, and how often a stranger's value.
+    let rates = [(0.20, 0.05), (0.08, 0.10), (0.0, 0.03), (0.0, 0.25)];
+    for number in 0..singles + doubles {
+        let (own, other) = (town.stranger(), town.stranger());
+        let mut again = own.clone();
+        for (field, (typo, replaced)) in rates.into_iter().enumerate() {
+            match town.random.f64() {
+                draw if draw < typo => again[field] = town.typo(&own[field]),
+                draw if draw < typo + replaced => again[field].clone_from(&other[field]),
+                _ => {}
+            }
+        }
+        town.add([own].into_iter().chain((number < doubles).then_some(again)));
+    }
+    let model = town.job(BY_MODEL).model();
+    for (field, (typo, replaced)) in ["first", "last", "born", "home"].into_iter().zip(rates) {
+        is_near(&level(&model, field, "same")["share"], 1.0 - typo - replaced, 0.03);
+        is_near(&level(&model, field, "typo")["share"], typo, 0.025);
+        is_near(&level(&model, field, "different")["share"], replaced, 0.025);
+    }
+    let matches = model["relations"].as_array().unwrap().iter().filter(|relation| relation["is_match"] == true);
+    let (share, records) = (matches.map(|relation| relation["share"].as_f64().unwrap()).sum::<f64>(), 4500.0);
+    is_near(&(share * records * (records - 1.0) / 2.0).into(), doubles as f64, 60.0);
+}
+
+#[test]
+fn relatives_stay_apart_unless_the_entity_is_a_household() {
+    let town = Town::new().with_families(150, 0.5);
+    let score = town.job(BY_MODEL).score();
+    is_near(&score["precision"], 1.0, 0.01);
+    is_near(&score["recall"], 1.0, 0.01);
+
+    for household in
+        ["model.relatives = 'together'", "[entities.member]\nwithin = 'person'\nmatch.name = 'same(first)'"]
+    {
+        let job = town.job(&format!("{BY_MODEL}\n{household}"));
+        job.ok("run");
+        is_near(&job.summary()["entities"][0]["clusters"], 150.0, 3.0);
+    }
+}
+
+#[test]
+fn a_file_without_duplicates_gets_no_links_until_one_comes() {
+    let mut town = Town::new().with_families(400, 0.0);
+    let job = town.job(BY_MODEL);
+    job.ok("run");
+    assert_eq!(job.score()["pairs"], 0);
+
+    let (id, newcomer) = (town.next_id(), town.stranger());
+    town.add([newcomer.clone(), newcomer]);
+    town.write(&job);
+    job.ok("run");
+    assert!(job.joins(id, id + 1));
+    assert_eq!(job.score()["pairs"], 1);
+}
+
+#[test]
+fn twenty_rows_are_enough() {
+    let job = Town::new().with_families(6, 0.4).job(BY_MODEL);
+    let score = job.score();
+    assert!(
+        (15..30).contains(&score["records"].as_u64().unwrap()) && score["true_pairs"].as_u64() > Some(2),
+        "{score}"
+    );
+    assert!(score["precision"] == 1.0 && score["recall"].as_f64() > Some(0.8), "{score}");
+}
+
+#[test]
+fn a_nearly_empty_column_and_no_records_at_all_do_no_harm() {
+    let mut town = Town::new();
+    for number in 0..60 {
+        let [first, last, born, _] = town.stranger();
+        let home = if number < 2 { "1 Ash St" } else { "" };
+        town.add(vec![person(&first, &last, &born, home); 1 + usize::from(number % 3 == 2)]);
+    }
+    let job = town.job(BY_MODEL);
+    assert_eq!(job.score()["f1"], 1.0);
+    assert!(!job.model().to_string().contains("null"), "a weight is not finite");
+
+    let empty = Town::new().job(BY_MODEL);
+    empty.ok("run");
+    town.write(&empty);
+    says(&empty.ok("run"), &["model      trained on 80 records"]);
+}
+
+#[test]
+fn swapped_names_nicknames_and_rare_values_count() {
+    let mut town = Town::new().with_families(120, 0.5);
+    for _ in 0..40 {
+        let [_, _, born, home] = town.stranger();
+        town.add([person("Maria", "Garcia", &born, &home)]);
+    }
+    let id = town.next_id();
+    town.add([person("Tomasz", "Witek", "1971-03-04", "8 Fir St"), person("Witek", "Tomasz", "1971-03-04", "")]);
+    town.add([person("William", "Oduya", "1980-05-06", "9 Fir St"), person("Bill", "Oduya", "1980-05-06", "")]);
+    town.add([person("Ines", "Quarshie", "1966-07-08", "7 Fir St"), person("Ines", "Quarshie", "", "")]);
+    town.add([person("Maria", "Garcia", "", "")]);
+    let job = town.job(BY_MODEL);
+    job.ok("run");
+    assert!([0, 2, 4].iter().all(|offset| job.joins(id + offset, id + offset + 1)));
+    assert_eq!(job.score()["precision"], 1.0);
+}
+
+#[test]
+fn a_pinned_weight_holds_at_once() {
+    let town = Town::new().with_families(80, 0.6);
+    let job = town.job(BY_MODEL);
+    job.ok("run");
+    let found = job.score()["pairs"].as_u64().unwrap();
+    job.write("rules.toml", job.read("rules.toml") + "model.weights.home = { different = -50 }\n");
+    assert_eq!(level(&job.model(), "home", "different")["weight"], -50.0);
+    says(&job.ok("check"), &["(as stored)", "different -50.0 (pinned)"]);
+    assert!(job.score()["pairs"].as_u64().unwrap() < found - 10, "those who moved are still linked");
+
+    job.write("rules.toml", job.read("rules.toml").replace("different", "diferent"));
+    job.fails(2, "check", &["rules.toml:5", "`different`"]);
+}
+
+#[test]
+fn training_learns_from_decisions() {
+    // Nothing in the records tells twins from a person whose first name was replaced.
+    let mut town = Town::new().with_families(100, 0.6);
+    let twins: Vec<usize> = (0..30)
+        .map(|_| {
+            let (id, one, other) = (town.next_id(), town.stranger(), town.stranger());
+            town.add([person(&other[0], &one[1], &one[2], &one[3]), one]);
+            id
+        })
+        .collect();
+    for (verdict, are_joined) in [("same", true), ("apart", false)] {
+        let job = town.job(BY_MODEL);
+        job.ok("run");
+        for id in &twins[..5] {
+            job.ok(&format!("decide {verdict} person s:{id} s:{}", id + 1));
+        }
+        job.ok("train");
+        job.ok("run --force");
+        assert!(twins[5..].iter().all(|&id| job.joins(id, id + 1) == are_joined), "after five times {verdict}");
+    }
+}
+
+#[test]
+fn row_order_and_threads_change_nothing() {
+    let town = Town::new().with_families(300, 0.5);
+    let run = |threads: &str, is_reversed: bool| {
+        let mut job = town.job(&format!("{BY_MODEL}\nreview.unsure = 'probability >= 0.02'"));
+        job.env.push(("RAYON_NUM_THREADS", threads.to_owned()));
+        let text = job.read("s.csv");
+        let mut lines: Vec<&str> = text.lines().collect();
+        if is_reversed {
+            lines[1..].reverse();
+        }
+        job.write("s.csv", lines.join("\n")).ok("run");
+        (job.sql("SELECT model FROM idemlink_models"), job.outputs("out"))
+    };
+    assert!(run("1", false) == run("4", true));
+}
+
+#[test]
+fn nearest_finds_the_most_similar_texts() {
+    let job = Job::on_one_source(
+        "fields.title = 'text'\n[entities.paper]\nblock = ['nearest(title, 1)']\nmatch.any = 'not missing(title)'",
+    );
+    job.night(
+        "id,title / 1,a survey of record linkage / 2,record linkage: a short survey / 3,query plans for spatial joins / \
+         4,spatial joins and their query plans / 5,a theory of gardening / 6,hedgehogs / 7,theory of gardening",
+    );
+    assert_eq!(job.ids("paper"), "P1: 1 2 | P2: 3 4 | P3: 5 7 | P4: 6");
+}
