@@ -49,6 +49,34 @@ pub enum Command {
         #[arg(long, value_name = "FILE")]
         truth: PathBuf,
     },
+    /// Say why two records are in one cluster, or why not
+    Explain {
+        /// A record, as source:record_id
+        a: String,
+        /// The other record
+        b: String,
+        /// Only this entity
+        #[arg(long, value_name = "NAME")]
+        entity: Option<String>,
+    },
+    /// Show a cluster: its members, its golden values with their origin, and its history
+    Show {
+        /// An ID, old or current, or a record as source:record_id
+        #[arg(value_name = "ID|RECORD")]
+        what: String,
+    },
+    /// Erase records' values from the store, its history and the outputs, and skip them from now on
+    Forget {
+        /// Each as source:record_id
+        #[arg(required = true, value_name = "RECORD")]
+        records: Vec<String>,
+        /// The output folder, if it is not the rule file's
+        #[arg(long, value_name = "DIR")]
+        out: Option<PathBuf>,
+        /// Go ahead, whatever the guards say
+        #[arg(long)]
+        force: bool,
+    },
     /// Say that two records are the same or apart, for every later run
     Decide(Decide),
     /// Turn a wide table into a long one: a row per kept key, column name and value

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::arguments::{Arguments, Command, Decide, Reshape, Run};
 use crate::output::Output;
-use crate::{evaluation_report, model_report, pir, profile, report};
+use crate::{desk_report, evaluation_report, model_report, pir, profile, report};
 
 pub fn execute(arguments: &Arguments) -> Result<Output> {
     match &arguments.command {
@@ -20,6 +20,17 @@ pub fn execute(arguments: &Arguments) -> Result<Output> {
         Command::Check => check(&job(arguments)?),
         Command::Train { dry_run } => train(&job(arguments)?, *dry_run),
         Command::Evaluate { truth } => evaluate(&job(arguments)?, truth),
+        Command::Explain { a, b, entity } => {
+            let explanation = job(arguments)?.desk(|desk| desk.explain(a, b, entity.as_deref()))?;
+            Ok(Output::new(desk_report::explanation(&explanation), json!(explanation)))
+        }
+        Command::Show { what } => {
+            let shown = job(arguments)?.desk(|desk| desk.show(what))?;
+            Ok(Output::new(desk_report::shown(&shown), json!(shown)))
+        }
+        Command::Forget { records, out, force } => {
+            forget(&out.iter().fold(job(arguments)?, Job::with_output), records, *force)
+        }
         Command::Decide(decide) => self::decide(&job(arguments)?, decide),
         Command::Reshape(reshape) => self::reshape(reshape),
         Command::Pir(command) => pir::execute(arguments, command),
@@ -59,7 +70,17 @@ fn run(job: Job, run: &Run) -> Result<Output> {
     let job = run.out.iter().fold(job, Job::with_output);
     let (prior, force, dry_run) = (run.prior.clone(), run.force, run.dry_run);
     let outcome = with_stages(|options| job.run(RunOptions { prior, force, dry_run, ..options }))?;
-    Ok(Output::new(report::run(outcome.summary(), &job.output()?), json!(outcome.summary())))
+    Ok(Output::new(report::run(&outcome, &job.output()?), json!(outcome.summary())))
+}
+
+fn forget(job: &Job, records: &[String], force: bool) -> Result<Output> {
+    let outcome = with_stages(|options| job.forget(records, RunOptions { force, ..options }))?;
+    let text = format!(
+        "{}\nErased {}. The sources, backups and any copies of the outputs are as they were.",
+        report::run(&outcome, &job.output()?),
+        records.join(", ")
+    );
+    Ok(Output::new(text, json!({ "forgotten": records, "run": outcome.summary() })))
 }
 
 fn check(job: &Job) -> Result<Output> {

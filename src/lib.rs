@@ -2,6 +2,7 @@
 
 mod arguments;
 mod commands;
+mod desk_report;
 mod evaluation_report;
 mod model_report;
 mod output;

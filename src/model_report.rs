@@ -42,7 +42,7 @@ fn weights(field: &FieldWeights) -> String {
 pub fn training(outcome: &Outcome, dry_run: bool) -> String {
     let mut lines: Vec<String> = outcome.models().iter().map(model).collect();
     lines.push(String::from("\nA run with it would give:"));
-    outcome.summary().entities.iter().for_each(|entity| report::entity(entity, true, &mut lines));
+    outcome.summary().entities.iter().for_each(|entity| report::entity(outcome, entity, &mut lines));
     report::section("That run would be refused without --force:", outcome.summary().objections.clone(), &mut lines);
     lines.push(String::from(if dry_run {
         "\nNothing was changed."

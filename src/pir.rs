@@ -77,7 +77,7 @@ fn watch(mut inbox: Inbox, as_json: bool) -> Result<Output> {
 fn link(job: &Job, force: bool) -> Result<Output> {
     let _spinner = spinner("link");
     let Linked { outcome, questions, linked, updated } = idemlink_pir::link(job, force)?;
-    let run = report::run(outcome.summary(), &job.output()?);
+    let run = report::run(&outcome, &job.output()?);
     let text = format!(
         "{run}\n{} of {} have a uqid; {} changed.",
         number(linked),

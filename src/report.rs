@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use idemlink::{ChangeExample, ChangeKind, Decision, EntitySummary, ModelSummary, RulePlan, SourceSummary, Summary};
+use idemlink::{
+    ChangeExample, ChangeKind, Decision, EntitySummary, ModelSummary, Outcome, RecordName, RulePlan, SourceSummary,
+};
 use indicatif::HumanCount;
 
 const MOST_LISTED: usize = 5;
@@ -33,7 +35,8 @@ pub fn section(heading: &str, items: Vec<String>, lines: &mut Vec<String>) {
     }
 }
 
-pub fn run(summary: &Summary, folder: &Path) -> String {
+pub fn run(outcome: &Outcome, folder: &Path) -> String {
+    let summary = outcome.summary();
     let title = if summary.dry_run { String::from("Dry run") } else { format!("Run {}", summary.run) };
     let mut lines = vec![format!(
         "{title}: {} from {}",
@@ -42,7 +45,7 @@ pub fn run(summary: &Summary, folder: &Path) -> String {
     )];
     let width = summary.sources.iter().map(|source| source.name.chars().count()).max().unwrap_or(0);
     lines.extend(summary.sources.iter().map(|source| self::source(source, width)));
-    summary.entities.iter().for_each(|entity| self::entity(entity, summary.dry_run, &mut lines));
+    summary.entities.iter().for_each(|entity| self::entity(outcome, entity, &mut lines));
 
     let crowded = summary
         .crowded
@@ -79,7 +82,8 @@ fn source(source: &SourceSummary, width: usize) -> String {
     format!("  {:width$} {:>10}  {changes}", source.name, number(source.records).to_string()).trim_end().to_owned()
 }
 
-pub fn entity(entity: &EntitySummary, with_examples: bool, lines: &mut Vec<String>) {
+/// With examples of its changes, if they are yet to come.
+pub fn entity(outcome: &Outcome, entity: &EntitySummary, lines: &mut Vec<String>) {
     let largest = entity.sizes.keys().next_back().copied().unwrap_or(0);
     lines.push(format!(
         "\n{}: {}, the largest of {}",
@@ -97,7 +101,17 @@ pub fn entity(entity: &EntitySummary, with_examples: bool, lines: &mut Vec<Strin
     }));
     lines.push(format!("  changes    {}", if changes.is_empty() { "none" } else { &changes }));
     lines.extend((entity.review > 0).then(|| format!("  to review  {}", counted(entity.review, "pair"))));
-    lines.extend(entity.examples.iter().filter(|_| with_examples).map(example));
+    for change in entity.examples.iter().filter(|_| outcome.summary().dry_run) {
+        lines.push(example(change));
+        let records = change
+            .records
+            .iter()
+            .filter(|_| change.change != ChangeKind::Moved)
+            .filter_map(|text| RecordName::parse(text));
+        lines.extend(
+            records.map(|record| format!("      {record}  {}", outcome.values(&record).join(" | ").replace('\n', " "))),
+        );
+    }
 }
 
 fn model(summary: &ModelSummary) -> String {

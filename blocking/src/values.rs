@@ -56,13 +56,12 @@ impl Values {
         self.model.as_deref().expect("an entity that reads `probability` has a model")
     }
 
-    pub(crate) fn column(&self, value: &Value) -> &Column {
+    pub fn column(&self, value: &Value) -> &Column {
         &self.columns[value]
     }
 
     pub(crate) fn prepared(&self, test: &Test) -> &Prepared {
-        let found = self.prepared.iter().find(|(known, _)| known == test);
-        &found.expect("the test is among the conditions that the values were made for").1
+        self.prepared.iter().find(|(known, _)| known == test).map_or(&Prepared::Nothing, |(_, prepared)| prepared)
     }
 }
 

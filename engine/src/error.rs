@@ -47,6 +47,13 @@ impl Error {
     }
 }
 
+/// For a fault inside [`Job::desk`](crate::Job::desk).
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        Self::Store(StoreError { store: String::from("the store"), fault })
+    }
+}
+
 impl From<ReadError> for Error {
     fn from(error: ReadError) -> Self {
         Self::Input(error.to_string())

@@ -21,6 +21,7 @@
 //! A [`Job`] is the nightly run around that: it reads a rule file's sources, keeps the state in a store,
 //! and writes the output folder.
 
+pub mod desk;
 mod draft;
 mod error;
 mod evaluation;
@@ -30,12 +31,15 @@ mod job;
 mod linker;
 mod night;
 mod outcome;
+mod report;
 mod summary;
 
 pub use draft::{Init, profile};
 pub use error::{Error, Result};
 pub use evaluation::{Accuracy, BlockingLoss, Evaluation, Mistake, RuleAccuracy};
-pub use idemlink_model::{BlockingPass, Description as ModelDescription, FieldWeights, LevelWeight, RelationShare};
+pub use idemlink_model::{
+    BlockingPass, Description as ModelDescription, FieldWeight, FieldWeights, LevelWeight, RelationShare, Weighed,
+};
 pub use idemlink_profile::{ColumnProfile, Draft, DraftedField, DraftedSource, Profile, ValueCount};
 pub use idemlink_records::{ChangeKind, Decision, RecordName, Verdict};
 pub use idemlink_rules::RuleError;
@@ -45,7 +49,10 @@ pub use input::Records;
 pub use job::{EntityModel, Job, Progress, Proposal, RunOptions};
 pub use linker::{Linker, Prior, RulePlan};
 pub use outcome::Outcome;
-pub use summary::{ChangeExample, CrowdedValue, EntitySummary, FieldSummary, ModelSummary, SourceSummary, Summary};
+pub use summary::{
+    ChangeExample, CrowdedValue, EntitySummary, FieldSummary, LargeCluster, ModelSummary, Overlap, SourceSummary,
+    Summary, WeakCluster,
+};
 
 /// Reading and reshaping tables, for a program that does its own loading.
 pub mod tables {

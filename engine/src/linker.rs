@@ -103,17 +103,8 @@ impl Linker {
     ///
     /// Only a rule over its budget is refused. What the other guards object to is in [`Summary::objections`](crate::Summary).
     pub fn link(&self, records: Records, prior: &Prior) -> Result<Outcome> {
-        let inputs = Inputs {
-            rules: &self.rules,
-            stored: &prior.state,
-            import: prior.import.as_ref(),
-            decisions: &prior.decisions,
-            year: this_year(),
-            force: false,
-            retrain: false,
-            truth: None,
-            stage: &|_| {},
-        };
+        let inputs =
+            Inputs { import: prior.import.as_ref(), ..Inputs::new(&self.rules, &prior.state, &prior.decisions) };
         inputs.resolve(records.into_sources(&self.rules)?)
     }
 }

@@ -30,12 +30,19 @@ impl Outcome {
         self.entities().find(|(state, _)| state.name == entity)?.0.id_of(record.index())
     }
 
+    /// A record's values as typed, in the order of the fields.
+    pub fn values(&self, record: &RecordName) -> Vec<&str> {
+        let table = &self.state.table;
+        let of = |record| FieldIx::all(table.fields().len()).flat_map(move |field| table.texts(record, field));
+        table.find(record).into_iter().flat_map(of).collect()
+    }
+
     /// What the next run needs to keep these IDs, to undo their merges, and to know records that return.
     pub fn into_prior(self) -> Prior {
         Prior { state: self.state, import: None, decisions: self.decisions }
     }
 
-    fn entities(&self) -> impl Iterator<Item = (&EntityState, &EntityResult)> {
+    pub(crate) fn entities(&self) -> impl Iterator<Item = (&EntityState, &EntityResult)> {
         self.state.entities.iter().zip(&self.results)
     }
 

@@ -50,7 +50,7 @@ pub struct FieldSummary {
     pub unreadable_examples: Vec<String>,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Default, Serialize)]
 #[non_exhaustive]
 pub struct CrowdedValue {
     pub field: String,
@@ -73,6 +73,13 @@ pub struct EntitySummary {
     /// How many records each rule was the first to link.
     #[serde(serialize_with = "as_map")]
     pub rules: Vec<(String, usize)>,
+    /// How many records each match rule was the only one to link.
+    #[serde(serialize_with = "as_map")]
+    pub alone: Vec<(String, usize)>,
+    pub largest: Vec<LargeCluster>,
+    /// Of the largest, those that the loss of one record would part the most.
+    pub weakest: Vec<WeakCluster>,
+    pub overlap: Vec<Overlap>,
     pub changes: BTreeMap<ChangeKind, usize>,
     /// The first few changes of each kind that moves records.
     pub examples: Vec<ChangeExample>,
@@ -81,6 +88,33 @@ pub struct EntitySummary {
     /// There where a rule reads `probability`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model: Option<ModelSummary>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct LargeCluster {
+    pub id: String,
+    pub records: usize,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct WeakCluster {
+    pub id: String,
+    pub records: usize,
+    /// The record that it hangs on.
+    pub bridge: String,
+    /// The sizes of what the others would form without that.
+    pub parts: Vec<usize>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Overlap {
+    /// In order. They may be one source.
+    pub sources: [String; 2],
+    /// How many have a record from both.
+    pub clusters: usize,
 }
 
 #[derive(Debug, Clone, Serialize)]

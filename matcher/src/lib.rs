@@ -10,6 +10,7 @@ mod linker;
 mod links;
 mod rebuild;
 mod review;
+mod rule_spans;
 mod scope;
 mod weighing;
 
@@ -47,6 +48,8 @@ pub struct Linked {
     pub reasons: Vec<Reason>,
     /// Strongest first.
     pub review: Vec<ReviewPair>,
+    /// Per match rule, how many records no other links.
+    pub alone: Vec<usize>,
 }
 
 /// A rule that needs more work than the guards allow.

@@ -1,7 +1,5 @@
 //! The order of the work: decisions, match rules as listed, kept prior links, assumptions, and then the review queue.
 
-use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
-
 use idemlink_blocking::{Link, Plan, Search};
 use idemlink_records::{Cells, ClusterIx, Clusters, Lists, Reason, RecordIx, UnionFind};
 use idemlink_rules::{PriorLinks, Rule};
@@ -12,10 +10,9 @@ use crate::likely::{self, Proposal};
 use crate::links::Links;
 use crate::rebuild::Component;
 use crate::review::{Ground, Queue};
+use crate::rule_spans::RuleSpans;
 use crate::scope::Scope;
 use crate::{Excess, Linked, Matching, TooCostly, assume, review};
-
-const NO_RULE: u16 = u16::MAX;
 
 /// For each record in a cluster, that cluster's first record.
 type Labels = Vec<Option<RecordIx>>;
@@ -65,7 +62,7 @@ struct Linker<'a> {
 struct Draft {
     labels: Labels,
     before_prior_links: Labels,
-    first_rules: Vec<AtomicU16>,
+    spans: RuleSpans,
 }
 
 impl Linker<'_> {
@@ -99,7 +96,7 @@ impl Linker<'_> {
         if !self.kept.is_empty() {
             review.extend(review::held_by_prior_links(&clusters, &draft.before_prior_links));
         }
-        Ok(Linked { clusters, reasons, review })
+        Ok(Linked { clusters, reasons, review, alone: draft.spans.alone(entity.matches.len()) })
     }
 
     fn search<'s>(&'s self, records: &'s [RecordIx], scope: Option<&'s Cells>) -> Search<'s> {
@@ -111,19 +108,19 @@ impl Linker<'_> {
         Links::find(search, &rule.condition, entity.block.as_ref(), guards.max_weighed_links)
     }
 
-    /// Runs the match rules, notes the first that links each record, and gives `join` enough pairs to span the links.
+    /// Runs the match rules, notes those that link each record, and gives `join` enough pairs to span the links.
     /// What a model proposes is left out.
     fn span_links(
         &self,
         search: Search,
-        first_rules: &[AtomicU16],
+        spans: &RuleSpans,
         join: impl Fn(RecordIx, RecordIx) + Sync,
     ) -> Result<(), TooCostly> {
         let entity = self.matching.entity;
         for (rule, number) in entity.matches.iter().zip(0..) {
             let gather = |records: &[RecordIx]| {
                 for &record in records {
-                    first_rules[record].fetch_min(number, Relaxed);
+                    spans.add(record, number);
                     join(records[0], record);
                 }
             };
@@ -156,13 +153,13 @@ impl Linker<'_> {
                 .for_each(|&record| labels[record] = Some(RecordIx::new(sets.root(record.index()))));
             labels
         };
-        let first_rules: Vec<_> = (0..count).map(|_| AtomicU16::new(NO_RULE)).collect();
+        let spans = RuleSpans::new(count);
         join_groups(&self.same);
-        self.span_links(self.search(&self.scope.records, self.scope.parents.as_ref()), &first_rules, join)?;
+        self.span_links(self.search(&self.scope.records, self.scope.parents.as_ref()), &spans, join)?;
         self.proposals.par_iter().flatten().for_each(|&Proposal { records: [a, b], .. }| join(a, b));
         let before_prior_links = labels();
         join_groups(&self.kept);
-        Ok(Draft { labels: labels(), before_prior_links, first_rules })
+        Ok(Draft { labels: labels(), before_prior_links, spans })
     }
 
     /// Whether each component breaks a constraint, or has links that are only proposed.
@@ -220,8 +217,8 @@ impl Linker<'_> {
             Lists::grouped(components.len(), placed)
         };
         let proposals: Vec<_> = self.proposals.iter().map(proposals_by_component).collect();
-        records.iter().for_each(|&record| draft.first_rules[record] = AtomicU16::new(NO_RULE));
-        let first_rules = &draft.first_rules;
+        records.iter().for_each(|&record| draft.spans.clear(record));
+        let spans = &draft.spans;
 
         let rebuild = |at: usize| {
             let mut component = Component::new(components.members(ClusterIx::new(at)), &self.constraints);
@@ -234,7 +231,7 @@ impl Linker<'_> {
                 component.link(&weighed[number], rule_edges[number].get(at), guards).map_err(blame("match", rule))?;
                 if let proposals @ [_, ..] = proposals[number].get(at) {
                     for record in component.weigh(self.matching.values.model(), proposals) {
-                        first_rules[record].fetch_min(number as u16, Relaxed);
+                        spans.add(record, number as u16);
                     }
                 }
             }
@@ -253,22 +250,22 @@ impl Linker<'_> {
                 meets_rule && draft.labels[a] == draft.labels[b]
             };
             for record in proposals.iter().filter(is_kept).flat_map(|proposal| proposal.records) {
-                draft.first_rules[record].fetch_min(number, Relaxed);
+                draft.spans.add(record, number);
             }
         }
-        self.span_links(self.search(&records, Some(&as_scope(&draft.labels))), &draft.first_rules, |_, _| {})?;
+        self.span_links(self.search(&records, Some(&as_scope(&draft.labels))), &draft.spans, |_, _| {})?;
         Ok(weighed)
     }
 
     fn reasons(&self, draft: &Draft) -> Vec<Reason> {
         let mut sizes = vec![0_u32; draft.labels.len()];
         draft.labels.iter().flatten().for_each(|&first| sizes[first] += 1);
-        let reason = |(rule, label): (&AtomicU16, &Option<RecordIx>)| match rule.load(Relaxed) {
-            NO_RULE if label.is_some_and(|first| sizes[first] > 1) => Reason::Prior,
-            NO_RULE => Reason::Alone,
-            rule => Reason::Rule(rule),
+        let reason = |record: RecordIx| match draft.spans.first(record) {
+            None if draft.labels[record].is_some_and(|first| sizes[first] > 1) => Reason::Prior,
+            None => Reason::Alone,
+            Some(rule) => Reason::Rule(rule),
         };
-        let mut reasons: Vec<Reason> = draft.first_rules.iter().zip(&draft.labels).map(reason).collect();
+        let mut reasons: Vec<Reason> = RecordIx::all(sizes.len()).map(reason).collect();
         for &record in self.same.iter().flatten() {
             if reasons[record] == Reason::Prior {
                 reasons[record] = Reason::Decision;

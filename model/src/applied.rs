@@ -13,7 +13,9 @@ use crate::scorer::Scorer;
 use crate::{Model, Subject, candidates};
 
 pub struct Applied {
-    scorer: Scorer,
+    pub(crate) scorer: Scorer,
+    /// Each field's position and name, in the rule file's order.
+    pub(crate) listed: Vec<(usize, String)>,
     cut: f64,
     /// Per key of the blocking, each record's values.
     keys: Vec<Cells>,
@@ -24,6 +26,13 @@ pub struct Applied {
 impl Model {
     /// Scores the pairs of its blocking, and keeps those of probability `least` or more. It must [`fit`](Self::fits).
     pub fn apply(&self, subject: &Subject, least: f64) -> Result<Applied, OverBudget> {
+        let mut applied = self.prepare(subject);
+        applied.candidates = candidates::find(subject, &applied.scorer, &applied.passes(), least / (1.0 - least))?;
+        Ok(applied)
+    }
+
+    /// The same for questions about single pairs. It has no candidates.
+    pub fn prepare(&self, subject: &Subject) -> Applied {
         let graders = subject.graders(self.fields.iter().map(|field| &field.scale));
         let surprises =
             self.fields.par_iter().zip(&graders.fields).map(|(field, grader)| Surprises::new(&field.chance, grader));
@@ -34,7 +43,10 @@ impl Model {
             let field = self.fields.iter().position(|field| field.name == key.field).expect("checked on reading");
             key.part.cells(&graders, field, &self.fields[field].scale)
         };
-        let mut applied = Applied {
+        let mut listed: Vec<_> = self.fields.iter().map(|field| field.name.clone()).enumerate().collect();
+        listed.sort_by_key(|&(at, _)| subject.settings.fields[at]);
+        Applied {
+            listed,
             keys: numbers.par_iter().map(|(key, _)| cells(key)).collect(),
             passes: self.blocking.iter().map(|pass| pass.keys.iter().map(|key| numbers[key]).collect()).collect(),
             scorer: Scorer {
@@ -46,9 +58,7 @@ impl Model {
             },
             cut: self.cut,
             candidates: Vec::new(),
-        };
-        applied.candidates = candidates::find(subject, &applied.scorer, &applied.passes(), least / (1.0 - least))?;
-        Ok(applied)
+        }
     }
 }
 

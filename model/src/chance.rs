@@ -2,6 +2,7 @@
 
 use idemlink_records::{RecordIx, ValueIx};
 use idemlink_rules::Level;
+use rayon::prelude::*;
 
 use crate::grading::{Grade, Grader, is_name_part};
 use crate::saved::{Chance, LEAST_COMMON, rounded};
@@ -119,9 +120,9 @@ impl Chance {
 
 impl Surprises {
     pub fn new(chance: &Chance, grader: &Grader) -> Self {
-        let common: foldhash::HashMap<&str, u32> =
-            chance.common.iter().map(|(text, &count)| (&**text, count)).collect();
-        let counts: Vec<u32> = grader.column.values.iter().map(|text| common.get(text).copied().unwrap_or(1)).collect();
+        let values = &grader.column.values;
+        let count = |value: usize| chance.common.get(values.get(value)).copied().unwrap_or(1);
+        let counts: Vec<u32> = (0..values.len()).into_par_iter().map(count).collect();
         let mut near = [[0.0; BANDS]; Level::COUNT];
         for &level in Level::of(grader.kind) {
             let Some(chances) = chance.levels.get(level.name()) else { continue };

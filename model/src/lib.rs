@@ -19,8 +19,10 @@ mod saved;
 mod scorer;
 mod subject;
 mod training;
+mod weighed;
 
 pub use applied::Applied;
 pub use description::{BlockingPass, Description, FieldWeights, LevelWeight, RelationShare};
 pub use saved::{Model, Unreadable};
 pub use subject::Subject;
+pub use weighed::{FieldWeight, Weighed};

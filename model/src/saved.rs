@@ -2,9 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashSet;
 use idemlink_rules::{Field, ModelSettings};
 use serde::{Deserialize, Serialize};
 
+use crate::Subject;
+use crate::grading::split_words;
 use crate::keys::BlockingKey;
 use crate::relations::Relation;
 use crate::subject::named_fields;
@@ -116,6 +119,21 @@ impl Model {
                 Err(Unreadable::Damaged(format!("its blocking reads `{}`, which is none of its fields", key.field)))
             }
             None => Ok(model),
+        }
+    }
+
+    /// Tells it from any other training, but not from itself with [fewer values](Self::forget_absent).
+    pub fn signature(&self) -> String {
+        serde_json::json!([self.records, self.cut, self.blocking, self.relations]).to_string()
+    }
+
+    /// Drops the counts of the values and words that none of these records has. Their probabilities stay as they are.
+    pub fn forget_absent(&mut self, subject: &Subject) {
+        for (field, column) in self.fields.iter_mut().zip(&subject.columns) {
+            let values: HashSet<&str> = column.values.iter().collect();
+            let words: HashSet<&str> = values.iter().flat_map(|text| split_words(text)).collect();
+            field.chance.common.retain(|value, _| values.contains(value.as_str()));
+            field.scale.words.retain(|word, _| words.contains(word.as_str()));
         }
     }
 

@@ -44,12 +44,12 @@ impl Scorer {
         self.graders.fields.iter().map(|field| &field.column.cells).chain([&self.sources]).collect()
     }
 
-    fn shares(&self, a: RecordIx, b: RecordIx) -> PerRelation {
+    pub fn shares(&self, a: RecordIx, b: RecordIx) -> PerRelation {
         self.mixture.shares[pairing(self.sources.of(a)[0].0, self.sources.of(b)[0].0)]
     }
 
     #[inline]
-    fn ratios(&self, field: usize, by_chance: &PerRelation, a: RecordIx, b: RecordIx) -> Option<PerRelation> {
+    pub fn ratios(&self, field: usize, by_chance: &PerRelation, a: RecordIx, b: RecordIx) -> Option<PerRelation> {
         let grade = self.graders.grade(field, a, b)?;
         let (agreement, surprise) = (&self.mixture.fields[field], self.surprises[field].of(grade));
         Some(self.judge.ratios(field, by_chance, agreement, grade.level, surprise))

@@ -1,5 +1,7 @@
 //! What analysts say about two records.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use crate::RecordName;
@@ -38,6 +40,9 @@ pub struct Decision {
     /// RFC 3339, in UTC.
     pub time: String,
     pub note: Option<String>,
+    /// What each record said then, by field and as typed. An edit to a field that is listed calls for another look.
+    #[serde(skip)]
+    pub seen: [BTreeMap<String, Vec<String>>; 2],
 }
 
 impl Decision {

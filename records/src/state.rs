@@ -16,6 +16,8 @@ pub struct State {
     pub facts: Facts,
     /// Per entity, its trained model as JSON.
     pub models: BTreeMap<String, String>,
+    /// Records whose values were erased, and which runs skip.
+    pub forgotten: BTreeSet<RecordName>,
 }
 
 impl State {
@@ -34,8 +36,8 @@ pub struct Facts {
     /// How many entries the log of decisions had.
     pub decisions_seen: usize,
     pub sources: BTreeMap<String, SourceFacts>,
-    /// Per field, its crowded values.
-    pub crowded: BTreeMap<String, BTreeSet<String>>,
+    /// Per field, its crowded values, each with a postcode in which it is so, or none for the records without one.
+    pub crowded: BTreeMap<String, BTreeSet<(String, Option<String>)>>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -67,6 +67,16 @@ impl SourceTable {
         cell.iter().map(|value| values.get(value.index()))
     }
 
+    /// Without the records that have these ids.
+    pub fn without(self, is_gone: impl Fn(&str) -> bool) -> SourceTable {
+        let rows: Vec<usize> = (0..self.len()).filter(|&row| !is_gone(self.ids.get(row))).collect();
+        if rows.len() == self.len() {
+            return self;
+        }
+        let columns = self.columns.iter().map(|column| Some(column.as_ref()?.select(rows.iter().copied()))).collect();
+        SourceTable { ids: rows.iter().map(|&row| self.ids.get(row)).collect(), columns, name: self.name }
+    }
+
     /// These records, and those of `older` whose id is not among them.
     /// `older_fields` gives the place in `older` of each field.
     pub fn over(&self, older: &SourceTable, older_fields: &[Option<FieldIx>]) -> SourceTable {

@@ -136,6 +136,8 @@ pub(crate) trait Backend: Send {
     fn table_options(&self) -> &'static str {
         ""
     }
+    /// Writes the files anew, without what was deleted from them.
+    fn wipe_deleted(&mut self) -> Result<(), Fault>;
     /// Work that must wait until a run's transaction has ended.
     fn after_commit(&mut self) -> Result<(), Fault> {
         Ok(())

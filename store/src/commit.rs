@@ -1,14 +1,18 @@
 //! Writes a run.
 
-use idemlink_records::{ChangeKind, EntityResult, EntityState, RecordName, State};
+use idemlink_records::{ChangeKind, EntityResult, EntityState, RecordName, ReviewPair, State};
 
 use crate::backend::{Access, Backend, Cell, Shape};
 use crate::layout::Layout;
-use crate::{Fault, Snapshot, Store, StoreError, id_rows, models, record_rows, views};
+use crate::{Fault, Snapshot, Store, StoreError, erasure, id_rows, models, record_rows, views};
 
 const RUNS: Shape = Shape { name: "idemlink_runs", columns: &["run", "time", "summary", "published"], key: 1 };
 const PASTS: Shape = Shape { name: "idemlink_past", columns: &["entity", "source", "record_id", "past"], key: 3 };
-const REVIEW: Shape = Shape { name: "idemlink_review", columns: &["entity", "a", "b", "reason", "score"], key: 0 };
+const REVIEW: Shape = Shape {
+    name: "idemlink_review",
+    columns: &["entity", "a", "b", "reason", "score", "position", "a_id", "b_id"],
+    key: 0,
+};
 const CHANGES: Shape = Shape {
     name: "idemlink_change",
     columns: &["run", "position", "entity", "change", "id", "to_id", "source", "record_id"],
@@ -58,6 +62,9 @@ impl Commit<'_> {
         self.save_changes(database)?;
         self.save_review(database)?;
         models::save(database, &state.models, self.time)?;
+        for record in state.forgotten.difference(&stored.state.forgotten) {
+            erasure::erase(database, record, self.time)?;
+        }
         layout.save(database)?;
         views::update(database, &stored.layout, &layout).iter().try_for_each(|statement| database.script(statement))?;
         database.put_all(
@@ -94,19 +101,31 @@ impl Commit<'_> {
     fn save_review(&self, database: &mut dyn Backend) -> Result<(), Fault> {
         let name = |record| Cell::from(self.state.table.name(record).to_string());
         let rows = self.state.entities.iter().zip(self.results).flat_map(|(entity, result)| {
-            result.review.iter().map(move |pair| {
+            by_value(result).into_iter().enumerate().map(move |(position, pair)| {
                 [
                     entity.name.as_str().into(),
                     name(pair.a),
                     name(pair.b),
                     pair.reason.as_str().into(),
                     Cell::Real(pair.score),
+                    position.into(),
+                    entity.id_of(pair.a.index()).into(),
+                    entity.id_of(pair.b.index()).into(),
                 ]
             })
         });
         database.script("DELETE FROM idemlink_review")?;
         database.put_all(&REVIEW, rows)
     }
+}
+
+/// A pair is worth more the stronger it is, and the more records it would join.
+fn by_value(result: &EntityResult) -> Vec<&ReviewPair> {
+    let size = |record| result.clusters.of(record).map_or(1, |cluster| result.clusters.members(cluster).len());
+    let value = |pair: &ReviewPair| pair.score * ((size(pair.a) + size(pair.b)) as f64).sqrt();
+    let mut pairs: Vec<&ReviewPair> = result.review.iter().collect();
+    pairs.sort_by_cached_key(|pair| std::cmp::Reverse(value(pair).to_bits()));
+    pairs
 }
 
 fn save_pasts(database: &mut dyn Backend, old: &EntityState, new: &EntityState) -> Result<(), Fault> {

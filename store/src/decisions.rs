@@ -7,7 +7,7 @@ use crate::{Fault, Store, StoreError};
 
 const DECISIONS: Shape = Shape {
     name: "idemlink_decisions",
-    columns: &["number", "verdict", "entity", "a", "b", "author", "time", "note"],
+    columns: &["number", "verdict", "entity", "a", "b", "author", "time", "note", "a_values", "b_values"],
     key: 1,
 };
 
@@ -35,6 +35,8 @@ impl Store {
                     decision.author.as_str().into(),
                     decision.time.as_str().into(),
                     decision.note.as_deref().into(),
+                    serde_json::json!(decision.seen[0]).to_string().into(),
+                    serde_json::json!(decision.seen[1]).to_string().into(),
                 ]
             });
             database.put_all(&DECISIONS, rows.collect::<Vec<_>>().into_iter())?;
@@ -43,8 +45,8 @@ impl Store {
     }
 }
 
-fn read_log(database: &mut dyn Backend) -> Result<Vec<Decision>, Fault> {
-    let sql = "SELECT verdict, entity, a, b, author, time, note, number FROM idemlink_decisions ORDER BY number";
+pub(crate) fn read_log(database: &mut dyn Backend) -> Result<Vec<Decision>, Fault> {
+    let sql = "SELECT verdict, entity, a, b, author, time, note, number, a_values, b_values FROM idemlink_decisions ORDER BY number";
     let damaged = |what: &str| Fault::Damaged(format!("the log of decisions {what}"));
     let mut log = Vec::new();
     database.query(sql, &[], &mut |row| {
@@ -60,6 +62,7 @@ fn read_log(database: &mut dyn Backend) -> Result<Vec<Decision>, Fault> {
             author: row.required(4)?.to_owned(),
             time: row.required(5)?.to_owned(),
             note: row.text(6)?.map(str::to_owned),
+            seen: [serde_json::from_str(row.required(8)?)?, serde_json::from_str(row.required(9)?)?],
         });
         Ok(())
     })?;

@@ -3,6 +3,7 @@
 mod backend;
 mod commit;
 mod decisions;
+mod erasure;
 mod error;
 mod id_rows;
 mod json;
@@ -11,6 +12,7 @@ mod load;
 mod location;
 mod models;
 mod postgres;
+mod reading;
 mod record_rows;
 mod sqlite;
 mod user_tables;
@@ -22,6 +24,7 @@ pub use commit::Commit;
 pub use error::{Fault, StoreError};
 pub use load::Snapshot;
 pub use location::{Location, RunLock};
+pub use reading::{Reading, StoredChange, StoredId, StoredPair, StoredRecord, StoredRun};
 pub use user_tables::Transaction;
 
 /// The format that this version writes. Each earlier one has a migration to the next.

@@ -1,13 +1,11 @@
 //! Reads the last run's state.
 
-use std::collections::BTreeMap;
-
 use idemlink_records::{EntityState, RecordName, State};
 
 use crate::backend::{Access, Backend};
 use crate::id_rows::Stamps;
 use crate::layout::{EntityLayout, Layout};
-use crate::{Fault, Store, StoreError, id_rows, models, record_rows};
+use crate::{Fault, Store, StoreError, erasure, id_rows, models, record_rows};
 
 /// What a store held at one moment. The default is an empty store.
 #[derive(Debug, Default)]
@@ -24,21 +22,9 @@ impl Store {
             let entities = layout.entities.iter().map(|entity| load_entity(database, entity, &mut stamps));
             let mut entities = entities.collect::<Result<Vec<_>, _>>()?;
             let table = record_rows::load(database, &layout, &mut entities)?;
-            let state = State { table, entities, facts: layout.facts.clone(), models: models::load(database)? };
+            let (models, forgotten) = (models::load(database)?, erasure::load(database)?);
+            let state = State { table, entities, facts: layout.facts.clone(), models, forgotten };
             Ok(Snapshot { state, layout, stamps })
-        })
-    }
-
-    /// A record's ID of each entity in the last run, by entity name; none if that run did not have the record.
-    pub fn ids_of(&mut self, record: &RecordName) -> Result<Option<BTreeMap<String, String>>, StoreError> {
-        self.transaction(Access::Read, |database| {
-            let sql = "SELECT ids FROM idemlink_record WHERE source = $1 AND record_id = $2";
-            let binds = [record.source.as_str().into(), record.id.as_str().into()];
-            let mut rows = database
-                .collect(sql, &binds, |row| Ok(serde_json::from_str::<Vec<Option<String>>>(row.required(0)?)?))?;
-            let Some(ids) = rows.pop() else { return Ok(None) };
-            let entities = Layout::load(database)?.entities.into_iter().map(|entity| entity.name);
-            Ok(Some(entities.zip(ids.into_iter().step_by(2)).filter_map(|(entity, id)| Some((entity, id?))).collect()))
         })
     }
 }

@@ -204,6 +204,13 @@ impl Backend for Sqlite {
         " WITHOUT ROWID"
     }
 
+    fn wipe_deleted(&mut self) -> Result<(), Fault> {
+        self.script("VACUUM")?;
+        let database: &mut dyn Backend = self;
+        let is_busy = database.collect("PRAGMA wal_checkpoint(TRUNCATE)", &[], |row| row.number(0))?;
+        if is_busy == [Some(0)] { Ok(()) } else { Err(Fault::Busy) }
+    }
+
     /// With a write-ahead log, readers and a run never wait for each other. It is turned on after the first run,
     /// which it would make write everything twice.
     fn after_commit(&mut self) -> Result<(), Fault> {

@@ -145,7 +145,9 @@ impl Job {
     /// The tables of a folder.
     pub fn outputs(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
         let files = fs::read_dir(self.path(folder)).into_iter().flatten().map(Result::unwrap);
-        let tables = files.filter(|file| file.path().is_file() && file.file_name() != "summary.json");
+        let tables = files.filter(|file| {
+            file.path().is_file() && !["summary.json", "report.html"].iter().any(|name| file.file_name() == *name)
+        });
         tables.map(|file| (file.file_name().into_string().unwrap(), fs::read(file.path()).unwrap())).collect()
     }
 

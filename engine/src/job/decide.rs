@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use idemlink_matcher::Standing;
-use idemlink_records::{Decision, RecordName, Verdict};
+use idemlink_records::{Decision, FieldIx, RecordName, Table, Verdict};
 use idemlink_rules::{Origin, Rules, suggestion};
-use idemlink_store::Store;
+use idemlink_store::{Store, StoredRecord};
 use idemlink_tables::{ReadOptions, Reader};
 
 use super::{Job, RunOptions, now};
+use crate::desk::record_name;
 use crate::input::required_column;
 use crate::{Error, Outcome, Result};
 
@@ -67,16 +68,12 @@ impl Proposal {
             let choices = suggestion(&self.entity, rules.entities.iter().map(|entity| entity.name.as_str()));
             return Err(self.refuse(format!("unknown entity `{}`; {choices}", self.entity)));
         }
-        let [a, b] = self.records.each_ref().map(|text| match (RecordName::parse(text), rules.sources.as_slice()) {
-            (Some(name), sources) if sources.is_empty() || rules.source(&name.source).is_some() => Ok(name),
-            (Some(name), _) if self.verdict == Verdict::Undo => Ok(name),
-            (Some(name), sources) => {
-                let choices = suggestion(&name.source, sources.iter().map(|source| source.name.as_str()));
-                Err(self.refuse(format!("unknown source `{}` in {name}; {choices}", name.source)))
-            }
-            (None, [only]) if !text.trim().is_empty() => Ok(RecordName::new(&only.name, text.trim())),
-            (None, _) => Err(self.refuse(format!("`{text}` names no record. Write it as source:record_id."))),
-        });
+        // A source may have left the rule file since its records were decided.
+        let gone = |text: &str| RecordName::parse(text).filter(|_| self.verdict == Verdict::Undo);
+        let [a, b] = self
+            .records
+            .each_ref()
+            .map(|text| record_name(rules, text).or_else(|cause| gone(text).ok_or_else(|| self.refuse(cause))));
         let (a, b) = (a?, b?);
         if a == b {
             return Err(self.refuse(format!("both records are {a}. Name two.")));
@@ -89,6 +86,7 @@ impl Proposal {
             author: author.to_owned(),
             time: time.to_owned(),
             note: self.note.clone(),
+            seen: Default::default(),
         })
     }
 }
@@ -101,13 +99,15 @@ struct Directory<'a> {
 }
 
 impl Directory<'_> {
-    fn stored(&mut self, record: &RecordName) -> Result<Option<BTreeMap<String, String>>> {
-        Ok(self.store.as_mut().map(|store| store.ids_of(record)).transpose()?.flatten())
+    fn stored(&mut self, record: &RecordName) -> Result<Option<StoredRecord>> {
+        Ok(self.store.as_mut().map(|store| store.read(|store| store.record(record))).transpose()?.flatten())
     }
 
-    fn has(&mut self, record: &RecordName) -> Result<bool> {
-        if self.stored(record)?.is_some() {
-            return Ok(true);
+    /// Each field as the record has it typed, if there is such a record.
+    fn values(&mut self, record: &RecordName) -> Result<Option<BTreeMap<String, Vec<String>>>> {
+        let fields = self.job.linker.rules.field_names();
+        if let Some(stored) = self.stored(record)? {
+            return Ok(Some(stored.values));
         }
         if self.tonight.is_none()
             && self
@@ -119,14 +119,19 @@ impl Directory<'_> {
         {
             self.tonight = Some(self.job.run(RunOptions { dry_run: true, ..RunOptions::default() })?);
         }
-        Ok(self.tonight.as_ref().is_some_and(|outcome| outcome.state.table.find(record).is_some()))
+        let typed = |table: &Table| {
+            let record = table.find(record)?;
+            let texts = FieldIx::all(fields.len()).map(|field| table.texts(record, field).map(str::to_owned).collect());
+            Some(fields.iter().cloned().zip(texts).collect())
+        };
+        Ok(self.tonight.as_ref().and_then(|outcome| typed(&outcome.state.table)))
     }
 
     fn id(&mut self, entity: &str, record: &RecordName) -> Result<Option<String>> {
         if let Some(outcome) = &self.tonight {
             return Ok(outcome.id(entity, &record.source, &record.id).map(str::to_owned));
         }
-        Ok(self.stored(record)?.and_then(|mut ids| ids.remove(entity)))
+        Ok(self.stored(record)?.and_then(|mut stored| Some(stored.places.remove(entity)?.0)))
     }
 
     /// Whether two records are in one cluster, or will be once the decisions in the log are applied.
@@ -154,22 +159,21 @@ impl Job {
     /// Stores all of these decisions, or none. They take effect at the next run.
     pub fn decide(&self, proposals: &[Proposal], author: &str) -> Result<Vec<Decision>> {
         let (rules, location, time) = (&self.linker.rules, self.location()?, now());
-        let new =
+        let mut new =
             proposals.iter().map(|proposal| proposal.decision(rules, author, &time)).collect::<Result<Vec<_>>>()?;
         let mut directory = Directory { job: self, store: Store::open(&location)?, tonight: None };
         let mut log = directory.store.as_mut().map(Store::decisions).transpose()?.unwrap_or_default();
         check_against(&log, &new, proposals)?;
         log.extend_from_slice(&new);
-        for (decision, proposal) in new.iter().zip(proposals).filter(|(decision, _)| decision.verdict != Verdict::Undo)
+        for (decision, proposal) in
+            new.iter_mut().zip(proposals).filter(|(decision, _)| decision.verdict != Verdict::Undo)
         {
-            let Decision { a, b, entity, .. } = decision;
-            for record in [a, b] {
-                if !directory.has(record)? {
-                    return Err(
-                        proposal.refuse(format!("there is no record {record}. Check it against contributing.csv."))
-                    );
-                }
+            for (record, seen) in [&decision.a, &decision.b].into_iter().zip(&mut decision.seen) {
+                let absent =
+                    || proposal.refuse(format!("there is no record {record}. Check it against contributing.csv."));
+                *seen = directory.values(record)?.ok_or_else(absent)?;
             }
+            let Decision { a, b, entity, .. } = &*decision;
             let parent =
                 rules.entity(entity).and_then(|entity| entity.within).map(|parent| &rules.entities[parent].name);
             if let Some(parent) = parent.filter(|_| decision.verdict == Verdict::Same)
@@ -184,6 +188,37 @@ impl Job {
         let mut store = directory.store.map_or_else(|| Store::create(&location), Ok)?;
         // Another analyst may have decided meanwhile.
         store.decide(|log| check_against(log, &new, proposals).map(|()| new.clone()))?
+    }
+
+    /// Decides a record apart from each other record of its cluster, so that the next run takes it out.
+    /// Any "same" between it and one of those is undone first.
+    pub fn take_out(&self, entity: &str, record: &str, note: Option<&str>, author: &str) -> Result<Vec<Decision>> {
+        let (own, cluster) = self.desk(|desk| {
+            let own = desk.record(record)?;
+            let cluster = own.id(entity).map(|id| desk.cluster(entity, id)).transpose()?;
+            Ok((own.name, cluster.filter(|cluster| cluster.members.len() > 1)))
+        })?;
+        let cluster =
+            cluster.ok_or_else(|| Error::Input(format!("{own} shares its {entity} with no other record.")))?;
+        let propose = |verdict, records| Proposal {
+            verdict,
+            entity: entity.to_owned(),
+            records,
+            note: note.map(str::to_owned),
+            place: None,
+        };
+        let same =
+            cluster.decisions.iter().map(|view| &view.decision).filter(|decision| decision.verdict == Verdict::Same);
+        let undone = same
+            .map(|decision| [&decision.a, &decision.b].map(RecordName::to_string))
+            .filter(|pair| pair.contains(&own));
+        let others =
+            cluster.members.iter().filter(|member| member.name != own).map(|member| [own.clone(), member.name.clone()]);
+        let proposals: Vec<_> = undone
+            .map(|pair| propose(Verdict::Undo, pair))
+            .chain(others.map(|pair| propose(Verdict::Apart, pair)))
+            .collect();
+        self.decide(&proposals, author)
     }
 
     /// The log of decisions, oldest first.

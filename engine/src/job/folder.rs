@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use idemlink_tables::{Format, Rows, WriteError, write_table};
 use serde::Deserialize;
 
-use crate::{Error, Result};
+use crate::{Error, Result, report};
 
 const SUMMARY: &str = "summary.json";
 const STAGING: &str = ".idemlink-staging";
@@ -53,7 +53,7 @@ impl Folder {
         fs::read(self.path.join(SUMMARY)).ok().and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default()
     }
 
-    pub fn stage(&self, tables: &[(&str, Rows)]) -> Result<Staged<'_>> {
+    pub fn stage(&self, tables: &[(&str, Rows)], report: &str) -> Result<Staged<'_>> {
         let path = self.path.join(STAGING);
         remove_if_there(fs::remove_dir_all(&path))
             .and_then(|()| fs::create_dir_all(&path))
@@ -67,6 +67,8 @@ impl Folder {
             staged.write(&name, |file| write_table(rows, self.format, file, &staged.path))?;
             staged.names.push(name);
         }
+        staged.write(report::FILE, |file| Ok(file.write_all(report.as_bytes())?))?;
+        staged.names.push(report::FILE.to_owned());
         Ok(staged)
     }
 

@@ -3,6 +3,7 @@
 mod decide;
 mod folder;
 mod folder_guards;
+mod forget;
 mod run;
 mod stopwatch;
 mod train;
@@ -13,6 +14,7 @@ use idemlink_rules::Problem;
 use idemlink_store::{Fault, Location, Store, Transaction};
 use idemlink_tables::{Format, Place};
 
+use crate::desk::{self, Desk};
 use crate::input::{expand, expand_path};
 use crate::{Linker, Result};
 pub use decide::Proposal;
@@ -62,6 +64,11 @@ impl Job {
             },
             (None, None) => Ok(rules.folder().join("out")),
         }
+    }
+
+    /// Asks questions of the last run. All the answers are of one moment of the store, and nothing changes.
+    pub fn desk<T>(&self, work: impl FnOnce(&mut Desk) -> Result<T>) -> Result<T> {
+        desk::open(&self.linker.rules, Store::open(&self.location()?)?, work)
     }
 
     /// Works on a program's own tables in the store's database, in one transaction. The store is made if need be.

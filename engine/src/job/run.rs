@@ -7,11 +7,10 @@ use idemlink_store::{Commit, Snapshot, Store};
 
 use super::folder::Folder;
 use super::stopwatch::Stopwatch;
-use super::{Job, Progress, now};
+use super::{Job, Progress, forget, now};
 use crate::input::{Truth, read_prior, read_sources, read_truth};
-use crate::linker::this_year;
 use crate::night::{self, Inputs};
-use crate::{Error, Evaluation, Outcome, Records, Result, Summary};
+use crate::{Error, Evaluation, Outcome, RecordName, Records, Result, Summary, report};
 
 #[derive(Default)]
 pub struct RunOptions<'a> {
@@ -29,11 +28,13 @@ pub struct RunOptions<'a> {
     pub progress: Option<&'a dyn Fn(Progress)>,
 }
 
-/// What `train` and `evaluate` add to a dry run.
+/// What `train`, `evaluate` and `forget` add to a run.
 #[derive(Default)]
 pub(super) struct Extras<'a> {
     pub retrain: bool,
     pub truth: Option<&'a Truth>,
+    /// With any, the run is on the stored records.
+    pub forget: &'a [RecordName],
 }
 
 fn joined<T>(thread: thread::ScopedJoinHandle<T>) -> T {
@@ -53,11 +54,11 @@ impl Job {
     /// Scores the clusters that a run would give now, for each entity that the truth has labels for. Nothing changes.
     pub fn evaluate(&self, truth: impl AsRef<Path>, options: RunOptions) -> Result<Vec<Evaluation>> {
         let truth = read_truth(&self.linker.rules, &truth.as_ref().into())?;
-        let extras = Extras { retrain: false, truth: Some(&truth) };
+        let extras = Extras { truth: Some(&truth), ..Extras::default() };
         Ok(self.run_with(RunOptions { dry_run: true, ..options }, extras)?.evaluations)
     }
 
-    pub(super) fn run_with(&self, options: RunOptions, Extras { retrain, truth }: Extras) -> Result<Outcome> {
+    pub(super) fn run_with(&self, options: RunOptions, Extras { retrain, truth, forget }: Extras) -> Result<Outcome> {
         let RunOptions { prior, adopt, force, dry_run, records, progress } = options;
         let (rules, location, folder) = (&self.linker.rules, self.location()?, self.folder()?);
         let watch = Stopwatch::new(night::stages(rules) + if dry_run { 1 } else { 2 }, progress);
@@ -67,37 +68,35 @@ impl Job {
         let (stored, sources) = thread::scope(|threads| {
             let loading = threads
                 .spawn(|| store.as_mut().map(|store| Ok::<_, Error>((store.load()?, store.decisions()?))).transpose());
-            let sources = records.into_sources(rules).and_then(|supplied| read_sources(rules, &location, supplied));
+            let read = || records.into_sources(rules).and_then(|supplied| read_sources(rules, &location, supplied));
+            let sources = forget.is_empty().then(read).transpose();
             (joined(loading), sources)
         });
-        let ((stored, decisions), sources) = (stored?.unwrap_or_default(), sources?);
+        let (stored, decisions) = stored?.unwrap_or_default();
+        forget.iter().try_for_each(|record| forget::check_known(&stored.state, &decisions, record))?;
+        let sources = sources?.unwrap_or_else(|| forget::stored_sources(rules, &stored.state));
         let import = match prior {
             Some(path) => Some(read_prior(rules, &path.as_path().into())?),
             None => adopt.into_import(true)?,
         };
 
         let stage = |stage: &str| watch.begin(stage);
-        let inputs = Inputs {
-            rules,
-            stored: &stored.state,
-            import: import.as_ref(),
-            decisions: &decisions,
-            year: this_year(),
-            force,
-            retrain,
-            truth,
-            stage: &stage,
-        };
+        let plain = Inputs::new(rules, &stored.state, &decisions);
+        let inputs = Inputs { import: import.as_ref(), force, retrain, truth, forget, stage: &stage, ..plain };
         let mut outcome = inputs.resolve(sources)?;
         let forgotten =
             folder.forgotten_ids(rules, &location, stored.state.facts.run, import.is_some().then_some(&outcome));
         outcome.summary.objections.extend(forgotten);
+        if !forget.is_empty() {
+            outcome.summary.objections.extend(forget::changed_rules(&stored.state, &outcome));
+        }
         outcome.summary.seconds = watch.seconds();
         if dry_run {
             outcome.summary.dry_run = true;
             return Ok(outcome);
         }
-        outcome.summary.files = outcome.table_names().map(|table| folder.file_name(table)).collect();
+        outcome.summary.files =
+            outcome.table_names().map(|table| folder.file_name(table)).chain([report::FILE.to_owned()]).collect();
         folder.spare_sources(rules, &outcome.summary.files)?;
         if !force && !outcome.summary.objections.is_empty() {
             return Err(Error::Refused(outcome.summary.objections));
@@ -118,7 +117,7 @@ fn save(mut store: Store, stored: &Snapshot, folder: &Folder, outcome: &mut Outc
         summary: &as_json(&outcome.summary),
     };
     let staged = thread::scope(|threads| {
-        let staging = threads.spawn(|| folder.stage(&outcome.tables(&earlier_changes)));
+        let staging = threads.spawn(|| folder.stage(&outcome.tables(&earlier_changes), &outcome.report()));
         let mut staged = None;
         let committed = store.commit(commit, || staged.insert(joined(staging)).is_ok());
         let staged = staged.transpose()?;

@@ -63,7 +63,8 @@ impl Job {
         }
         let (location, is_kept) = (self.location()?, !options.dry_run);
         let _lock = is_kept.then(|| location.lock()).transpose()?;
-        let outcome = self.run_with(RunOptions { dry_run: true, ..options }, Extras { retrain: true, truth: None })?;
+        let outcome =
+            self.run_with(RunOptions { dry_run: true, ..options }, Extras { retrain: true, ..Extras::default() })?;
         if is_kept {
             Store::create(&location)?.save_models(&outcome.state.models, &now())?;
         }

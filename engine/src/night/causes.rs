@@ -1,10 +1,10 @@
 //! Examples of a night's changes, each with the rule behind it.
 
-use idemlink_blocking::{Predicate, Values};
 use idemlink_records::{Change, ChangeKind, ClusterIx, EntityResult, EntityState, IdIx, Reason, RecordIx};
 use idemlink_rules::Entity;
 
 use super::Night;
+use super::pairs::{Pair, Tests};
 use crate::ChangeExample;
 
 const EXAMPLES_PER_KIND: usize = 5;
@@ -14,7 +14,7 @@ const MOST_PAIRS_TRIED: usize = 200_000;
 pub(super) struct Causes<'a> {
     pub night: &'a Night<'a>,
     pub entity: &'a Entity,
-    pub values: &'a Values,
+    pub tests: &'a Tests<'a>,
     pub prior: &'a EntityState,
     pub state: &'a EntityState,
     pub result: &'a EntityResult,
@@ -77,13 +77,10 @@ impl Causes<'_> {
         (vec![side[0], others[0]], cause.to_owned())
     }
 
-    fn first_link(&self, pairs: impl Iterator<Item = [RecordIx; 2]> + Clone) -> Option<(&str, [RecordIx; 2])> {
-        let block = self.entity.block.as_ref().map(|block| Predicate::new(block, self.values));
-        self.entity.matches.iter().find_map(|rule| {
-            let test = Predicate::new(&rule.condition, self.values);
-            let is_linked = |&[a, b]: &[RecordIx; 2]| test.holds(a, b) && block.iter().all(|block| block.holds(a, b));
-            Some((rule.name.as_str(), pairs.clone().find(is_linked)?))
-        })
+    fn first_link(&self, mut pairs: impl Iterator<Item = Pair>) -> Option<(&str, Pair)> {
+        let first = |pair: Pair| Some((self.tests.met(pair).next()?, pair));
+        let (rule, pair) = pairs.find_map(first)?;
+        Some((&self.entity.matches[rule].name, pair))
     }
 
     /// Why a cluster is no longer with the records that it shared an ID with.

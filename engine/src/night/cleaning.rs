@@ -38,6 +38,27 @@ struct Scratch {
 
 impl Cleaned {
     pub fn new(rules: &Rules, table: &Table, remembered: &Facts, first_year: i16) -> Result<Self> {
+        Self::read(rules, table, first_year, |source, field, cleaner| settle(rules, source, field, cleaner, remembered))
+    }
+
+    /// For some of a run's records, which are too few to tell how their columns are written.
+    pub fn as_remembered(rules: &Rules, table: &Table, facts: &Facts) -> Self {
+        let remembered = |source: &SourceTable, field: FieldIx, _: &Cleaner| {
+            let known = facts.sources.get(&source.name).and_then(|own| own.notations.get(&rules.fields[field].name));
+            let (known, listed) = (known.copied().unwrap_or_default(), rules.source(&source.name));
+            let date_order =
+                listed.and_then(|source| source.date_order).or(known.date_order).or(Some(DateOrder::MonthFirst));
+            Ok((Notation { date_order, ..known }, true))
+        };
+        Self::read(rules, table, facts.first_year.unwrap_or_default(), remembered).expect("every notation is given")
+    }
+
+    fn read(
+        rules: &Rules,
+        table: &Table,
+        first_year: i16,
+        settle: impl Fn(&SourceTable, FieldIx, &Cleaner) -> Result<(Notation, bool)> + Sync,
+    ) -> Result<Self> {
         let cleaners: Vec<_> = rules.fields.iter().map(|field| Cleaner::new(&field.cleaning, first_year)).collect();
         let clean_field = |(at, cleaner): (usize, &Cleaner)| {
             let field = FieldIx::new(at);
@@ -48,7 +69,7 @@ impl Cleaned {
                     readings.push(None);
                     continue;
                 };
-                let (notation, is_settled) = settle(rules, source, field, cleaner, remembered)?;
+                let (notation, is_settled) = settle(source, field, cleaner)?;
                 let summary = clean_column(typed, cleaner, notation, &mut dictionary, &mut cells);
                 let summary = FieldSummary { name: rules.fields[field].name.clone(), ..summary };
                 readings.push(Some(ColumnReading { notation, is_settled, summary }));

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use idemlink_fields::family_code;
-use idemlink_records::{Cells, Column, FieldIx, Lists, RecordIx, ValueIx};
+use idemlink_records::{Cells, Column, Facts, FieldIx, Lists, RecordIx, ValueIx};
 use idemlink_rules::{Crowding, Rules};
 use rayon::prelude::*;
 
@@ -18,15 +18,52 @@ pub(crate) struct Crowd {
     value: ValueIx,
     pub records: Vec<RecordIx>,
     pub summary: CrowdedValue,
+    /// The value with the postcode that it is crowded in, and with none if the records without one count there.
+    pub keys: Vec<(String, Option<String>)>,
 }
 
 /// Each field's values without the crowded ones, and those.
 pub(crate) fn remove_crowded(rules: &Rules, cleaned: &[Arc<Column>]) -> (Vec<Arc<Column>>, Vec<Crowd>) {
+    remove(rules, cleaned, |field, crowding| find(rules, cleaned, field, crowding))
+}
+
+/// The same for some of a run's records, by what that run found among all of them.
+pub(crate) fn remove_remembered(
+    rules: &Rules,
+    cleaned: &[Arc<Column>],
+    facts: &Facts,
+) -> (Vec<Arc<Column>>, Vec<Crowd>) {
+    remove(rules, cleaned, |field, crowding| {
+        let Some(known) = facts.crowded.get(&rules.fields[field].name) else { return Vec::new() };
+        let (column, mut crowds) = (&cleaned[field], Vec::new());
+        for record in RecordIx::all(column.cells.len()) {
+            let postcodes = crowding.within.into_iter().flat_map(|within| cleaned[within].texts(record.index()));
+            let mut postcodes: Vec<Option<String>> = postcodes.map(|text| Some(text.to_owned())).collect();
+            postcodes.resize(postcodes.len().max(1), None);
+            for &value in column.cells.of(record) {
+                let mut keys = postcodes.iter().map(|postcode| (column.text(value).to_owned(), postcode.clone()));
+                let crowd = |key| Crowd {
+                    field,
+                    value,
+                    records: vec![record],
+                    summary: CrowdedValue::default(),
+                    keys: vec![key],
+                };
+                crowds.extend(keys.find(|key| known.contains(key)).map(crowd));
+            }
+        }
+        crowds
+    })
+}
+
+fn remove(
+    rules: &Rules,
+    cleaned: &[Arc<Column>],
+    find: impl Fn(FieldIx, &Crowding) -> Vec<Crowd> + Sync,
+) -> (Vec<Arc<Column>>, Vec<Crowd>) {
     let of_field = |at: usize| {
-        let crowds = rules.fields[at]
-            .crowding
-            .as_ref()
-            .map_or_else(Vec::new, |crowding| find(rules, cleaned, FieldIx::new(at), crowding));
+        let crowds =
+            rules.fields[at].crowding.as_ref().map_or_else(Vec::new, |crowding| find(FieldIx::new(at), crowding));
         (if crowds.is_empty() { Arc::clone(&cleaned[at]) } else { Arc::new(without(&cleaned[at], &crowds)) }, crowds)
     };
     let (matchable, crowds): (Vec<_>, Vec<_>) =
@@ -60,7 +97,8 @@ fn find(rules: &Rules, cleaned: &[Arc<Column>], field: FieldIx, crowding: &Crowd
     };
     let mut crowds = Vec::new();
     for (value, records) in ValueIx::all(users.len()).zip(users.iter()).filter(|(_, records)| !records.is_empty()) {
-        for (postcode, records) in by_postcode(records, crowding.within.map(|postcodes| &*cleaned[postcodes])) {
+        let (groups, most_common) = by_postcode(records, crowding.within.map(|postcodes| &*cleaned[postcodes]));
+        for (postcode, records) in groups {
             let names = count_names(&records);
             if names > crowding.above {
                 let text = [column.text(value)].into_iter().chain(postcode).collect::<Vec<_>>().join(", ");
@@ -70,16 +108,21 @@ fn find(rules: &Rules, cleaned: &[Arc<Column>], field: FieldIx, crowding: &Crowd
                     names,
                     records: records.len(),
                 };
-                crowds.push(Crowd { field, value, records, summary });
+                let postcodes = [postcode].into_iter().chain((postcode == most_common).then_some(None));
+                let keys =
+                    postcodes.map(|postcode| (column.text(value).to_owned(), postcode.map(str::to_owned))).collect();
+                crowds.push(Crowd { field, value, records, summary, keys });
             }
         }
     }
     crowds
 }
 
-/// Records with no postcode count with the most common one.
-fn by_postcode<'a>(records: &[RecordIx], postcodes: Option<&'a Column>) -> BTreeMap<Option<&'a str>, Vec<RecordIx>> {
-    let mut groups: BTreeMap<Option<&str>, Vec<RecordIx>> = BTreeMap::new();
+type ByPostcode<'a> = BTreeMap<Option<&'a str>, Vec<RecordIx>>;
+
+/// Records with no postcode count with the most common one, which is returned too.
+fn by_postcode<'a>(records: &[RecordIx], postcodes: Option<&'a Column>) -> (ByPostcode<'a>, Option<&'a str>) {
+    let mut groups = ByPostcode::new();
     let mut blanks = Vec::new();
     for &record in records {
         let own: BTreeSet<&str> = postcodes.into_iter().flat_map(|column| column.texts(record.index())).collect();
@@ -89,7 +132,7 @@ fn by_postcode<'a>(records: &[RecordIx], postcodes: Option<&'a Column>) -> BTree
     let most_common =
         groups.iter().min_by_key(|(_, records)| Reverse(records.len())).and_then(|(&postcode, _)| postcode);
     groups.entry(most_common).or_default().extend(blanks);
-    groups
+    (groups, most_common)
 }
 
 fn without(column: &Column, crowds: &[Crowd]) -> Column {

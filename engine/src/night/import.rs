@@ -41,7 +41,16 @@ impl Import {
             objections.extend(self.adopt(&mut entities[at], &table, &in_file));
         }
         objections.retain(|_| !self.overrules);
-        Ok((State { table, entities, facts: stored.facts.clone(), models: stored.models.clone() }, objections))
+        Ok((
+            State {
+                table,
+                entities,
+                facts: stored.facts.clone(),
+                models: stored.models.clone(),
+                forgotten: stored.forgotten.clone(),
+            },
+            objections,
+        ))
     }
 
     fn column(&self, entity: &str, suffix: &str) -> Option<FieldIx> {

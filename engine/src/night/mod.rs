@@ -2,14 +2,17 @@
 
 mod causes;
 pub(crate) mod cleaning;
-mod crowding;
+pub(crate) mod crowding;
+pub(crate) mod decided;
 mod edits;
 mod figures;
 mod guards;
 mod import;
 mod models;
+pub(crate) mod pairs;
 mod prior_links;
 mod scoring;
+mod structure;
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
@@ -19,7 +22,9 @@ use std::sync::Arc;
 use idemlink_blocking::Values;
 use idemlink_identity::{Goldsmith, Succession, rank};
 use idemlink_matcher::{Matching, Standing};
-use idemlink_records::{Clusters, Column, Decision, EntityResult, EntityState, Facts, SourceTable, State, Table};
+use idemlink_records::{
+    Clusters, Column, Decision, EntityResult, EntityState, Facts, RecordName, SourceTable, State, Table,
+};
 use idemlink_rules::{Entity, Guards, Mode, Rules};
 
 use crate::input::Truth;
@@ -30,7 +35,10 @@ use crowding::Crowd;
 use edits::Edits;
 pub(crate) use import::Import;
 pub(crate) use models::stored_model;
+use pairs::Tests;
+pub(crate) use prior_links::fingerprint;
 use scoring::Scoring;
+use structure::Structure;
 
 /// All that a night depends on, but for its records.
 #[derive(Clone, Copy)]
@@ -47,6 +55,10 @@ pub(crate) struct Inputs<'a> {
     pub retrain: bool,
     /// What to score the clusters against.
     pub truth: Option<&'a Truth>,
+    /// Records to skip from now on.
+    pub forget: &'a [RecordName],
+    /// The records are a few of the stored run's, so what it found about the whole table stands.
+    pub is_excerpt: bool,
     /// Told the name of each stage as it begins.
     pub stage: &'a dyn Fn(&str),
 }
@@ -70,6 +82,7 @@ struct Night<'a> {
     edits: Edits<'a>,
     first_year: i16,
     retrain: bool,
+    is_forgetting: bool,
     truth: Option<&'a Truth>,
 }
 
@@ -82,7 +95,24 @@ struct Identified {
     evaluation: Option<Evaluation>,
 }
 
-impl Inputs<'_> {
+impl<'a> Inputs<'a> {
+    /// Those of a plain night.
+    pub fn new(rules: &'a Rules, stored: &'a State, decisions: &'a [Decision]) -> Self {
+        Self {
+            rules,
+            stored,
+            import: None,
+            decisions,
+            year: crate::linker::this_year(),
+            force: false,
+            retrain: false,
+            truth: None,
+            forget: &[],
+            is_excerpt: false,
+            stage: &|_| {},
+        }
+    }
+
     /// The guards' objections are in the outcome's summary, for the caller to act on.
     pub fn resolve(self, sources: Vec<SourceTable>) -> Result<Outcome> {
         let Self { rules, stored, decisions, stage, .. } = self;
@@ -95,10 +125,17 @@ impl Inputs<'_> {
         };
         let prior = imported.as_ref().unwrap_or(stored);
         objections.extend(guards::lost_columns(rules, &sources, prior));
-        let table = whole_table(rules, sources, &prior.table);
+        let forgotten: BTreeSet<RecordName> = prior.forgotten.iter().chain(self.forget).cloned().collect();
+        let table = whole_table(rules, sources, &prior.table, &forgotten);
         let first_year = prior.facts.first_year.unwrap_or(self.year);
-        let cleaned = Cleaned::new(rules, &table, &prior.facts, first_year)?;
-        let (matchable, crowds) = crowding::remove_crowded(rules, &cleaned.columns);
+        let cleaned = match self.is_excerpt {
+            true => Cleaned::as_remembered(rules, &table, &prior.facts),
+            false => Cleaned::new(rules, &table, &prior.facts, first_year)?,
+        };
+        let (matchable, crowds) = match self.is_excerpt {
+            true => crowding::remove_remembered(rules, &cleaned.columns, &prior.facts),
+            false => crowding::remove_crowded(rules, &cleaned.columns),
+        };
         let read = rules.entities.iter().flat_map(Entity::fields_read).collect();
         let (values, edits) = rayon::join(
             || Values::new(&rules.fields, &matchable, rules.entities.iter().flat_map(Entity::conditions)),
@@ -119,6 +156,7 @@ impl Inputs<'_> {
             edits,
             first_year,
             retrain: self.retrain,
+            is_forgetting: !self.forget.is_empty(),
             truth: self.truth,
         };
 
@@ -152,13 +190,14 @@ impl Inputs<'_> {
         summary.objections = objections;
         let facts = night.facts();
         summary.objections.extend(guards::harm_to_upserts(rules, stored, &facts));
-        let state = State { table, entities, facts, models };
+        entities.iter_mut().for_each(|entity| entity.pasts.retain(|record, _| !forgotten.contains(record)));
+        let state = State { table, entities, facts, models, forgotten };
         Ok(Outcome { state, results, decisions: decisions.to_vec(), summary, evaluations })
     }
 }
 
-/// Tonight's sources, where each upsert source has its earlier records too.
-fn whole_table(rules: &Rules, mut sources: Vec<SourceTable>, prior: &Table) -> Table {
+/// Tonight's sources, where each upsert source has its earlier records too, and without the forgotten ones.
+fn whole_table(rules: &Rules, mut sources: Vec<SourceTable>, prior: &Table, forgotten: &BTreeSet<RecordName>) -> Table {
     let fields = rules.field_names();
     let prior_fields = prior.positions_of(&fields);
     for listed in &rules.sources {
@@ -176,7 +215,12 @@ fn whole_table(rules: &Rules, mut sources: Vec<SourceTable>, prior: &Table) -> T
             sources[at] = sources[at].over(older, &prior_fields);
         }
     }
-    Table::new(fields, sources)
+    let skipped = |source: SourceTable| {
+        let own = forgotten.iter().filter(|record| record.source == source.name);
+        let ids: BTreeSet<&str> = own.map(|record| record.id.as_str()).collect();
+        if ids.is_empty() { source } else { source.without(|id| ids.contains(id)) }
+    };
+    Table::new(fields, sources.into_iter().map(skipped).collect())
 }
 
 impl Night<'_> {
@@ -202,7 +246,7 @@ impl Night<'_> {
         let modelled = self.model(entity, parents, &decisions)?;
         let values = modelled.as_ref().map_or(self.values, |modelled| &modelled.values);
         let model = modelled.as_ref().and_then(|modelled| modelled.json.clone());
-        let fingerprint = prior_links::fingerprint(self.rules, entity, model.as_deref());
+        let fingerprint = fingerprint(self.rules, entity, modelled.as_ref().map(|modelled| &modelled.model));
         let matching = Matching {
             entity,
             table: self.table,
@@ -214,7 +258,8 @@ impl Night<'_> {
             prior_links: &self.prior_links(entity, prior, &edited, fingerprint),
             guards: &self.guards,
         };
-        let linked = matching.link().map_err(|cost| guards::too_costly(&self.guards, &entity.name, cost))?;
+        let mut linked = matching.link().map_err(|cost| guards::too_costly(&self.guards, &entity.name, cost))?;
+        linked.review.splice(..0, self.outdated_decisions(entity));
         let succession = Succession {
             prefix: &entity.id_prefix,
             reserved: &self.dormant().map(|entity| &entity.ledger).collect::<Vec<_>>(),
@@ -249,13 +294,23 @@ impl Night<'_> {
             review: linked.review,
             ..EntityResult::default()
         };
+        let tests = &Tests::new(entity, values);
         let examples =
-            Causes { night: self, entity, values, prior, state: &state, result: &result, edited: &edited }.examples();
-        let scoring = Scoring { night: self, entity, values, parents, state: &state, result: &result };
+            Causes { night: self, entity, tests, prior, state: &state, result: &result, edited: &edited }.examples();
+        let scoring = Scoring { night: self, tests, parents, state: &state, result: &result };
         let score = |truth: &Truth| Some(scoring.against(truth.labels.get(&entity.name)?, &truth.place));
         let evaluation = self.truth.and_then(score).transpose()?;
         let figures = figures::entity_summary(&state, &result);
-        let summary = EntitySummary { examples, model: modelled.map(|modelled| modelled.summary), ..figures };
+        let structure = Structure { table: self.table, state: &state, result: &result };
+        let summary = EntitySummary {
+            examples,
+            alone: state.rule_names.iter().cloned().zip(linked.alone).collect(),
+            largest: structure.largest(),
+            weakest: structure.weakest(tests),
+            overlap: structure.overlap(),
+            model: modelled.as_ref().map(|modelled| modelled.summary.clone()),
+            ..figures
+        };
         Ok(Identified { state, result, summary, model, evaluation })
     }
 
@@ -280,9 +335,9 @@ impl Night<'_> {
     }
 
     fn facts(&self) -> Facts {
-        let mut crowded: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
+        let mut crowded: BTreeMap<String, BTreeSet<_>> = BTreeMap::new();
         for crowd in &self.crowds {
-            crowded.entry(crowd.summary.field.clone()).or_default().insert(crowd.summary.value.clone());
+            crowded.entry(crowd.summary.field.clone()).or_default().extend(crowd.keys.iter().cloned());
         }
         let sources =
             self.table.sources().iter().enumerate().map(|(at, source)| (source.name.clone(), self.cleaned.facts(at)));

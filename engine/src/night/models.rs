@@ -21,6 +21,7 @@ pub(super) struct Modelled {
     /// Nothing where there were too few records to learn from.
     pub json: Option<String>,
     pub summary: ModelSummary,
+    pub model: Model,
 }
 
 /// The stored model of an entity, if it is for the same fields and settings.
@@ -61,19 +62,23 @@ impl Night<'_> {
         };
         let stored = if self.retrain { None } else { stored_model(self.rules, entity, &self.prior.models)? };
         let is_new = stored.is_none();
-        let model = match stored {
+        let mut model = match stored {
             Some(model) => model,
             None => Model::train(&subject, &self.decided_pairs(decisions)).map_err(too_costly)?,
         };
+        if self.is_forgetting {
+            model.forget_absent(&subject);
+        }
         examples::check_by_model(self.rules, entity, &model, self.first_year)?;
         let applied = model.apply(&subject, least_probability(entity)).map_err(too_costly)?;
         Ok(Some(Modelled {
             values: self.values.with_model(Arc::new(applied)),
-            json: match is_new {
+            json: match is_new || self.is_forgetting {
                 true => (subject.count() > 1).then(|| model.to_json()),
                 false => self.prior.models.get(&entity.name).cloned(),
             },
             summary: ModelSummary { is_new, records: subject.count(), model: model.describe(settings, fields) },
+            model,
         }))
     }
 

@@ -1,6 +1,7 @@
 //! `keep_prior_links`: which of last night's clusters still hold their unedited records together.
 
 use idemlink_fields::CLEANING_VERSION;
+use idemlink_model::Model;
 use idemlink_records::{Decision, EntityState, FieldIx, Lists, Reason, RecordIx, RecordName, Verdict};
 use idemlink_rules::{Entity, Field, OnePer, Rule, Rules};
 use serde_json::json;
@@ -9,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::Night;
 
 /// Changes when the entity's rules, its model or the settings of their fields do, but not with a rule's name or spelling.
-pub(crate) fn fingerprint(rules: &Rules, entity: &Entity, model: Option<&str>) -> u64 {
+pub(crate) fn fingerprint(rules: &Rules, entity: &Entity, model: Option<&Model>) -> u64 {
     let fields = &rules.fields;
     let conditions = |rules: &[Rule]| rules.iter().map(|rule| rule.condition.describe(fields)).collect::<Vec<_>>();
     let settings = |field: &Field| {
@@ -47,7 +48,7 @@ pub(crate) fn fingerprint(rules: &Rules, entity: &Entity, model: Option<&str>) -
         }),
         entity.within.map(|parent| &rules.entities[parent].name),
         read.into_iter().map(settings).collect::<Vec<_>>(),
-        model.filter(|_| entity.model_decides()).map(|json| (xxh3_64(json.as_bytes()), pins)),
+        model.filter(|_| entity.model_decides()).map(|model| (model.signature(), pins)),
     ]);
     xxh3_64(described.to_string().as_bytes())
 }
@@ -80,8 +81,8 @@ impl Night<'_> {
                 .prior
                 .facts
                 .crowded
-                .get(&crowd.summary.field)
-                .is_some_and(|known| known.contains(&crowd.summary.value))
+                .get(&self.rules.fields[crowd.field].name)
+                .is_some_and(|known| known.contains(&crowd.keys[0]))
             {
                 crowd
                     .records

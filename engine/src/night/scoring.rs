@@ -2,12 +2,11 @@
 
 use std::cmp::Reverse;
 
-use idemlink_blocking::{Plan, Predicate, Values};
 use idemlink_records::{Clusters, EntityResult, EntityState, Lists, RecordIx};
-use idemlink_rules::Entity;
 use rayon::prelude::*;
 
 use super::Night;
+use super::pairs::{Pair, Tests, pairs_of};
 use crate::evaluation::{Accuracy, BlockingLoss, Evaluation, Mistake, RuleAccuracy, share};
 use crate::input::Labels;
 use crate::{Error, Result};
@@ -16,28 +15,14 @@ const WORST: usize = 5;
 
 pub(super) struct Scoring<'a> {
     pub night: &'a Night<'a>,
-    pub entity: &'a Entity,
-    pub values: &'a Values,
+    pub tests: &'a Tests<'a>,
     pub parents: Option<&'a Clusters>,
     pub state: &'a EntityState,
     pub result: &'a EntityResult,
 }
 
-/// The entity's rules, ready for one pair at a time.
-struct Tests<'a> {
-    scoring: &'a Scoring<'a>,
-    rules: Vec<Predicate<'a>>,
-    block: Option<Predicate<'a>>,
-    /// Whether a match rule finds its pairs by a model's blocking.
-    is_by_model: bool,
-}
-
 fn pairs_in(count: usize) -> u64 {
     (count * count.saturating_sub(1) / 2) as u64
-}
-
-fn pairs_of(records: &[RecordIx]) -> impl Iterator<Item = [RecordIx; 2]> + Clone {
-    records.iter().enumerate().flat_map(move |(at, &a)| records[at + 1..].iter().map(move |&b| [a, b]))
 }
 
 /// How many pairs of these records differ in a label. A record without one differs from all.
@@ -87,43 +72,32 @@ impl Scoring<'_> {
         let wrong: Vec<u64> = found.iter().map(|set| parted_pairs(set, label_of)).collect();
         let missed: Vec<u64> = things.iter().map(|set| parted_pairs(set, cluster_of)).collect();
 
-        let tests = self.tests();
         let wrong_merge = |(at, pairs): (usize, u64)| {
             let wrong = pairs_of(found.get(at)).filter(|&[a, b]| label_of(a) != label_of(b));
-            self.mistake(self.state.ledger.text(self.result.ids[at]), pairs, tests.why_together(wrong))
+            self.mistake(self.state.ledger.text(self.result.ids[at]), pairs, self.why_together(wrong))
         };
         let miss = |(at, pairs): (usize, u64)| {
             let parted = pairs_of(things.get(at)).filter(|&[a, b]| !self.are_together(a, b));
-            self.mistake(truth.names.texts().get(at), pairs, tests.why_apart(parted))
+            self.mistake(truth.names.texts().get(at), pairs, self.why_apart(parted))
         };
         Ok(Evaluation {
-            entity: self.entity.name.clone(),
+            entity: self.state.name.clone(),
             records: labelled.len(),
             unknown_records: truth.of_record.len() - labelled.len(),
             true_pairs,
             overall: Accuracy::new(pairs, pairs - wrong.iter().sum::<u64>(), true_pairs),
-            rules: tests.per_rule(&found, &labels, true_pairs),
-            blocking: tests.blocking_loss(&things, true_pairs),
+            rules: self.per_rule(&found, &labels, true_pairs),
+            blocking: self.blocking_loss(&things, true_pairs),
             wrong_merges: worst(&wrong).into_iter().map(wrong_merge).collect(),
             missed: worst(&missed).into_iter().map(miss).collect(),
         })
-    }
-
-    fn tests(&self) -> Tests<'_> {
-        let (rules, block) = (&self.entity.matches, self.entity.block.as_ref());
-        Tests {
-            scoring: self,
-            rules: rules.iter().map(|rule| Predicate::new(&rule.condition, self.values)).collect(),
-            block: block.map(|block| Predicate::new(block, self.values)),
-            is_by_model: rules.iter().any(|rule| Plan::new(&rule.condition, block).needs_model()),
-        }
     }
 
     fn are_together(&self, a: RecordIx, b: RecordIx) -> bool {
         self.result.clusters.of(a).is_some_and(|own| self.result.clusters.of(b) == Some(own))
     }
 
-    fn mistake(&self, id: &str, pairs: u64, (records, cause): ([RecordIx; 2], String)) -> Mistake {
+    fn mistake(&self, id: &str, pairs: u64, (records, cause): (Pair, String)) -> Mistake {
         Mistake {
             id: id.to_owned(),
             pairs,
@@ -131,36 +105,24 @@ impl Scoring<'_> {
             cause,
         }
     }
-}
-
-impl Tests<'_> {
-    /// The positions of the match rules that a pair meets.
-    fn met(&self, [a, b]: [RecordIx; 2]) -> impl Iterator<Item = usize> {
-        let is_open = self.block.iter().all(|block| block.holds(a, b));
-        (0..self.rules.len()).filter(move |&at| is_open && self.rules[at].holds(a, b))
-    }
 
     /// What kept a pair from being compared, if anything did.
-    fn barrier(&self, [a, b]: [RecordIx; 2]) -> Option<&'static str> {
-        let Scoring { parents, values, .. } = self.scoring;
-        let meets_a_plain_rule = || self.rules.iter().any(|rule| rule.holds_without_model(a, b));
-        if parents.is_some_and(|parents| parents.of(a) != parents.of(b)) {
+    fn barrier(&self, pair @ [a, b]: Pair) -> Option<&'static str> {
+        if self.parents.is_some_and(|parents| parents.of(a) != parents.of(b)) {
             Some("their parents differ")
-        } else if self.block.iter().any(|block| !block.holds(a, b)) {
+        } else if !self.tests.is_in_block(pair) {
             Some("`block` leaves them out")
-        } else if self.is_by_model && !values.model().compares(a, b) && !meets_a_plain_rule() {
-            Some("the model's blocking leaves them out")
         } else {
-            None
+            self.tests.is_lost_by_model(pair).then_some("the model's blocking leaves them out")
         }
     }
 
     fn per_rule(&self, found: &Lists<RecordIx>, labels: &[Option<usize>], true_pairs: u64) -> Vec<RuleAccuracy> {
         // Per rule, by whether it is the only one and by whether the pair is right.
-        let none = || vec![[[0_u64; 2]; 2]; self.rules.len()];
+        let none = || vec![[[0_u64; 2]; 2]; self.state.rule_names.len()];
         let count = |mut counts: Vec<[[u64; 2]; 2]>, cluster: usize| {
             for pair @ [a, b] in pairs_of(found.get(cluster)) {
-                let met: Vec<usize> = self.met(pair).collect();
+                let met: Vec<usize> = self.tests.met(pair).collect();
                 met.iter().for_each(|&rule| {
                     counts[rule][usize::from(met.len() == 1)][usize::from(labels[a] == labels[b])] += 1
                 });
@@ -174,44 +136,37 @@ impl Tests<'_> {
             let accuracy = Accuracy::new(right + wrong, right, true_pairs);
             RuleAccuracy { name: name.clone(), accuracy, only_right: sum(1, 1), only_wrong: sum(1, 0) }
         };
-        self.scoring.state.rule_names.iter().enumerate().map(of_rule).collect()
+        self.state.rule_names.iter().enumerate().map(of_rule).collect()
     }
 
     fn blocking_loss(&self, things: &Lists<RecordIx>, true_pairs: u64) -> BlockingLoss {
         let lost = |at: usize| pairs_of(things.get(at)).filter(|&pair| self.barrier(pair).is_some());
-        let counts = (0..things.len())
-            .into_par_iter()
-            .flat_map_iter(lost)
-            .map(|[a, b]| (1, u64::from(self.scoring.are_together(a, b))));
+        let counts =
+            (0..things.len()).into_par_iter().flat_map_iter(lost).map(|[a, b]| (1, u64::from(self.are_together(a, b))));
         let (lost, recovered) = counts.reduce(|| (0, 0), |x, y| (x.0 + y.0, x.1 + y.1));
         BlockingLoss { lost, share: share(lost, true_pairs), recovered }
     }
 
-    fn with_probability(&self, [a, b]: [RecordIx; 2], cause: &str) -> ([RecordIx; 2], String) {
+    fn with_probability(&self, [a, b]: Pair, cause: &str) -> (Pair, String) {
         let probability =
-            self.is_by_model.then(|| format!(", at probability {:.2}", self.scoring.values.model().probability(a, b)));
+            self.tests.probability([a, b]).map(|probability| format!(", at probability {probability:.2}"));
         ([a, b], format!("{cause}{}", probability.unwrap_or_default()))
     }
 
-    fn why_together(&self, mut pairs: impl Iterator<Item = [RecordIx; 2]> + Clone) -> ([RecordIx; 2], String) {
-        match pairs.clone().find_map(|pair| Some((pair, self.met(pair).next()?))) {
-            Some((pair, rule)) => {
-                self.with_probability(pair, &format!("linked by {}", self.scoring.state.rule_names[rule]))
-            }
+    fn why_together(&self, mut pairs: impl Iterator<Item = Pair> + Clone) -> (Pair, String) {
+        match pairs.clone().find_map(|pair| Some((pair, self.tests.met(pair).next()?))) {
+            Some((pair, rule)) => self.with_probability(pair, &format!("linked by {}", self.state.rule_names[rule])),
             None => self.with_probability(pairs.next().expect("there is a wrong pair"), "joined through other records"),
         }
     }
 
-    fn why_apart(&self, mut pairs: impl Iterator<Item = [RecordIx; 2]> + Clone) -> ([RecordIx; 2], String) {
-        let first_met = pairs.clone().find_map(|pair| Some((pair, self.met(pair).next()?)));
+    fn why_apart(&self, mut pairs: impl Iterator<Item = Pair> + Clone) -> (Pair, String) {
+        let first_met = pairs.clone().find_map(|pair| Some((pair, self.tests.met(pair).next()?)));
         let pair = first_met.map(|(pair, _)| pair).or_else(|| pairs.next()).expect("there is a missed pair");
         let cause = match (self.barrier(pair), first_met) {
             (Some(barrier), _) => barrier.to_owned(),
             (None, Some((_, rule))) => {
-                format!(
-                    "{} holds, but a constraint or other records keep them apart",
-                    self.scoring.state.rule_names[rule]
-                )
+                format!("{} holds, but a constraint or other records keep them apart", self.state.rule_names[rule])
             }
             (None, None) => String::from("no rule links them"),
         };

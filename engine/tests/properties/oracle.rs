@@ -72,6 +72,7 @@ impl Case {
             prior.decide(Decision {
                 verdict,
                 entity: "thing".into(),
+                seen: Default::default(),
                 a: self.name(a),
                 b: self.name(b),
                 author,

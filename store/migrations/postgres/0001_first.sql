@@ -63,12 +63,30 @@ CREATE TABLE idemlink_change (
     PRIMARY KEY (run, position)
 );
 
+CREATE INDEX idemlink_change_from ON idemlink_change (entity, id);
+CREATE INDEX idemlink_change_to ON idemlink_change (entity, to_id);
+
+-- Each entity's pairs are numbered from 0, the most valuable first.
 CREATE TABLE idemlink_review (
     entity TEXT COLLATE "C" NOT NULL,
     a TEXT NOT NULL,
     b TEXT NOT NULL,
     reason TEXT NOT NULL,
-    score DOUBLE PRECISION NOT NULL
+    score DOUBLE PRECISION NOT NULL,
+    position BIGINT NOT NULL,
+    a_id TEXT COLLATE "C",
+    b_id TEXT COLLATE "C",
+    PRIMARY KEY (entity, position)
+);
+
+CREATE INDEX idemlink_review_a ON idemlink_review (entity, a_id);
+CREATE INDEX idemlink_review_b ON idemlink_review (entity, b_id);
+
+CREATE TABLE idemlink_forgotten (
+    source TEXT COLLATE "C" NOT NULL,
+    record_id TEXT COLLATE "C" NOT NULL,
+    time TEXT NOT NULL,
+    PRIMARY KEY (source, record_id)
 );
 
 -- Append-only: an undo is one more row.
@@ -80,7 +98,10 @@ CREATE TABLE idemlink_decisions (
     b TEXT NOT NULL,
     author TEXT NOT NULL,
     time TEXT NOT NULL,
-    note TEXT
+    note TEXT,
+    -- Each record's values when it was decided, as JSON.
+    a_values TEXT NOT NULL,
+    b_values TEXT NOT NULL
 );
 
 -- Append-only: an entity's model is the one with the highest number.

@@ -1,0 +1,101 @@
+//! A few records as a table, cleaned just as the last run cleaned them among all the others.
+
+use std::sync::Arc;
+
+use idemlink_blocking::Values;
+use idemlink_model::{Applied, Model, Subject};
+use idemlink_records::{Column, ColumnBuilder, RecordIx, RecordName, SourceTable, Table};
+use idemlink_rules::{Condition, Entity, Field, Measure, Rules, Test};
+use idemlink_store::StoredRecord;
+
+use super::Desk;
+use crate::Result;
+use crate::night::cleaning::Cleaned;
+use crate::night::crowding::remove_remembered;
+
+pub(super) struct Excerpt<'a> {
+    pub rules: &'a Rules,
+    /// In the table's order.
+    pub records: Vec<StoredRecord>,
+    pub table: Table,
+    pub cleaned: Cleaned,
+    pub matchable: Vec<Arc<Column>>,
+}
+
+/// `records` are in order.
+pub(super) fn as_table(rules: &Rules, records: &[StoredRecord]) -> Table {
+    let source = |records: &[StoredRecord]| {
+        let column = |field: &Field| {
+            let mut column = ColumnBuilder::default();
+            for record in records {
+                column.push_row(record.values.get(&field.name).into_iter().flatten().map(String::as_str));
+            }
+            Some(column.finish())
+        };
+        SourceTable {
+            name: records[0].name.source.clone(),
+            ids: records.iter().map(|record| &record.name.id).collect(),
+            columns: rules.fields.iter().map(column).collect(),
+        }
+    };
+    Table::new(rules.field_names(), records.chunk_by(|a, b| a.name.source == b.name.source).map(source).collect())
+}
+
+/// Which texts are nearest depends on all the others.
+fn needs_every_record(entity: &Entity) -> bool {
+    entity.conditions().flat_map(Condition::tests).any(|test| matches!(test, Test::Near(_, Measure::Nearest(_))))
+}
+
+impl<'a> Desk<'a, '_> {
+    pub(super) fn excerpt(&self, mut records: Vec<StoredRecord>) -> Excerpt<'a> {
+        records.sort_by(|a, b| a.name.cmp(&b.name));
+        records.dedup_by(|a, b| a.name == b.name);
+        let (rules, facts) = (self.rules, self.store.facts());
+        let table = as_table(rules, &records);
+        let cleaned = Cleaned::as_remembered(rules, &table, facts);
+        let (matchable, _) = remove_remembered(rules, &cleaned.columns, facts);
+        Excerpt { rules, records, table, cleaned, matchable }
+    }
+
+    pub(super) fn fetch<'n>(&mut self, names: impl IntoIterator<Item = &'n RecordName>) -> Result<Vec<StoredRecord>> {
+        let records = names.into_iter().map(|name| self.store.record(name)).collect::<Result<Vec<_>, _>>()?;
+        Ok(records.into_iter().flatten().collect())
+    }
+
+    /// These records, with any others that the entity's rules need to judge them.
+    pub(super) fn excerpt_for(&mut self, entity: &Entity, mut records: Vec<StoredRecord>) -> Result<Excerpt<'a>> {
+        if needs_every_record(entity) {
+            self.store.for_each_record(|record| records.push(record))?;
+        }
+        Ok(self.excerpt(records))
+    }
+}
+
+impl Excerpt<'_> {
+    pub fn find(&self, name: &RecordName) -> Option<RecordIx> {
+        self.table.find(name)
+    }
+
+    pub fn name(&self, record: RecordIx) -> String {
+        self.records[record].name.to_string()
+    }
+
+    /// The record's ID of an entity, and the name of its reason.
+    pub fn place(&self, entity: &Entity, record: RecordIx) -> Option<(&str, &str)> {
+        self.records[record].places.get(&entity.name).map(|(id, reason)| (id.as_str(), reason.as_str()))
+    }
+
+    /// What an entity's conditions read. Nothing where they need a model, and there is none.
+    pub fn values(
+        &self,
+        entity: &Entity,
+        model: Option<&Model>,
+        columns: &[Arc<Column>],
+    ) -> Option<(Values, Option<Arc<Applied>>)> {
+        let values = Values::new(&self.rules.fields, columns, entity.conditions());
+        let Some(settings) = &entity.model else { return Some((values, None)) };
+        let subject = Subject::new(settings, &self.rules.fields, &self.table, columns, None, u64::MAX);
+        let applied = Arc::new(model?.prepare(&subject));
+        Some((values.with_model(applied.clone()), Some(applied)))
+    }
+}

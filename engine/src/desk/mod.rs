@@ -1,0 +1,139 @@
+//! Questions about the last run, answered from the few records that they concern.
+
+mod cluster;
+mod decisions;
+mod excerpt;
+mod explain;
+mod links;
+mod outcomes;
+mod pending;
+mod queue;
+mod records;
+mod runs;
+
+use std::collections::BTreeMap;
+
+use idemlink_records::RecordName;
+use idemlink_rules::{Entity, OnePer, Rules, suggestion};
+use idemlink_store::{Reading, Store};
+use serde::Serialize;
+
+use crate::night::{fingerprint, stored_model};
+use crate::{Error, Result};
+pub use cluster::{ClusterView, Event, GoldenValue, Shown};
+pub(crate) use decisions::last_words;
+pub use decisions::{DecisionView, Edit};
+pub use explain::{Cause, EntityExplanation, Explanation};
+pub use links::Link;
+pub use outcomes::{RuleOutcome, TestOutcome};
+pub use pending::{Effect, Part};
+pub use queue::{Queue, QueuedPair};
+pub use records::{FieldView, Placement, RecordView, TypedRecord};
+pub use runs::RunView;
+
+/// One moment of a job's store, read by today's rule file. See [`Job::desk`](crate::Job::desk).
+pub struct Desk<'a, 'r> {
+    rules: &'a Rules,
+    store: &'a mut Reading<'r>,
+    /// Each is read when it is first needed.
+    log: Option<Vec<idemlink_records::Decision>>,
+    models: Option<BTreeMap<String, std::sync::Arc<idemlink_model::Model>>>,
+}
+
+/// What a job has.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Overview {
+    /// The last one.
+    pub run: u32,
+    pub fields: Vec<String>,
+    /// Parents first.
+    pub entities: Vec<EntityOverview>,
+    /// How many decisions wait for the next run.
+    pub pending: usize,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct EntityOverview {
+    pub name: String,
+    pub within: Option<String>,
+    /// A field, or `source`.
+    pub one_per: Option<String>,
+    /// Those that its match rules read.
+    pub fields: Vec<String>,
+}
+
+pub(crate) fn open<T>(rules: &Rules, store: Option<Store>, work: impl FnOnce(&mut Desk) -> Result<T>) -> Result<T> {
+    let no_run = || Error::Input(String::from("the job has not run yet. First run: idemlink run"));
+    store.ok_or_else(no_run)?.read(|store| {
+        Ok(if store.facts().run == 0 {
+            Err(no_run())
+        } else {
+            work(&mut Desk { rules, store, log: None, models: None })
+        })
+    })?
+}
+
+impl<'a> Desk<'a, '_> {
+    pub fn overview(&mut self) -> Result<Overview> {
+        let rules = self.rules;
+        let entity = |entity: &Entity| EntityOverview {
+            name: entity.name.clone(),
+            within: entity.within.map(|parent| rules.entities[parent].name.clone()),
+            one_per: entity.one_per.map(|one_per| match one_per {
+                OnePer::Source => String::from("source"),
+                OnePer::Field(field) => rules.fields[field].name.clone(),
+            }),
+            fields: entity.fields_matched().into_iter().map(|field| rules.fields[field].name.clone()).collect(),
+        };
+        let (run, seen) = (self.store.facts().run, self.store.facts().decisions_seen);
+        let pending = self.log()?.len().saturating_sub(seen);
+        Ok(Overview {
+            run,
+            fields: rules.field_names(),
+            entities: rules.entities.iter().map(entity).collect(),
+            pending,
+        })
+    }
+
+    fn entity(&self, name: &str) -> Result<&'a Entity> {
+        self.rules.entity(name).ok_or_else(|| {
+            let choices = suggestion(name, self.rules.entities.iter().map(|entity| entity.name.as_str()));
+            Error::Input(format!("unknown entity `{name}`; {choices}"))
+        })
+    }
+
+    /// The stored model of an entity, if it has one that fits its rules.
+    fn model(&mut self, entity: &Entity) -> Result<Option<std::sync::Arc<idemlink_model::Model>>> {
+        if entity.model.is_some() && self.models.is_none() {
+            let (stored, mut models) = (self.store.models()?, BTreeMap::new());
+            for entity in &self.rules.entities {
+                models.extend(
+                    stored_model(self.rules, entity, &stored)?.map(|model| (entity.name.clone(), model.into())),
+                );
+            }
+            self.models = Some(models);
+        }
+        Ok(self.models.as_ref().and_then(|models| models.get(&entity.name).cloned()))
+    }
+
+    /// Whether the entity's rules or model are no longer those of the last run.
+    fn has_changed(&mut self, entity: &Entity) -> Result<bool> {
+        let model = self.model(entity)?;
+        Ok(self.store.fingerprint(&entity.name) != Some(fingerprint(self.rules, entity, model.as_deref())))
+    }
+}
+
+/// Reads `source:record_id`. In a job with one source, the id alone will do.
+pub(crate) fn record_name(rules: &Rules, text: &str) -> Result<RecordName, String> {
+    match (RecordName::parse(text), rules.sources.as_slice()) {
+        (Some(name), sources) if sources.is_empty() || rules.source(&name.source).is_some() => Ok(name),
+        (Some(name), sources) => {
+            let choices = suggestion(&name.source, sources.iter().map(|source| source.name.as_str()));
+            Err(format!("unknown source `{}` in {name}; {choices}", name.source))
+        }
+        (None, [only]) if !text.trim().is_empty() => Ok(RecordName::new(&only.name, text.trim())),
+        (None, _) => Err(format!("`{text}` names no record. Write it as source:record_id.")),
+    }
+}

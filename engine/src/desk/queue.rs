@@ -1,0 +1,96 @@
+//! The review queue, without the pairs that were decided since the last run.
+
+use std::collections::BTreeSet;
+
+use idemlink_records::{RecordName, Verdict};
+use idemlink_store::StoredPair;
+use serde::Serialize;
+
+use super::{Desk, last_words};
+use crate::Result;
+
+const PAIRS_PER_READ: usize = 200;
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Queue {
+    pub pairs: Vec<QueuedPair>,
+    /// How many the last run queued, decided since or not.
+    pub length: usize,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct QueuedPair {
+    /// Its place in the last run's queue, from 0.
+    pub position: usize,
+    pub records: [String; 2],
+    /// Equal where the pair is in one cluster, and needs a look for that. Empty for a record without an ID.
+    pub ids: [String; 2],
+    pub reason: String,
+    pub score: f64,
+}
+
+/// What pending decisions have settled: pairs of records, and pairs of clusters. Each is in order.
+#[derive(Default)]
+struct Settled {
+    records: BTreeSet<[RecordName; 2]>,
+    ids: BTreeSet<[String; 2]>,
+}
+
+fn ordered<T: Ord>(mut pair: [T; 2]) -> [T; 2] {
+    pair.sort();
+    pair
+}
+
+impl Settled {
+    fn keep_open(&self, pairs: Vec<StoredPair>) -> impl Iterator<Item = QueuedPair> {
+        let is_open = |pair: &StoredPair| {
+            !self.records.contains(&ordered(pair.records.clone())) && !self.ids.contains(&ordered(pair.ids.clone()))
+        };
+        pairs.into_iter().filter(is_open).map(|StoredPair { position, records, ids, reason, score }| QueuedPair {
+            position,
+            records: records.map(|record| record.to_string()),
+            ids,
+            reason,
+            score,
+        })
+    }
+}
+
+impl Desk<'_, '_> {
+    fn settled(&mut self, entity: &str) -> Result<Settled> {
+        let seen = self.store.facts().decisions_seen;
+        let pending = self.log()?.get(seen..).unwrap_or_default();
+        let standing = last_words(pending).into_values().map(|at| &pending[at]);
+        let standing = standing.filter(|decision| decision.entity == entity && decision.verdict != Verdict::Undo);
+        let records = standing.map(|decision| ordered([decision.a.clone(), decision.b.clone()])).collect();
+        let mut settled = Settled { records, ..Settled::default() };
+        for pair in &settled.records {
+            let ids: Vec<String> =
+                self.fetch(pair)?.into_iter().filter_map(|mut record| Some(record.places.remove(entity)?.0)).collect();
+            settled.ids.extend(<[String; 2]>::try_from(ids).ok().filter(|[own, other]| own != other).map(ordered));
+        }
+        Ok(settled)
+    }
+
+    /// Up to `count` open pairs from position `from` on. The most valuable come first: those that are likeliest to be
+    /// one thing, and would join the most records.
+    pub fn queue(&mut self, entity: &str, mut from: usize, count: usize) -> Result<Queue> {
+        let entity = &self.entity(entity)?.name;
+        let (settled, length, mut pairs) = (self.settled(entity)?, self.store.queue_length(entity)?, Vec::new());
+        while pairs.len() < count && from < length {
+            pairs.extend(settled.keep_open(self.store.queue(entity, from, PAIRS_PER_READ)?));
+            from += PAIRS_PER_READ;
+        }
+        pairs.truncate(count);
+        Ok(Queue { pairs, length })
+    }
+
+    /// The open pairs that have this ID on a side, the strongest first.
+    pub fn queued_with(&mut self, entity: &str, id: &str) -> Result<Vec<QueuedPair>> {
+        let mut pairs: Vec<QueuedPair> = self.settled(entity)?.keep_open(self.store.queued_with(entity, id)?).collect();
+        pairs.sort_by(|a, b| b.score.total_cmp(&a.score));
+        Ok(pairs)
+    }
+}

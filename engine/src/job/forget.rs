@@ -1,0 +1,59 @@
+//! Erases a record. It is a run on the stored records without that one, so no golden value or output keeps a trace.
+
+use idemlink_records::{RecordName, SourceTable, State};
+use idemlink_rules::Rules;
+use idemlink_store::Store;
+
+use super::run::Extras;
+use super::{Job, RunOptions};
+use crate::desk::record_name;
+use crate::{Error, Outcome, Result};
+
+impl Job {
+    /// Erases the values of these records, each as `source:record_id`, from the store, its history and the output folder.
+    /// Later runs skip them. No source is read or changed.
+    pub fn forget(&self, records: &[String], options: RunOptions) -> Result<Outcome> {
+        let names = records.iter().map(|text| record_name(&self.linker.rules, text).map_err(Error::Input));
+        let is_kept = !options.dry_run;
+        let outcome =
+            self.run_with(options, Extras { forget: &names.collect::<Result<Vec<_>>>()?, ..Extras::default() })?;
+        if is_kept {
+            Store::create(&self.location()?)?.wipe_deleted()?;
+        }
+        Ok(outcome)
+    }
+}
+
+/// Refuses a record that the store has never had, as that is likelier a slip than a wish.
+pub(super) fn check_known(stored: &State, decisions: &[idemlink_records::Decision], record: &RecordName) -> Result<()> {
+    let is_known = stored.table.find(record).is_some()
+        || stored.forgotten.contains(record)
+        || stored.entities.iter().any(|entity| entity.pasts.contains_key(record))
+        || decisions.iter().any(|decision| [&decision.a, &decision.b].contains(&record));
+    let unknown = || Error::Input(format!("the store has no record {record}. Check it against contributing.csv."));
+    if is_known { Ok(()) } else { Err(unknown()) }
+}
+
+/// The last run's sources, with today's fields.
+pub(super) fn stored_sources(rules: &Rules, stored: &State) -> Vec<SourceTable> {
+    let positions = stored.table.positions_of(&rules.field_names());
+    let source = |source: &SourceTable| SourceTable {
+        name: source.name.clone(),
+        ids: source.ids.clone(),
+        columns: positions.iter().map(|&field| source.columns[field?].clone()).collect(),
+    };
+    stored.table.sources().iter().map(source).collect()
+}
+
+/// An edit of the rules that no run has applied yet must not slip in with an erasure.
+pub(super) fn changed_rules(stored: &State, outcome: &Outcome) -> Option<String> {
+    let changed = outcome
+        .state
+        .entities
+        .iter()
+        .find(|now| stored.entity(&now.name).is_none_or(|was| was.fingerprint != now.fingerprint))?;
+    Some(format!(
+        "the rules or the model of `{}` changed since run {}, and would take effect now. Run the job first.",
+        changed.name, stored.facts.run
+    ))
+}

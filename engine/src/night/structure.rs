@@ -1,0 +1,104 @@
+//! How an entity's clusters are made up: which sources meet in them, which are largest, and which hang on one record.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use idemlink_records::{ClusterIx, EntityResult, EntityState, RecordIx, Table};
+use rayon::prelude::*;
+
+use super::pairs::Tests;
+use crate::{LargeCluster, Overlap, WeakCluster};
+
+const LISTED: usize = 10;
+/// Weak clusters are sought among this many of the largest, but for any too large for a bit per member.
+const EXAMINED: usize = 500;
+
+pub(super) struct Structure<'a> {
+    pub table: &'a Table,
+    pub state: &'a EntityState,
+    pub result: &'a EntityResult,
+}
+
+/// The sizes of the groups that these members form, given each one's neighbours.
+fn group_sizes(neighbours: &[u64], mut left: u64) -> Vec<usize> {
+    let mut sizes = Vec::new();
+    while left != 0 {
+        let (mut group, mut waiting) = (0_u64, 1_u64 << left.trailing_zeros());
+        while waiting != 0 {
+            group |= 1 << waiting.trailing_zeros();
+            waiting = (waiting | neighbours[waiting.trailing_zeros() as usize] & left) & !group;
+        }
+        sizes.push(group.count_ones() as usize);
+        left &= !group;
+    }
+    sizes.sort_unstable_by(|a, b| b.cmp(a));
+    sizes
+}
+
+fn parted_pairs(sizes: &[usize]) -> usize {
+    let all: usize = sizes.iter().sum();
+    sizes.iter().map(|size| size * (all - size)).sum::<usize>() / 2
+}
+
+impl Structure<'_> {
+    fn id(&self, cluster: ClusterIx) -> String {
+        self.state.ledger.text(self.result.ids[cluster]).to_owned()
+    }
+
+    fn largest_of(&self, count: usize, is_wanted: impl Fn(usize) -> bool) -> Vec<(Reverse<usize>, ClusterIx)> {
+        let sized = self.result.clusters.iter().filter(|(_, members)| is_wanted(members.len()));
+        let mut sized: Vec<_> = sized.map(|(cluster, members)| (Reverse(members.len()), cluster)).collect();
+        if sized.len() > count {
+            sized.select_nth_unstable(count);
+            sized.truncate(count);
+        }
+        sized.sort_unstable();
+        sized
+    }
+
+    pub fn largest(&self) -> Vec<LargeCluster> {
+        let listed = |(Reverse(records), cluster)| LargeCluster { id: self.id(cluster), records };
+        self.largest_of(LISTED, |size| size > 1).into_iter().map(listed).collect()
+    }
+
+    pub fn weakest(&self, tests: &Tests) -> Vec<WeakCluster> {
+        let weakness = |(_, cluster): (_, ClusterIx)| {
+            let members = self.result.clusters.members(cluster);
+            let mut neighbours = vec![0_u64; members.len()];
+            for (own, other) in (0..members.len()).flat_map(|own| (0..own).map(move |other| (own, other))) {
+                if tests.met([members[other], members[own]]).next().is_some() {
+                    (neighbours[own], neighbours[other]) = (neighbours[own] | 1 << other, neighbours[other] | 1 << own);
+                }
+            }
+            let everyone = u64::MAX >> (64 - members.len());
+            let without = |at: usize| (group_sizes(&neighbours, everyone & !(1 << at)), members[at]);
+            // What a decision, an assumption or a prior link holds is not weak for want of a rule.
+            let bridges = (0..members.len()).filter(|_| group_sizes(&neighbours, everyone).len() == 1).map(without);
+            let (parts, bridge): (_, RecordIx) = bridges.min_by_key(|(parts, _)| Reverse(parted_pairs(parts)))?;
+            let bridge = self.table.name(bridge).to_string();
+            (parts.len() > 1).then(|| WeakCluster { id: self.id(cluster), records: members.len(), bridge, parts })
+        };
+        let examined = self.largest_of(EXAMINED, |size| (3..=64).contains(&size));
+        let mut weak: Vec<WeakCluster> = examined.into_par_iter().filter_map(weakness).collect();
+        weak.sort_by_key(|weak| Reverse(parted_pairs(&weak.parts)));
+        weak.truncate(LISTED);
+        weak
+    }
+
+    pub fn overlap(&self) -> Vec<Overlap> {
+        let (mut counts, mut sources) = (foldhash::HashMap::<[usize; 2], usize>::default(), Vec::new());
+        for (_, members) in self.result.clusters.iter() {
+            sources.clear();
+            sources.extend(members.iter().map(|&record| self.table.source_of(record)));
+            sources.dedup();
+            for (at, &own) in sources.iter().enumerate() {
+                sources[at..].iter().for_each(|&other| *counts.entry([own, other]).or_default() += 1);
+            }
+        }
+        let overlap = |(sources, clusters): ([usize; 2], usize)| Overlap {
+            sources: sources.map(|at| self.table.sources()[at].name.clone()),
+            clusters,
+        };
+        BTreeMap::from_iter(counts).into_iter().map(overlap).collect()
+    }
+}

@@ -1,0 +1,256 @@
+//! Single records, clusters and pages of a store, by its indexes. Nothing here reads a whole table, but `for_each_record`.
+
+use std::collections::BTreeMap;
+
+use idemlink_records::{ChangeKind, Decision, Facts, RecordName};
+use serde::Deserialize;
+
+use crate::backend::{Access, Backend, Cell, Row};
+use crate::layout::{EntityLayout, Layout};
+use crate::{Fault, Store, StoreError, decisions, erasure, models};
+
+/// One moment of a store.
+pub struct Reading<'a> {
+    database: &'a mut dyn Backend,
+    layout: Layout,
+}
+
+#[derive(Debug, Clone)]
+pub struct StoredRecord {
+    pub name: RecordName,
+    /// By entity, its ID and the name of the reason.
+    pub places: BTreeMap<String, (String, String)>,
+    /// By field, as typed.
+    pub values: BTreeMap<String, Vec<String>>,
+}
+
+#[derive(Debug, Clone)]
+pub struct StoredId {
+    pub id: String,
+    /// The lower, the older.
+    pub age: u32,
+    pub created_run: Option<u32>,
+    /// Nothing for a retired ID.
+    pub current_id: Option<String>,
+    pub parent_id: Option<String>,
+    /// Empty unless it is in use.
+    pub members: Vec<RecordName>,
+    /// Each column with its value and the records that gave that.
+    pub golden: Vec<(String, Option<String>, Vec<RecordName>)>,
+}
+
+#[derive(Debug, Clone)]
+pub struct StoredChange {
+    pub run: u32,
+    pub entity: String,
+    pub kind: ChangeKind,
+    pub id: String,
+    pub to_id: Option<String>,
+    pub record: Option<RecordName>,
+}
+
+#[derive(Debug, Clone)]
+pub struct StoredRun {
+    pub run: u32,
+    pub time: String,
+    /// JSON.
+    pub summary: String,
+}
+
+#[derive(Debug, Clone)]
+pub struct StoredPair {
+    pub position: usize,
+    pub records: [RecordName; 2],
+    pub ids: [String; 2],
+    pub reason: String,
+    pub score: f64,
+}
+
+/// No item, one, or a list.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Few<T> {
+    One(Option<T>),
+    Several(Vec<T>),
+}
+
+impl<T> Few<T> {
+    fn into_vec(self) -> Vec<T> {
+        match self {
+            Self::One(item) => item.into_iter().collect(),
+            Self::Several(items) => items,
+        }
+    }
+}
+
+fn small(row: &dyn Row, column: usize) -> Result<Option<u32>, Fault> {
+    Ok(row.number(column)?.map(|number| number as u32))
+}
+
+fn owned(row: &dyn Row, column: usize) -> Result<Option<String>, Fault> {
+    Ok(row.text(column)?.map(str::to_owned))
+}
+
+fn read_record(layout: &Layout, row: &dyn Row) -> Result<StoredRecord, Fault> {
+    let ids: Vec<Option<String>> = serde_json::from_str(row.required(2)?)?;
+    let values: Vec<Few<String>> = serde_json::from_str(row.required(3)?)?;
+    let place = |(entity, pair): (&EntityLayout, &[Option<String>])| {
+        Some((entity.name.clone(), (pair[0].clone()?, pair[1].clone().unwrap_or_default())))
+    };
+    let values = layout.fields.iter().cloned().zip(values.into_iter().map(Few::into_vec));
+    Ok(StoredRecord {
+        name: RecordName::new(row.required(0)?, row.required(1)?),
+        places: layout.entities.iter().zip(ids.chunks_exact(2)).filter_map(place).collect(),
+        values: values.collect(),
+    })
+}
+
+fn read_change(row: &dyn Row) -> Result<StoredChange, Fault> {
+    let name = row.required(2)?;
+    let kind = ChangeKind::ALL.into_iter().find(|kind| kind.name() == name);
+    Ok(StoredChange {
+        run: small(row, 0)?.unwrap_or(0),
+        entity: row.required(1)?.to_owned(),
+        kind: kind.ok_or_else(|| Fault::Damaged(format!("it has the unknown change `{name}`")))?,
+        id: row.required(3)?.to_owned(),
+        to_id: owned(row, 4)?,
+        record: row.text(5)?.zip(row.text(6)?).map(|(source, id)| RecordName::new(source, id)),
+    })
+}
+
+fn read_pair(row: &dyn Row) -> Result<StoredPair, Fault> {
+    let damaged = || Fault::Damaged("a pair to review cannot be read".into());
+    let record = |column| RecordName::parse(row.required(column)?).ok_or_else(damaged);
+    Ok(StoredPair {
+        position: small(row, 6)?.unwrap_or(0) as usize,
+        records: [record(0)?, record(1)?],
+        ids: [owned(row, 2)?.unwrap_or_default(), owned(row, 3)?.unwrap_or_default()],
+        reason: row.required(4)?.to_owned(),
+        score: row.required(5)?.parse().map_err(|_| damaged())?,
+    })
+}
+
+const RECORDS: &str = "SELECT source, record_id, ids, fields FROM idemlink_record";
+const CHANGES: &str = "SELECT run, entity, change, id, to_id, source, record_id, position FROM idemlink_change";
+const PAIRS: &str = "SELECT a, b, a_id, b_id, reason, CAST(score AS TEXT), position FROM idemlink_review";
+
+impl Store {
+    pub fn read<T>(&mut self, work: impl FnOnce(&mut Reading) -> Result<T, Fault>) -> Result<T, StoreError> {
+        self.transaction(Access::Read, |database| work(&mut Reading { layout: Layout::load(database)?, database }))
+    }
+}
+
+impl Reading<'_> {
+    pub fn facts(&self) -> &Facts {
+        &self.layout.facts
+    }
+
+    fn entity(&self, name: &str) -> Option<&EntityLayout> {
+        self.layout.entities.iter().find(|entity| entity.name == name)
+    }
+
+    /// Of the entity's rules in the last run.
+    pub fn fingerprint(&self, entity: &str) -> Option<u64> {
+        self.entity(entity)?.fingerprint
+    }
+
+    pub fn record(&mut self, name: &RecordName) -> Result<Option<StoredRecord>, Fault> {
+        let binds = [name.source.as_str().into(), name.id.as_str().into()];
+        let sql = format!("{RECORDS} WHERE source = $1 AND record_id = $2");
+        Ok(self.database.collect(&sql, &binds, |row| read_record(&self.layout, row))?.pop())
+    }
+
+    /// In order.
+    pub fn for_each_record(&mut self, mut each: impl FnMut(StoredRecord)) -> Result<(), Fault> {
+        let sql = format!("{RECORDS} ORDER BY source, record_id");
+        self.database.query(&sql, &[], &mut |row| read_record(&self.layout, row).map(&mut each))
+    }
+
+    pub fn id(&mut self, entity: &str, id: &str) -> Result<Option<StoredId>, Fault> {
+        let golden = self.entity(entity).and_then(|entity| entity.golden.as_ref());
+        let columns = golden.map(|golden| golden.columns.clone()).unwrap_or_default();
+        let sql = "SELECT age, created_run, current_id, parent_id, members, golden, origins \
+                   FROM idemlink_id WHERE entity = $1 AND id = $2";
+        let read = |row: &dyn Row| {
+            let list = |column| row.text(column).map(|json| json.unwrap_or("[]"));
+            let members: Vec<(String, String)> = serde_json::from_str(list(4)?)?;
+            let members: Vec<_> = members.into_iter().map(|(source, id)| RecordName { source, id }).collect();
+            let values: Vec<Option<String>> = serde_json::from_str(list(5)?)?;
+            let origins: Vec<Few<usize>> = serde_json::from_str(list(6)?)?;
+            let named =
+                |places: Few<usize>| places.into_vec().iter().filter_map(|&at| members.get(at).cloned()).collect();
+            let cells = columns.iter().zip(values).zip(origins);
+            Ok(StoredId {
+                id: id.to_owned(),
+                age: small(row, 0)?.unwrap_or(0),
+                created_run: small(row, 1)?,
+                current_id: owned(row, 2)?,
+                parent_id: owned(row, 3)?,
+                golden: cells.map(|((column, value), origins)| (column.clone(), value, named(origins))).collect(),
+                members,
+            })
+        };
+        Ok(self.database.collect(sql, &[entity.into(), id.into()], read)?.pop())
+    }
+
+    /// The changes from or to an ID, oldest first, but for its creation.
+    pub fn history(&mut self, entity: &str, id: &str) -> Result<Vec<StoredChange>, Fault> {
+        let sql = format!(
+            "{CHANGES} WHERE entity = $1 AND id = $2 UNION {CHANGES} WHERE entity = $1 AND to_id = $2 ORDER BY run, position"
+        );
+        self.database.collect(&sql, &[entity.into(), id.into()], read_change)
+    }
+
+    /// A run's changes from position `from` on, but for new IDs.
+    pub fn changes(&mut self, run: u32, from: usize, count: usize) -> Result<Vec<StoredChange>, Fault> {
+        let sql = format!("{CHANGES} WHERE run = $1 AND position >= $2 ORDER BY position LIMIT $3");
+        self.database.collect(&sql, &[run.into(), from.into(), count.into()], read_change)
+    }
+
+    /// From `last` down.
+    pub fn runs(&mut self, last: u32, count: usize) -> Result<Vec<StoredRun>, Fault> {
+        let sql = "SELECT run, time, summary FROM idemlink_runs WHERE run <= $1 ORDER BY run DESC LIMIT $2";
+        self.database.collect(sql, &[last.into(), count.into()], |row| {
+            let (time, summary) = (row.required(1)?.to_owned(), row.required(2)?.to_owned());
+            Ok(StoredRun { run: small(row, 0)?.unwrap_or(0), time, summary })
+        })
+    }
+
+    pub fn time_of(&mut self, run: u32) -> Result<Option<String>, Fault> {
+        let sql = "SELECT time FROM idemlink_runs WHERE run = $1";
+        Ok(self.database.collect(sql, &[run.into()], |row| owned(row, 0))?.pop().flatten())
+    }
+
+    /// The review queue from position `from` on, the most valuable first.
+    pub fn queue(&mut self, entity: &str, from: usize, count: usize) -> Result<Vec<StoredPair>, Fault> {
+        let sql = format!("{PAIRS} WHERE entity = $1 AND position >= $2 ORDER BY position LIMIT $3");
+        self.database.collect(&sql, &[entity.into(), from.into(), Cell::from(count)], read_pair)
+    }
+
+    pub fn queue_length(&mut self, entity: &str) -> Result<usize, Fault> {
+        let sql = "SELECT max(position) FROM idemlink_review WHERE entity = $1";
+        let last = self.database.collect(sql, &[entity.into()], |row| small(row, 0))?.pop().flatten();
+        Ok(last.map_or(0, |last| last as usize + 1))
+    }
+
+    /// The queued pairs that have this ID on a side.
+    pub fn queued_with(&mut self, entity: &str, id: &str) -> Result<Vec<StoredPair>, Fault> {
+        let sql = format!(
+            "{PAIRS} WHERE entity = $1 AND a_id = $2 UNION {PAIRS} WHERE entity = $1 AND b_id = $2 ORDER BY position"
+        );
+        self.database.collect(&sql, &[entity.into(), id.into()], read_pair)
+    }
+
+    /// Oldest first.
+    pub fn decisions(&mut self) -> Result<Vec<Decision>, Fault> {
+        decisions::read_log(self.database)
+    }
+
+    pub fn models(&mut self) -> Result<BTreeMap<String, String>, Fault> {
+        models::load(self.database)
+    }
+
+    pub fn is_forgotten(&mut self, record: &RecordName) -> Result<bool, Fault> {
+        Ok(erasure::load(self.database)?.contains(record))
+    }
+}
