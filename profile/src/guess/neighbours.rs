@@ -105,7 +105,7 @@ fn name(guesses: &[Guess], at: usize) -> Option<Role> {
     }
     let is_person = hints.has(Hint::Person) || has(Role::BirthDate) || has(Role::Sex);
     let is_site = has(Role::Address) || has(Role::Phone);
-    is_named.then(|| match (is_person, is_site) {
+    is_named.then_some(match (is_person, is_site) {
         (true, _) => Role::FullName,
         (_, true) => Role::Organization,
         _ => Role::Text,
