@@ -28,11 +28,13 @@ pub fn model(of: &EntityModel) -> String {
 
 fn weights(field: &FieldWeights) -> String {
     let last = field.levels.len() - 1;
-    let shown = field
-        .levels
-        .iter()
-        .enumerate()
-        .filter(|&(at, level)| at == 0 || at == last || level.is_pinned || level.share >= LEAST_SHOWN);
+    let shown = field.levels.iter().enumerate().filter(|&(at, level)| {
+        at == 0
+            || at == last
+            || level.is_pinned
+            || level.share >= LEAST_SHOWN && level.weight <= field.levels[0].weight + 2.0
+            || level.share >= 10.0 * LEAST_SHOWN
+    });
     let weights = shown.map(|(_, level)| {
         format!("{} {:+.1}{}", level.name, level.weight, if level.is_pinned { " (pinned)" } else { "" })
     });

@@ -48,15 +48,15 @@ fn band_of(bands: &[u8], grade: Grade) -> usize {
 
 impl Chance {
     /// Counts things and not records, or a thing with many records would make its own values look common.
-    /// `things` labels each record, and `strangers` are the grades of pairs of different things, each with its weight.
+    /// `thing` labels each record, and `strangers` are the grades of pairs of different things, each with its weight.
     pub fn measure(
         grader: &Grader,
         records: &[RecordIx],
-        things: &[u32],
+        thing: impl Fn(RecordIx) -> u32 + Copy,
         strangers: impl Iterator<Item = (Grade, f64)>,
     ) -> Self {
         let column = &grader.column;
-        let held = |&record: &RecordIx| column.cells.of(record).iter().map(move |&value| (things[record], value));
+        let held = |&record: &RecordIx| column.cells.of(record).iter().map(move |&value| (thing(record), value));
         let mut holders: Vec<(u32, ValueIx)> = records.iter().flat_map(held).collect();
         holders.sort_unstable();
         holders.dedup();

@@ -23,6 +23,9 @@ const FEWEST_DRAWS: f64 = 200.0;
 const LIGHT: f64 = 3.0;
 /// How many times likelier a match across sources starts than one inside a source.
 const HEAD_START: f64 = 1000.0;
+/// How many times commoner namesakes may be across sources than inside them.
+const MOST_NAMESAKES_ACROSS: f64 = 1.5;
+const NAMESAKES: usize = Relation::Namesakes as usize;
 const STRANGERS: usize = Relation::Strangers as usize;
 const BY_CHANCE: usize = Level::Different as usize;
 
@@ -142,11 +145,21 @@ impl Fitting<'_> {
             pairs.map(|pairs| pairs / all)
         };
         let overall = shares(std::array::from_fn(|at| counts.shares.iter().map(|pairs| pairs[at]).sum()));
+        // Namesakes are as common inside a source as across two, and people who moved are not.
+        let inside: f64 = counts.shares[1..].iter().map(|pairs| pairs[NAMESAKES]).sum();
+        let most_namesakes =
+            MOST_NAMESAKES_ACROSS * (inside + 1.0) / (self.patterns.pairs[1..].iter().sum::<f64>() + 1.0);
         let of_pairing = |(pairing, pairs): (usize, &PerRelation)| {
             // A source of a few records says little of its own pairs.
             let mut own = shares(std::array::from_fn(|at| pairs[at] + PRIOR_PAIRS_PER_SOURCE * overall[at]));
             if self.patterns.pairs[pairing] == 0.0 {
                 own = overall;
+            }
+            if pairing > 0 && self.structure.has_moves_only_across_sources() {
+                own[Relation::Moved as usize] = 0.0;
+            }
+            if pairing == 0 && self.patterns.pairs[0] > 0.0 {
+                own[NAMESAKES] = own[NAMESAKES].min(most_namesakes);
             }
             if pairing > 0 && self.one_per_source {
                 (0..own.len()).filter(|&at| self.judge.is_match(at)).for_each(|at| own[at] = 0.0);

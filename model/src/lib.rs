@@ -9,6 +9,7 @@ mod description;
 mod fitting;
 mod grading;
 mod keys;
+mod kin;
 mod mixture;
 mod passes;
 mod patterns;

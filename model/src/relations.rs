@@ -88,7 +88,16 @@ pub(crate) enum Bond {
 /// Whether a level means one value, written in two ways.
 pub(crate) fn is_alike(kind: FieldType, level: Level) -> bool {
     match (kind, level) {
-        (_, Level::Same | Level::Typo | Level::Nickname | Level::Part | Level::Swapped | Level::Initial) => true,
+        (
+            _,
+            Level::Same
+            | Level::Typo
+            | Level::Nickname
+            | Level::Part
+            | Level::Swapped
+            | Level::Initial
+            | Level::Shifted,
+        ) => true,
         (FieldType::Address, level) => level == Level::Similar,
         (_, level) => level == Level::Close,
     }
@@ -98,6 +107,7 @@ pub(crate) fn is_alike(kind: FieldType, level: Level) -> bool {
 pub(crate) struct Structure {
     pub roles: Vec<Role>,
     pub relatives_together: bool,
+    pub has_several_sources: bool,
 }
 
 impl Structure {
@@ -110,21 +120,33 @@ impl Structure {
         self.roles.iter().any(|role| wanted.contains(role))
     }
 
+    /// Whether a move shows only in that there are more namesakes across sources than inside them.
+    pub fn has_moves_only_across_sources(&self) -> bool {
+        !self.has(&[Role::Identifier])
+            && (self.has(&[Role::Title]) || !self.has(&[Role::Date, Role::Age, Role::Contact]))
+    }
+
     pub fn tells(&self, relation: Relation) -> bool {
         use Role::*;
         let (is_personal, is_titled) = (self.has(&[OwnName, Surname]), self.has(&[Title]));
         match relation {
             Relation::Same | Relation::Strangers => true,
             _ if !is_personal && !is_titled => false,
-            Relation::Moved if is_titled => self.has(&[Address]) && self.has(&[Identifier]),
-            Relation::Moved => self.has(&[Address]) && self.has(&[Date, Age, Contact, Identifier]),
-            Relation::Relatives if is_titled => self.has(&[Mark]),
-            Relation::Relatives => self.has(&[OwnName, Date]) && self.has(&[Address, Postcode, Contact, Mark]),
+            Relation::Moved if is_titled => {
+                self.has(&[Address]) && (self.has(&[Identifier]) || self.has_several_sources)
+            }
+            Relation::Moved => {
+                self.has(&[Address]) && (self.has(&[Date, Age, Contact, Identifier]) || self.has_several_sources)
+            }
+            Relation::Relatives if is_titled => self.has(&[Address, Mark]),
+            Relation::Relatives => {
+                self.has(&[OwnName, Date]) && self.has(&[Address, Postcode, Contact, OfTheHome, Mark])
+            }
             Relation::Juniors => self.has(&[OwnName]) && self.has(&[Date, Age]) && self.has(&[Address]),
-            Relation::Namesakes => self.has(&[Date, Address, Contact, Identifier, Mark]),
+            Relation::Namesakes => self.has(&[Date, Age, Address, Contact, OfTheHome, Identifier, Mark]),
             Relation::Neighbours => self.has(&[Address]),
             Relation::Contemporaries => self.has(&[Date]),
-            Relation::Similar => self.has(&[Address, Postcode, Mark, Trait, Category]),
+            Relation::Similar => self.has(&[Address, Postcode, OfTheHome, Mark, Trait, Category]),
         }
     }
 
@@ -142,28 +164,33 @@ impl Structure {
         let (is_titled, is_household) = (self.has(&[Title]), self.relatives_together);
         match (relation, self.roles[field]) {
             (R::Same, OwnName | Surname | Date) => own([0.6, 0.88, 1.0], [0.0, 0.05, 0.3]),
-            (R::Same, Title) => own([0.5, 0.8, 1.0], [0.7, 0.15, 0.7]),
+            (R::Same, Title) if self.has(&[Address]) => own([0.5, 0.8, 1.0], [0.98, 0.18, 0.5]),
+            (R::Same, Title) => own([0.5, 0.8, 1.0], [0.7, 0.15, 0.5]),
             // One name at two addresses is more often two branches than a move.
             (R::Same, Address) if is_titled => own([0.6, 0.9, 1.0], [0.98, 0.09, 0.4]),
             (R::Same, Address) if self.tells(R::Moved) => alike(0.6, 0.8, 1.0),
             (R::Same, Mark) => own([0.0, 0.8, 1.0], [0.6, 0.1, 1.0]),
-            (R::Same, Identifier) if is_titled && self.tells(R::Moved) => alike(0.8, 0.9, 1.0),
+            (R::Same, Identifier) if is_titled && self.has(&[Address]) => alike(0.8, 0.9, 1.0),
             (R::Same, _) => free,
 
             (R::Moved, Address) => Bond::Chance,
             (R::Moved, OwnName | FurtherName | Date | Age) if is_household => free,
             (R::Moved, OwnName | FurtherName | Surname | Title | Date | Age | Identifier) => Bond::LikeSame,
-            (R::Moved, Contact) if is_household || !self.has(&[Date, Age, Identifier]) => alike(0.6, 0.8, 1.0),
+            (R::Moved, Contact) if is_household || !is_titled && !self.has(&[Date, Age, Identifier]) => {
+                alike(0.6, 0.8, 1.0)
+            }
             (R::Moved, _) => alike(0.0, 0.4, 1.0),
 
             (R::Juniors, OwnName | FurtherName | Surname) => Bond::LikeSame,
             (R::Juniors, Date | Age) => Bond::Chance,
+            (R::Relatives, Title) if self.has(&[Address]) => own([0.0; 3], [0.0, 0.05, 0.1]),
             (R::Relatives, Title) => own([0.0, 0.02, 0.1], [0.0, 0.4, 1.0]),
             (R::Relatives, OwnName) => own([0.0, 0.02, 0.1], [0.0, 0.1, 1.0]),
             (R::Relatives, FurtherName | Age) => alike(0.0, 0.1, 0.5),
             (R::Relatives, Date) => rarely(0.06),
             (R::Relatives, Surname) => alike(0.5, 0.8, 1.0),
-            (R::Relatives | R::Juniors, Address | Mark) => alike(0.6, 0.85, 1.0),
+            (R::Relatives | R::Juniors, Address) => alike(0.6, 0.85, 1.0),
+            (R::Relatives, Mark) if is_titled => alike(0.6, 0.85, 1.0),
             (R::Relatives | R::Juniors, Identifier) => alike(0.0, 0.1, 0.5),
             (R::Relatives | R::Juniors, _) => free,
 
@@ -171,11 +198,11 @@ impl Structure {
             (R::Namesakes, Category) => alike(0.0, 0.5, 1.0),
             (R::Namesakes, Contact | Postcode | Trait) if is_titled => alike(0.0, 0.3, 0.8),
             (R::Namesakes, Address) if is_titled => near,
-            (R::Namesakes, FurtherName | Postcode | Mark | Trait) => rarely(0.2),
+            (R::Namesakes, FurtherName | Postcode | OfTheHome | Mark | Trait) => rarely(0.2),
             (R::Namesakes, Date | Age) => own([0.0; 3], [0.0, 0.01, 0.05]),
 
             (R::Neighbours, Address) => own([0.0, 0.3, 1.0], [0.9, 0.6, 1.0]),
-            (R::Neighbours | R::Similar, Postcode | Age | Mark | Trait | Category) => free,
+            (R::Neighbours | R::Similar, Postcode | Age | OfTheHome | Mark | Trait | Category) => free,
             (R::Neighbours | R::Similar, Identifier) => alike(0.0, 0.05, 0.5),
             (R::Neighbours | R::Similar, OwnName | FurtherName | Surname) => rarely(0.05),
             (R::Neighbours | R::Similar, Contact) if !is_titled && !is_household => alike(0.0, 0.05, 0.5),

@@ -22,6 +22,8 @@ pub(crate) enum Role {
     Address,
     Postcode,
     Contact,
+    /// Anything else that the people of one home share.
+    OfTheHome,
     Identifier,
     /// The most telling trait, where nothing else could tell a thing from its namesakes.
     Mark,
@@ -30,7 +32,8 @@ pub(crate) enum Role {
     Category,
 }
 
-pub(crate) fn roles(fields: &[(Type, &Chance)]) -> Vec<Role> {
+/// `of_the_home` tells which fields relatives share, given the roles that the types alone suggest.
+pub(crate) fn roles(fields: &[(Type, &Chance)], of_the_home: impl Fn(&[Role]) -> Vec<bool>) -> Vec<Role> {
     let is_personal = fields.iter().any(|field| matches!(field.0, Type::GivenName | Type::Surname | Type::FullName));
     let by_type = |&(kind, chance): &(Type, &Chance)| match kind {
         Type::GivenName | Type::FullName | Type::Surname => Role::FurtherName,
@@ -63,8 +66,16 @@ pub(crate) fn roles(fields: &[(Type, &Chance)]) -> Vec<Role> {
     if !is_personal && !roles.contains(&Role::Title) {
         promote(&mut roles, Role::Title, &|_, role| matches!(role, Role::Identifier | Role::Trait));
     }
+    for (at, is_shared) in of_the_home(&roles).into_iter().enumerate() {
+        if is_shared && matches!(roles[at], Role::Date | Role::Age | Role::Identifier | Role::Trait) {
+            roles[at] = Role::OfTheHome;
+        }
+    }
     if !roles.iter().any(|role| matches!(role, Role::Date | Role::Address | Role::Contact | Role::Identifier)) {
-        promote(&mut roles, Role::Mark, &|_, role| matches!(role, Role::Postcode | Role::Age | Role::Trait));
+        // A home's number may be new in each source, and an age changes.
+        let may_be =
+            |kind, role| matches!(role, Role::Postcode | Role::Trait) || role == Role::OfTheHome && kind == Type::Text;
+        promote(&mut roles, Role::Mark, &may_be);
     }
     roles
 }

@@ -84,6 +84,9 @@ pub(crate) struct Scale {
     /// The range that held the middle half of its numbers.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub spread: Option<f64>,
+    /// What its numbers mostly differed by from one source to another.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gap: Option<f64>,
     /// In how many values each word was.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub words: BTreeMap<String, u32>,

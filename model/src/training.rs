@@ -14,11 +14,12 @@ use crate::chance::Surprises;
 use crate::fitting::Fitting;
 use crate::grading::Graders;
 use crate::keys::{BlockingKey, Part};
+use crate::kin::Kin;
 use crate::mixture::Judge;
 use crate::passes::{Choice, Planner};
 use crate::patterns::Patterns;
 use crate::relations::{Relation, Structure};
-use crate::roles::roles;
+use crate::roles::{Role, roles};
 use crate::sample::{Drawn, Sample};
 use crate::saved::{Chance, Pass, SavedField, Scale, VERSION};
 use crate::scorer::Scorer;
@@ -26,6 +27,8 @@ use crate::{Model, Subject, candidates};
 
 /// Records count as one thing at these odds.
 const SURE: f64 = 9.0;
+/// The share of the repeats of rare values that the first round puts down to chance. Else a lone field could show no match.
+const REPEATS_BY_CHANCE: f64 = 0.03;
 /// Bounds the search for passes, whose work grows with the cube of the keys.
 const MOST_KEYS: usize = 56;
 /// Pairs are also drawn from those that share two of this many fields.
@@ -56,10 +59,12 @@ impl Model {
     /// `decided` holds the pairs that analysts have judged, and whether each is one thing.
     pub fn train(subject: &Subject, decided: &[([RecordIx; 2], bool)]) -> Result<Self, OverBudget> {
         let scale = |(&(_, kind), column): (&(&str, FieldType), &Arc<Column>)| Scale::of(kind, column);
-        let scales: Vec<Scale> = subject.fields.par_iter().zip(&subject.columns).map(scale).collect();
-        let trainer = Trainer::new(subject, &scales, decided);
-        let first = trainer.round(&(0..subject.table.len() as u32).collect::<Vec<_>>());
-        let round = trainer.round(&trainer.things(&first)?);
+        let mut scales: Vec<Scale> = subject.fields.par_iter().zip(&subject.columns).map(scale).collect();
+        let mut trainer = Trainer::new(subject, &scales, decided);
+        if trainer.find_gaps(&mut scales) {
+            trainer = Trainer::new(subject, &scales, decided);
+        }
+        let round = trainer.round(Some(&trainer.things(&trainer.round(None))?));
 
         let key = |&key: &usize| {
             let (field, part) = trainer.parts[key];
@@ -123,23 +128,65 @@ impl<'a> Trainer<'a> {
         Self { subject, random, sample, graders, parts, keys }
     }
 
-    fn round(&self, things: &[u32]) -> Round {
+    fn kin(&self, roles: &[Role]) -> Kin<'_> {
+        Kin::new(&self.sample, &self.graders.fields, roles)
+    }
+
+    /// Notes what each number mostly differs by between sources, and returns whether any does.
+    fn find_gaps(&self, scales: &mut [Scale]) -> bool {
+        let is_number = |field: &usize| self.subject.fields[*field].1 == FieldType::Number;
+        let numbers: Vec<usize> = (0..scales.len()).filter(is_number).collect();
+        if !numbers.is_empty() {
+            let chances: Vec<Chance> =
+                (0..scales.len()).into_par_iter().map(|field| self.chance(field, None)).collect();
+            let kin = self.kin(&self.roles(&chances));
+            numbers.into_iter().for_each(|field| scales[field].gap = kin.usual_gap(field));
+        }
+        scales.iter().any(|scale| scale.gap.is_some())
+    }
+
+    /// Without `things`, each record counts as one.
+    fn chance(&self, field: usize, things: Option<&[u32]>) -> Chance {
+        let (sample, grader) = (self.random.as_ref().unwrap_or(&self.sample), &self.graders.fields[field]);
+        let thing = |record: RecordIx| things.map_or(record.0, |things| things[record]);
+        let strangers =
+            sample.pairs.iter().enumerate().filter(|(_, pair)| thing(pair.records[0]) != thing(pair.records[1]));
+        let grades =
+            strangers.filter_map(|(at, pair)| Some((sample.grades(at)[field]?, pair.weight / sample.heaviest)));
+        let mut chance = Chance::measure(grader, &self.subject.records, thing, grades);
+        let is_unique_by_nature = matches!(
+            grader.kind,
+            FieldType::Organization | FieldType::Text | FieldType::Code | FieldType::Email | FieldType::Phone
+        );
+        if things.is_none() && is_unique_by_nature {
+            chance.rare *= REPEATS_BY_CHANCE;
+        }
+        chance
+    }
+
+    fn roles(&self, chances: &[Chance]) -> Vec<Role> {
+        let fields: Vec<_> = self.graders.fields.iter().map(|grader| grader.kind).zip(chances).collect();
+        roles(&fields, |by_type| {
+            let kin = self.kin(by_type);
+            chances.iter().enumerate().map(|(field, chance)| kin.share(field, chance.of_same())).collect()
+        })
+    }
+
+    fn round(&self, things: Option<&[u32]>) -> Round {
         let (subject, graders) = (self.subject, &self.graders.fields);
         let chance = |field: usize| {
-            let sample = self.random.as_ref().unwrap_or(&self.sample);
-            let pairs = sample.pairs.iter().enumerate();
-            let strangers = pairs.filter(|(_, pair)| things[pair.records[0]] != things[pair.records[1]]);
-            let grades =
-                strangers.filter_map(|(at, pair)| Some((sample.grades(at)[field]?, pair.weight / sample.heaviest)));
-            let chance = Chance::measure(&graders[field], &subject.records, things, grades);
+            let chance = self.chance(field, things);
             (Surprises::new(&chance, &graders[field]), chance)
         };
         let (surprises, chances): (Vec<_>, Vec<_>) = (0..graders.len()).into_par_iter().map(chance).unzip();
-        let fields: Vec<_> = graders.iter().map(|grader| grader.kind).zip(&chances).collect();
         let (judge, patterns) =
             (Judge::of(subject.settings), Patterns::new(&self.sample, &surprises, subject.table.sources().len() + 1));
         let fitting = Fitting {
-            structure: &Structure { roles: roles(&fields), relatives_together: subject.settings.relatives_together },
+            structure: &Structure {
+                roles: self.roles(&chances),
+                relatives_together: subject.settings.relatives_together,
+                has_several_sources: patterns.pairs[0] > 0.0,
+            },
             kinds: &graders.iter().map(|grader| grader.kind).collect::<Vec<_>>(),
             patterns: &patterns,
             judge: &judge,

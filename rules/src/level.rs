@@ -11,6 +11,7 @@ pub enum Level {
     Part,
     Initial,
     Swapped,
+    Shifted,
     Close,
     Similar,
     Loose,
@@ -36,6 +37,7 @@ impl Level {
             Self::Part => "part",
             Self::Initial => "initial",
             Self::Swapped => "swapped",
+            Self::Shifted => "shifted",
             Self::Close => "close",
             Self::Similar => "similar",
             Self::Loose => "loose",
@@ -64,7 +66,7 @@ impl Level {
                 &[Same, Typo, Part, Similar, Different]
             }
             FieldType::Postcode => &[Same, Typo, Similar, Different],
-            FieldType::Number => &[Same, Close, Typo, Similar, Different],
+            FieldType::Number => &[Same, Shifted, Close, Typo, Similar, Different],
         }
     }
 }

@@ -31,8 +31,8 @@ pub(super) fn date(x: Spelling, y: Spelling) -> Level {
 pub(super) fn code(kind: FieldType, x: Spelling, y: Spelling) -> Level {
     let shortest = x.len().min(y.len());
     match x.edits(y, if shortest >= 6 { 2 } else { 1 }) {
-        // Colleagues and relatives differ in an initial.
-        Some(_) if kind == FieldType::Email && !x.starts_like(y) => Level::Different,
+        // Colleagues and namesakes differ in an initial or a number.
+        Some(_) if kind == FieldType::Email && !(x.starts_like(y) && x.has_digits_of(y)) => Level::Different,
         Some(..2) if shortest >= 3 => Level::Typo,
         Some(2) => Level::Similar,
         _ if kind == FieldType::Postcode => {

@@ -33,8 +33,7 @@ enum Prepared {
     FullNames(FullNames),
     Words(Words),
     Addresses(Addresses),
-    /// In units of the column's spread.
-    Numbers(Vec<f64>),
+    Numbers { values: Vec<f64>, spread: f64, gap: Option<f64> },
 }
 
 pub(crate) struct Grader {
@@ -78,8 +77,8 @@ impl Grader {
             FieldType::Text | FieldType::Organization => Prepared::Words(words()),
             FieldType::Address => Prepared::Addresses(Addresses::new(values)),
             FieldType::Number => {
-                let scaled = |text: &str| text.parse().unwrap_or(0.0) / scale.spread.unwrap_or(1.0);
-                Prepared::Numbers(values.iter().map(scaled).collect())
+                let values = values.iter().map(|text| text.parse().unwrap_or(0.0)).collect();
+                Prepared::Numbers { values, spread: scale.spread.unwrap_or(1.0), gap: scale.gap }
             }
             _ => Prepared::Nothing,
         };
@@ -105,7 +104,11 @@ impl Grader {
             (Prepared::FullNames(names), _) => names.grade(x, y, whole),
             (Prepared::Words(words), _) => words.grade(x, y, whole),
             (Prepared::Addresses(addresses), _) => addresses.grade(x, y),
-            (Prepared::Numbers(numbers), _) => figures::number(own, other, (numbers[x] - numbers[y]).abs()),
+            (Prepared::Numbers { values, spread, gap }, _) => match (values[x] - values[y]).abs() {
+                // A birthday may or may not fall between two lists.
+                difference if gap.is_some_and(|gap| (difference - gap).abs() <= 1.0) => Level::Shifted,
+                difference => figures::number(own, other, difference / spread),
+            },
             (Prepared::Nothing, FieldType::Surname) => names::surname(own, other),
             (Prepared::Nothing, FieldType::Date) => figures::date(own, other),
             (Prepared::Nothing, kind) => figures::code(kind, own, other),

@@ -22,6 +22,9 @@ pub(super) fn role(sample: &Sample, hints: &Hints) -> Option<Role> {
     if sample.share(is_email) >= needed(Hint::Email) - 0.2 {
         return Some(Role::Email);
     }
+    if sample.share(is_website) >= MOST {
+        return Some(Role::Code);
+    }
     if is_sex(sample, hints) {
         return Some(Role::Sex);
     }
@@ -45,6 +48,15 @@ pub(super) fn role(sample: &Sample, hints: &Hints) -> Option<Role> {
     } else {
         (is_code >= MOST && !hints.has(Hint::Address)).then_some(Role::Code)
     }
+}
+
+fn is_website(value: &Value) -> bool {
+    let address = value.typed.rsplit("://").next().unwrap_or_default();
+    let host = address.split('/').next().unwrap_or_default();
+    let is_ending =
+        |ending: &str| (2..=12).contains(&ending.len()) && ending.bytes().all(|byte| byte.is_ascii_alphabetic());
+    !address.contains([' ', '@'])
+        && host.rsplit_once('.').is_some_and(|(name, ending)| name.len() > 2 && is_ending(ending))
 }
 
 fn is_sex(sample: &Sample, hints: &Hints) -> bool {

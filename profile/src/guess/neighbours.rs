@@ -28,7 +28,9 @@ pub(crate) fn date_parts(guesses: &[Guess]) -> Vec<[usize; 3]> {
             || (is_open(guess) && guess.hints.has(Hint::Year) && guess.sample.between(0, 99) >= FITTING)
     };
     let is_month = |guess: &Guess| {
-        is_open(guess) && guess.sample.share(|value| !date_from_parts("", value.typed, "").is_empty()) >= FITTING
+        // April, May and June are given names too.
+        (is_open(guess) || guess.role == Role::GivenName)
+            && guess.sample.share(|value| !date_from_parts("", value.typed, "").is_empty()) >= FITTING
     };
     let is_day = |guess: &Guess| is_open(guess) && guess.sample.between(1, 31) >= FITTING;
     let mut dates: Vec<[usize; 3]> = Vec::new();
