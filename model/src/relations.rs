@@ -140,7 +140,7 @@ impl Structure {
             }
             Relation::Relatives if is_titled => self.has(&[Address, Mark]),
             Relation::Relatives => {
-                self.has(&[OwnName, Date]) && self.has(&[Address, Postcode, Contact, OfTheHome, Mark])
+                self.has(&[OwnName, Date]) && self.has(&[Address, Postcode, Contact, OfTheHome, Mark, Trait, Category])
             }
             Relation::Juniors => self.has(&[OwnName]) && self.has(&[Date, Age]) && self.has(&[Address]),
             Relation::Namesakes => self.has(&[Date, Age, Address, Contact, OfTheHome, Identifier, Mark]),
@@ -163,6 +163,7 @@ impl Structure {
         let rarely = |most| own([0.0, most / 5.0, most], [0.0, most / 5.0, most]);
         let (is_titled, is_household) = (self.has(&[Title]), self.relatives_together);
         match (relation, self.roles[field]) {
+            (R::Same, OwnName) if !is_household => own([0.6, 0.88, 1.0], [0.8, 0.05, 0.3]),
             (R::Same, OwnName | Surname | Date) => own([0.6, 0.88, 1.0], [0.0, 0.05, 0.3]),
             (R::Same, Title) if self.has(&[Address]) => own([0.5, 0.8, 1.0], [0.98, 0.18, 0.5]),
             (R::Same, Title) => own([0.5, 0.8, 1.0], [0.7, 0.15, 0.5]),

@@ -43,7 +43,7 @@ pub(crate) fn roles(fields: &[(Type, &Chance)], of_the_home: impl Fn(&[Role]) ->
         Type::Postcode => Role::Postcode,
         Type::Phone | Type::Email => Role::Contact,
         Type::Code | Type::Exact if chance.of_same() * (chance.things as f64) < MOST_SHARERS => Role::Identifier,
-        _ if chance.of_same() > 0.2 => Role::Category,
+        _ if chance.of_same() > 0.35 => Role::Category,
         Type::Number if is_personal => Role::Age,
         _ => Role::Trait,
     };

@@ -2,8 +2,10 @@
 
 mod decisions;
 mod evaluate;
+mod explain;
 mod files;
 mod fixtures;
+mod forget;
 mod formats;
 mod golden;
 mod guards;

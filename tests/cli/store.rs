@@ -39,7 +39,7 @@ fn sql_clients_read_the_tables_of_the_output_folder() {
         ("order", "* FROM idemlink_golden_order ORDER BY rank"),
         ("part", "* FROM idemlink_golden_part ORDER BY rank"),
         ("old_ids", "* FROM idemlink_old_ids ORDER BY entity, id"),
-        ("review", "* FROM idemlink_review"),
+        ("review", "entity, a, b, reason, score FROM idemlink_review ORDER BY position"),
         (
             "changes",
             "entity, change, id, to_id, source, record_id FROM idemlink_changes WHERE run = 2 ORDER BY position",

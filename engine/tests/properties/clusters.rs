@@ -11,7 +11,7 @@ use crate::conditions::{Condition, condition, record, test};
 use crate::oracle::{Case, OnePer};
 use crate::{records, seeded, tables};
 
-fn constrained() -> impl Strategy<Value = Case> {
+pub fn constrained() -> impl Strategy<Value = Case> {
     let nevers = vec(prop_oneof![(0..3_usize).prop_map(Condition::Differ), condition()], 0..2);
     let one_per = select(vec![OnePer::Nothing, OnePer::Source, OnePer::FieldC]);
     let decisions = vec((0..30_usize, 0..30_usize, any::<bool>()), 0..4);

@@ -2,6 +2,7 @@
 
 mod clusters;
 mod conditions;
+mod explain;
 mod nights;
 mod oracle;
 

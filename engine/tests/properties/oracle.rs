@@ -41,17 +41,21 @@ impl Case {
     }
 
     pub fn linker(&self) -> Linker {
+        Linker::new(&self.rules()).unwrap()
+    }
+
+    pub fn rules(&self) -> String {
         let mut lines = vec![FIELDS.to_owned(), "[entities.thing]".to_owned()];
         lines.extend(self.matches.iter().enumerate().map(|(at, rule)| format!("match.m{at} = '{rule:?}'")));
         lines.extend(self.nevers.iter().enumerate().map(|(at, rule)| format!("never.n{at} = '{rule:?}'")));
         lines.extend(self.block.iter().map(|block| format!("block = ['{block:?}']")));
         lines.extend((self.one_per == OnePer::Source).then(|| "one_per = 'source'".to_owned()));
         lines.extend((self.one_per == OnePer::FieldC).then(|| "one_per = 'c'".to_owned()));
-        Linker::new(&lines.join("\n")).unwrap()
+        lines.join("\n")
     }
 
     /// The decisions that do not contradict the ones before them.
-    fn standing(&self) -> Vec<(usize, usize, bool)> {
+    pub fn standing(&self) -> Vec<(usize, usize, bool)> {
         let mut standing: Vec<(usize, usize, bool)> = Vec::new();
         for &(a, b, same) in &self.decisions {
             standing.push((a % self.records.len(), b % self.records.len(), same));
@@ -132,7 +136,7 @@ impl Case {
         (0..count).map(|at| (labels[at], reason(at))).collect()
     }
 
-    fn clash(&self, a: usize, b: usize, standing: &[(usize, usize, bool)]) -> bool {
+    pub fn clash(&self, a: usize, b: usize, standing: &[(usize, usize, bool)]) -> bool {
         let (x, y) = (&self.records[a], &self.records[b]);
         self.nevers.iter().any(|never| never.holds(x, y))
             || (self.one_per == OnePer::Source && self.name(a).source == self.name(b).source)

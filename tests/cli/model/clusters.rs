@@ -87,3 +87,18 @@ fn one_per_source_takes_the_likelier_and_neither_of_equals() {
     says(&ids, &["P1: 0 |", "P2: 1 t:1 |", ": t:0 |", ": t:40 |", ": t:41"]);
     says(&job.read("out/review.csv"), &["s:0,t:0,likely", "s:0,t:40,likely", "s:1,t:41,likely: stopped by one_per"]);
 }
+
+#[test]
+fn explain_gives_the_weights_that_the_run_used() {
+    let job = town()
+        .job("[entities.person]\nmatch.none = 'same(born) and differ(born)'\nreview.likely = 'probability >= 0.2'");
+    job.ok("run");
+    for pair in job.table("review").iter().step_by(12) {
+        let model = job.json(&format!("explain {} {}", pair["a"], pair["b"]))["entities"][0]["model"].take();
+        let probability = model["probability"].as_f64().unwrap();
+        assert!((probability - pair["score"].parse::<f64>().unwrap()).abs() < 1e-4, "{model} against {pair:?}");
+        let weights = model["fields"].as_array().unwrap().iter().map(|field| field["weight"].as_f64().unwrap());
+        let odds = (model["start"].as_f64().unwrap() + weights.sum::<f64>()).exp2();
+        assert!((odds / (1.0 + odds) - probability).abs() < 0.02, "{model}");
+    }
+}

@@ -185,3 +185,47 @@ fn nearest_finds_the_most_similar_texts() {
     );
     assert_eq!(job.ids("paper"), "P1: 1 2 | P2: 3 4 | P3: 5 7 | P4: 6");
 }
+
+/// Two lists of one town, each with one record per person. `extra` gives a further cell from a list, a home and a person.
+fn two_lists(kind: &str, extra: impl Fn(usize, usize, usize) -> String) -> Job {
+    let mut town = Town::new();
+    let (mut lists, mut truth, mut count) =
+        ([String::new(), String::new()], String::from("source,record_id,person\n"), 0);
+    for home in 0..200 {
+        let [_, last, _, address] = town.stranger();
+        for _ in 0..town.random.usize(2..6) {
+            let first = town.stranger()[0].clone();
+            count += 1;
+            for (at, list) in lists.iter_mut().enumerate() {
+                let first = if town.random.f64() < 0.1 { town.typo(&first) } else { first.clone() };
+                *list += &format!("{count},{first},{last},{address},{}\n", extra(at, home, count));
+                truth += &format!("{},{count},{count}\n", ["s", "t"][at]);
+            }
+        }
+    }
+    let job = Job::new(&format!(
+        "sources = {{ s = {{ path = 's.csv', id = 'id' }}, t = {{ path = 't.csv', id = 'id' }} }}\n\
+         fields = {{ first = 'given_name', last = 'surname', home = 'address', extra = '{kind}' }}\n{BY_MODEL}"
+    ));
+    for (name, list) in ["s.csv", "t.csv"].into_iter().zip(lists) {
+        job.write(name, format!("id,first,last,home,extra\n{list}"));
+    }
+    job.write("truth.csv", truth);
+    job
+}
+
+#[test]
+fn what_a_home_shares_does_not_make_it_one_person() {
+    let jobs = [
+        two_lists("number", |_, home, _| (home * 7919 % 5000).to_string()),
+        two_lists("code", |list, home, _| (10_000 + (home + 200 * list) * 7919 % 80_000).to_string()),
+        two_lists("date", |list, home, _| format!("{}-{:02}-{:02}", 2010 + list, 1 + home % 12, 1 + home * 11 % 28)),
+    ];
+    jobs.iter().for_each(|job| is_near(&job.score()["f1"], 1.0, 0.03));
+}
+
+#[test]
+fn ages_ten_years_apart_are_one_age() {
+    let job = two_lists("number", |list, _, person| (person * 37 % 80 + 10 * list).to_string());
+    is_near(&level(&job.model(), "extra", "shifted")["share"], 1.0, 0.05);
+}

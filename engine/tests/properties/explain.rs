@@ -1,0 +1,89 @@
+//! `explain` agrees with the run and with the oracle, for any pair.
+
+use idemlink::desk::{Cause, EntityExplanation};
+use idemlink::{Job, Proposal, RunOptions, Verdict};
+use proptest::prelude::*;
+
+use crate::clusters::constrained;
+use crate::oracle::Case;
+use crate::{records, seeded};
+
+/// Runs, decides and runs again, through a store.
+fn job(case: &Case, folder: &std::path::Path) -> Job {
+    std::fs::write(folder.join("rules.toml"), case.rules()).unwrap();
+    let job = Job::open(folder.join("rules.toml")).unwrap();
+    let run = || job.run(RunOptions { records: records(&case.rows()), force: true, ..RunOptions::default() }).unwrap();
+    run();
+    let propose = |(a, b, same): (usize, usize, bool)| Proposal {
+        verdict: if same { Verdict::Same } else { Verdict::Apart },
+        entity: "thing".into(),
+        records: [a, b].map(|at| case.name(at).to_string()),
+        note: None,
+        place: None,
+    };
+    job.decide(&case.standing().into_iter().map(propose).collect::<Vec<_>>(), "test").unwrap();
+    run();
+    job
+}
+
+fn check(case: &Case, labels: &[usize], [a, b]: [usize; 2], found: &EntityExplanation) {
+    let position = |name: &String| name[2..].parse::<usize>().unwrap();
+    let (x, y) = (&case.records[a], &case.records[b]);
+    assert_eq!(found.together, labels[a] == labels[b]);
+    for outcome in found.rules.iter().filter(|outcome| outcome.kind != "block") {
+        let rules = if outcome.kind == "match" { &case.matches } else { &case.nevers };
+        assert_eq!(outcome.holds, rules[outcome.name[1..].parse::<usize>().unwrap()].holds(x, y));
+    }
+    if found.together {
+        let end = found.chain.iter().fold(a, |at, link| {
+            let next = position(&link.b);
+            assert!(position(&link.a) == at && labels[next] == labels[a]);
+            match link.by.strip_prefix('m') {
+                Some(rule) => assert!(case.links(&case.matches[rule.parse::<usize>().unwrap()], at, next)),
+                None => assert!(
+                    [at, next]
+                        .iter()
+                        .all(|&own| case.standing().iter().any(|&(a, b, same)| same && (a == own || b == own)))
+                ),
+            }
+            next
+        });
+        return assert_eq!((found.cause, end), (Cause::Linked, b));
+    }
+    let members = |own: usize| (0..labels.len()).filter(move |&other| labels[other] == labels[own]);
+    let any = |test: &dyn Fn(usize, usize) -> bool| members(a).any(|x| members(b).any(|y| test(x, y)));
+    let is_decided = any(&|x, y| case.standing().iter().any(|&pair| pair == (x, y, false) || pair == (y, x, false)));
+    let is_linked = any(&|x, y| case.matches.iter().any(|rule| case.links(rule, x, y)));
+    let expected = match () {
+        _ if is_decided => Cause::Decision,
+        _ if is_linked
+            && any(&|x, y| case.nevers.iter().any(|rule| rule.holds(&case.records[x], &case.records[y]))) =>
+        {
+            Cause::Never
+        }
+        _ if is_linked && any(&|x, y| case.clash(x, y, &[])) => Cause::OnePer,
+        _ if is_linked => Cause::Tie,
+        _ if any(&|x, y| case.matches.iter().any(|rule| rule.holds(&case.records[x], &case.records[y]))) => {
+            Cause::Block
+        }
+        _ => Cause::NoRule,
+    };
+    assert_eq!(found.cause, expected, "{}", found.why);
+}
+
+proptest! {
+    #![proptest_config(seeded(60))]
+
+    #[test]
+    fn explain_agrees_with_the_run(case in constrained()) {
+        let folder = tempfile::tempdir().unwrap();
+        let labels: Vec<usize> = case.expected().into_iter().map(|(label, _)| label).collect();
+        job(&case, folder.path()).desk(|desk| {
+            for (a, b) in (0..labels.len()).flat_map(|a| (0..a).map(move |b| if (a + b) % 2 == 0 { (a, b) } else { (b, a) })) {
+                let explanation = desk.explain(&case.name(a).to_string(), &case.name(b).to_string(), None)?;
+                check(&case, &labels, [a, b], &explanation.entities[0]);
+            }
+            Ok(())
+        }).unwrap();
+    }
+}
