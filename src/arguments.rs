@@ -23,8 +23,17 @@ pub struct Arguments {
     /// Print the result as JSON
     #[arg(long, global = true)]
     pub json: bool,
+    /// How to write errors, warnings and, as JSON, each stage to standard error
+    #[arg(long, global = true, value_name = "FORMAT", default_value = "text")]
+    pub log: LogFormat,
     #[command(subcommand)]
     pub command: Command,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum LogFormat {
+    Text,
+    Json,
 }
 
 #[derive(Subcommand)]
@@ -37,6 +46,8 @@ pub enum Command {
     Run(Run),
     /// Check the rules and their examples, and show how each rule finds its pairs
     Check,
+    /// Print the JSON Schema of a rule file, for an editor to complete and check it
+    Schema,
     /// Fit the model behind `probability` again, and store it for later runs
     Train {
         /// Show the model and what it would change, and store nothing
@@ -145,6 +156,9 @@ pub struct Run {
     /// Accept this one run, whatever the guards say
     #[arg(long)]
     pub force: bool,
+    /// Tell the `notify` webhook nothing, if this run fails
+    #[arg(long)]
+    pub mute: bool,
 }
 
 #[derive(Args)]

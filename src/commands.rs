@@ -4,20 +4,28 @@ use std::path::Path;
 use std::time::Duration;
 
 use idemlink::tables::{self, ReadOptions};
-use idemlink::{Error, Job, Progress, Proposal, Result, RunOptions};
+use idemlink::{Error, Job, Progress, Proposal, RULE_FILE_SCHEMA, Result, RunOptions, Summary};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::json;
 
 use crate::arguments::{Arguments, Command, Decide, Reshape, Run};
 use crate::output::Output;
-use crate::{desk_report, evaluation_report, model_report, pir, profile, report};
+use crate::{desk_report, evaluation_report, model_report, pir, profile, report, unattended};
 
 pub fn execute(arguments: &Arguments) -> Result<Output> {
     match &arguments.command {
         Command::Init(init) => profile::init(init, &arguments.rules),
         Command::Profile(arguments) => profile::profile(arguments),
-        Command::Run(run) => self::run(job(arguments)?, run),
+        Command::Run(run) => job(arguments).and_then(|job| self::run(job, run)).inspect_err(|error| {
+            if !run.mute && !run.dry_run {
+                unattended::notify(&arguments.rules, error, run.prior.is_some());
+            }
+        }),
         Command::Check => check(&job(arguments)?),
+        Command::Schema => {
+            let json = serde_json::from_str(RULE_FILE_SCHEMA).expect("the schema is JSON");
+            Ok(Output::new(RULE_FILE_SCHEMA.trim_end().to_owned(), json))
+        }
         Command::Train { dry_run } => train(&job(arguments)?, *dry_run),
         Command::Evaluate { truth } => evaluate(&job(arguments)?, truth),
         Command::Explain { a, b, entity } => {
@@ -59,6 +67,7 @@ pub fn spinner(work: &'static str) -> ProgressBar {
 fn with_stages<T>(work: impl FnOnce(RunOptions) -> T) -> T {
     let bar = progress("{spinner} {bar:24} {msg} ({elapsed})");
     let show = |progress: Progress| {
+        tracing::info!(stage = progress.stage, "stage");
         bar.set_length(progress.stages as u64);
         bar.set_position(progress.done as u64);
         bar.set_message(progress.stage.to_owned());
@@ -68,8 +77,11 @@ fn with_stages<T>(work: impl FnOnce(RunOptions) -> T) -> T {
 
 fn run(job: Job, run: &Run) -> Result<Output> {
     let job = run.out.iter().fold(job, Job::with_output);
-    let (prior, force, dry_run) = (run.prior.clone(), run.force, run.dry_run);
-    let outcome = with_stages(|options| job.run(RunOptions { prior, force, dry_run, ..options }))?;
+    let (force, dry_run) = (run.force, run.dry_run);
+    let attempt = || with_stages(|options| job.run(RunOptions { prior: run.prior.clone(), force, dry_run, ..options }));
+    let outcome = unattended::with_retries(attempt)?;
+    let Summary { run, records, seconds, .. } = outcome.summary();
+    tracing::info!(run, records, dry_run, seconds = seconds.last().map(|&(_, total)| total), "done");
     Ok(Output::new(report::run(&outcome, &job.output()?), json!(outcome.summary())))
 }
 

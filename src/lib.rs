@@ -9,6 +9,7 @@ mod output;
 mod pir;
 mod profile;
 mod report;
+mod unattended;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -16,7 +17,7 @@ use std::io::{self, Write};
 use clap::Parser;
 use idemlink::tables::hide_passwords;
 
-use arguments::Arguments;
+use arguments::{Arguments, LogFormat};
 
 /// Runs the command, and returns its exit code.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
@@ -28,13 +29,17 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         }
         Err(help) => return u8::from(help.print().is_err()),
     };
+    unattended::start_log(arguments.log);
     match commands::execute(&arguments) {
         Ok(output) => {
             output.print(arguments.json);
             output.exit_code
         }
         Err(error) => {
-            output::complain(&error.to_string());
+            match arguments.log {
+                LogFormat::Text => output::complain(&error.to_string()),
+                LogFormat::Json => tracing::error!(exit_code = error.exit_code(), "{error}"),
+            }
             let json = serde_json::json!({ "error": error.to_string(), "exit_code": error.exit_code() });
             output::Output::new(String::new(), json).print(arguments.json);
             error.exit_code()

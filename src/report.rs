@@ -45,25 +45,40 @@ pub fn run(outcome: &Outcome, folder: &Path) -> String {
     )];
     let width = summary.sources.iter().map(|source| source.name.chars().count()).max().unwrap_or(0);
     lines.extend(summary.sources.iter().map(|source| self::source(source, width)));
+    lines.extend(summary.attached.iter().map(|source| {
+        let changes =
+            [("new", source.added), ("left", source.left), ("unreadable in `rejects`", source.unreadable_rejects)];
+        format!("  {}: {} attached. {}", source.name, counted(source.rows, "row"), listed(changes))
+            .trim_end()
+            .to_owned()
+    }));
     summary.entities.iter().for_each(|entity| self::entity(outcome, entity, &mut lines));
+    let exports = summary
+        .exports
+        .iter()
+        .map(|export| format!("{}: {} of {}", export.name, number(export.rows), counted(export.clusters, "cluster")));
+    section("Exports:", exports.collect(), &mut lines);
 
     let crowded = summary
         .crowded
         .iter()
         .map(|value| format!("{} {} ({})", value.field, value.value, counted(value.names, "name")));
     section("Crowded values, not used for matching:", crowded.collect(), &mut lines);
-    let unreadable = summary.sources.iter().flat_map(|source| {
-        let fields = source.fields.iter().filter(|field| field.unreadable > 0);
-        fields.map(|field| {
-            format!(
-                "{} {}: {}, such as {:?}",
-                source.name,
-                field.name,
-                number(field.unreadable),
-                field.unreadable_examples[0]
-            )
-        })
-    });
+    let read = summary.sources.iter().map(|source| (&source.name, &source.fields));
+    let unreadable = read.chain(summary.attached.iter().map(|source| (&source.name, &source.fields))).flat_map(
+        |(source, fields)| {
+            let fields = fields.iter().filter(|field| field.unreadable > 0);
+            fields.map(move |field| {
+                format!(
+                    "{} {}: {}, such as {:?}",
+                    source,
+                    field.name,
+                    number(field.unreadable),
+                    field.unreadable_examples[0]
+                )
+            })
+        },
+    );
     section("Unreadable values, taken as missing:", unreadable.collect(), &mut lines);
     let heading = if summary.dry_run { "A run would be refused without --force:" } else { "Accepted by --force:" };
     section(heading, summary.objections.clone(), &mut lines);
@@ -78,7 +93,12 @@ pub fn run(outcome: &Outcome, folder: &Path) -> String {
 }
 
 fn source(source: &SourceSummary, width: usize) -> String {
-    let changes = listed([("new", source.added), ("left", source.left), ("edited", source.edited)]);
+    let changes = listed([
+        ("new", source.added),
+        ("left", source.left),
+        ("edited", source.edited),
+        ("left out by `where`", source.filtered),
+    ]);
     format!("  {:width$} {:>10}  {changes}", source.name, number(source.records).to_string()).trim_end().to_owned()
 }
 
@@ -100,6 +120,10 @@ pub fn entity(outcome: &Outcome, entity: &EntitySummary, lines: &mut Vec<String>
         _ => (kind.name(), count),
     }));
     lines.push(format!("  changes    {}", if changes.is_empty() { "none" } else { &changes }));
+    lines.extend(
+        (entity.filtered > 0).then(|| format!("  left out   {}, by `where`", counted(entity.filtered, "record"))),
+    );
+    lines.extend((entity.rejected > 0).then(|| format!("  rejected   {}", counted(entity.rejected, "value"))));
     lines.extend((entity.review > 0).then(|| format!("  to review  {}", counted(entity.review, "pair"))));
     for change in entity.examples.iter().filter(|_| outcome.summary().dry_run) {
         lines.push(example(change));

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use idemlink_fields::{FieldType, is_partial, magnitude, words};
-use idemlink_records::{Cells, Column, Interner, Lists, ValueIx};
-use idemlink_rules::{Condition, Field, Measure, Test, Value};
+use idemlink_records::{Cells, Column, ColumnBuilder, Interner, Lists, ValueIx};
+use idemlink_rules::{Condition, Entity, Field, Measure, Test, Value};
 use rayon::prelude::*;
 
 use crate::{PairModel, nearest};
@@ -41,7 +41,8 @@ impl Values {
                 tests.push(test);
             }
         }
-        let read: BTreeSet<&Value> = tests.iter().flat_map(|test| test.values()).collect();
+        let read: BTreeSet<&Value> =
+            tests.iter().flat_map(|test| test.values()).filter(|value| value.field().is_some()).collect();
         let columns = read.into_par_iter().map(|value| (value.clone(), evaluate(value, fields, matchable))).collect();
         let prepared = tests.into_par_iter().map(|test| (test.clone(), prepare(test, fields, &columns))).collect();
         Self { columns, prepared: Arc::new(prepared), model: None }
@@ -50,6 +51,17 @@ impl Values {
     /// The same values, for the conditions of an entity that reads `probability`.
     pub fn with_model(&self, model: Arc<dyn PairModel>) -> Self {
         Self { model: Some(model), ..self.clone() }
+    }
+
+    /// The same values, with the ID that each record has of the earlier entities that some conditions read.
+    pub fn with_entities<'a>(&self, entity: &Entity, ids: impl Fn(usize) -> Vec<Option<&'a str>>) -> Self {
+        let mut values = self.clone();
+        for value in entity.entity_values() {
+            let mut column = ColumnBuilder::default();
+            value.entity().into_iter().flat_map(&ids).for_each(|id| column.push_row(id));
+            values.columns.insert(value.clone(), Arc::new(column.finish()));
+        }
+        values
     }
 
     pub fn model(&self) -> &dyn PairModel {
@@ -66,7 +78,8 @@ impl Values {
 }
 
 fn evaluate(value: &Value, fields: &[Field], matchable: &[Arc<Column>]) -> Arc<Column> {
-    let (mut kind, mut column) = (fields[value.field].kind(), Arc::clone(&matchable[value.field]));
+    let field = value.field().expect("an entity's column is added later");
+    let (mut kind, mut column) = (fields[field].kind(), Arc::clone(&matchable[field]));
     for key in &value.keys {
         column = Arc::new(column.derive(|text, emit| key.apply(kind, text, emit)));
         kind = key.output(kind);

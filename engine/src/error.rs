@@ -39,6 +39,11 @@ impl Error {
         }
     }
 
+    /// Whether the same run may succeed a moment later.
+    pub fn may_pass(&self) -> bool {
+        matches!(self, Self::Store(StoreError { fault: Fault::Unreachable(_), .. }))
+    }
+
     pub(crate) fn writing<E: Into<WriteError>>(path: &Path) -> impl FnOnce(E) -> Self {
         move |error| match error.into() {
             WriteError::Io(source) => Self::Output { path: path.to_owned(), source },

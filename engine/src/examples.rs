@@ -8,6 +8,7 @@ use idemlink_records::{ColumnBuilder, Facts, FieldIx, RecordIx, SourceTable, Tab
 use idemlink_rules::{Condition, Entity, Example, OnePer, Problem, Rules};
 
 use crate::night::cleaning::Cleaned;
+use crate::night::sieve::Rows;
 use crate::{Error, Result};
 
 const A: RecordIx = RecordIx(0);
@@ -25,7 +26,7 @@ pub(crate) fn check_by_model(rules: &Rules, entity: &Entity, model: &Model, year
 
 fn check_some(rules: &Rules, is_wanted: impl Fn(&Entity) -> bool, model: Option<&Model>, year: i16) -> Result<()> {
     for example in rules.examples.iter().filter(|example| is_wanted(&rules.entities[example.entity])) {
-        let (matches, why) = judge(rules, example, model, year)?;
+        let (matches, why) = judge(rules, example, &rules.entities[example.entity], model, year)?;
         if matches != example.should_match {
             let problem = Problem::new(&example.span, format!("this example does not hold: {why}"));
             return Err(rules.error(&problem.help("change the rules, or the example")).into());
@@ -57,21 +58,37 @@ fn as_table(rules: &Rules, example: &Example) -> Table {
 }
 
 /// Whether the two records would be linked, and by which rule or why not.
-fn judge(rules: &Rules, example: &Example, model: Option<&Model>, year: i16) -> Result<(bool, String)> {
-    let entity = &rules.entities[example.entity];
+fn judge(
+    rules: &Rules,
+    example: &Example,
+    entity: &Entity,
+    model: Option<&Model>,
+    year: i16,
+) -> Result<(bool, String)> {
     let unsettled = |_| {
         let problem = Problem::new(&example.span, "a date in this example reads two ways");
         Error::from(rules.error(&problem.help("write it year first, as in 2022-03-07")))
     };
-    let cleaned = Cleaned::new(rules, &as_table(rules, example), &Facts::default(), year).map_err(unsettled)?;
-    let mut values = Values::new(&rules.fields, &cleaned.columns, entity.conditions());
+    let table = as_table(rules, example);
+    let cleaned = Cleaned::new(rules, &table, &Facts::default(), year).map_err(unsettled)?;
+    if let Some(own) = &entity.filter
+        && (Rows { table: &table, cleaned: &cleaned.columns }).meeting(rules, &own.filter, year)?.contains(&false)
+    {
+        return Ok((false, String::from("the entity's `where` leaves a record out")));
+    }
+    // An earlier entity's model is not at hand, so its records count as two things.
+    let is_one = |earlier: &Entity| {
+        !earlier.model_decides() && judge(rules, example, earlier, None, year).is_ok_and(|(is_one, _)| is_one)
+    };
+    let ids = |earlier: usize| vec![Some(IDS[0]), Some(IDS[usize::from(!is_one(&rules.entities[earlier]))])];
+    let mut values = Values::new(&rules.fields, &cleaned.columns, entity.conditions()).with_entities(entity, ids);
     let mut probability = String::new();
     if let Some((model, settings)) = model.zip(entity.model.as_ref()) {
         // The records are from no source that the model knows.
         let table =
             Table::new(Vec::new(), vec![SourceTable { ids: IDS.into_iter().collect(), ..SourceTable::default() }]);
         let subject = Subject::new(settings, &rules.fields, &table, &cleaned.columns, None, u64::MAX);
-        values = values.with_model(Arc::new(model.apply(&subject, 0.0).expect("there is no budget")));
+        values = values.with_model(Arc::new(model.prepare(&subject)));
         probability = format!(
             " (the probability is {:.3}, and the cut {})",
             values.model().probability(A, B),

@@ -42,16 +42,16 @@ pub use idemlink_model::{
 };
 pub use idemlink_profile::{ColumnProfile, Draft, DraftedField, DraftedSource, Profile, ValueCount};
 pub use idemlink_records::{ChangeKind, Decision, RecordName, Verdict};
-pub use idemlink_rules::RuleError;
+pub use idemlink_rules::{RuleError, SCHEMA as RULE_FILE_SCHEMA};
 pub use idemlink_store::{Cell, Fault as StoreFault, Shape, StoreError, Transaction};
 pub use idemlink_tables::Rows;
 pub use input::Records;
-pub use job::{EntityModel, Job, Progress, Proposal, RunOptions};
+pub use job::{EntityModel, Job, Notice, Progress, Proposal, RunOptions};
 pub use linker::{Linker, Prior, RulePlan};
 pub use outcome::Outcome;
 pub use summary::{
-    ChangeExample, CrowdedValue, EntitySummary, FieldSummary, LargeCluster, ModelSummary, Overlap, SourceSummary,
-    Summary, WeakCluster,
+    AttachedSummary, ChangeExample, CrowdedValue, EntitySummary, ExportSummary, FieldSummary, LargeCluster,
+    ModelSummary, Overlap, SourceSummary, Summary, WeakCluster,
 };
 
 /// Reading and reshaping tables, for a program that does its own loading.

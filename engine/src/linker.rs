@@ -9,6 +9,7 @@ use idemlink_tables::{Place, hide_passwords, read_text};
 use serde::Serialize;
 
 use crate::input::load_recodings;
+use crate::night::sieve::check_literals;
 use crate::night::{Import, Inputs};
 use crate::{Error, Outcome, Records, Result, examples};
 
@@ -59,6 +60,7 @@ impl Linker {
     fn parse(text: &str, path: &Path) -> Result<Self> {
         let mut rules = Rules::parse(text, &hide_passwords(text), path)?;
         load_recodings(&mut rules)?;
+        check_literals(&rules, this_year())?;
         examples::check(&rules, this_year())?;
         Ok(Self { rules })
     }

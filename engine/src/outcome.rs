@@ -82,7 +82,7 @@ impl Outcome {
         let counts = names.len()..names.len() + 3;
         names.extend(header(["rank", "records", "sources"]));
         names.extend_from_slice(&result.golden.columns);
-        let counts = counts.clone().chain(counts.end + self.state.table.fields().len()..names.len());
+        let counts = counts.chain(names.len() - result.golden.counts..names.len());
         let rows = Rows::new(names, result.ranking.len(), move |at, cell| {
             let cluster = result.ranking[at];
             let members = result.clusters.members(cluster);
@@ -94,6 +94,21 @@ impl Outcome {
             result.golden.row(cluster).for_each(cell);
         });
         Some(rows.with_kind(Kind::Count, counts))
+    }
+
+    /// An export's rows, in order of rank.
+    pub fn export(&self, name: &str) -> Option<Rows<'_>> {
+        let mut exports =
+            self.entities().flat_map(|(entity, result)| result.exports.iter().map(move |own| (entity, result, own)));
+        let (entity, result, export) = exports.find(|(.., export)| export.name == name)?;
+        let golden = self.golden(&entity.name)?;
+        let position = |(heading, own): &(String, String)| {
+            Some((heading.clone(), golden.header().iter().position(|name| name == own)?))
+        };
+        let columns = export.columns.iter().map(position).collect::<Option<_>>()?;
+        Some(
+            golden.pick((0..result.ranking.len()).filter(|&at| export.included[result.ranking[at]]).collect(), columns),
+        )
     }
 
     /// What happened to IDs, and each record whose ID changed.
@@ -154,13 +169,25 @@ impl Outcome {
 
     pub(crate) fn table_names(&self) -> impl Iterator<Item = &str> {
         let entities = self.entities().map(|(entity, _)| entity.name.as_str());
-        ["contributing"].into_iter().chain(entities).chain(["changes", "old_ids", "review"])
+        ["contributing"]
+            .into_iter()
+            .chain(entities)
+            .chain(["changes", "old_ids", "review"])
+            .chain(self.summary.exports.iter().map(|export| export.name.as_str()))
     }
 
     /// Every table of the output folder, by name.
     pub(crate) fn tables<'a>(&'a self, earlier_changes: &'a [[String; 6]]) -> Vec<(&'a str, Rows<'a>)> {
         let golden = self.entities().filter_map(|(entity, _)| self.golden(&entity.name));
         let others = [self.changes_after(earlier_changes), self.old_ids(), self.review()];
-        self.table_names().zip([self.contributing()].into_iter().chain(golden).chain(others)).collect()
+        self.table_names()
+            .zip(
+                [self.contributing()]
+                    .into_iter()
+                    .chain(golden)
+                    .chain(others)
+                    .chain(self.summary.exports.iter().filter_map(|export| self.export(&export.name))),
+            )
+            .collect()
     }
 }

@@ -14,9 +14,11 @@ pub struct Summary {
     pub dry_run: bool,
     pub records: usize,
     pub sources: Vec<SourceSummary>,
+    pub attached: Vec<AttachedSummary>,
     /// The most shared first.
     pub crowded: Vec<CrowdedValue>,
     pub entities: Vec<EntitySummary>,
+    pub exports: Vec<ExportSummary>,
     /// What the guards object to. A run goes ahead despite them only when it is forced.
     pub objections: Vec<String>,
     /// The tables in the output folder.
@@ -34,8 +36,34 @@ pub struct SourceSummary {
     pub added: usize,
     pub left: usize,
     pub edited: usize,
+    /// The rows that its `where` left out.
+    pub filtered: usize,
     /// The fields that the source has a column for.
     pub fields: Vec<FieldSummary>,
+}
+
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct AttachedSummary {
+    pub name: String,
+    pub rows: usize,
+    pub added: usize,
+    pub left: usize,
+    /// The cells of `rejects` that hold no value of their field, and so reject nothing.
+    pub unreadable_rejects: usize,
+    pub fields: Vec<FieldSummary>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct ExportSummary {
+    pub name: String,
+    pub entity: String,
+    #[serde(rename = "where")]
+    pub filter: Option<String>,
+    pub rows: usize,
+    /// How many the entity has.
+    pub clusters: usize,
 }
 
 /// Counts of records.
@@ -68,6 +96,10 @@ pub struct EntitySummary {
     pub clusters: usize,
     /// The records that have an ID.
     pub records: usize,
+    /// The records that its `where` left out.
+    pub filtered: usize,
+    /// The values of clusters that attached rows kept from being golden.
+    pub rejected: usize,
     /// How many clusters there are of each size.
     pub sizes: BTreeMap<usize, usize>,
     /// How many records each rule was the first to link.

@@ -110,7 +110,10 @@ fn other_numbers_and_words_are_no_unit() {
             ("RR 2 BOX 5", &["RR 2 Box 5", "RR 2, Box 5"]),
             ("12 W FRNT ST", &["12 West Front Street"]),
             ("VIA ROMA 5", &["Via Roma 5", "Via Roma, 5"]),
-            ("12 ELM ST MIAMI FL 33101 #4", &["12 Elm St Apt 4, Miami, FL 33101"]),
+            (
+                "12 ELM ST, MIAMI FL 33101 #4",
+                &["12 Elm St Apt 4, Miami, FL 33101", "12 Elm Street #4 Miami Florida 33101-2207"],
+            ),
             ("48 S WABASH HAYES CENTER", &["Hayes Center\n48 S. Wabash"]),
         ],
     );
@@ -146,5 +149,35 @@ fn keys_give_the_parts() {
         let found =
             [Key::Building, Key::HouseNumber, Key::StreetName, Key::Unit].map(|key| keys(key, Address, typed).concat());
         assert_eq!(found, parts, "{typed}");
+    }
+}
+
+#[test]
+fn an_address_on_one_line_gives_its_street_and_postcode() {
+    for (typed, parts) in [
+        ("15 Ash Lane, Reno, NV 89501", ["15 ASH LN", "89501"]),
+        ("15 Ash Ln Reno NV 89501", ["15 ASH LN", "89501"]),
+        ("15 Ash Ln, Reno, Nevada", ["15 ASH LN", ""]),
+        ("15 Ash Ln 89501", ["15 ASH LN", "89501"]),
+        ("15 Ash Ln", ["15 ASH LN", ""]),
+        ("9 Broadway, Apt 6B, New York, NY 10004, USA", ["9 BROADWAY #6B", "10004"]),
+        ("9 Lake View Dr NW 6B Salt Lake City UT 84101", ["9 LK VW DR NW #6B", "84101"]),
+        ("7 Elm Ave St Louis MO 63101", ["7 ELM AVE", "63101"]),
+        ("7 Elm Ct 06101", ["7 ELM CT", "06101"]),
+        ("7 Elm Ct, Hartford CT 06101", ["7 ELM CT", "06101"]),
+        ("7 Elm St NE", ["7 ELM ST NE", ""]),
+        ("7 Elm St, NE", ["7 ELM ST NE", ""]),
+        ("7 W Washington", ["7 W WASHINGTON", ""]),
+        ("PO Box 12345", ["PO BOX 12345", ""]),
+        ("PO Box 12, Reno NV 89501", ["PO BOX 12", "89501"]),
+        ("RR 2 Box 5, Elko, NV 89801", ["RR 2 BOX 5", "89801"]),
+        ("189 Park Road, Manchester, MA6 5EL", ["189 PARK RD", "MA65EL"]),
+    ] {
+        let street = keys(Key::Street, Address, parts[0]).concat();
+        assert_eq!(
+            [Key::Street, Key::Postcode].map(|key| keys(key, Address, typed).concat()),
+            [&street, parts[1]],
+            "{typed}"
+        );
     }
 }

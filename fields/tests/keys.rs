@@ -114,3 +114,20 @@ fn distances_count_characters() {
     assert_eq!(words("the Elm, the ash"), ["ASH", "ELM", "THE"]);
     assert_eq!(magnitude(Number, "-1.5"), Some(-UNIT * 3 / 2));
 }
+
+#[test]
+fn a_full_name_gives_its_parts() {
+    for (typed, parts) in [
+        ("Quorn, Vel", ["VEL", "QUORN", ""]),
+        ("Dr. Tor A. Haddad, Jr.", ["TOR", "HADDAD", "JR"]),
+        ("van der Berg, Anna Maria", ["ANNA", "VANDERBERG", ""]),
+        ("Van Tran", ["VAN", "TRAN", ""]),
+        ("Okafor", ["", "OKAFOR", ""]),
+    ] {
+        assert_eq!(
+            [Key::Given, Key::Surname, Key::Suffix].map(|key| keys(key, FullName, typed).concat()),
+            parts,
+            "{typed}"
+        );
+    }
+}

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use idemlink_fields::{FieldType, is_partial, magnitude};
 use idemlink_records::{ClusterIx, Clusters, Column, FieldIx, GoldenTable, RecordIx, Table, ValueIx};
-use idemlink_rules::{Entity, Rules, Strategy};
+use idemlink_rules::{Count, Entity, Rules, Strategy};
 use rayon::prelude::*;
 
 const CLUSTERS_PER_TASK: usize = 4096;
@@ -30,8 +30,9 @@ pub struct Goldsmith<'a> {
     pub matchable: &'a [Arc<Column>],
     pub shown: &'a (dyn Fn(RecordIx, FieldIx, ValueIx) -> Shown<'a> + Sync),
     pub clusters: &'a Clusters,
-    /// The clusters of every entity, for `count`.
-    pub all_clusters: &'a [&'a Clusters],
+    /// Values that a cluster may not have, in order.
+    pub rejected: &'a [(ClusterIx, FieldIx, ValueIx)],
+    pub count: &'a (dyn Fn(ClusterIx, Count) -> u32 + Sync),
 }
 
 /// A record's value. Lists of them start with the most trusted, which wins any tie.
@@ -53,12 +54,13 @@ impl Goldsmith<'_> {
                 part.sources
                     .push(members.chunk_by(|&a, &b| self.table.source_of(a) == self.table.source_of(b)).count() as u32);
                 members.sort_by_key(|&record| distrust[self.table.source_of(record)]);
-                self.add_row(&members, &mut part, &mut votes, &mut text);
+                self.add_row(ClusterIx::new(cluster), &members, &mut part, &mut votes, &mut text);
             }
             part
         };
-        let columns = self.entity.golden.iter().map(|column| column.name.clone()).collect();
-        let mut whole = GoldenTable { columns, ..GoldenTable::default() };
+        let columns = self.entity.golden.iter().flat_map(|column| column.headings()).collect();
+        let counts = self.entity.golden.len() - self.rules.fields.len();
+        let mut whole = GoldenTable { columns, counts, ..GoldenTable::default() };
         for part in (0..self.clusters.len()).into_par_iter().step_by(CLUSTERS_PER_TASK).map(part).collect::<Vec<_>>() {
             whole.cells.append(&part.cells);
             whole.origins.append(&part.origins);
@@ -76,27 +78,34 @@ impl Goldsmith<'_> {
         }
     }
 
-    fn add_row(&self, members: &[RecordIx], table: &mut GoldenTable, votes: &mut Vec<Vote>, text: &mut String) {
+    fn add_row(
+        &self,
+        cluster: ClusterIx,
+        members: &[RecordIx],
+        table: &mut GoldenTable,
+        votes: &mut Vec<Vote>,
+        text: &mut String,
+    ) {
         let mut filled = 0;
         for (field, column) in FieldIx::all(self.entity.golden.len()).zip(&self.entity.golden) {
-            votes.clear();
-            text.clear();
-            if let Strategy::Count(child) = column.strategy {
-                let mut inside: Vec<_> =
-                    members.iter().filter_map(|&record| self.all_clusters[child].of(record)).collect();
-                inside.sort_unstable();
-                inside.dedup();
-                text.push_str(&inside.len().to_string());
-            } else {
-                self.choose(field, members, votes);
-                filled += u32::from(!votes.is_empty());
+            if let Strategy::Count(count) = column.strategy {
+                table.cells.push(&(self.count)(cluster, count).to_string());
+                table.origins.push([]);
+                continue;
             }
-            for (at, &(record, value)) in votes.iter().enumerate() {
-                text.push_str(if at == 0 { "" } else { "; " });
-                text.push_str((self.shown)(record, field, value).text);
+            self.choose(field, members, votes);
+            filled += u32::from(!votes.is_empty());
+            for cell in 0..column.width() {
+                let is_spread = matches!(column.strategy, Strategy::Top(_));
+                let own = if is_spread { votes.get(cell..=cell).unwrap_or_default() } else { &votes[..] };
+                text.clear();
+                for (at, &(record, value)) in own.iter().enumerate() {
+                    text.push_str(if at == 0 { "" } else { "; " });
+                    text.push_str((self.shown)(record, field, value).text);
+                }
+                table.cells.push(text);
+                table.origins.push(own.iter().copied());
             }
-            table.cells.push(text);
-            table.origins.push(votes.iter().map(|&(record, _)| record));
         }
         table.completeness.push(filled);
     }
@@ -121,7 +130,7 @@ impl Goldsmith<'_> {
         }
         let text = |vote: &Vote| self.cleaned[field].text(vote.1);
         match strategy {
-            Strategy::All => return most_common_first(votes),
+            Strategy::All | Strategy::Top(_) => return most_common_first(votes),
             Strategy::MostCommon | Strategy::With(_) => most_common_first(votes),
             Strategy::Longest => votes.sort_by_key(|vote| Reverse(text(vote).chars().count())),
             Strategy::Min => votes.sort_by(|a, b| self.compare(field, a.1, b.1)),
@@ -140,7 +149,7 @@ impl Goldsmith<'_> {
         votes.truncate(1);
     }
 
-    /// A crowded value, or a date that lacks a part, counts only where there is no other.
+    /// A crowded value, or a date that lacks a part, counts only where there is no other. A rejected one never does.
     fn collect(&self, field: FieldIx, members: &[RecordIx], votes: &mut Vec<Vote>) {
         votes.clear();
         for column in [&self.matchable[field], &self.cleaned[field]] {
@@ -150,6 +159,11 @@ impl Goldsmith<'_> {
                 if votes.len() > start + 1 {
                     votes[start..].sort_by_cached_key(|&(_, value)| (self.shown)(record, field, value).place);
                 }
+            }
+            if let Some(cluster) =
+                members.first().filter(|_| !self.rejected.is_empty()).and_then(|&record| self.clusters.of(record))
+            {
+                votes.retain(|&(_, value)| self.rejected.binary_search(&(cluster, field, value)).is_err());
             }
             if !votes.is_empty() || Arc::ptr_eq(column, &self.cleaned[field]) {
                 break;

@@ -3,6 +3,7 @@
 mod assignment;
 mod claims;
 mod golden;
+mod lineage;
 mod merges;
 mod numbering;
 mod pasts;
@@ -10,5 +11,6 @@ mod rank;
 mod succession;
 
 pub use golden::{Goldsmith, Shown};
-pub use rank::rank;
+pub use lineage::Lineage;
+pub use rank::Ranking;
 pub use succession::{Identified, Succession};

@@ -1,30 +1,89 @@
 //! The order of a golden table.
 
-use std::cmp::Reverse;
+use std::sync::Arc;
 
-use idemlink_records::{ClusterIx, Clusters, GoldenTable, IdIx, Ledger, Rank};
+use idemlink_fields::{FieldType, magnitude};
+use idemlink_records::{ClusterIx, Column, GoldenTable, IdIx, Ledger, Lists, RankBasis};
+use idemlink_rules::{Count, Entity, RankBy, Ranked, Rules};
 use rayon::prelude::*;
 
-/// The clusters with the most of each thing in `rank_by` first, and then by ID.
-pub fn rank(
-    rank_by: &[Rank],
-    clusters: &Clusters,
-    golden: &GoldenTable,
-    ids: &[IdIx],
-    ledger: &Ledger,
-) -> Vec<ClusterIx> {
-    let key = |cluster: ClusterIx| {
-        let mut counts = [0; Rank::DEFAULT_ORDER.len()];
-        for (count, rank) in counts.iter_mut().zip(rank_by) {
-            *count = match rank {
-                Rank::Sources => golden.sources[cluster],
-                Rank::Records => clusters.members(cluster).len() as u32,
-                Rank::Completeness => golden.completeness[cluster],
-            };
+const CLUSTERS_PER_TASK: usize = 4096;
+
+pub struct Ranking<'a> {
+    pub rules: &'a Rules,
+    pub entity: &'a Entity,
+    pub golden: &'a GoldenTable,
+    /// Per field, the cleaned values.
+    pub cleaned: &'a [Arc<Column>],
+    pub count: &'a (dyn Fn(ClusterIx, Count) -> u32 + Sync),
+}
+
+impl Ranking<'_> {
+    /// The clusters by `rank_by` and then by ID, and how a database can put them in that order.
+    pub fn order(&self, ids: &[IdIx], ledger: &Ledger) -> (Vec<ClusterIx>, RankBasis) {
+        let part = |start: usize| {
+            let (mut keys, mut key) = (Lists::default(), Vec::new());
+            for cluster in start..ids.len().min(start + CLUSTERS_PER_TASK) {
+                self.entity.rank_by.iter().for_each(|&by| self.push_key(ClusterIx::new(cluster), by, &mut key));
+                keys.push(key.drain(..));
+            }
+            keys
+        };
+        let mut keys = Lists::default();
+        (0..ids.len())
+            .into_par_iter()
+            .step_by(CLUSTERS_PER_TASK)
+            .map(part)
+            .collect::<Vec<_>>()
+            .iter()
+            .for_each(|part| keys.append(part));
+        let mut order: Vec<_> = ClusterIx::all(ids.len())
+            .map(|cluster| (keys.get(cluster.index()), ledger.text(ids[cluster]), cluster))
+            .collect();
+        order.par_sort_unstable();
+        let order = order.into_iter().map(|(.., cluster)| cluster).collect();
+
+        let column = |by: &RankBy| match (by.measure, by.is_ascending) {
+            (Ranked::Count(Count::Sources), false) => Some("sources"),
+            (Ranked::Count(Count::Records), false) => Some("records"),
+            (Ranked::Count(Count::Completeness), false) => Some("completeness"),
+            _ => None,
+        };
+        (
+            order,
+            self.entity
+                .rank_by
+                .iter()
+                .map(column)
+                .collect::<Option<_>>()
+                .map_or(RankBasis::Keys(keys), RankBasis::Counts),
+        )
+    }
+
+    /// Adds bytes that sort as the clusters are to. No key is the start of another.
+    fn push_key(&self, cluster: ClusterIx, by: RankBy, key: &mut Vec<u8>) {
+        let start = match by.measure {
+            Ranked::Count(count) => {
+                key.extend((self.count)(cluster, count).to_be_bytes());
+                key.len() - size_of::<u32>()
+            }
+            Ranked::Golden(field) => {
+                let first = self.golden.chosen(cluster, self.entity.golden_span(field.index())).next();
+                key.push(u8::from(first.is_none()));
+                let (Some(text), start) = (first.map(|value| self.cleaned[field].text(value)), key.len()) else {
+                    return;
+                };
+                match self.rules.fields[field].kind() {
+                    FieldType::Number => {
+                        key.extend((magnitude(FieldType::Number, text).unwrap_or(i128::MAX) ^ i128::MIN).to_be_bytes())
+                    }
+                    _ => key.extend(text.bytes().map(|byte| byte.max(1)).chain([0])),
+                }
+                start
+            }
+        };
+        if !by.is_ascending {
+            key[start..].iter_mut().for_each(|byte| *byte = !*byte);
         }
-        (Reverse(counts), ledger.text(ids[cluster]), cluster)
-    };
-    let mut keys: Vec<_> = ClusterIx::all(clusters.len()).map(key).collect();
-    keys.par_sort_unstable();
-    keys.into_iter().map(|(.., cluster)| cluster).collect()
+    }
 }

@@ -7,6 +7,7 @@ use crate::constraints::Constraints;
 /// Labels the records that have no label yet, in order, as far as the constraints allow.
 pub(crate) fn place_blanks(
     parents: &Clusters,
+    eligible: Option<&[bool]>,
     constraints: &Constraints,
     labels: &mut [Option<RecordIx>],
     reasons: &mut [Reason],
@@ -15,7 +16,7 @@ pub(crate) fn place_blanks(
     for (_, members) in parents.iter() {
         named.clear();
         blanks.clear();
-        for &record in members {
+        for &record in members.iter().filter(|&&record| eligible.is_none_or(|own| own[record])) {
             if labels[record].is_some() { &mut named } else { &mut blanks }.push(record);
         }
         let Some(&first_blank) = blanks.first() else { continue };

@@ -34,6 +34,8 @@ pub struct Matching<'a> {
     pub values: &'a Values,
     /// The clusters of the entity that this one is within.
     pub parents: Option<&'a Clusters>,
+    /// Per record, whether it meets the entity's `where`, if there is one.
+    pub eligible: Option<&'a [bool]>,
     /// They must not contradict each other.
     pub decisions: &'a Standing<'a>,
     /// Sets of records that last night's links hold together, each in order.

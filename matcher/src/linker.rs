@@ -73,7 +73,7 @@ impl Linker<'_> {
         let weighed = if is_final { Vec::new() } else { self.repair(&mut draft)? };
         let mut reasons = self.reasons(&draft);
         if let Some(parents) = self.matching.parents.filter(|_| entity.assume_one) {
-            assume::place_blanks(parents, &self.constraints, &mut draft.labels, &mut reasons);
+            assume::place_blanks(parents, self.matching.eligible, &self.constraints, &mut draft.labels, &mut reasons);
         }
         let clusters = Clusters::from_labels(draft.labels.into_iter());
 

@@ -11,27 +11,45 @@ pub(crate) struct Scope {
     pub records: Vec<RecordIx>,
     /// With `within`, the parent cluster of each of those records.
     pub parents: Option<Cells>,
+    /// Per record, whether it meets the entity's `where`, if there is one.
+    eligible: Option<Vec<bool>>,
 }
 
 impl Scope {
     pub fn new(matching: &Matching, decided: &Decided) -> Self {
         let all = RecordIx::all(matching.table.len());
-        let Some(parents) = matching.parents else { return Self { records: all.collect(), parents: None } };
+        let (eligible, is_eligible) = (matching.eligible.map(<[bool]>::to_vec), |record: &RecordIx| {
+            matching.eligible.is_none_or(|own| own[*record])
+        });
+        let Some(parents) = matching.parents else {
+            return Self { records: all.filter(is_eligible).collect(), parents: None, eligible };
+        };
         let read: Vec<&Cells> =
             matching.entity.fields_matched().into_iter().map(|field| &matching.cleaned[field].cells).collect();
         let mut counts: Vec<bool> =
             all.clone().map(|record| read.iter().any(|cells| !cells.of(record).is_empty())).collect();
         decided.sets.iter().filter(|set| set.len() > 1).flatten().for_each(|&record| counts[record] = true);
-        let parent = |record: RecordIx| parents.of(record).filter(|_| counts[record]).map(|parent| parent.0);
+        let parent = |record: RecordIx| {
+            parents.of(record).filter(|_| counts[record] && is_eligible(&record)).map(|parent| parent.0)
+        };
         Self {
             records: all.clone().filter(|&record| parent(record).is_some()).collect(),
             parents: Some(all.map(parent).collect()),
+            eligible,
         }
     }
 
     /// These records in groups that can share a cluster, in order of their first records.
     fn split(&self, records: &[RecordIx]) -> Vec<Vec<RecordIx>> {
-        let Some(parents) = &self.parents else { return vec![records.to_vec()] };
+        let Some(parents) = &self.parents else {
+            return vec![
+                records
+                    .iter()
+                    .copied()
+                    .filter(|&record| self.eligible.as_ref().is_none_or(|own| own[record]))
+                    .collect(),
+            ];
+        };
         let groups = classes(records, &[parents]);
         let mut parts: Vec<_> =
             groups.iter().filter(|part| !parents.of(part[0]).is_empty()).map(<[_]>::to_vec).collect();
@@ -43,9 +61,10 @@ impl Scope {
     pub fn confine<'a>(&self, sets: impl Iterator<Item = &'a [RecordIx]>) -> Lists<RecordIx> {
         let mut groups = Lists::default();
         for set in sets.filter(|set| set.len() > 1) {
-            let is_whole = self.parents.as_ref().is_none_or(|parents| {
-                set.iter().all(|&record| !parents.of(record).is_empty() && parents.of(record) == parents.of(set[0]))
-            });
+            let is_whole = self.eligible.is_none()
+                && self.parents.as_ref().is_none_or(|parents| {
+                    set.iter().all(|&record| !parents.of(record).is_empty() && parents.of(record) == parents.of(set[0]))
+                });
             if is_whole {
                 groups.push(set.iter().copied());
             } else {

@@ -63,6 +63,12 @@ impl<'a> Subject<'a> {
         }
     }
 
+    /// Without the records that are not `eligible`.
+    pub fn among(mut self, eligible: Option<&[bool]>) -> Self {
+        self.records.retain(|&record| eligible.is_none_or(|own| own[record]));
+        self
+    }
+
     /// How many records the model can say something of.
     pub fn count(&self) -> usize {
         self.records.len()

@@ -1,5 +1,6 @@
 //! The nouns that every stage shares: columns of integers, tables of records, and what one run leaves for the next.
 
+mod attached;
 mod column;
 mod decision;
 mod derived;
@@ -11,12 +12,15 @@ mod table;
 mod texts;
 mod union_find;
 
+pub use attached::{AttachedRow, Tie};
 pub use column::{Cells, Column, ColumnBuilder};
 pub use decision::{Decision, Verdict};
 pub use derived::Derived;
 pub use index::{ClusterIx, FieldIx, IdIx, RecordIx, ValueIx};
 pub use lists::Lists;
-pub use results::{Change, ChangeKind, Clusters, EntityResult, GoldenTable, Rank, Reason, ReviewPair};
+pub use results::{
+    Change, ChangeKind, Clusters, EntityResult, ExportResult, GoldenTable, RankBasis, Reason, ReviewPair,
+};
 pub use state::{Departure, EntityState, Facts, Ledger, Mark, Past, SourceFacts, State, Status};
 pub use table::{RecordName, SourceTable, Table, merge_sorted};
 pub use texts::{Interner, Texts};

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::{ClusterIx, IdIx, Lists, RecordIx, Texts};
+use crate::{ClusterIx, IdIx, Lists, RecordIx, Texts, ValueIx};
 
 /// Clusters, numbered in the order of their first records.
 #[derive(Debug, Clone, Default)]
@@ -137,24 +137,29 @@ pub struct Change {
     pub record: Option<RecordIx>,
 }
 
-/// One thing that a golden table is ordered by, most first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Rank {
-    Sources,
-    Records,
-    Completeness,
+/// How a database can put a golden table in order. Ties go by ID.
+#[derive(Debug, Clone)]
+pub enum RankBasis {
+    /// By these of the counts that every cluster has, the most first.
+    Counts(Vec<&'static str>),
+    /// By each cluster's bytes.
+    Keys(Lists<u8>),
 }
 
-impl Rank {
-    pub const DEFAULT_ORDER: [Rank; 3] = [Self::Sources, Self::Records, Self::Completeness];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Sources => "sources",
-            Self::Records => "records",
-            Self::Completeness => "completeness",
-        }
+impl Default for RankBasis {
+    fn default() -> Self {
+        Self::Counts(Vec::new())
     }
+}
+
+/// Some rows and columns of a golden table.
+#[derive(Debug, Clone)]
+pub struct ExportResult {
+    pub name: String,
+    /// Each with its heading, and its name in the golden table.
+    pub columns: Vec<(String, String)>,
+    /// Per cluster.
+    pub included: Vec<bool>,
 }
 
 /// One row per cluster, in the order of the clusters.
@@ -163,8 +168,10 @@ pub struct GoldenTable {
     pub columns: Vec<String>,
     /// Row by row.
     pub cells: Texts,
-    /// For each cell, the records that gave its values.
-    pub origins: Lists<RecordIx>,
+    /// How many of the last columns are counts.
+    pub counts: usize,
+    /// For each cell, its cleaned values, each with the record that gave it.
+    pub origins: Lists<(RecordIx, ValueIx)>,
     /// How many sources each cluster has records from.
     pub sources: Vec<u32>,
     /// How many fields of each row have a value.
@@ -176,8 +183,14 @@ impl GoldenTable {
         self.cells_of(cluster).map(|at| self.cells.get(at))
     }
 
-    pub fn row_origins(&self, cluster: ClusterIx) -> impl ExactSizeIterator<Item = &[RecordIx]> + Clone {
+    pub fn row_origins(&self, cluster: ClusterIx) -> impl ExactSizeIterator<Item = &[(RecordIx, ValueIx)]> + Clone {
         self.cells_of(cluster).map(|at| self.origins.get(at))
+    }
+
+    /// The cleaned values in some columns of a row.
+    pub fn chosen(&self, cluster: ClusterIx, columns: std::ops::Range<usize>) -> impl Iterator<Item = ValueIx> {
+        let start = self.cells_of(cluster).start;
+        columns.flat_map(move |column| self.origins.get(start + column)).map(|&(_, value)| value)
     }
 
     fn cells_of(&self, cluster: ClusterIx) -> std::ops::Range<usize> {
@@ -195,7 +208,8 @@ pub struct EntityResult {
     /// Per cluster.
     pub ids: Vec<IdIx>,
     pub golden: GoldenTable,
-    pub rank_by: Vec<Rank>,
+    pub rank_by: RankBasis,
+    pub exports: Vec<ExportResult>,
     /// The clusters in order of rank.
     pub ranking: Vec<ClusterIx>,
     pub changes: Vec<Change>,

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use idemlink_fields::Notation;
 use serde::{Deserialize, Serialize};
 
-use crate::{IdIx, Reason, RecordName, Table, Texts};
+use crate::{AttachedRow, IdIx, Reason, RecordName, Table, Texts};
 
 /// The records, IDs and memories of the last run. The default is the state before the first.
 #[derive(Debug, Clone, Default)]
@@ -16,6 +16,7 @@ pub struct State {
     pub facts: Facts,
     /// Per entity, its trained model as JSON.
     pub models: BTreeMap<String, String>,
+    pub attached: BTreeMap<RecordName, AttachedRow>,
     /// Records whose values were erased, and which runs skip.
     pub forgotten: BTreeSet<RecordName>,
 }

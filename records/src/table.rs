@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::ops::Range;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::{Column, ColumnBuilder, FieldIx, RecordIx, Texts};
 
@@ -40,6 +40,12 @@ impl Serialize for RecordName {
     }
 }
 
+impl<'de> Deserialize<'de> for RecordName {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::parse(&String::deserialize(deserializer)?).ok_or_else(|| serde::de::Error::custom("a record has no name"))
+    }
+}
+
 /// The records of one source.
 #[derive(Debug, Clone, Default)]
 pub struct SourceTable {
@@ -67,14 +73,11 @@ impl SourceTable {
         cell.iter().map(|value| values.get(value.index()))
     }
 
-    /// Without the records that have these ids.
-    pub fn without(self, is_gone: impl Fn(&str) -> bool) -> SourceTable {
-        let rows: Vec<usize> = (0..self.len()).filter(|&row| !is_gone(self.ids.get(row))).collect();
-        if rows.len() == self.len() {
-            return self;
-        }
+    /// Just the rows that are wanted.
+    pub fn select(&self, is_wanted: impl Fn(usize) -> bool) -> SourceTable {
+        let rows: Vec<usize> = (0..self.len()).filter(|&row| is_wanted(row)).collect();
         let columns = self.columns.iter().map(|column| Some(column.as_ref()?.select(rows.iter().copied()))).collect();
-        SourceTable { ids: rows.iter().map(|&row| self.ids.get(row)).collect(), columns, name: self.name }
+        SourceTable { name: self.name.clone(), ids: rows.iter().map(|&row| self.ids.get(row)).collect(), columns }
     }
 
     /// These records, and those of `older` whose id is not among them.

@@ -5,10 +5,17 @@ use idemlink_records::FieldIx;
 
 use crate::Field;
 
-/// A field, or a key of it, or a key of that.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Base {
+    Field(FieldIx),
+    /// A record's cluster of the earlier entity with this position and name.
+    Entity(usize, String),
+}
+
+/// A field, or a key of it, or a key of that; or an entity.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Value {
-    pub field: FieldIx,
+    pub base: Base,
     /// Innermost first.
     pub keys: Vec<Key>,
 }
@@ -61,15 +68,38 @@ pub enum Condition {
 
 impl Value {
     pub fn of(field: FieldIx) -> Self {
-        Self { field, keys: Vec::new() }
+        Self { base: Base::Field(field), keys: Vec::new() }
+    }
+
+    pub fn of_entity(at: usize, name: &str) -> Self {
+        Self { base: Base::Entity(at, name.to_owned()), keys: Vec::new() }
+    }
+
+    pub fn field(&self) -> Option<FieldIx> {
+        match self.base {
+            Base::Field(field) => Some(field),
+            Base::Entity(..) => None,
+        }
+    }
+
+    pub fn entity(&self) -> Option<usize> {
+        match self.base {
+            Base::Field(_) => None,
+            Base::Entity(at, _) => Some(at),
+        }
     }
 
     pub fn kind(&self, fields: &[Field]) -> FieldType {
-        self.keys.iter().fold(fields[self.field].kind(), |kind, key| key.output(kind))
+        let base = self.field().map_or(FieldType::Exact, |field| fields[field].kind());
+        self.keys.iter().fold(base, |kind, key| key.output(kind))
     }
 
     pub fn describe(&self, fields: &[Field]) -> String {
-        self.keys.iter().fold(fields[self.field].name.clone(), |inner, key| match key {
+        let base = match &self.base {
+            Base::Field(field) => &fields[*field].name,
+            Base::Entity(_, name) => name,
+        };
+        self.keys.iter().fold(base.clone(), |inner, key| match key {
             Key::MatchCode(number) => format!("match_code({inner}, {number})"),
             Key::Prefix(length) => format!("prefix({inner}, {length})"),
             _ => format!("{}({inner})", key.name()),

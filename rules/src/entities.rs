@@ -2,15 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use idemlink_records::{FieldIx, Rank, Reason};
+use idemlink_records::{FieldIx, Reason};
 
+use crate::filter_parser::{self, Filters};
 use crate::toml_walk::{Keys, Node};
-use crate::{Condition, Field, GoldenColumn, ModelSettings, Problem, Span, condition_parser, fields, golden, model};
+use crate::{
+    Condition, Field, GoldenColumn, ModelSettings, Problem, RankBy, Source, Span, Value, Where, condition_parser,
+    fields, golden, model, ranking,
+};
 
 /// The output tables that stand beside those of the entities.
-const TABLE_NAMES: [&str; 4] = ["contributing", "changes", "old_ids", "review"];
+pub(crate) const TABLE_NAMES: [&str; 4] = ["contributing", "changes", "old_ids", "review"];
 
-const KEYS: [&str; 12] = [
+const KEYS: [&str; 13] = [
     "match",
     "never",
     "review",
@@ -20,6 +24,7 @@ const KEYS: [&str; 12] = [
     "assume_one",
     "keep_prior_links",
     "model",
+    "where",
     "id_prefix",
     "golden",
     "rank_by",
@@ -61,7 +66,11 @@ pub struct Entity {
     /// There where a rule reads `probability`.
     pub model: Option<ModelSettings>,
     pub golden: Vec<GoldenColumn>,
-    pub rank_by: Vec<Rank>,
+    pub rank_by: Vec<RankBy>,
+    /// Other records get no ID of this entity.
+    pub filter: Option<Where>,
+    /// Per entity before this one, the fields that decide its clusters.
+    read_by_earlier: Vec<BTreeSet<FieldIx>>,
 }
 
 impl Entity {
@@ -74,15 +83,37 @@ impl Entity {
         self.matches.iter().flat_map(|rule| self.fields_of(&rule.condition)).collect()
     }
 
+    /// The earlier entities that its conditions read, each once.
+    pub fn entity_values(&self) -> BTreeSet<&Value> {
+        self.conditions().flat_map(Condition::values).filter(|value| value.entity().is_some()).collect()
+    }
+
+    /// The columns of its golden table.
+    pub fn golden_header(&self, all: &[Entity]) -> Vec<String> {
+        let ids = [self]
+            .into_iter()
+            .chain(self.within.map(|parent| &all[parent]))
+            .map(|entity| format!("{}_id", entity.name));
+        let counts = ["rank", "records", "sources"].map(String::from);
+        ids.chain(counts).chain(self.golden.iter().flat_map(GoldenColumn::headings)).collect()
+    }
+
+    /// The cells of a golden row that the column at this position fills.
+    pub fn golden_span(&self, column: usize) -> std::ops::Range<usize> {
+        let start = self.golden[..column].iter().map(GoldenColumn::width).sum();
+        start..start + self.golden[column].width()
+    }
+
     /// Whether its clusters depend on the model, and not just its review queue.
     pub fn model_decides(&self) -> bool {
         self.matches.iter().chain(&self.nevers).any(|rule| rule.condition.reads_model())
     }
 
-    /// The fields that one of its conditions reads, itself or through the model.
+    /// The fields that one of its conditions reads, itself or through the model or an earlier entity.
     pub fn fields_of(&self, condition: &Condition) -> Vec<FieldIx> {
         let modelled = self.model.iter().filter(|_| condition.reads_model()).flat_map(|model| &model.fields);
-        condition.values().map(|value| value.field).chain(modelled.copied()).collect()
+        let inherited = condition.values().filter_map(Value::entity).flat_map(|earlier| &self.read_by_earlier[earlier]);
+        condition.values().filter_map(Value::field).chain(modelled.chain(inherited).copied()).collect()
     }
 
     /// The fields that decide the clusters. A change in one of them is an edit.
@@ -90,6 +121,7 @@ impl Entity {
         let mut read = self.fields_matched();
         let others = self.nevers.iter().map(|rule| &rule.condition).chain(&self.block);
         read.extend(others.flat_map(|condition| self.fields_of(condition)));
+        read.extend(self.filter.iter().flat_map(Where::fields));
         if let Some(OnePer::Field(field)) = self.one_per {
             read.insert(field);
         }
@@ -97,7 +129,12 @@ impl Entity {
     }
 }
 
-pub(crate) fn parse(node: &Node, fields: &[Field]) -> Result<Vec<Entity>, Problem> {
+pub(crate) fn parse(
+    node: &Node,
+    fields: &[Field],
+    sources: &[&str],
+    attached: &[Source],
+) -> Result<Vec<Entity>, Problem> {
     let ordered = parents_first(node)?;
     let names: Vec<&str> = ordered.iter().map(|(node, _)| node.key).collect();
     let parents = ordered.iter().map(|(_, keys)| keys.read("within", Node::name)).collect::<Result<Vec<_>, _>>()?;
@@ -107,7 +144,11 @@ pub(crate) fn parse(node: &Node, fields: &[Field]) -> Result<Vec<Entity>, Proble
         .map(|(node, keys)| entity(node, keys, fields, &names, is_parent(node)))
         .collect::<Result<Vec<_>, _>>()?;
     for (at, (_, keys)) in ordered.iter().enumerate() {
-        entities[at].golden = golden::parse(keys.get("golden"), at, fields, &entities)?;
+        entities[at].golden = golden::parse(keys.get("golden"), fields, &golden::counts(at, &entities, attached))?;
+        entities[at].rank_by = ranking::parse(keys.get("rank_by"), fields, &golden::counts(at, &entities, attached))?;
+        entities[at].filter =
+            keys.read("where", |node| filter_parser::parse(node, fields, Filters { sources, counts: None }))?;
+        entities[at].read_by_earlier = entities[..at].iter().map(Entity::fields_read).collect();
     }
     check_names(&ordered, &entities, fields)?;
     Ok(entities)
@@ -145,10 +186,11 @@ fn parents_first<'a>(node: &Node<'a>) -> Result<Vec<(Node<'a>, Keys<'a>)>, Probl
 
 fn entity(node: &Node, keys: &Keys, fields: &[Field], names: &[&str], is_parent: bool) -> Result<Entity, Problem> {
     let name = node.identifier("an entity")?;
+    let earlier = &names[..names.iter().position(|&own| own == node.key).unwrap_or(0)];
     let rules = |key: &str| -> Result<Vec<Rule>, Problem> {
         let Some(table) = keys.get(key) else { return Ok(Vec::new()) };
         let named = |_| table.expected("a table of named rules").help(format!("as in: {key}.my_rule = \"same(…)\""));
-        table.entries().map_err(named)?.iter().map(|entry| rule(entry, fields)).collect()
+        table.entries().map_err(named)?.iter().map(|entry| rule(entry, fields, earlier)).collect()
     };
     let matches = rules("match")?;
     if matches.is_empty() || matches.len() >= usize::from(u16::MAX) {
@@ -161,11 +203,7 @@ fn entity(node: &Node, keys: &Keys, fields: &[Field], names: &[&str], is_parent:
             .help("it places a record in its parent's only cluster, so name the parent entity")),
         assume => Ok(assume),
     })?;
-    let mut blocks = keys.list("block", |item| block(item, fields))?;
-    let mut rank_by =
-        keys.list("rank_by", |item| item.choice("ranking", &Rank::DEFAULT_ORDER.map(|rank| (rank.name(), rank))))?;
-    let mut ranked = BTreeSet::new();
-    rank_by.retain(|rank| ranked.insert(rank.name()));
+    let mut blocks = keys.list("block", |item| block(item, fields, earlier))?;
     let mut entity = Entity {
         id_prefix: keys
             .read("id_prefix", id_prefix)?
@@ -181,7 +219,9 @@ fn entity(node: &Node, keys: &Keys, fields: &[Field], names: &[&str], is_parent:
         keep_prior_links: keys.read("keep_prior_links", prior_links)?.flatten(),
         model: None,
         golden: Vec::new(),
-        rank_by: if keys.get("rank_by").is_some() { rank_by } else { Rank::DEFAULT_ORDER.to_vec() },
+        rank_by: Vec::new(),
+        filter: None,
+        read_by_earlier: Vec::new(),
     };
     let settings = model::parse(keys.get("model"), fields, is_parent)?;
     let one_per_source = entity.one_per == Some(OnePer::Source);
@@ -190,15 +230,15 @@ fn entity(node: &Node, keys: &Keys, fields: &[Field], names: &[&str], is_parent:
     Ok(entity)
 }
 
-fn block(node: &Node, fields: &[Field]) -> Result<Condition, Problem> {
-    let condition = condition_parser::parse(node, fields)?;
+fn block(node: &Node, fields: &[Field], earlier: &[&str]) -> Result<Condition, Problem> {
+    let condition = condition_parser::parse(node, fields, earlier)?;
     if condition.reads_model() {
         return Err(node.problem("`block` cannot read `probability`").help("it says which pairs the model may score"));
     }
     Ok(condition)
 }
 
-fn rule(node: &Node, fields: &[Field]) -> Result<Rule, Problem> {
+fn rule(node: &Node, fields: &[Field], earlier: &[&str]) -> Result<Rule, Problem> {
     if KEYS.contains(&node.key) && node.text().is_ok_and(|text| !text.contains('('))
         || node.is_bool()
         || node.is_table()
@@ -213,7 +253,7 @@ fn rule(node: &Node, fields: &[Field]) -> Result<Rule, Problem> {
         return Err(Problem::new(&node.key_span, format!("`{}` cannot be the name of a rule", node.key))
             .help("the outputs use it for links that no rule made; choose another name"));
     }
-    Ok(Rule { name: node.key.to_owned(), condition: condition_parser::parse(node, fields)? })
+    Ok(Rule { name: node.key.to_owned(), condition: condition_parser::parse(node, fields, earlier)? })
 }
 
 fn prior_links(node: &Node) -> Result<Option<PriorLinks>, Problem> {
@@ -270,8 +310,9 @@ fn check_names(ordered: &[(Node, Keys)], entities: &[Entity], fields: &[Field]) 
     }
     for entity in entities {
         let mut columns = columns.clone();
-        for column in &entity.golden[fields.len()..] {
-            claim(&mut columns, &column.name, &column.span, "column")?;
+        for (at, column) in entity.golden.iter().enumerate() {
+            let mut added = column.headings().into_iter().filter(|name| at >= fields.len() || *name != column.name);
+            added.try_for_each(|name| claim(&mut columns, &name, &column.span, "column"))?;
         }
     }
     Ok(())

@@ -12,7 +12,7 @@ pub type Span = std::ops::Range<usize>;
 #[derive(Debug, Clone)]
 pub struct Problem {
     span: Span,
-    message: String,
+    pub message: String,
     help: Option<String>,
 }
 

@@ -4,9 +4,11 @@ use idemlink_fields::FieldType;
 use idemlink_records::FieldIx;
 
 use crate::toml_walk::Node;
-use crate::{Entity, Field, Problem, Span, fields};
+use crate::{Count, Entity, Field, Problem, Source, Span, fields};
 
-const STRATEGIES: [&str; 9] = ["most_common", "first", "longest", "newest", "min", "max", "all", "with", "count"];
+const MOST_TOP: usize = 20;
+const STRATEGIES: [&str; 10] =
+    ["most_common", "first", "longest", "newest", "min", "max", "all", "top", "with", "count"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Strategy {
@@ -18,10 +20,11 @@ pub enum Strategy {
     Min,
     Max,
     All,
+    /// The first few of `All`, each in a column of its own.
+    Top(usize),
     /// From the records that have the value chosen for this field.
     With(FieldIx),
-    /// How many clusters of the entity at this position are inside.
-    Count(usize),
+    Count(Count),
 }
 
 /// The first columns are the fields, in their order. Any further ones are counts.
@@ -32,11 +35,39 @@ pub struct GoldenColumn {
     pub strategy: Strategy,
 }
 
+impl GoldenColumn {
+    pub fn width(&self) -> usize {
+        if let Strategy::Top(count) = self.strategy { count } else { 1 }
+    }
+
+    pub fn headings(&self) -> Vec<String> {
+        match self.strategy {
+            Strategy::Top(count) => (1..=count).map(|number| format!("{}_{number}", self.name)).collect(),
+            _ => vec![self.name.clone()],
+        }
+    }
+}
+
+/// The counts that the clusters of an entity have, by the names that a rule file may use.
+pub(crate) fn counts(own: usize, entities: &[Entity], attached: &[Source]) -> Vec<(String, Count)> {
+    let plain = [("sources", Count::Sources), ("records", Count::Records), ("completeness", Count::Completeness)];
+    let is_inside = |&child: &usize| {
+        std::iter::successors(entities[child].within, |&parent| entities[parent].within).any(|parent| parent == own)
+    };
+    let inside = (0..entities.len()).filter(is_inside).map(|child| (&entities[child].name, Count::Inside(child)));
+    let rows = attached.iter().enumerate().map(|(at, source)| (&source.name, Count::Attached(at)));
+    let columns = entities[own].golden.iter().filter_map(|column| match column.strategy {
+        Strategy::Count(count) => Some((column.name.clone(), count)),
+        _ => None,
+    });
+    let counted = inside.chain(rows).map(|(name, count)| (format!("count({name})"), count));
+    plain.into_iter().map(|(name, count)| (name.to_owned(), count)).chain(counted).chain(columns).collect()
+}
+
 pub(crate) fn parse(
     node: Option<&Node>,
-    own: usize,
     fields: &[Field],
-    entities: &[Entity],
+    counts: &[(String, Count)],
 ) -> Result<Vec<GoldenColumn>, Problem> {
     let default = |field: &Field| GoldenColumn {
         name: field.name.clone(),
@@ -45,7 +76,7 @@ pub(crate) fn parse(
     };
     let mut columns: Vec<GoldenColumn> = fields.iter().map(default).collect();
     for entry in node.map(Node::entries).transpose()?.unwrap_or_default() {
-        let strategy = strategy(&entry, own, fields, entities)?;
+        let strategy = strategy(&entry, fields, counts)?;
         let column = GoldenColumn { name: entry.identifier("a column")?, span: entry.span.clone(), strategy };
         match strategy {
             Strategy::Count(_) => columns.push(column),
@@ -65,7 +96,7 @@ pub(crate) fn parse(
     Ok(columns)
 }
 
-fn strategy(node: &Node, own: usize, fields: &[Field], entities: &[Entity]) -> Result<Strategy, Problem> {
+fn strategy(node: &Node, fields: &[Field], counts: &[(String, Count)]) -> Result<Strategy, Problem> {
     let text = node.text()?.trim();
     let call = text.strip_suffix(')').and_then(|open| open.split_once('('));
     let (name, argument) = call.map_or((text, None), |(name, argument)| (name.trim(), Some(argument.trim())));
@@ -86,7 +117,13 @@ fn strategy(node: &Node, own: usize, fields: &[Field], entities: &[Entity]) -> R
                     .help("name a date or a number"));
             }
         },
-        ("count", Some(child)) => Strategy::Count(counted(node, child, own, entities)?),
+        ("count", Some(name)) => Strategy::Count(counted(node, name, counts)?),
+        ("top", count) => {
+            let count = count.and_then(|count| count.parse().ok()).filter(|count| (1..=MOST_TOP).contains(count));
+            Strategy::Top(count.ok_or_else(|| {
+                node.problem(format!("`top` needs a number from 1 to {MOST_TOP}")).help("as in: top(3)")
+            })?)
+        }
         ("with" | "newest" | "count", None) => return Err(node.problem(format!("`{name}` needs a name in brackets"))),
         (known, Some(_)) if STRATEGIES.contains(&known) => {
             return Err(node.problem(format!("`{name}` takes no brackets")));
@@ -95,12 +132,13 @@ fn strategy(node: &Node, own: usize, fields: &[Field], entities: &[Entity]) -> R
     })
 }
 
-fn counted(node: &Node, name: &str, own: usize, entities: &[Entity]) -> Result<usize, Problem> {
-    let unknown = || Problem::unknown(&node.span, "entity", name, entities.iter().map(|entity| entity.name.as_str()));
-    let child = entities.iter().position(|entity| entity.name == name).ok_or_else(unknown)?;
-    if std::iter::successors(entities[child].within, |&parent| entities[parent].within).any(|parent| parent == own) {
-        return Ok(child);
-    }
-    let parent = &entities[own].name;
-    Err(node.problem(format!("`{name}` is not within `{parent}`")).help(format!("give it: within = \"{parent}\"")))
+fn counted(node: &Node, name: &str, counts: &[(String, Count)]) -> Result<Count, Problem> {
+    let known = counts.iter().filter_map(|(own, count)| Some((own.strip_prefix("count(")?.strip_suffix(')')?, *count)));
+    known.clone().find(|&(own, _)| own == name).map(|(_, count)| count).ok_or_else(|| {
+        let problem = node.problem(format!("`{name}` is neither an entity within this one nor an attached source"));
+        match known.clone().next() {
+            Some(_) => problem.help(crate::suggestion(name, known.map(|(own, _)| own))),
+            None => problem.help("give an entity `within`, or a source `attach`"),
+        }
+    })
 }

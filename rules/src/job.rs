@@ -1,5 +1,7 @@
 //! `[job]`: where results go, and what makes a run look like an accident.
 
+use toml::de::{DeTable, DeValue};
+
 use crate::toml_walk::Node;
 use crate::{Problem, Span};
 
@@ -11,6 +13,8 @@ pub struct Job {
     pub format: Option<&'static str>,
     /// New files get the system's usual permissions, and are not kept to their owner.
     pub shared_files: bool,
+    /// The URL that is told of a run that fails.
+    pub notify: Option<Template>,
     pub guards: Guards,
 }
 
@@ -96,16 +100,28 @@ impl Template {
 
 pub(crate) fn parse(node: Option<&Node>) -> Result<Job, Problem> {
     let Some(node) = node else { return Ok(Job::default()) };
-    let keys = node.table(&["store", "output", "format", "shared_files", "guards"])?;
+    let keys = node.table(&["store", "output", "format", "shared_files", "notify", "guards"])?;
     Ok(Job {
         store: keys.read("store", Template::parse)?,
         output: keys.read("output", Template::parse)?,
-        format: keys.read("format", |node| {
-            node.choice("format", &["csv", "parquet", "xlsx", "jsonl"].map(|name| (name, name)))
-        })?,
+        format: keys.read("format", format)?,
+        notify: keys.read("notify", Template::parse)?,
         shared_files: keys.read("shared_files", Node::flag)?.unwrap_or(false),
         guards: keys.read("guards", guards)?.unwrap_or_default(),
     })
+}
+
+pub(crate) fn format(node: &Node) -> Result<&'static str, Problem> {
+    node.choice("format", &["csv", "parquet", "xlsx", "jsonl"].map(|name| (name, name)))
+}
+
+/// A rule file's `notify`, whatever else is wrong with the file. Lines that are no valid TOML are passed over.
+pub fn webhook_of(text: &str) -> Option<Template> {
+    let document = toml::Spanned::new(0..0, DeValue::Table(DeTable::parse_recoverable(text).0.into_inner()));
+    fn entry<'a>(node: Node<'a>, key: &str) -> Option<Node<'a>> {
+        node.entries().ok()?.into_iter().find(|entry| entry.key == key)
+    }
+    Template::parse(&entry(entry(Node::root(&document, text), "job")?, "notify")?).ok()
 }
 
 fn guards(node: &Node) -> Result<Guards, Problem> {

@@ -5,11 +5,16 @@ mod condition_parser;
 mod entities;
 mod error;
 mod examples;
+mod exports;
 mod fields;
+mod filter;
+mod filter_parser;
 mod golden;
 mod job;
 mod level;
 mod model;
+mod ranking;
+mod scanner;
 mod sources;
 mod toml_walk;
 
@@ -17,17 +22,23 @@ use std::path::{Path, PathBuf};
 
 use idemlink_records::FieldIx;
 
-pub use condition::{Bar, Condition, EditKind, Measure, Test, Value};
+pub use condition::{Bar, Base, Condition, EditKind, Measure, Test, Value};
 pub use entities::{Entity, OnePer, PriorLinks, Rule};
 pub use error::{Problem, RuleError, Span, nearest, suggestion};
 pub use examples::Example;
+pub use exports::Export;
 pub use fields::{Crowding, Field};
+pub use filter::{Comparison, Count, Filter, Operand, Where};
 pub use golden::{GoldenColumn, Strategy};
-pub use job::{Guards, Job, Template};
+pub use job::{Guards, Job, Template, webhook_of};
 pub use level::Level;
 pub use model::{ModelSettings, Pin};
+pub use ranking::{RankBy, Ranked};
 pub use sources::{Mode, Named, Origin, Part, Source};
 use toml_walk::Node;
+
+/// The JSON Schema of a rule file, for editors.
+pub const SCHEMA: &str = include_str!("../schema.json");
 
 /// A rule file that has been checked.
 #[derive(Debug, Clone)]
@@ -35,9 +46,12 @@ pub struct Rules {
     pub job: Job,
     /// Most trusted first.
     pub sources: Vec<Source>,
+    /// The sources whose rows carry IDs, and are no records.
+    pub attached: Vec<Source>,
     pub fields: Vec<Field>,
     /// In the file's order, but with every parent before its children.
     pub entities: Vec<Entity>,
+    pub exports: Vec<Export>,
     pub examples: Vec<Example>,
     path: PathBuf,
     shown: String,
@@ -52,15 +66,28 @@ impl Rules {
 
     fn from_text(text: &str, shown: &str, path: &Path) -> Result<Self, Problem> {
         let document = toml_walk::parse(text)?;
-        let top = Node::root(&document, text).table(&["job", "sources", "fields", "entities", "examples"])?;
+        let top =
+            Node::root(&document, text).table(&["job", "sources", "fields", "entities", "exports", "examples"])?;
         let fields = fields::parse(top.require("fields", "[fields]\nlast_name = \"surname\"")?)?;
         let sources = top.get("sources").map(|node| sources::parse(node, &fields)).transpose()?.unwrap_or_default();
         let example = "[entities.person.match]\nsame_name = \"same(last_name)\"";
-        let entities = entities::parse(top.require("entities", example)?, &fields)?;
+        let (attached, sources): (Vec<Source>, Vec<Source>) =
+            sources.into_iter().partition(|source| !source.attach.is_empty());
+        let names: Vec<&str> = sources.iter().chain(&attached).map(|source| source.name.as_str()).collect();
+        let entities = entities::parse(top.require("entities", example)?, &fields, &names, &attached)?;
+        let entity_names = entities.iter().map(|entity| entity.name.as_str());
+        let mut named = attached.iter().flat_map(|source| &source.attach).map(|(entity, _)| entity);
+        if let Some(unknown) = named.find(|named| entity_names.clone().all(|name| name != named.name)) {
+            return Err(Problem::unknown(&unknown.span, "entity", &unknown.name, entity_names));
+        }
+        let known = exports::Known { fields: &fields, entities: &entities, attached: &attached, sources: &names };
+        let exports = top.read("exports", |node| exports::parse(node, &known))?.unwrap_or_default();
         let examples = top.get("examples").map(|node| examples::parse(node, &fields, &entities)).transpose()?;
         Ok(Self {
             job: job::parse(top.get("job"))?,
             sources,
+            attached,
+            exports,
             fields,
             entities,
             examples: examples.unwrap_or_default(),
@@ -92,7 +119,20 @@ impl Rules {
     }
 
     pub fn source(&self, name: &str) -> Option<&Source> {
-        self.sources.iter().find(|source| source.name == name)
+        self.all_sources().find(|source| source.name == name)
+    }
+
+    /// Those of records, and then the attached ones.
+    pub fn all_sources(&self) -> impl Iterator<Item = &Source> {
+        self.sources.iter().chain(&self.attached)
+    }
+
+    /// Every `where`.
+    pub fn filters(&self) -> impl Iterator<Item = &Where> {
+        let of_sources = self.all_sources().map(|source| &source.filter);
+        let others =
+            self.entities.iter().map(|entity| &entity.filter).chain(self.exports.iter().map(|export| &export.filter));
+        of_sources.chain(others).flatten()
     }
 
     pub fn entity(&self, name: &str) -> Option<&Entity> {

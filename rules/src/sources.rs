@@ -1,10 +1,15 @@
 //! `[sources]`: where records come from, and which columns make each field.
 
+use std::time::Duration;
+
 use idemlink_fields::{DateOrder, FieldType};
 use idemlink_records::FieldIx;
 
+use crate::filter_parser::{self, Filters};
 use crate::toml_walk::{Keys, Node};
-use crate::{Field, Problem, Span, Template, fields};
+use crate::{Field, Problem, Span, Template, Where, fields};
+
+const ATTACH_EXAMPLE: &str = "as in: attach = { household = \"household_id\" }";
 
 /// A name in the rule file that only the data can prove right.
 #[derive(Debug, Clone)]
@@ -69,6 +74,21 @@ pub struct Source {
     pub encoding: Option<Named>,
     pub header_row: Option<usize>,
     pub date_order: Option<DateOrder>,
+    /// Other rows are no records.
+    pub filter: Option<Where>,
+    /// Also as typed.
+    pub max_age: Option<(Duration, String)>,
+    /// Each entity whose IDs its rows carry, with their column. With any, they are no records.
+    pub attach: Vec<(Named, Named)>,
+    /// Each column of values that may not be golden, with their field.
+    pub rejects: Vec<(FieldIx, Named)>,
+}
+
+impl Source {
+    /// Those of `attach`, and then those of `rejects`.
+    pub fn extra_columns(&self) -> impl Iterator<Item = &Named> {
+        self.attach.iter().map(|(_, column)| column).chain(self.rejects.iter().map(|(_, column)| column))
+    }
 }
 
 pub(crate) fn parse(node: &Node, fields: &[Field]) -> Result<Vec<Source>, Problem> {
@@ -97,6 +117,10 @@ fn source(node: &Node, fields: &[Field]) -> Result<Source, Problem> {
         "encoding",
         "header_row",
         "date_order",
+        "where",
+        "max_age",
+        "attach",
+        "rejects",
     ])?;
     let mut columns = vec![None; fields.len()];
     for entry in keys.read("columns", Node::entries)?.unwrap_or_default() {
@@ -104,10 +128,23 @@ fn source(node: &Node, fields: &[Field]) -> Result<Source, Problem> {
         columns[field] = Some(entry.items().iter().map(|item| part(item, field, fields)).collect::<Result<_, _>>()?);
     }
     let modes = [("snapshot", Mode::Snapshot), ("upsert", Mode::Upsert)];
+    let (origin, attach) = (origin(&keys)?, keys.read("attach", attach)?.unwrap_or_default());
+    if let Some(stray) = keys.get("rejects").filter(|_| attach.is_empty()) {
+        return Err(Problem::new(&stray.key_span, "`rejects` needs `attach`").help(ATTACH_EXAMPLE));
+    }
+    if let Some(stray) = keys.get("max_age").filter(|_| !matches!(origin, Origin::Files(_))) {
+        return Err(Problem::new(&stray.key_span, "only a file has an age")
+            .help("remove `max_age`, or give the source a `path`"));
+    }
     Ok(Source {
         name: node.key.to_owned(),
         span: node.key_span.clone(),
-        origin: origin(&keys)?,
+        origin,
+        filter: keys
+            .read("where", |own| filter_parser::parse(own, fields, Filters { sources: &[node.key], counts: None }))?,
+        max_age: keys.read("max_age", max_age)?,
+        attach,
+        rejects: keys.read("rejects", |table| rejects(table, fields))?.unwrap_or_default(),
         id: keys.list("id", Node::name)?,
         mode: keys.read("mode", |mode| mode.choice("mode", &modes))?.unwrap_or_default(),
         columns,
@@ -117,6 +154,30 @@ fn source(node: &Node, fields: &[Field]) -> Result<Source, Problem> {
         header_row: keys.read("header_row", |row| row.count(1))?.map(|row| row as usize),
         date_order: keys.read("date_order", date_order)?,
     })
+}
+
+fn attach(node: &Node) -> Result<Vec<(Named, Named)>, Problem> {
+    let entries = node.entries().ok().filter(|entries| !entries.is_empty());
+    let entries = entries.ok_or_else(|| node.expected("a table from an entity to a column").help(ATTACH_EXAMPLE))?;
+    entries
+        .iter()
+        .map(|entry| Ok((Named { name: entry.key.to_owned(), span: entry.key_span.clone() }, entry.name()?)))
+        .collect()
+}
+
+fn rejects(node: &Node, fields: &[Field]) -> Result<Vec<(FieldIx, Named)>, Problem> {
+    let entries = node.entries().map_err(|problem| problem.help("as in: rejects = { phone = \"wrong_number\" }"))?;
+    let columns = entries.iter().flat_map(Node::items);
+    columns.map(|item| Ok((fields::find(fields, item.key, &item.key_span)?, item.name()?))).collect()
+}
+
+fn max_age(node: &Node) -> Result<(Duration, String), Problem> {
+    let typed = node.literal()?.trim();
+    let length =
+        typed.parse::<jiff::Span>().and_then(|span| span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()));
+    let length =
+        length.ok().filter(|length| length.is_positive()).map(|length| (length.unsigned_abs(), typed.to_owned()));
+    length.ok_or_else(|| node.expected("a length of time, such as \"26h\" or \"8 days\""))
 }
 
 fn origin(keys: &Keys) -> Result<Origin, Problem> {

@@ -4,7 +4,7 @@ use idemlink_records::{ChangeKind, EntityResult, EntityState, RecordName, Review
 
 use crate::backend::{Access, Backend, Cell, Shape};
 use crate::layout::Layout;
-use crate::{Fault, Snapshot, Store, StoreError, erasure, id_rows, models, record_rows, views};
+use crate::{Fault, Snapshot, Store, StoreError, attached_rows, erasure, id_rows, models, record_rows, views};
 
 const RUNS: Shape = Shape { name: "idemlink_runs", columns: &["run", "time", "summary", "published"], key: 1 };
 const PASTS: Shape = Shape { name: "idemlink_past", columns: &["entity", "source", "record_id", "past"], key: 3 };
@@ -61,6 +61,7 @@ impl Commit<'_> {
         }
         self.save_changes(database)?;
         self.save_review(database)?;
+        attached_rows::save(database, &stored.state.attached, &state.attached)?;
         models::save(database, &state.models, self.time)?;
         for record in state.forgotten.difference(&stored.state.forgotten) {
             erasure::erase(database, record, self.time)?;

@@ -33,10 +33,15 @@ pub(crate) fn erase(database: &mut dyn Backend, record: &RecordName, time: &str)
         Ok((row.number(0)?, serde_json::from_str::<Value>(row.required(1)?)?))
     })?;
     for (run, mut summary) in runs {
-        let sources = summary["sources"].as_array_mut().into_iter().flatten();
+        let sources = summary
+            .as_object_mut()
+            .into_iter()
+            .flat_map(|all| all.values_mut())
+            .filter_map(Value::as_array_mut)
+            .flatten();
         let fields = sources
-            .filter(|source| source["name"] == record.source)
-            .filter_map(|source| source["fields"].as_array_mut());
+            .filter(|source| source.get("name").is_some_and(|name| *name == record.source))
+            .filter_map(|source| source.get_mut("fields")?.as_array_mut());
         fields.flatten().for_each(|field| field["unreadable_examples"] = Value::Array(Vec::new()));
         database.execute(
             "UPDATE idemlink_runs SET summary = $1 WHERE run = $2",

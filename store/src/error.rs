@@ -43,6 +43,12 @@ impl From<sqlx::Error> for Fault {
         }
         let Some(reported) = error.as_database_error() else { return Self::Database(error.to_string()) };
         match reported.code().as_deref() {
+            // PostgreSQL's: a lost connection, a deadlock, too many clients, and a server that stops or starts.
+            Some(code)
+                if code.len() == 5 && ["08", "40", "53300", "57P"].iter().any(|start| code.starts_with(start)) =>
+            {
+                Self::Unreachable(reported.message().to_owned())
+            }
             Some(SQLITE_NOTADB) => Self::Foreign,
             Some(SQLITE_CORRUPT) => Self::Damaged(reported.message().to_owned()),
             _ => Self::Database(reported.message().to_owned()),

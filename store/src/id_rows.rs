@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use idemlink_records::{ChangeKind, ClusterIx, EntityResult, EntityState, IdIx, Ledger, RecordIx, State, Status};
+use idemlink_records::{
+    ChangeKind, ClusterIx, EntityResult, EntityState, IdIx, Ledger, RankBasis, RecordIx, State, Status, ValueIx,
+};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::Fault;
@@ -27,6 +29,8 @@ const IDS: Shape = Shape {
         "golden",
         "members",
         "origins",
+        "rank_key",
+        "exports",
     ],
     key: 2,
 };
@@ -53,13 +57,13 @@ fn digest(cells: &[Cell]) -> i64 {
 }
 
 /// The cells from `parent_id` on.
-fn golden_cells(state: &State, result: &EntityResult, cluster: ClusterIx) -> [Cell; 7] {
+fn golden_cells(state: &State, result: &EntityResult, cluster: ClusterIx) -> [Cell; 9] {
     if cluster.index().is_multiple_of(CLUSTERS_PER_WARMING) {
         let records = result.clusters.members_from(cluster.index(), CLUSTERS_PER_WARMING);
         state.table.rows_of(&records).for_each(|(source, rows)| source.ids.warm(rows));
     }
     let (members, golden) = (result.clusters.members(cluster), &result.golden);
-    let place = |record: &RecordIx| members.partition_point(|member| member < record);
+    let place = |(record, _): &(RecordIx, ValueIx)| members.partition_point(|member| member < record);
     [
         result.parent.and_then(|parent| state.entities[parent].id_of(members[0].index())).into(),
         members.len().into(),
@@ -68,6 +72,13 @@ fn golden_cells(state: &State, result: &EntityResult, cluster: ClusterIx) -> [Ce
         array(golden.row(cluster).map(|text| (!text.is_empty()).then_some(text))).into(),
         array(members.iter().map(|&record| state.table.key(record))).into(),
         array(golden.row_origins(cluster).map(|origins| Few(origins.iter().map(place)))).into(),
+        match &result.rank_by {
+            RankBasis::Keys(keys) => hex::encode(keys.get(cluster.index())).into(),
+            RankBasis::Counts(_) => Cell::Null,
+        },
+        (!result.exports.is_empty())
+            .then(|| array(result.exports.iter().map(|export| export.included[cluster].then_some(&export.name))))
+            .into(),
     ]
 }
 
@@ -93,8 +104,8 @@ pub(crate) fn save(
             Status::Live | Status::Retired => None,
         };
         let golden = result.zip(clusters[id]).map(|(result, cluster)| golden_cells(state, result, cluster));
-        let [parent, records, sources, completeness, golden, members, origins] =
-            golden.unwrap_or([const { Cell::Null }; 7]);
+        let [parent, records, sources, completeness, golden, members, origins, rank_key, exports] =
+            golden.unwrap_or([const { Cell::Null }; 9]);
         let mut row = [
             entity.name.as_str().into(),
             ledger.text(id).into(),
@@ -111,6 +122,8 @@ pub(crate) fn save(
             golden,
             members,
             origins,
+            rank_key,
+            exports,
         ];
         let digest = digest(&row[DIGEST + 1..]);
         row[DIGEST] = digest.into();

@@ -1,6 +1,6 @@
 //! The small part of a state, kept as one JSON value: what the items of the rows' arrays are, and the run's facts.
 
-use idemlink_records::{EntityResult, Facts, State};
+use idemlink_records::{EntityResult, Facts, RankBasis, State};
 use serde::{Deserialize, Serialize};
 
 use crate::Fault;
@@ -46,7 +46,10 @@ pub(crate) struct EntityLayout {
 pub(crate) struct GoldenLayout {
     pub columns: Vec<String>,
     pub parent: Option<String>,
-    pub rank_by: Vec<String>,
+    /// The counts to order by, the most first; or else by `rank_key`.
+    pub rank_by: Option<Vec<String>>,
+    /// Each with its columns' headings, and their names in the golden table.
+    pub exports: Vec<(String, Vec<(String, String)>)>,
 }
 
 impl Layout {
@@ -62,7 +65,11 @@ impl Layout {
             golden: results.get(at).map(|result| GoldenLayout {
                 columns: result.golden.columns.clone(),
                 parent: result.parent.map(|parent| state.entities[parent].name.clone()),
-                rank_by: result.rank_by.iter().map(|rank| rank.name().to_owned()).collect(),
+                rank_by: match &result.rank_by {
+                    RankBasis::Counts(counts) => Some(counts.iter().map(|&count| count.to_owned()).collect()),
+                    RankBasis::Keys(_) => None,
+                },
+                exports: result.exports.iter().map(|export| (export.name.clone(), export.columns.clone())).collect(),
             }),
         });
         Self {

@@ -1,5 +1,6 @@
 //! Loads the last run's state, and commits the next as one transaction that writes only what changed.
 
+mod attached_rows;
 mod backend;
 mod commit;
 mod decisions;

@@ -5,7 +5,7 @@ use idemlink_records::{EntityState, RecordName, State};
 use crate::backend::{Access, Backend};
 use crate::id_rows::Stamps;
 use crate::layout::{EntityLayout, Layout};
-use crate::{Fault, Store, StoreError, erasure, id_rows, models, record_rows};
+use crate::{Fault, Store, StoreError, attached_rows, erasure, id_rows, models, record_rows};
 
 /// What a store held at one moment. The default is an empty store.
 #[derive(Debug, Default)]
@@ -23,7 +23,14 @@ impl Store {
             let mut entities = entities.collect::<Result<Vec<_>, _>>()?;
             let table = record_rows::load(database, &layout, &mut entities)?;
             let (models, forgotten) = (models::load(database)?, erasure::load(database)?);
-            let state = State { table, entities, facts: layout.facts.clone(), models, forgotten };
+            let state = State {
+                table,
+                entities,
+                facts: layout.facts.clone(),
+                models,
+                attached: attached_rows::load(database)?,
+                forgotten,
+            };
             Ok(Snapshot { state, layout, stamps })
         })
     }

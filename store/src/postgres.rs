@@ -254,7 +254,7 @@ impl Backend for Postgres {
     }
 
     fn wipe_deleted(&mut self) -> Result<(), Fault> {
-        self.script("VACUUM FULL idemlink_record, idemlink_id, idemlink_past, idemlink_runs, idemlink_decisions, idemlink_models, idemlink_meta")
+        self.script("VACUUM FULL idemlink_record, idemlink_id, idemlink_past, idemlink_runs, idemlink_decisions, idemlink_models, idemlink_attached, idemlink_meta")
     }
 
     fn item(&self, column: &str, at: usize) -> String {

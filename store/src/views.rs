@@ -13,15 +13,28 @@ fn views(database: &dyn Backend, layout: &Layout) -> Vec<(String, String)> {
         let id = format!("{}_id", entity.name);
         contributing.extend([item("ids", 2 * at, &id), item("ids", 2 * at + 1, &format!("{}_rule", entity.name))]);
 
-        let order: String = golden.rank_by.iter().map(|column| format!("i.{} DESC, ", quoted(column))).collect();
+        let by_counts =
+            |counts: &Vec<String>| counts.iter().map(|column| format!("i.{} DESC, ", quoted(column))).collect();
+        let order: String = golden.rank_by.as_ref().map_or_else(|| String::from("i.rank_key, "), by_counts);
         let mut columns = vec![format!("i.id AS {}", quoted(&id))];
         columns
             .extend(golden.parent.iter().map(|parent| format!("i.parent_id AS {}", quoted(&format!("{parent}_id")))));
         columns.push(format!("row_number() OVER (ORDER BY {order}i.id) AS rank, i.records, i.sources"));
         columns.extend(golden.columns.iter().enumerate().map(|(at, name)| item("i.golden", at, name)));
         let rows = format!("i.entity = '{}' AND i.golden IS NOT NULL", entity.name.replace('\'', "''"));
-        let query = format!("SELECT {} FROM idemlink_id i WHERE {rows}", columns.join(", "));
-        views.push((quoted(&format!("idemlink_golden_{}", entity.name)), query));
+        let query = |more: &str| format!("SELECT {}{more} FROM idemlink_id i WHERE {rows}", columns.join(", "));
+        views.push((quoted(&format!("idemlink_golden_{}", entity.name)), query("")));
+        for (at, (name, columns)) in golden.exports.iter().enumerate() {
+            let columns: Vec<String> =
+                columns.iter().map(|(heading, own)| format!("g.{} AS {}", quoted(own), quoted(heading))).collect();
+            // No field's name has a space.
+            let all = query(&format!(", {}", item("i.exports", at, "is exported")));
+            let query = format!(
+                "SELECT {} FROM ({all}) g WHERE g.\"is exported\" IS NOT NULL ORDER BY g.rank",
+                columns.join(", ")
+            );
+            views.push((quoted(&format!("idemlink_export_{name}")), query));
+        }
     }
     if !views.is_empty() {
         contributing.extend(layout.fields.iter().enumerate().map(|(at, name)| item("fields", at, name)));

@@ -19,6 +19,7 @@ mod runtime;
 mod secrets;
 mod spelling;
 mod text;
+mod webhook;
 mod writer;
 
 pub use crate::cells::{Grid, Row};
@@ -35,3 +36,4 @@ pub use crate::secrets::hide_passwords;
 pub use crate::spelling::{decimal_text, float_text, time_text};
 pub use crate::text::{is_encoding, read_text};
 pub use crate::writer::{Format, write_table};
+pub use webhook::post_json;

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 use std::{fmt, io};
 
 use crate::content::Content;
@@ -88,6 +89,17 @@ impl Place {
         let mut listed = listed.map_err(|cause| cause.at_place(self))?;
         listed.sort();
         Ok(listed)
+    }
+
+    /// When this file last changed.
+    pub fn modified(&self) -> Result<SystemTime, ReadError> {
+        let time = match self {
+            Self::Path(path) => {
+                fs::metadata(path).and_then(|file| file.modified()).map_err(|error| Cause::of_io(error, path))
+            }
+            Self::Url(url) => Remote::at(url).and_then(|remote| remote.modified()),
+        };
+        time.map_err(|cause| cause.at_place(self))
     }
 
     /// Moves this file within its machine or its bucket, in place of any file that is there.

@@ -1,6 +1,6 @@
 //! Files in buckets and on the web. Credentials come from the environment, under the names that each cloud's tools use.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
 use futures_util::TryStreamExt;
@@ -82,6 +82,10 @@ impl Remote {
 
     pub fn get(&self) -> Result<Bytes, Cause> {
         Ok(block_on(async { self.store.get(&self.key).await?.bytes().await })?)
+    }
+
+    pub fn modified(&self) -> Result<SystemTime, Cause> {
+        Ok(block_on(self.store.head(&self.key))?.last_modified.into())
     }
 
     pub fn list(&self, deep: bool) -> Result<Vec<Listed>, Cause> {

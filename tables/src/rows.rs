@@ -30,6 +30,18 @@ impl<'a> Rows<'a> {
         self
     }
 
+    /// Some of the rows, and some of the columns under new names, each by its position.
+    pub fn pick(self, rows: Vec<usize>, columns: Vec<(String, usize)>) -> Self {
+        let (header, positions): (Vec<String>, Vec<usize>) = columns.into_iter().unzip();
+        let kinds = positions.iter().map(|&at| self.kinds[at]).collect();
+        let picked = Self::new(header, rows.len(), move |at, cell| {
+            let mut cells = Vec::with_capacity(self.header.len());
+            self.visit(rows[at], &mut |text| cells.push(text.to_owned()));
+            positions.iter().for_each(|&at| cell(&cells[at]));
+        });
+        Self { kinds, ..picked }
+    }
+
     /// The names of the columns.
     pub fn header(&self) -> &[String] {
         &self.header

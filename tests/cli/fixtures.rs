@@ -29,3 +29,26 @@ fn survey_questions_over_three_years() {
     assert!(questions.contains("2021; 2022,B.1,Teaching staff") && questions.contains(" / 2023,B.1,Teaching staff"));
     assert!(job.columns("review", "a,b").contains("questions:2021|C.1,questions:2023|C.4"));
 }
+
+#[test]
+fn the_outreach_walk_in_the_manual_shows_what_happens() {
+    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
+    let (walk, mut job) = (std::fs::read_to_string(root.join("docs/outreach.md")).unwrap(), Job::new(""));
+    let blocks = walk.split("```console\n").skip(1).map(|block| block.split("```").next().unwrap());
+    let steps: Vec<_> =
+        blocks.flat_map(|block| block.split("$ ").skip(1)).map(|step| step.split_once('\n').unwrap()).collect();
+    assert!(steps.len() >= 8);
+    for (command, shown) in steps {
+        match command.split(' ').collect::<Vec<_>>()[..] {
+            [night, "idemlink", "run", ">", "/dev/null"] => {
+                job.env = vec![("NIGHT", night.trim_start_matches("NIGHT=").into())];
+                run(&job, "households");
+            }
+            ["cat", file] if file.starts_with("out/") => assert_eq!(job.read(file), shown),
+            ["cat", file] => {
+                assert_eq!(std::fs::read_to_string(root.join("fixtures/households").join(file)).unwrap(), shown)
+            }
+            _ => panic!("the walk has a command that this test cannot run: {command}"),
+        }
+    }
+}

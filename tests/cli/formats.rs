@@ -23,7 +23,7 @@ fn households(convert: impl Fn(&Job, &str, Vec<Vec<String>>) -> String) -> Vec<V
     let job = Job::new(TWO_KEYS);
     let night = |night: &str| {
         let mut rules = fs::read_to_string(fixture.join("rules.toml")).unwrap();
-        for source in ["births", "benefits", "clinic", "signups"] {
+        for source in ["births", "benefits", "clinic", "signups", "calls"] {
             let origin =
                 convert(&job, &format!("{source}_{night}"), read(&fixture.join(format!("{night}/{source}.csv"))));
             rules = rules.replace(&format!("path = \"night${{NIGHT}}/{source}.csv\""), &origin);

@@ -13,6 +13,7 @@ mod ids;
 mod init;
 mod matching;
 mod model;
+mod outreach;
 mod pir;
 mod prior;
 mod remote;

@@ -70,3 +70,36 @@ fn paths_are_relative_to_the_rule_file() {
     job.write("city/homes.toml", TWO_KEYS).write("city/s.csv", "id,a,b\n1,x,\n").ok("run -r city/homes.toml");
     assert!(job.path("city/homes.db").exists() && job.path("city/out/thing.csv").exists());
 }
+
+#[test]
+fn the_schema_has_just_the_keys_and_choices_that_the_parser_takes() {
+    let schema = Job::new("").json("schema");
+    let (entity, field) =
+        ("entities/additionalProperties/properties", "fields/additionalProperties/anyOf/1/properties");
+    for (line, place) in [
+        ("qqq = 1", String::new()),
+        ("job.qqq = 1", "job/properties".into()),
+        ("job.guards.qqq = 1", "job/properties/guards/properties".into()),
+        ("job.format = 'qqq'", "job/properties/format/enum".into()),
+        ("sources.s.qqq = 1", "sources/additionalProperties/properties".into()),
+        ("sources.s.columns.a.qqq = 1", "/definitions/part/anyOf/1/properties".into()),
+        ("fields.b.qqq = 1", field.into()),
+        ("fields.b = 'qqq'", "/definitions/type/enum".into()),
+        ("fields.b = { type = 'phone', crowded.qqq = 1 }", format!("{field}/crowded/anyOf/1/properties")),
+        ("entities.e.qqq = 1", entity.into()),
+        ("entities.e.model.qqq = 1", format!("{entity}/model/anyOf/1/properties")),
+        ("exports.x.qqq = 1", "exports/additionalProperties/properties".into()),
+        ("examples = [{ qqq = 1 }]", "examples/items/properties".into()),
+    ] {
+        let said = Job::new(&format!("fields.a = 'text'\nentities.e.match.m = 'same(a)'\n{line}")).exits(2, "check");
+        let mut taken: Vec<&str> = said.split("the choices are: ").nth(1).expect(&said).trim().split(", ").collect();
+        let pointer = if place.starts_with('/') { place } else { format!("/properties/{place}") };
+        let mut listed: Vec<&str> = match schema.pointer(pointer.trim_end_matches('/')).expect(&pointer) {
+            serde_json::Value::Object(keys) => keys.keys().map(String::as_str).collect(),
+            choices => choices.as_array().unwrap().iter().map(|choice| choice.as_str().unwrap()).collect(),
+        };
+        taken.sort_unstable();
+        listed.sort_unstable();
+        assert_eq!(taken, listed, "{line}");
+    }
+}

@@ -29,7 +29,7 @@ enum Id<'a> {
 
 pub(super) struct Mapping<'a> {
     id: Id<'a>,
-    /// Each with the position of its field.
+    /// Each with the position of its field. Those of an attached source's further columns come after the fields.
     makers: Vec<(usize, Maker<'a>)>,
 }
 
@@ -48,7 +48,8 @@ impl<'a> Slot<'a> {
 
 /// The columns that a source's header should have.
 pub(super) fn wanted_columns(rules: &Rules, source: &Source) -> Vec<String> {
-    let mut wanted: Vec<String> = source.id.iter().map(|column| column.name.clone()).collect();
+    let mut wanted: Vec<String> =
+        source.id.iter().chain(source.extra_columns()).map(|column| column.name.clone()).collect();
     for (field, parts) in rules.fields.iter().zip(&source.columns) {
         match parts {
             Some(parts) => wanted.extend(parts.iter().flat_map(Part::columns).map(|column| column.name.clone())),
@@ -103,6 +104,9 @@ impl<'a> Mapping<'a> {
                 }
                 None => makers.extend(find(&field.name)?.map(|slot| (at, Maker::Join(vec![slot])))),
             }
+        }
+        for (at, column) in (rules.fields.len()..).zip(source.extra_columns()) {
+            makers.push((at, Maker::Join(vec![require(column)?])));
         }
         Ok(Self { id, makers })
     }

@@ -1,7 +1,7 @@
 //! Records that a program hands over.
 
 use idemlink_records::{SourceTable, Table};
-use idemlink_rules::{Rules, suggestion};
+use idemlink_rules::{Rules, Source, suggestion};
 
 use super::builder::SourceBuilder;
 use crate::night::Import;
@@ -23,6 +23,7 @@ fn position_or_push<T>(items: &mut Vec<T>, is_it: impl Fn(&T) -> bool, new: impl
 
 impl Records {
     /// Adds a record with its values as typed, by field name. A field that is named twice has two values.
+    /// A row of an attached source also has the columns that `attach` and `rejects` name.
     pub fn add(
         &mut self,
         source: &str,
@@ -36,6 +37,10 @@ impl Records {
             self.sources[source].column(column).add(value.as_ref());
         }
         self.sources[source].end_row(id);
+    }
+
+    pub(crate) fn has_source(&self, name: &str) -> bool {
+        self.sources.iter().any(|source| source.name == name)
     }
 
     /// `place` says where a source's row came from.
@@ -69,7 +74,12 @@ impl Records {
     /// With one column per field of the rules.
     pub(crate) fn into_sources(self, rules: &Rules) -> Result<Vec<SourceTable>> {
         let fields = rules.field_names();
-        if let Some(stray) = self.columns.iter().find(|name| !fields.contains(name)) {
+        let extras = |source: &str| {
+            rules.source(source).into_iter().flat_map(Source::extra_columns).map(|column| column.name.clone())
+        };
+        let known: Vec<String> =
+            rules.attached.iter().flat_map(|source| extras(&source.name)).chain(fields.clone()).collect();
+        if let Some(stray) = self.columns.iter().find(|name| !known.contains(name)) {
             let choices = suggestion(stray, fields.iter().map(String::as_str));
             return Err(Error::Input(format!("a record has the unknown field `{stray}`; {choices}")));
         }
@@ -80,10 +90,12 @@ impl Records {
             return Err(Error::Input(format!("a record has the unknown source `{}`; {choices}", stray.name)));
         }
         let table = self.into_table(Self::place_in_memory)?;
-        let positions = table.positions_of(&fields);
-        let arrange = |mut source: SourceTable| SourceTable {
-            columns: positions.iter().map(|&at| source.columns[at?].take()).collect(),
-            ..source
+        let supplied = table.fields().to_vec();
+        let arrange = |mut source: SourceTable| {
+            let position = |name: &String| supplied.iter().position(|own| own == name);
+            let further: Vec<_> = extras(&source.name).map(|name| source.columns[position(&name)?].clone()).collect();
+            let own: Vec<_> = fields.iter().map(|name| source.columns[position(name)?].take()).collect();
+            SourceTable { columns: own.into_iter().chain(further).collect(), ..source }
         };
         Ok(table.into_sources().into_iter().map(arrange).collect())
     }

@@ -1,7 +1,7 @@
 //! Reads the sources of a rule file.
 
 use foldhash::HashMap;
-use idemlink_records::SourceTable;
+use idemlink_records::{ColumnBuilder, SourceTable};
 use idemlink_rules::{Named, Origin, Problem, Rules, Source, Template, suggestion};
 use idemlink_store::{Fault, Location, StoreError};
 use idemlink_tables::{Label, ReadOptions, Reader};
@@ -26,7 +26,7 @@ pub(crate) fn read_sources(
         return Err(rules.error(&problem).into());
     }
     let unread: Vec<&Source> =
-        rules.sources.iter().filter(|source| supplied.iter().all(|table| table.name != source.name)).collect();
+        rules.all_sources().filter(|source| supplied.iter().all(|table| table.name != source.name)).collect();
     let read: Vec<_> = unread.par_iter().with_max_len(1).map(|source| read_source(rules, source, store)).collect();
     let (tables, headers): (Vec<SourceTable>, Vec<Vec<String>>) = read.into_iter().collect::<Result<_>>()?;
 
@@ -97,12 +97,24 @@ struct Gathered<'a> {
     /// Without `id`, how often each content has come.
     copies: HashMap<String, usize>,
     date_orders: DateOrders,
+    /// In an attached source, the row at which each id came.
+    first_rows: HashMap<String, usize>,
 }
 
 impl<'a> Gathered<'a> {
     fn new(rules: &'a Rules, source: &'a Source) -> Self {
-        let (lines, tables, headers, copies, date_orders) = Default::default();
-        Self { rules, source, builder: SourceBuilder::new(&source.name), lines, tables, headers, copies, date_orders }
+        let (lines, tables, headers, copies, date_orders, first_rows) = Default::default();
+        Self {
+            rules,
+            source,
+            builder: SourceBuilder::new(&source.name),
+            lines,
+            tables,
+            headers,
+            copies,
+            date_orders,
+            first_rows,
+        }
     }
 
     fn add(&mut self, mut reader: Reader, captures: &[(String, String)]) -> Result<()> {
@@ -111,7 +123,12 @@ impl<'a> Gathered<'a> {
             self.builder.column(field);
         }
         self.headers.extend_from_slice(reader.header());
-        let dates = self.date_orders.watch(self.rules, self.source, &reader, mapping.plain_columns());
+        let dates = self.date_orders.watch(
+            self.rules,
+            self.source,
+            &reader,
+            mapping.plain_columns().filter(|&(at, _)| at < self.rules.fields.len()),
+        );
         let mut id = String::new();
         while let Some(row) = reader.next_row()? {
             mapping.read(&row, &mut self.builder, &mut id);
@@ -122,6 +139,9 @@ impl<'a> Gathered<'a> {
                 id = format!("{id}-{copy}");
             }
             self.builder.end_row(&id);
+            if !self.source.attach.is_empty() {
+                self.first_rows.entry(id.trim().to_owned()).or_insert(self.lines.len());
+            }
             self.lines.push(row.line());
         }
         self.tables.push((self.builder.len(), reader.label().clone()));
@@ -132,7 +152,16 @@ impl<'a> Gathered<'a> {
         self.date_orders.check(self.rules)?;
         let place =
             |row: usize| self.tables[self.tables.partition_point(|&(end, _)| end <= row)].1.place(self.lines[row]);
-        let table = self.builder.finish(self.rules.fields.len());
-        Ok((table.map_err(|bad| Error::Input(bad.describe(&self.rules.field_names(), place)))?, self.headers))
+        let mut columns = self.rules.field_names();
+        columns.extend(self.source.extra_columns().map(|column| column.name.clone()));
+        let mut table =
+            self.builder.finish(columns.len()).map_err(|bad| Error::Input(bad.describe(&columns, place)))?;
+        // Only a later stage can tell that a row's ID is unknown.
+        if !self.source.attach.is_empty() {
+            let mut places = ColumnBuilder::default();
+            table.ids.iter().for_each(|id| places.push_row([place(self.first_rows[id]).as_str()]));
+            table.columns.push(Some(places.finish()));
+        }
+        Ok((table, self.headers))
     }
 }

@@ -15,6 +15,8 @@ const STAGING: &str = ".idemlink-staging";
 pub(super) struct Folder {
     pub path: PathBuf,
     pub format: Format,
+    /// The exports that have a format of their own.
+    pub other_formats: Vec<(String, Format)>,
     pub shared_files: bool,
 }
 
@@ -37,8 +39,12 @@ fn remove_if_there(removal: io::Result<()>) -> io::Result<()> {
 }
 
 impl Folder {
+    fn format_of(&self, table: &str) -> Format {
+        self.other_formats.iter().find(|(name, _)| name == table).map_or(self.format, |&(_, format)| format)
+    }
+
     pub fn file_name(&self, table: &str) -> String {
-        format!("{table}.{}", self.format.extension())
+        format!("{table}.{}", self.format_of(table).extension())
     }
 
     /// The contributing table that is there, in whatever format.
@@ -64,7 +70,7 @@ impl Folder {
             if self.path.join(&name).is_dir() {
                 return Err(Error::writing(&self.path.join(name))(io::Error::from(io::ErrorKind::IsADirectory)));
             }
-            staged.write(&name, |file| write_table(rows, self.format, file, &staged.path))?;
+            staged.write(&name, |file| write_table(rows, self.format_of(table), file, &staged.path))?;
             staged.names.push(name);
         }
         staged.write(report::FILE, |file| Ok(file.write_all(report.as_bytes())?))?;

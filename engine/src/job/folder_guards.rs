@@ -18,7 +18,7 @@ impl Folder {
         let outputs: Vec<PathBuf> =
             outputs.iter().filter_map(|name| self.path.join(name).canonicalize().ok()).collect();
         let is_output = |place: &Place| matches!(place, Place::Path(path) if path.canonicalize().is_ok_and(|path| outputs.contains(&path)));
-        for source in &rules.sources {
+        for source in rules.all_sources() {
             if let Origin::Files(template) = &source.origin
                 && matches!(expand_path(rules, template), Ok(Place::Path(_)))
                 && let Some(file) =

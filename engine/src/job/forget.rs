@@ -27,6 +27,7 @@ impl Job {
 /// Refuses a record that the store has never had, as that is likelier a slip than a wish.
 pub(super) fn check_known(stored: &State, decisions: &[idemlink_records::Decision], record: &RecordName) -> Result<()> {
     let is_known = stored.table.find(record).is_some()
+        || stored.attached.contains_key(record)
         || stored.forgotten.contains(record)
         || stored.entities.iter().any(|entity| entity.pasts.contains_key(record))
         || decisions.iter().any(|decision| [&decision.a, &decision.b].contains(&record));

@@ -4,6 +4,8 @@ mod decide;
 mod folder;
 mod folder_guards;
 mod forget;
+mod freshness;
+mod notice;
 mod run;
 mod stopwatch;
 mod train;
@@ -19,6 +21,7 @@ use crate::input::{expand, expand_path};
 use crate::{Linker, Result};
 pub use decide::Proposal;
 use folder::Folder;
+pub use notice::Notice;
 pub use run::RunOptions;
 pub use stopwatch::Progress;
 pub use train::EntityModel;
@@ -79,7 +82,10 @@ impl Job {
     fn folder(&self) -> Result<Folder> {
         let job = &self.linker.rules.job;
         let format = job.format.and_then(Format::from_extension).unwrap_or_default();
-        Ok(Folder { path: self.output()?, format, shared_files: job.shared_files })
+        let exports = self.linker.rules.exports.iter();
+        let other_formats =
+            exports.filter_map(|export| Some((export.name.clone(), Format::from_extension(export.format?)?))).collect();
+        Ok(Folder { path: self.output()?, format, other_formats, shared_files: job.shared_files })
     }
 
     fn location(&self) -> Result<Location> {

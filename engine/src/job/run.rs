@@ -6,6 +6,7 @@ use std::thread;
 use idemlink_store::{Commit, Snapshot, Store};
 
 use super::folder::Folder;
+use super::freshness::stale_sources;
 use super::stopwatch::Stopwatch;
 use super::{Job, Progress, forget, now};
 use crate::input::{Truth, read_prior, read_sources, read_truth};
@@ -64,6 +65,7 @@ impl Job {
         let watch = Stopwatch::new(night::stages(rules) + if dry_run { 1 } else { 2 }, progress);
         watch.begin("read");
         let _lock = (!dry_run).then(|| location.lock()).transpose()?;
+        let stale = stale_sources(rules, |source| forget.is_empty() && !records.has_source(source))?;
         let mut store = Store::open(&location)?;
         let (stored, sources) = thread::scope(|threads| {
             let loading = threads
@@ -86,7 +88,7 @@ impl Job {
         let mut outcome = inputs.resolve(sources)?;
         let forgotten =
             folder.forgotten_ids(rules, &location, stored.state.facts.run, import.is_some().then_some(&outcome));
-        outcome.summary.objections.extend(forgotten);
+        outcome.summary.objections.extend(stale.into_iter().chain(forgotten));
         if !forget.is_empty() {
             outcome.summary.objections.extend(forget::changed_rules(&stored.state, &outcome));
         }

@@ -7,7 +7,7 @@ use idemlink_identity::Shown;
 use idemlink_records::{
     Cells, Column, Derived, Facts, FieldIx, Interner, RecordIx, SourceFacts, SourceTable, Table, ValueIx,
 };
-use idemlink_rules::{Problem, Rules, Strategy};
+use idemlink_rules::{Problem, Ranked, Rules, Strategy, Where};
 use rayon::prelude::*;
 
 use crate::{FieldSummary, Result};
@@ -179,14 +179,16 @@ fn settle(
     }
 }
 
-/// Whether a rule reads the field, or a golden record is chosen by its order.
+/// Whether a rule or a `where` reads the field, or a golden record or a rank depends on its order.
 fn is_compared(rules: &Rules, field: FieldIx) -> bool {
-    rules.entities.iter().any(|entity| {
-        entity.fields_read().contains(&field)
-            || entity.conditions().any(|condition| entity.fields_of(condition).contains(&field))
-            || matches!(entity.golden[field].strategy, Strategy::Min | Strategy::Max)
-            || entity.golden.iter().any(|column| column.strategy == Strategy::Newest(field))
-    })
+    rules.filters().flat_map(Where::fields).any(|own| own == field)
+        || rules.entities.iter().any(|entity| {
+            entity.fields_read().contains(&field)
+                || entity.conditions().any(|condition| entity.fields_of(condition).contains(&field))
+                || entity.rank_by.iter().any(|by| by.measure == Ranked::Golden(field))
+                || matches!(entity.golden[field].strategy, Strategy::Min | Strategy::Max)
+                || entity.golden.iter().any(|column| column.strategy == Strategy::Newest(field))
+        })
 }
 
 /// Adds the column's cleaned cells to `cells`.

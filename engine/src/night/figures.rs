@@ -1,13 +1,17 @@
 //! Counts a night's records and clusters for its summary.
 
-use idemlink_records::{ChangeKind, EntityResult, EntityState, Reason};
+use std::collections::BTreeMap;
+
+use idemlink_records::{ChangeKind, EntityResult, EntityState, FieldIx, Reason};
+use idemlink_rules::{Export, Rules};
 
 use super::Night;
-use crate::{EntitySummary, SourceSummary};
+use super::attached::Applied;
+use crate::{EntitySummary, ExportSummary, SourceSummary};
 
 impl Night<'_> {
     /// In the rule file's order.
-    pub(super) fn source_summaries(&self, edited: &[bool]) -> Vec<SourceSummary> {
+    pub(super) fn source_summaries(&self, edited: &[bool], filtered: &BTreeMap<String, usize>) -> Vec<SourceSummary> {
         let summary = |at: usize| {
             let (source, span) = (&self.table.sources()[at], self.table.span(at));
             let stayed = self.edits.was[span.clone()].iter().flatten().count();
@@ -17,6 +21,7 @@ impl Night<'_> {
                 added: source.len() - stayed,
                 left: self.prior.table.source(&source.name).map_or(0, |before| before.len() - stayed),
                 edited: edited[span].iter().filter(|&&edited| edited).count(),
+                filtered: filtered.get(&source.name).copied().unwrap_or(0),
                 fields: self.cleaned.summaries(at),
             }
         };
@@ -24,6 +29,29 @@ impl Night<'_> {
         summaries.sort_by_key(|source| self.rules.distrust(&source.name));
         summaries
     }
+
+    /// The rejected values that a cluster's own records have.
+    pub(super) fn count_rejected(&self, result: &EntityResult, applied: &Applied) -> usize {
+        let is_held = |&&(cluster, field, value): &&_| {
+            let cells = &self.cleaned.columns[FieldIx::index(field)].cells;
+            result.clusters.members(cluster).iter().any(|&record| cells.of(record).contains(&value))
+        };
+        applied.rejected.iter().filter(is_held).count()
+    }
+}
+
+pub(super) fn export_summaries(rules: &Rules, results: &[EntityResult]) -> Vec<ExportSummary> {
+    let summary = |export: &Export| {
+        let result = results[export.entity].exports.iter().find(|result| result.name == export.name)?;
+        Some(ExportSummary {
+            name: export.name.clone(),
+            entity: rules.entities[export.entity].name.clone(),
+            filter: export.filter.as_ref().map(|own| own.text.clone()),
+            rows: result.included.iter().filter(|&&is_included| is_included).count(),
+            clusters: result.included.len(),
+        })
+    };
+    rules.exports.iter().filter_map(summary).collect()
 }
 
 pub(super) fn entity_summary(state: &EntityState, result: &EntityResult) -> EntitySummary {

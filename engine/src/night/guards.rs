@@ -64,6 +64,23 @@ pub(super) fn changed_sources(guards: &Guards, summary: &Summary, prior: &State)
     objections
 }
 
+/// An attached row that is gone no longer holds, so a family that opted out would be called again.
+pub(super) fn lost_attached_rows(guards: &Guards, summary: &Summary, prior: &State) -> Vec<String> {
+    let mut before = std::collections::BTreeMap::<&str, usize>::new();
+    prior.attached.keys().for_each(|row| *before.entry(&row.source).or_default() += 1);
+    let objection = |(name, had): (&str, usize)| {
+        let left = summary.attached.iter().find(|source| source.name == name).map_or(had, |source| source.left);
+        (had >= guards.min_source_records && left as f64 > guards.max_source_change * had as f64).then(|| {
+            format!(
+                "of the {had} rows of the attached source `{name}`, {left} are gone or edited ({}), and what they said \
+                 would no longer hold. If its file has only the latest rows, set mode = \"upsert\".",
+                percent(left, had)
+            )
+        })
+    };
+    before.into_iter().filter_map(objection).collect()
+}
+
 /// The store may be the only copy of an upsert source's earlier records.
 pub(super) fn harm_to_upserts(rules: &Rules, stored: &State, tonight: &Facts) -> Vec<String> {
     let mut objections = Vec::new();

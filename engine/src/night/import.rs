@@ -47,6 +47,7 @@ impl Import {
                 entities,
                 facts: stored.facts.clone(),
                 models: stored.models.clone(),
+                attached: stored.attached.clone(),
                 forgotten: stored.forgotten.clone(),
             },
             objections,

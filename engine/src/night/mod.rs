@@ -1,5 +1,6 @@
 //! One night's work as a pure function: rules, records, decisions and the last state give the next state.
 
+mod attached;
 mod causes;
 pub(crate) mod cleaning;
 pub(crate) mod crowding;
@@ -8,10 +9,13 @@ mod edits;
 mod figures;
 mod guards;
 mod import;
+mod intake;
 mod models;
 pub(crate) mod pairs;
 mod prior_links;
+mod publishing;
 mod scoring;
+pub(crate) mod sieve;
 mod structure;
 
 use std::borrow::Cow;
@@ -20,24 +24,25 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use idemlink_blocking::Values;
-use idemlink_identity::{Goldsmith, Succession, rank};
+use idemlink_identity::Succession;
 use idemlink_matcher::{Matching, Standing};
-use idemlink_records::{
-    Clusters, Column, Decision, EntityResult, EntityState, Facts, RecordName, SourceTable, State, Table,
-};
-use idemlink_rules::{Entity, Guards, Mode, Rules};
+use idemlink_records::{Column, Decision, EntityResult, EntityState, Facts, RecordName, SourceTable, State, Table};
+use idemlink_rules::{Entity, Guards, Rules};
 
 use crate::input::Truth;
 use crate::{EntitySummary, Error, Evaluation, Outcome, Result, Summary};
+use attached::Attached;
 use causes::Causes;
 use cleaning::Cleaned;
 use crowding::Crowd;
 use edits::Edits;
 pub(crate) use import::Import;
+use intake::Intake;
 pub(crate) use models::stored_model;
 use pairs::Tests;
 pub(crate) use prior_links::fingerprint;
 use scoring::Scoring;
+use sieve::Rows;
 use structure::Structure;
 
 /// All that a night depends on, but for its records.
@@ -117,6 +122,9 @@ impl<'a> Inputs<'a> {
     pub fn resolve(self, sources: Vec<SourceTable>) -> Result<Outcome> {
         let Self { rules, stored, decisions, stage, .. } = self;
         stage("clean");
+        let is_attached =
+            |table: &SourceTable| rules.source(&table.name).is_some_and(|source| !source.attach.is_empty());
+        let (attached, sources): (Vec<_>, Vec<_>) = sources.into_iter().partition(is_attached);
         let (imported, mut objections) = match self.import {
             Some(import) => {
                 import.over(stored, rules, &sources).map(|(state, objections)| (Some(state), objections))?
@@ -124,13 +132,23 @@ impl<'a> Inputs<'a> {
             None => (None, Vec::new()),
         };
         let prior = imported.as_ref().unwrap_or(stored);
-        objections.extend(guards::lost_columns(rules, &sources, prior));
+        objections
+            .extend([&sources, &attached].into_iter().flat_map(|tables| guards::lost_columns(rules, tables, prior)));
         let forgotten: BTreeSet<RecordName> = prior.forgotten.iter().chain(self.forget).cloned().collect();
-        let table = whole_table(rules, sources, &prior.table, &forgotten);
         let first_year = prior.facts.first_year.unwrap_or(self.year);
+        let mut intake = Intake {
+            rules,
+            prior,
+            forgotten: &forgotten,
+            first_year,
+            facts: prior.facts.clone(),
+            filtered: BTreeMap::new(),
+        };
+        let table = if self.is_excerpt { Table::new(rules.field_names(), sources) } else { intake.table(sources)? };
+        let mut attached = Attached::new(&mut intake, attached)?;
         let cleaned = match self.is_excerpt {
             true => Cleaned::as_remembered(rules, &table, &prior.facts),
-            false => Cleaned::new(rules, &table, &prior.facts, first_year)?,
+            false => Cleaned::new(rules, &table, &intake.facts, first_year)?,
         };
         let (matchable, crowds) = match self.is_excerpt {
             true => crowding::remove_remembered(rules, &cleaned.columns, &prior.facts),
@@ -163,7 +181,7 @@ impl<'a> Inputs<'a> {
         let mut summary = Summary {
             run: prior.facts.run + 1,
             records: table.len(),
-            sources: night.source_summaries(&night.edits.edited(&read)),
+            sources: night.source_summaries(&night.edits.edited(&read), &intake.filtered),
             crowded: night.crowds.iter().map(|crowd| crowd.summary.clone()).collect(),
             ..Summary::default()
         };
@@ -172,7 +190,7 @@ impl<'a> Inputs<'a> {
         let mut models = prior.models.clone();
         for entity in &rules.entities {
             stage(&format!("link {}", entity.name));
-            let identified = night.identify(entity, &results)?;
+            let identified = night.identify(entity, &entities, &results)?;
             entities.push(identified.state);
             results.push(identified.result);
             summary.entities.push(identified.summary);
@@ -180,7 +198,14 @@ impl<'a> Inputs<'a> {
             evaluations.extend(identified.evaluation);
         }
         stage("golden records");
-        night.add_golden_tables(&entities, &mut results);
+        let (applied, too_new) = night.attach(&mut attached, &entities, &results)?;
+        for (at, applied) in applied.iter().enumerate() {
+            night.publish(at, &entities[at], &mut results, &attached, applied)?;
+            summary.entities[at].rejected = night.count_rejected(&results[at], applied);
+        }
+        summary.exports = figures::export_summaries(rules, &results);
+        summary.attached = std::mem::take(&mut attached.summaries);
+        objections.extend(too_new.into_iter().chain(guards::lost_attached_rows(&guards, &summary, prior)));
 
         entities.extend(
             night.dormant().map(|entity| EntityState { dormant: true, ..import::carried(entity, &night.edits.was) }),
@@ -188,39 +213,12 @@ impl<'a> Inputs<'a> {
         objections.extend(guards::changed_sources(&guards, &summary, prior));
         objections.extend(guards::changed_ids(&guards, &summary, prior));
         summary.objections = objections;
-        let facts = night.facts();
+        let facts = night.facts(&attached);
         summary.objections.extend(guards::harm_to_upserts(rules, stored, &facts));
         entities.iter_mut().for_each(|entity| entity.pasts.retain(|record, _| !forgotten.contains(record)));
-        let state = State { table, entities, facts, models, forgotten };
+        let state = State { table, entities, facts, models, attached: attached.rows, forgotten };
         Ok(Outcome { state, results, decisions: decisions.to_vec(), summary, evaluations })
     }
-}
-
-/// Tonight's sources, where each upsert source has its earlier records too, and without the forgotten ones.
-fn whole_table(rules: &Rules, mut sources: Vec<SourceTable>, prior: &Table, forgotten: &BTreeSet<RecordName>) -> Table {
-    let fields = rules.field_names();
-    let prior_fields = prior.positions_of(&fields);
-    for listed in &rules.sources {
-        let at = sources.iter().position(|source| source.name == listed.name).unwrap_or_else(|| {
-            sources.push(SourceTable {
-                name: listed.name.clone(),
-                columns: vec![None; fields.len()],
-                ..SourceTable::default()
-            });
-            sources.len() - 1
-        });
-        // A record that a prior table only names has no values to keep. It gets its ID back when it arrives.
-        let has_values = |older: &&SourceTable| older.columns.iter().any(Option::is_some);
-        if let Some(older) = prior.source(&listed.name).filter(has_values).filter(|_| listed.mode == Mode::Upsert) {
-            sources[at] = sources[at].over(older, &prior_fields);
-        }
-    }
-    let skipped = |source: SourceTable| {
-        let own = forgotten.iter().filter(|record| record.source == source.name);
-        let ids: BTreeSet<&str> = own.map(|record| record.id.as_str()).collect();
-        if ids.is_empty() { source } else { source.without(|id| ids.contains(id)) }
-    };
-    Table::new(fields, sources.into_iter().map(skipped).collect())
 }
 
 impl Night<'_> {
@@ -229,10 +227,14 @@ impl Night<'_> {
         self.prior.entities.iter().filter(|entity| self.rules.entity(&entity.name).is_none())
     }
 
-    /// An entity's clusters and IDs. `earlier` holds the results of the entities before it.
-    fn identify(&self, entity: &Entity, earlier: &[EntityResult]) -> Result<Identified> {
+    fn prior_of(&self, entity: &str) -> Cow<'_, EntityState> {
         let unknown = || import::carried(&EntityState::default(), &vec![None; self.prior.table.len()]);
-        let prior = &*self.prior.entity(&entity.name).map_or_else(|| Cow::Owned(unknown()), Cow::Borrowed);
+        self.prior.entity(entity).map_or_else(|| Cow::Owned(unknown()), Cow::Borrowed)
+    }
+
+    /// An entity's clusters and IDs. `states` and `earlier` are of the entities before it.
+    fn identify(&self, entity: &Entity, states: &[EntityState], earlier: &[EntityResult]) -> Result<Identified> {
+        let prior = &*self.prior_of(&entity.name);
         let read = entity.fields_read();
         let edited = self.edits.edited(&read);
         let decisions = Standing::of(&entity.name, self.decisions);
@@ -243,8 +245,13 @@ impl Night<'_> {
             )));
         }
         let parents = entity.within.map(|parent| &earlier[parent].clusters);
-        let modelled = self.model(entity, parents, &decisions)?;
+        let rows = Rows { table: self.table, cleaned: &self.cleaned.columns };
+        let eligible =
+            entity.filter.as_ref().map(|own| rows.meeting(self.rules, &own.filter, self.first_year)).transpose()?;
+        let modelled = self.model(entity, parents, eligible.as_deref(), &decisions)?;
         let values = modelled.as_ref().map_or(self.values, |modelled| &modelled.values);
+        let values =
+            &values.with_entities(entity, |at| (0..self.table.len()).map(|record| states[at].id_of(record)).collect());
         let model = modelled.as_ref().and_then(|modelled| modelled.json.clone());
         let fingerprint = fingerprint(self.rules, entity, modelled.as_ref().map(|modelled| &modelled.model));
         let matching = Matching {
@@ -254,6 +261,7 @@ impl Night<'_> {
             matchable: &self.matchable,
             values,
             parents,
+            eligible: eligible.as_deref(),
             decisions: &decisions,
             prior_links: &self.prior_links(entity, prior, &edited, fingerprint),
             guards: &self.guards,
@@ -289,7 +297,6 @@ impl Night<'_> {
             parent: entity.within,
             clusters: linked.clusters,
             ids: identified.ids,
-            rank_by: entity.rank_by.clone(),
             changes: identified.changes,
             review: linked.review,
             ..EntityResult::default()
@@ -304,6 +311,7 @@ impl Night<'_> {
         let structure = Structure { table: self.table, state: &state, result: &result };
         let summary = EntitySummary {
             examples,
+            filtered: eligible.iter().flatten().filter(|&&is_eligible| !is_eligible).count(),
             alone: state.rule_names.iter().cloned().zip(linked.alone).collect(),
             largest: structure.largest(),
             weakest: structure.weakest(tests),
@@ -314,33 +322,15 @@ impl Night<'_> {
         Ok(Identified { state, result, summary, model, evaluation })
     }
 
-    fn add_golden_tables(&self, entities: &[EntityState], results: &mut [EntityResult]) {
-        for (at, entity) in self.rules.entities.iter().enumerate() {
-            let all_clusters: Vec<&Clusters> = results.iter().map(|result| &result.clusters).collect();
-            let goldsmith = Goldsmith {
-                rules: self.rules,
-                entity,
-                table: self.table,
-                cleaned: &self.cleaned.columns,
-                matchable: &self.matchable,
-                shown: &|record, field, value| self.cleaned.shown(self.table, record, field, value),
-                clusters: all_clusters[at],
-                all_clusters: &all_clusters,
-            };
-            let golden = goldsmith.table();
-            let result = &mut results[at];
-            result.ranking = rank(&entity.rank_by, &result.clusters, &golden, &result.ids, &entities[at].ledger);
-            result.golden = golden;
-        }
-    }
-
-    fn facts(&self) -> Facts {
+    fn facts(&self, attached: &Attached) -> Facts {
         let mut crowded: BTreeMap<String, BTreeSet<_>> = BTreeMap::new();
         for crowd in &self.crowds {
             crowded.entry(crowd.summary.field.clone()).or_default().extend(crowd.keys.iter().cloned());
         }
-        let sources =
-            self.table.sources().iter().enumerate().map(|(at, source)| (source.name.clone(), self.cleaned.facts(at)));
+        let tables = [(self.table, self.cleaned), (&attached.table, &attached.cleaned)].into_iter();
+        let sources = tables.flat_map(|(table, cleaned)| {
+            table.sources().iter().enumerate().map(|(at, source)| (source.name.clone(), cleaned.facts(at)))
+        });
         Facts {
             run: self.prior.facts.run + 1,
             first_year: Some(self.first_year),

@@ -48,11 +48,13 @@ impl Night<'_> {
         &self,
         entity: &Entity,
         parents: Option<&Clusters>,
+        eligible: Option<&[bool]>,
         decisions: &Standing,
     ) -> Result<Option<Modelled>> {
         let Some(settings) = &entity.model else { return Ok(None) };
         let fields = &self.rules.fields;
-        let subject = Subject::new(settings, fields, self.table, &self.matchable, parents, self.guards.max_pairs);
+        let subject =
+            Subject::new(settings, fields, self.table, &self.matchable, parents, self.guards.max_pairs).among(eligible);
         let too_costly = |OverBudget { pairs }| {
             Error::Refused(vec![format!(
                 "the model of `{}` would compare {pairs} pairs or more, and the budget is {}. Run `idemlink train` to fit \

@@ -48,6 +48,12 @@ pub(crate) fn fingerprint(rules: &Rules, entity: &Entity, model: Option<&Model>)
         }),
         entity.within.map(|parent| &rules.entities[parent].name),
         read.into_iter().map(settings).collect::<Vec<_>>(),
+        entity.filter.as_ref().map(|own| &own.text),
+        entity
+            .entity_values()
+            .iter()
+            .filter_map(|value| Some(fingerprint(rules, &rules.entities[value.entity()?], None)))
+            .collect::<Vec<_>>(),
         model.filter(|_| entity.model_decides()).map(|model| (model.signature(), pins)),
     ]);
     xxh3_64(described.to_string().as_bytes())

@@ -25,6 +25,8 @@ pub(super) fn section(outcome: &Outcome, entity: &EntitySummary) -> Markup {
         h2 { (entity.name) }
         p.note {
             (number(entity.clusters)) " clusters of " (number(entity.records)) " records. Pairs to review: " (number(entity.review)) "."
+            @if entity.filtered > 0 { " Records left out by its where: " (number(entity.filtered)) "." }
+            @if entity.rejected > 0 { " Values rejected by attached rows: " (number(entity.rejected)) "." }
             @if let Some(model) = &entity.model {
                 " The model was trained on " (number(model.model.trained_on)) " records, and cuts at " (model.model.cut) "."
             }

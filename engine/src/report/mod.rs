@@ -45,8 +45,10 @@ impl Outcome {
                 }
                 @for objection in &summary.objections { p.warning { "Accepted by --force: " (objection) } }
                 @for entity in &summary.entities { (entity::section(self, entity)) }
+                (exports(summary))
                 h2 { "Sources" }
                 (sources(summary))
+                (attached(summary))
                 (fill(summary, self.state.table.fields()))
                 div.halves { (unreadable(summary)) (crowded(summary)) }
             }
@@ -58,12 +60,39 @@ impl Outcome {
 fn sources(summary: &Summary) -> Markup {
     html! {
         table {
-            thead { tr { th { "source" } @for name in ["records", "new", "left", "edited"] { th.figure { (name) } } } }
+            thead { tr { th { "source" } @for name in ["records", "new", "left", "edited", "left out by where"] { th.figure { (name) } } } }
             @for source in &summary.sources {
-                tr { th { (source.name) } @for count in [source.records, source.added, source.left, source.edited] { (figure(count)) } }
+                tr { th { (source.name) } @for count in [source.records, source.added, source.left, source.edited, source.filtered] { (figure(count)) } }
             }
         }
     }
+}
+
+fn attached(summary: &Summary) -> Markup {
+    html! { @if !summary.attached.is_empty() {
+        h3 { "Attached rows" }
+        table {
+            thead { tr { th { "source" } @for name in ["rows", "new", "left", "unreadable in rejects"] { th.figure { (name) } } } }
+            @for source in &summary.attached {
+                tr { th { (source.name) } @for count in [source.rows, source.added, source.left, source.unreadable_rejects] { (figure(count)) } }
+            }
+        }
+    } }
+}
+
+fn exports(summary: &Summary) -> Markup {
+    html! { @if !summary.exports.is_empty() {
+        h2 { "Exports" }
+        table {
+            thead { tr { th { "export" } th { "entity" } th { "where" } th.figure { "rows" } th.figure { "left out" } } }
+            @for export in &summary.exports {
+                tr {
+                    th { (export.name) } th { (export.entity) } td { (export.filter.as_deref().unwrap_or("")) }
+                    (figure(export.rows)) (figure(export.clusters - export.rows))
+                }
+            }
+        }
+    } }
 }
 
 fn fill(summary: &Summary, fields: &[String]) -> Markup {

@@ -4,6 +4,7 @@ mod clusters;
 mod conditions;
 mod explain;
 mod nights;
+mod opt_outs;
 mod oracle;
 
 use idemlink::{Outcome, Records};

@@ -24,6 +24,11 @@ pub enum Key {
     HouseNumber,
     StreetName,
     Unit,
+    Street,
+    Postcode,
+    Given,
+    Surname,
+    Suffix,
 }
 
 impl Key {
@@ -43,6 +48,11 @@ impl Key {
             Self::HouseNumber => "house_number",
             Self::StreetName => "street_name",
             Self::Unit => "unit",
+            Self::Street => "street",
+            Self::Postcode => "postcode",
+            Self::Given => "given",
+            Self::Surname => "surname",
+            Self::Suffix => "suffix",
         }
     }
 
@@ -53,7 +63,10 @@ impl Key {
             }
             Self::Prefix(_) => true,
             Self::Year | Self::Month | Self::Day => kind == FieldType::Date,
-            Self::Building | Self::HouseNumber | Self::StreetName | Self::Unit => kind == FieldType::Address,
+            Self::Building | Self::HouseNumber | Self::StreetName | Self::Unit | Self::Street | Self::Postcode => {
+                kind == FieldType::Address
+            }
+            Self::Given | Self::Surname | Self::Suffix => kind == FieldType::FullName,
         }
     }
 
@@ -71,7 +84,11 @@ impl Key {
                 FieldType::Email | FieldType::Date | FieldType::Number => FieldType::Exact,
             },
             Self::Year | Self::Month | Self::Day => FieldType::Number,
-            Self::Building => FieldType::Address,
+            Self::Building | Self::Street => FieldType::Address,
+            Self::Postcode => FieldType::Postcode,
+            Self::Given => FieldType::GivenName,
+            Self::Surname => FieldType::Surname,
+            Self::Suffix => FieldType::Text,
         }
     }
 
@@ -100,6 +117,11 @@ impl Key {
             Self::HouseNumber => emit(Parts::of(cleaned).house_number()),
             Self::StreetName => emit(Parts::of(cleaned).street_name()),
             Self::Unit => emit(Parts::of(cleaned).unit()),
+            Self::Street => emit(&Parts::of(cleaned).street()),
+            Self::Postcode => emit(Parts::of(cleaned).postcode()),
+            Self::Given => emit(name::given_of(cleaned)),
+            Self::Surname => emit(&name::whole_surname_of(cleaned)),
+            Self::Suffix => emit(name::split_suffix(cleaned).1),
         }
     }
 }

@@ -14,6 +14,7 @@ struct Vocabulary {
     suffixes: HashMap<&'static str, &'static str>,
     credentials: WordSet,
     also_names: WordSet,
+    particles: WordSet,
     newborn: WordSet,
     unknown: WordSet,
     placeholders: Placeholders,
@@ -26,6 +27,7 @@ static WORDS: LazyLock<Vocabulary> = LazyLock::new(|| {
         suffixes: spellings(file, "suffixes").collect(),
         credentials: word_set(file, "credentials"),
         also_names: word_set(file, "also names"),
+        particles: word_set(file, "particles"),
         newborn: word_set(file, "newborn"),
         unknown: word_set(file, "unknown"),
         placeholders: Placeholders::of(&["anywhere", "names"]),
@@ -101,6 +103,28 @@ pub(crate) fn clean_full(folded: &str, cleaned: &mut String) -> Reading {
 /// The last word of a cleaned full name, suffixes aside.
 pub(crate) fn surname_of(cleaned: &str) -> &str {
     cleaned.rsplit(' ').find(|word| !is_name_suffix(word)).unwrap_or(cleaned)
+}
+
+/// A cleaned full name, and its suffixes.
+pub(crate) fn split_suffix(cleaned: &str) -> (&str, &str) {
+    let mut name = cleaned;
+    while let Some((rest, _)) = name.rsplit_once(' ').filter(|(_, last)| is_name_suffix(last)) {
+        name = rest;
+    }
+    (name, cleaned[name.len()..].trim_start())
+}
+
+/// The first word of a cleaned full name. A lone word is taken for a surname.
+pub(crate) fn given_of(cleaned: &str) -> &str {
+    split_suffix(cleaned).0.split_once(' ').map_or("", |(first, _)| first)
+}
+
+/// The last word with any `VAN DER` before it, joined as in a `surname` field.
+pub(crate) fn whole_surname_of(cleaned: &str) -> String {
+    let words: Vec<&str> = split_suffix(cleaned).0.split(' ').collect();
+    let between = words.get(1..words.len() - 1).unwrap_or_default();
+    let particles = between.iter().rev().take_while(|word| WORDS.particles.contains(*word)).count();
+    words[words.len() - 1 - particles..].concat()
 }
 
 /// Whether a word of a cleaned full name is one such as `JR`.

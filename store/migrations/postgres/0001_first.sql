@@ -39,6 +39,9 @@ CREATE TABLE idemlink_id (
     golden TEXT,
     members TEXT,
     origins TEXT,
+    -- Sorts as `rank_by` does, where the counts above cannot.
+    rank_key TEXT COLLATE "C",
+    exports TEXT,
     PRIMARY KEY (entity, id)
 );
 
@@ -81,6 +84,22 @@ CREATE TABLE idemlink_review (
 
 CREATE INDEX idemlink_review_a ON idemlink_review (entity, a_id);
 CREATE INDEX idemlink_review_b ON idemlink_review (entity, b_id);
+
+CREATE TABLE idemlink_attached (
+    source TEXT COLLATE "C" NOT NULL,
+    row_id TEXT COLLATE "C" NOT NULL,
+    content TEXT NOT NULL,
+    PRIMARY KEY (source, row_id)
+);
+
+-- The clusters that each attached row applies to.
+CREATE TABLE idemlink_attachment (
+    entity TEXT COLLATE "C" NOT NULL,
+    id TEXT COLLATE "C" NOT NULL,
+    source TEXT COLLATE "C" NOT NULL,
+    row_id TEXT COLLATE "C" NOT NULL,
+    PRIMARY KEY (entity, id, source, row_id)
+);
 
 CREATE TABLE idemlink_forgotten (
     source TEXT COLLATE "C" NOT NULL,

@@ -37,6 +37,9 @@ CREATE TABLE idemlink_id (
     golden TEXT,
     members TEXT,
     origins TEXT,
+    -- Sorts as `rank_by` does, where the counts above cannot.
+    rank_key TEXT,
+    exports TEXT,
     PRIMARY KEY (entity, id)
 ) WITHOUT ROWID;
 
@@ -79,6 +82,22 @@ CREATE TABLE idemlink_review (
 
 CREATE INDEX idemlink_review_a ON idemlink_review (entity, a_id);
 CREATE INDEX idemlink_review_b ON idemlink_review (entity, b_id);
+
+CREATE TABLE idemlink_attached (
+    source TEXT NOT NULL,
+    row_id TEXT NOT NULL,
+    content TEXT NOT NULL,
+    PRIMARY KEY (source, row_id)
+) WITHOUT ROWID;
+
+-- The clusters that each attached row applies to.
+CREATE TABLE idemlink_attachment (
+    entity TEXT NOT NULL,
+    id TEXT NOT NULL,
+    source TEXT NOT NULL,
+    row_id TEXT NOT NULL,
+    PRIMARY KEY (entity, id, source, row_id)
+) WITHOUT ROWID;
 
 CREATE TABLE idemlink_forgotten (
     source TEXT NOT NULL,

@@ -1,5 +1,7 @@
 //! A cleaned address is its house number, its street, any other words, and then ` #` and its unit: `12 W 5 ST #6B`.
+//! A town, state and postcode come after a comma, before the unit: `12 ELM ST, MIAMI FL 33101 #4`.
 
+mod locality;
 mod parts;
 mod street;
 mod tokens;
@@ -27,7 +29,8 @@ pub(crate) fn clean(folded: &str, cleaned: &mut String) -> Reading {
         }
         put_street_first(&mut tokens);
     }
-    let rest = street::push_house_number(without_empty_unit(&tokens), cleaned);
+    let (tokens, locality) = locality::split(&tokens);
+    let rest = street::push_house_number(without_empty_unit(tokens), cleaned);
     let house_number_length = cleaned.len();
     let has_house_number = house_number_length > 0;
     // Half an address, such as a unit alone, is shared by strangers.
@@ -43,6 +46,11 @@ pub(crate) fn clean(folded: &str, cleaned: &mut String) -> Reading {
         return Reading::Unreadable;
     }
     unit::push_tail(tail, has_house_number, cleaned);
+    if let Some(locality) = locality {
+        let unit = cleaned.split_off(cleaned.find(" #").unwrap_or(cleaned.len()));
+        locality.push(cleaned);
+        cleaned.push_str(&unit);
+    }
     Reading::Value
 }
 

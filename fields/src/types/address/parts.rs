@@ -4,13 +4,16 @@ use super::words::{Role, look_up, ordinal_digits, starts_with_digit};
 
 pub(crate) struct Parts<'a> {
     building: &'a str,
+    /// The building without its town, state and postcode.
+    line: &'a str,
     unit: &'a str,
 }
 
 impl<'a> Parts<'a> {
     pub(crate) fn of(cleaned: &'a str) -> Self {
         let (building, unit) = cleaned.split_once('#').unwrap_or((cleaned, ""));
-        Self { building: building.trim_end(), unit }
+        let building = building.trim_end();
+        Self { building, line: building.split(',').next().unwrap_or(building), unit }
     }
 
     pub(crate) fn building(&self) -> &'a str {
@@ -21,17 +24,27 @@ impl<'a> Parts<'a> {
         self.unit
     }
 
+    /// With its house number and unit.
+    pub(crate) fn street(&self) -> String {
+        if self.unit.is_empty() { self.line.to_owned() } else { format!("{} #{}", self.line, self.unit) }
+    }
+
+    pub(crate) fn postcode(&self) -> &'a str {
+        let last = self.building[self.line.len()..].rsplit(' ').next();
+        last.filter(|word| word.contains(|c: char| c.is_ascii_digit())).unwrap_or_default()
+    }
+
     pub(crate) fn house_number(&self) -> &'a str {
-        let mut words = self.building.split(' ');
+        let mut words = self.line.split(' ');
         let number = words.next().filter(|word| starts_with_digit(word) && ordinal_digits(word).is_none());
         let Some(number) = number else { return "" };
         let fractions: usize = words.take_while(|word| word.contains('/')).map(|word| word.len() + 1).sum();
-        &self.building[..number.len() + fractions]
+        &self.line[..number.len() + fractions]
     }
 
     /// Without its directions, its type and what follows that. A direction or a type that is the name stays.
     pub(crate) fn street_name(&self) -> &'a str {
-        let street = self.building[self.house_number().len()..].trim_start();
+        let street = self.line[self.house_number().len()..].trim_start();
         if street.starts_with("PO BOX ") {
             return "";
         }

@@ -1,0 +1,27 @@
+//! `max_age`: a file that nobody refreshed looks just like a quiet night.
+
+use std::time::SystemTime;
+
+use idemlink_rules::{Origin, Rules};
+
+use crate::Result;
+use crate::input::source_files;
+
+/// An objection for each source whose newest file is too old.
+pub(super) fn stale_sources(rules: &Rules, is_read: impl Fn(&str) -> bool) -> Result<Vec<String>> {
+    let mut objections = Vec::new();
+    for source in rules.all_sources().filter(|source| is_read(&source.name)) {
+        let (Some((limit, typed)), Origin::Files(template)) = (&source.max_age, &source.origin) else { continue };
+        let times =
+            source_files(rules, template)?.iter().map(|file| file.place.modified()).collect::<Result<Vec<_>, _>>()?;
+        let age = times.into_iter().max().and_then(|newest| SystemTime::now().duration_since(newest).ok());
+        objections.extend(age.filter(|age| age > limit).map(|age| {
+            format!(
+                "the file of source `{}` is {:.1} hours old, and its `max_age` is {typed}. Check what delivers it.",
+                source.name,
+                age.as_secs_f64() / 3600.0
+            )
+        }));
+    }
+    Ok(objections)
+}

@@ -1,0 +1,65 @@
+//! Which of the rows that arrived are tonight's records.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use idemlink_records::{Facts, RecordName, SourceTable, State, Table};
+use idemlink_rules::{Mode, Rules};
+
+use super::cleaning::Cleaned;
+use super::sieve::Rows;
+use crate::Result;
+
+pub(super) struct Intake<'a> {
+    pub rules: &'a Rules,
+    pub prior: &'a State,
+    pub forgotten: &'a BTreeSet<RecordName>,
+    pub first_year: i16,
+    /// What earlier runs learnt, and how each source writes its values, as all its rows show and not just those that stay.
+    pub facts: Facts,
+    /// Per source with a `where`, how many rows that left out.
+    pub filtered: BTreeMap<String, usize>,
+}
+
+impl Intake<'_> {
+    /// Each upsert source has its earlier records too.
+    pub fn table(&mut self, mut sources: Vec<SourceTable>) -> Result<Table> {
+        let (fields, prior) = (self.rules.field_names(), &self.prior.table);
+        let prior_fields = prior.positions_of(&fields);
+        for listed in &self.rules.sources {
+            let at = sources.iter().position(|source| source.name == listed.name).unwrap_or_else(|| {
+                sources.push(SourceTable {
+                    name: listed.name.clone(),
+                    columns: vec![None; fields.len()],
+                    ..SourceTable::default()
+                });
+                sources.len() - 1
+            });
+            // A record that a prior table only names has no values to keep. It gets its ID back when it arrives.
+            let has_values = |older: &&SourceTable| older.columns.iter().any(Option::is_some);
+            if let Some(older) = prior.source(&listed.name).filter(has_values).filter(|_| listed.mode == Mode::Upsert) {
+                sources[at] = sources[at].over(older, &prior_fields);
+            }
+        }
+        Ok(Table::new(fields, sources.into_iter().map(|source| self.admit(source)).collect::<Result<_>>()?))
+    }
+
+    /// Without the forgotten rows, and those that fail the source's `where`.
+    pub fn admit(&mut self, mut source: SourceTable) -> Result<SourceTable> {
+        let forgotten = self.forgotten.iter().filter(|record| record.source == source.name);
+        let gone: BTreeSet<usize> = forgotten.filter_map(|record| source.ids.find_sorted(&record.id)).collect();
+        if !gone.is_empty() {
+            source = source.select(|row| !gone.contains(&row));
+        }
+        let Some(own) = self.rules.source(&source.name).and_then(|listed| listed.filter.as_ref()) else {
+            return Ok(source);
+        };
+        let table = Table::new(self.rules.field_names(), vec![source]);
+        let cleaned = Cleaned::new(self.rules, &table, &self.facts, self.first_year)?;
+        let stays =
+            Rows { table: &table, cleaned: &cleaned.columns }.meeting(self.rules, &own.filter, self.first_year)?;
+        let source = &table.sources()[0];
+        self.facts.sources.entry(source.name.clone()).or_default().notations.extend(cleaned.facts(0).notations);
+        self.filtered.insert(source.name.clone(), stays.iter().filter(|&&stays| !stays).count());
+        Ok(source.select(|row| stays[row]))
+    }
+}

@@ -1,0 +1,4 @@
+mod attached;
+mod exports;
+mod filters;
+mod unattended;
