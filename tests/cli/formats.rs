@@ -23,12 +23,16 @@ fn households(convert: impl Fn(&Job, &str, Vec<Vec<String>>) -> String) -> Vec<V
     let job = Job::new(TWO_KEYS);
     let night = |night: &str| {
         let mut rules = fs::read_to_string(fixture.join("rules.toml")).unwrap();
-        for source in ["births", "benefits", "clinic", "signups", "calls"] {
+        // Not every format can hold the first night's calls, a table without rows.
+        job.write("night1/calls.csv", fs::read(fixture.join("night1/calls.csv")).unwrap());
+        for source in
+            ["births", "benefits", "clinic", "signups"].into_iter().chain((night != "night1").then_some("calls"))
+        {
             let origin =
                 convert(&job, &format!("{source}_{night}"), read(&fixture.join(format!("{night}/{source}.csv"))));
             rules = rules.replace(&format!("path = \"night${{NIGHT}}/{source}.csv\""), &origin);
         }
-        job.write("rules.toml", rules).ok("run");
+        job.write("rules.toml", rules.replace("night${NIGHT}", night)).ok("run");
         job.outputs("out").into_values()
     };
     ["night1", "night2"].into_iter().flat_map(night).collect()
