@@ -1,13 +1,16 @@
 //! Single records, clusters and pages of a store, by its indexes. Nothing here reads a whole table, but `for_each_record`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
 
-use idemlink_records::{ChangeKind, Decision, Facts, RecordName};
+use idemlink_records::{ChangeKind, Decision, Facts, RecordName, Verdict};
 use serde::Deserialize;
 
 use crate::backend::{Access, Backend, Cell, Row};
 use crate::layout::{EntityLayout, Layout};
-use crate::{Fault, Store, StoreError, decisions, erasure, models};
+use crate::{Fault, Store, StoreError, erasure, models};
+
+const KEYS_PER_READ: usize = 250;
 
 /// One moment of a store.
 pub struct Reading<'a> {
@@ -130,6 +133,25 @@ fn read_pair(row: &dyn Row) -> Result<StoredPair, Fault> {
     })
 }
 
+fn read_decision(row: &dyn Row) -> Result<Decision, Fault> {
+    let damaged = || Fault::Damaged("a decision cannot be read".into());
+    let record = |column| RecordName::parse(row.required(column)?).ok_or_else(damaged);
+    Ok(Decision {
+        verdict: Verdict::from_name(row.required(0)?).ok_or_else(damaged)?,
+        entity: row.required(1)?.to_owned(),
+        a: record(2)?,
+        b: record(3)?,
+        author: row.required(4)?.to_owned(),
+        time: row.required(5)?.to_owned(),
+        note: owned(row, 6)?,
+        seen: Default::default(),
+    })
+}
+
+fn placeholders(numbers: RangeInclusive<usize>) -> String {
+    numbers.map(|number| format!("${number}")).collect::<Vec<_>>().join(", ")
+}
+
 const RECORDS: &str = "SELECT source, record_id, ids, fields FROM idemlink_record";
 const CHANGES: &str = "SELECT run, entity, change, id, to_id, source, record_id, position FROM idemlink_change";
 const PAIRS: &str = "SELECT a, b, a_id, b_id, reason, CAST(score AS TEXT), position FROM idemlink_review";
@@ -158,6 +180,19 @@ impl Reading<'_> {
         let binds = [name.source.as_str().into(), name.id.as_str().into()];
         let sql = format!("{RECORDS} WHERE source = $1 AND record_id = $2");
         Ok(self.database.collect(&sql, &binds, |row| read_record(&self.layout, row))?.pop())
+    }
+
+    /// Those of these records that are there, each once.
+    pub fn records<'n>(&mut self, names: impl IntoIterator<Item = &'n RecordName>) -> Result<Vec<StoredRecord>, Fault> {
+        let names: Vec<&RecordName> = names.into_iter().collect::<BTreeSet<_>>().into_iter().collect();
+        let mut records = Vec::new();
+        for names in names.chunk_by(|a, b| a.source == b.source).flat_map(|names| names.chunks(KEYS_PER_READ)) {
+            let ids = names.iter().map(|name| name.id.as_str().into());
+            let binds: Vec<Cell> = [names[0].source.as_str().into()].into_iter().chain(ids).collect();
+            let sql = format!("{RECORDS} WHERE source = $1 AND record_id IN ({})", placeholders(2..=binds.len()));
+            records.extend(self.database.collect(&sql, &binds, |row| read_record(&self.layout, row))?);
+        }
+        Ok(records)
     }
 
     /// In order.
@@ -241,9 +276,19 @@ impl Reading<'_> {
         self.database.collect(&sql, &[entity.into(), id.into()], read_pair)
     }
 
-    /// Oldest first.
+    /// Oldest first, and without what their records said then, which is most of the log's size.
     pub fn decisions(&mut self) -> Result<Vec<Decision>, Fault> {
-        decisions::read_log(self.database)
+        let sql = "SELECT verdict, entity, a, b, author, time, note FROM idemlink_decisions ORDER BY number";
+        self.database.collect(sql, &[], read_decision)
+    }
+
+    /// Gives the decision with this number what its records said then.
+    pub fn recall_seen(&mut self, number: usize, decision: &mut Decision) -> Result<(), Fault> {
+        let sql = "SELECT a_values, b_values FROM idemlink_decisions WHERE number = $1";
+        self.database.query(sql, &[number.into()], &mut |row| {
+            decision.seen = [serde_json::from_str(row.required(0)?)?, serde_json::from_str(row.required(1)?)?];
+            Ok(())
+        })
     }
 
     pub fn models(&mut self) -> Result<BTreeMap<String, String>, Fault> {

@@ -47,6 +47,15 @@ pub struct ClusterView {
     pub rules_changed: bool,
 }
 
+/// What a list shows of a cluster.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Brief {
+    pub id: String,
+    pub golden: Vec<GoldenValue>,
+    pub members: Vec<RecordView>,
+}
+
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct GoldenValue {
@@ -111,10 +120,18 @@ impl Desk<'_, '_> {
         }
     }
 
-    /// Just a cluster's golden record and its records' names, for a list. It follows merges.
-    pub fn golden(&mut self, entity: &str, id: &str) -> Result<(Vec<GoldenValue>, Vec<String>)> {
-        let stored = self.current(self.entity(entity)?, id)?;
-        Ok((golden_values(&stored), stored.members.iter().map(RecordName::to_string).collect()))
+    /// The clusters with these IDs, in their order, without links or history. It follows merges.
+    pub fn briefs(&mut self, entity: &str, ids: &[impl AsRef<str>]) -> Result<Vec<Brief>> {
+        let entity = self.entity(entity)?;
+        let clusters = ids.iter().map(|id| self.current(entity, id.as_ref())).collect::<Result<Vec<_>>>()?;
+        let records = self.fetch(clusters.iter().flat_map(|stored| &stored.members))?;
+        let excerpt = self.excerpt(records);
+        let brief = |stored: StoredId| Brief {
+            golden: golden_values(&stored),
+            members: stored.members.iter().filter_map(|name| Some(excerpt.view(excerpt.find(name)?))).collect(),
+            id: stored.id,
+        };
+        Ok(clusters.into_iter().map(brief).collect())
     }
 
     /// It follows merges.

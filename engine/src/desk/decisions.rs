@@ -1,6 +1,6 @@
 //! The log of decisions, with what has become of each.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use idemlink_records::{Decision, RecordName, Verdict};
 use idemlink_rules::Entity;
@@ -36,12 +36,19 @@ pub struct Edit {
 }
 
 /// For each pair of each entity, the position of the last decision on it.
-pub(crate) fn last_words(log: &[Decision]) -> BTreeMap<(&str, (&RecordName, &RecordName)), usize> {
-    log.iter().enumerate().map(|(at, decision)| ((decision.entity.as_str(), decision.pair()), at)).collect()
+type LastWords<'a> = BTreeMap<(&'a str, (&'a RecordName, &'a RecordName)), usize>;
+
+pub(crate) fn last_words(log: &[Decision]) -> LastWords<'_> {
+    last_of(log, 0..log.len())
+}
+
+fn last_of(log: &[Decision], positions: impl Iterator<Item = usize>) -> LastWords<'_> {
+    positions.map(|at| ((log[at].entity.as_str(), log[at].pair()), at)).collect()
 }
 
 impl Desk<'_, '_> {
-    pub(super) fn log(&mut self) -> Result<&[Decision]> {
+    /// Every decision, oldest first, without what its records said then.
+    pub fn log(&mut self) -> Result<&[Decision]> {
         if self.log.is_none() {
             self.log = Some(self.store.decisions()?);
         }
@@ -56,16 +63,14 @@ impl Desk<'_, '_> {
 
     /// Those that stand on any of these records, and the undoing of such that no run has applied yet. Oldest first.
     pub(super) fn decisions_on(&mut self, entity: &Entity, records: &[RecordName]) -> Result<Vec<DecisionView>> {
-        let (seen, records) =
-            (self.store.facts().decisions_seen, records.iter().collect::<std::collections::BTreeSet<_>>());
+        let (seen, records) = (self.store.facts().decisions_seen, records.iter().collect::<BTreeSet<_>>());
         let log = self.log()?;
-        let is_wanted = |&at: &usize| {
-            let Decision { entity: own, a, b, verdict, .. } = &log[at];
-            *own == entity.name
-                && (records.contains(a) || records.contains(b))
-                && (*verdict != Verdict::Undo || at >= seen)
+        let is_on_them = |&at: &usize| {
+            let Decision { entity: own, a, b, .. } = &log[at];
+            *own == entity.name && (records.contains(a) || records.contains(b))
         };
-        let mut positions: Vec<usize> = last_words(log).into_values().filter(is_wanted).collect();
+        let mut positions: Vec<usize> = last_of(log, (0..log.len()).filter(is_on_them)).into_values().collect();
+        positions.retain(|&at| log[at].verdict != Verdict::Undo || at >= seen);
         positions.sort_unstable();
         self.decision_views(positions.into_iter())
     }
@@ -73,7 +78,9 @@ impl Desk<'_, '_> {
     pub(super) fn decision_views(&mut self, positions: impl Iterator<Item = usize>) -> Result<Vec<DecisionView>> {
         let seen = self.store.facts().decisions_seen;
         let log = self.log()?;
-        let last = last_words(log);
+        let positions: Vec<usize> = positions.collect();
+        let pairs: BTreeSet<_> = positions.iter().map(|&at| log[at].pair()).collect();
+        let last = last_of(log, (0..log.len()).filter(|&at| pairs.contains(&log[at].pair())));
         let view = |at: usize| {
             let decision = &log[at];
             let stands = decision.verdict != Verdict::Undo && last[&(decision.entity.as_str(), decision.pair())] == at;
@@ -85,12 +92,13 @@ impl Desk<'_, '_> {
                 edits: Vec::new(),
             }
         };
-        let mut views: Vec<DecisionView> = positions.map(view).collect();
+        let mut views: Vec<DecisionView> = positions.into_iter().map(view).collect();
         let named = views.iter().filter(|view| view.stands).flat_map(|view| [&view.decision.a, &view.decision.b]);
         let records = self.fetch(named)?;
         let excerpt = self.excerpt(records);
         for view in views.iter_mut().filter(|view| view.stands) {
             let Some(entity) = self.rules.entity(&view.decision.entity) else { continue };
+            self.store.recall_seen(view.number, &mut view.decision)?;
             for (record, field, was) in edited_fields(entity, &excerpt.table, &excerpt.cleaned, &view.decision) {
                 view.edits.push(Edit {
                     record: excerpt.name(record),

@@ -58,8 +58,7 @@ impl<'a> Desk<'a, '_> {
     }
 
     pub(super) fn fetch<'n>(&mut self, names: impl IntoIterator<Item = &'n RecordName>) -> Result<Vec<StoredRecord>> {
-        let records = names.into_iter().map(|name| self.store.record(name)).collect::<Result<Vec<_>, _>>()?;
-        Ok(records.into_iter().flatten().collect())
+        Ok(self.store.records(names)?)
     }
 
     /// These records, with any others that the entity's rules need to judge them.

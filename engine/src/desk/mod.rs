@@ -20,7 +20,7 @@ use serde::Serialize;
 
 use crate::night::{fingerprint, stored_model};
 use crate::{Error, Result};
-pub use cluster::{ClusterView, Event, GoldenValue, Shown};
+pub use cluster::{Brief, ClusterView, Event, GoldenValue, Shown};
 pub(crate) use decisions::last_words;
 pub use decisions::{DecisionView, Edit};
 pub use explain::{Cause, EntityExplanation, Explanation};
@@ -38,6 +38,8 @@ pub struct Desk<'a, 'r> {
     /// Each is read when it is first needed.
     log: Option<Vec<idemlink_records::Decision>>,
     models: Option<BTreeMap<String, std::sync::Arc<idemlink_model::Model>>>,
+    /// By entity.
+    settled: BTreeMap<String, std::sync::Arc<queue::Settled>>,
 }
 
 /// What a job has.
@@ -46,6 +48,9 @@ pub struct Desk<'a, 'r> {
 pub struct Overview {
     /// The last one.
     pub run: u32,
+    /// Of that run. RFC 3339, in UTC.
+    pub time: String,
+    pub sources: Vec<String>,
     pub fields: Vec<String>,
     /// Parents first.
     pub entities: Vec<EntityOverview>,
@@ -70,7 +75,7 @@ pub(crate) fn open<T>(rules: &Rules, store: Option<Store>, work: impl FnOnce(&mu
         Ok(if store.facts().run == 0 {
             Err(no_run())
         } else {
-            work(&mut Desk { rules, store, log: None, models: None })
+            work(&mut Desk { rules, store, log: None, models: None, settled: BTreeMap::new() })
         })
     })?
 }
@@ -91,6 +96,8 @@ impl<'a> Desk<'a, '_> {
         let pending = self.log()?.len().saturating_sub(seen);
         Ok(Overview {
             run,
+            time: self.store.time_of(run)?.unwrap_or_default(),
+            sources: rules.sources.iter().map(|source| source.name.clone()).collect(),
             fields: rules.field_names(),
             entities: rules.entities.iter().map(entity).collect(),
             pending,

@@ -33,11 +33,12 @@ pub struct Part {
 }
 
 impl Desk<'_, '_> {
-    /// The effects of the newest `count` pending decisions, and of all others on the same clusters.
+    /// The effects of `count` pending decisions after the `skipped` newest, and of all others on the same clusters.
     /// A record that they set free may join a cluster that they do not touch, which this does not show.
-    pub fn pending(&mut self, count: usize) -> Result<Vec<Effect>> {
+    pub fn pending(&mut self, skipped: usize, count: usize) -> Result<Vec<Effect>> {
         let (seen, log) = (self.store.facts().decisions_seen, self.log()?.to_vec());
-        let newest = log.iter().skip(seen).rev().take(count).flat_map(|decision| [&decision.a, &decision.b]);
+        let newest =
+            log.iter().skip(seen).rev().skip(skipped).take(count).flat_map(|decision| [&decision.a, &decision.b]);
         let records = self.touched(newest.cloned().collect(), &log)?;
         let mut excerpt = self.excerpt(records);
         for entity in &self.rules.entities {

@@ -1,9 +1,10 @@
 //! The review queue, without the pairs that were decided since the last run.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use idemlink_records::{RecordName, Verdict};
-use idemlink_store::StoredPair;
+use idemlink_store::{StoredPair, StoredRecord};
 use serde::Serialize;
 
 use super::{Desk, last_words};
@@ -33,7 +34,7 @@ pub struct QueuedPair {
 
 /// What pending decisions have settled: pairs of records, and pairs of clusters. Each is in order.
 #[derive(Default)]
-struct Settled {
+pub(super) struct Settled {
     records: BTreeSet<[RecordName; 2]>,
     ids: BTreeSet<[String; 2]>,
 }
@@ -59,19 +60,22 @@ impl Settled {
 }
 
 impl Desk<'_, '_> {
-    fn settled(&mut self, entity: &str) -> Result<Settled> {
+    fn settled(&mut self, entity: &str) -> Result<Arc<Settled>> {
+        if let Some(settled) = self.settled.get(entity) {
+            return Ok(settled.clone());
+        }
         let seen = self.store.facts().decisions_seen;
         let pending = self.log()?.get(seen..).unwrap_or_default();
         let standing = last_words(pending).into_values().map(|at| &pending[at]);
         let standing = standing.filter(|decision| decision.entity == entity && decision.verdict != Verdict::Undo);
         let records = standing.map(|decision| ordered([decision.a.clone(), decision.b.clone()])).collect();
         let mut settled = Settled { records, ..Settled::default() };
-        for pair in &settled.records {
-            let ids: Vec<String> =
-                self.fetch(pair)?.into_iter().filter_map(|mut record| Some(record.places.remove(entity)?.0)).collect();
-            settled.ids.extend(<[String; 2]>::try_from(ids).ok().filter(|[own, other]| own != other).map(ordered));
-        }
-        Ok(settled)
+        let placed = |mut record: StoredRecord| Some((record.name, record.places.remove(entity)?.0));
+        let ids: BTreeMap<_, _> =
+            self.fetch(settled.records.iter().flatten())?.into_iter().filter_map(placed).collect();
+        let id_pairs = settled.records.iter().filter_map(|[a, b]| Some([ids.get(a)?.clone(), ids.get(b)?.clone()]));
+        settled.ids = id_pairs.filter(|[own, other]| own != other).map(ordered).collect();
+        Ok(self.settled.entry(entity.to_owned()).or_insert(settled.into()).clone())
     }
 
     /// Up to `count` open pairs from position `from` on. The most valuable come first: those that are likeliest to be
