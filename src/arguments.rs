@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::profile::{Init, Profile};
+use crate::serve::Serve;
 
 /// Finds the records that describe one thing, gives each group an ID that lasts, and writes its golden record.
 #[derive(Parser)]
@@ -79,6 +80,8 @@ pub enum Command {
     },
     /// Say that two records are the same or apart, for every later run
     Decide(Decide),
+    /// Start the review app, to search clusters and correct links in a browser
+    Serve(Serve),
     /// Turn a wide table into a long one: a row per kept key, column name and value
     Reshape(Reshape),
     /// Load Head Start's Program Information Reports, and link their questions across years

@@ -32,6 +32,7 @@ pub fn execute(arguments: &Arguments) -> Result<Output> {
             forget(&out.iter().fold(job(arguments)?, Job::with_output), records, *force)
         }
         Command::Decide(decide) => self::decide(&job(arguments)?, decide),
+        Command::Serve(serve) => serve.execute(arguments),
         Command::Reshape(reshape) => self::reshape(reshape),
         Command::Pir(command) => pir::execute(arguments, command),
     }

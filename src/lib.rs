@@ -9,6 +9,7 @@ mod output;
 mod pir;
 mod profile;
 mod report;
+mod serve;
 
 use std::ffi::OsString;
 use std::io::{self, Write};

@@ -1,0 +1,102 @@
+//! All that the app can change: it adds to the log of decisions. Each action gives the page to show next.
+
+use idemlink::{Decision, Error, Job, Proposal, RecordName, Result, Verdict};
+use serde::Deserialize;
+
+use crate::batches::{batch_at, reversal};
+use crate::urls::Url;
+
+#[derive(Deserialize)]
+pub struct Decide {
+    verdict: String,
+    entity: String,
+    a: String,
+    b: String,
+    /// The number of the decision on this pair that the analyst was shown.
+    seen: Option<usize>,
+    #[serde(default)]
+    note: String,
+    #[serde(default)]
+    next: String,
+}
+
+#[derive(Deserialize)]
+pub struct TakeOut {
+    entity: String,
+    record: String,
+    #[serde(default)]
+    note: String,
+    #[serde(default)]
+    next: String,
+}
+
+#[derive(Deserialize)]
+pub struct Undo {
+    /// Of any entry of the act.
+    number: usize,
+    #[serde(default)]
+    next: String,
+}
+
+/// What the app has to say of an act, and then what the analyst typed.
+fn note(own: Option<String>, typed: &str) -> Option<String> {
+    let typed = Some(typed.replace(char::is_control, " ").trim().to_owned()).filter(|typed| !typed.is_empty());
+    own.into_iter().chain(typed).reduce(|own, typed| format!("{own}: {typed}"))
+}
+
+/// The decision that stands on a pair, with its number.
+fn standing(job: &Job, entity: &str, records: &[String; 2]) -> Result<Option<(usize, Decision)>> {
+    let [Some(a), Some(b)] = records.each_ref().map(|name| RecordName::parse(name)) else { return Ok(None) };
+    job.desk(|desk| {
+        let log = desk.log()?;
+        let last = log.iter().rposition(|last| last.entity == entity && [(&a, &b), (&b, &a)].contains(&last.pair()));
+        Ok(last.filter(|&at| log[at].verdict != Verdict::Undo).map(|at| (at + 1, log[at].clone())))
+    })
+}
+
+pub fn decide(job: &Job, author: &str, form: Decide) -> Result<Url> {
+    let unknown = || Error::Input(format!("`{}` is none of same, apart and undo.", form.verdict));
+    let (verdict, records) = (Verdict::from_name(&form.verdict).ok_or_else(unknown)?, [form.a, form.b]);
+    let other = standing(job, &form.entity, &records)?.filter(|(_, decision)| decision.verdict != verdict);
+    if let Some((_, other)) = other.as_ref().filter(|(number, _)| form.seen != Some(*number)) {
+        return Err(Error::Input(format!(
+            "Meanwhile, {} decided that {} and {} are {}, so yours was not stored. Open the pair again to change that.",
+            other.author,
+            other.a,
+            other.b,
+            if other.verdict == Verdict::Same { "the same" } else { "apart" }
+        )));
+    }
+    let replaced = other.filter(|_| verdict != Verdict::Undo);
+    let note = note(replaced.as_ref().map(|(number, _)| format!("Replaces entry {number}")), &form.note);
+    let propose = |verdict| Proposal {
+        verdict,
+        entity: form.entity.clone(),
+        records: records.clone(),
+        note: note.clone(),
+        place: None,
+    };
+    let proposals: Vec<_> = replaced.map(|_| Verdict::Undo).into_iter().chain([verdict]).map(propose).collect();
+    job.decide(&proposals, author)?;
+    Ok(Url::on_site(&form.next))
+}
+
+pub fn take_out(job: &Job, author: &str, form: TakeOut) -> Result<Url> {
+    let note = note(Some(format!("Takes {} out", form.record)), &form.note);
+    job.take_out(&form.entity, &form.record, note.as_deref(), author)?;
+    Ok(Url::on_site(&form.next))
+}
+
+pub fn undo(job: &Job, author: &str, form: Undo) -> Result<Url> {
+    let proposals = job.desk(|desk| {
+        let log = desk.log()?;
+        let at = form.number.checked_sub(1).filter(|&at| at < log.len());
+        let at = at.ok_or_else(|| Error::Input(format!("the log has no entry {}.", form.number)))?;
+        Ok(reversal(log, batch_at(log, at)))
+    })?;
+    if proposals.is_empty() {
+        return Err(Error::Input(format!("Nothing of entry {} stands now, so there is nothing to undo.", form.number)));
+    }
+    job.decide(&proposals, author)?;
+    Ok(Url::on_site(&form.next))
+}

@@ -1,0 +1,13 @@
+//! One file for each kind of page. A page has a `Desk`, which can only read.
+
+pub mod candidates;
+pub mod cluster;
+pub mod compare;
+pub mod decisions;
+pub mod pending;
+pub mod queue;
+pub mod record;
+pub mod runs;
+pub mod search;
+pub mod series;
+pub mod sign_in;

@@ -1,0 +1,96 @@
+//! Two sets of records side by side, field by field, with what differs marked.
+
+use std::collections::BTreeSet;
+
+use idemlink::desk::{FieldView, RecordView};
+use maud::{Markup, html};
+
+use super::records::{caveat, filled_fields};
+use crate::search::words::pieces;
+
+const MOST_VALUES: usize = 4;
+
+/// One side's cells of a field: one for each cleaned value, with how many records have it.
+struct Cells<'r>(Vec<(&'r FieldView, usize)>);
+
+impl<'r> Cells<'r> {
+    fn of(records: &'r [RecordView], field: usize) -> Self {
+        let mut cells: Vec<(&FieldView, usize)> = Vec::new();
+        for cell in records.iter().map(|record| &record.fields[field]).filter(|cell| !cell.typed.is_empty()) {
+            match cells.iter_mut().find(|(known, _)| known.cleaned == cell.cleaned) {
+                Some((_, count)) => *count += 1,
+                None => cells.push((cell, 1)),
+            }
+        }
+        Self(cells)
+    }
+
+    fn cleaned(&self) -> BTreeSet<&'r String> {
+        self.0.iter().flat_map(|(cell, _)| &cell.cleaned).collect()
+    }
+
+    fn beside(&self, other: &Self) -> Markup {
+        let theirs = other.cleaned();
+        let texts = other.0.iter().flat_map(|(cell, _)| cell.typed.iter().chain(&cell.cleaned));
+        let their_words: BTreeSet<String> = texts.flat_map(|text| pieces(text)).collect();
+        let is_shared = |cell: &FieldView| cell.cleaned.iter().any(|value| theirs.contains(value));
+        let mut cells = self.0.clone();
+        cells.sort_by_key(|(cell, _)| (!is_shared(cell), cell.cleaned.is_empty()));
+        html! { td {
+            @for &(cell, count) in cells.iter().take(MOST_VALUES) {
+                @let text = cell.typed.join("; ");
+                div title=(cell.cleaned.join("; ")) {
+                    @if cell.cleaned.is_empty() { span.unused { (text) } }
+                    @else if is_shared(cell) { span.shared { (text) } }
+                    @else if theirs.is_empty() { (text) }
+                    @else { (differences(cell, &their_words)) }
+                    @if count > 1 { " " span.soft { "×" (count) } }
+                    @if let Some(caveat) = caveat(cell) { " " span.badge { (caveat) } }
+                }
+            }
+            @if cells.len() > MOST_VALUES { div.soft { "and " (cells.len() - MOST_VALUES) " more" } }
+        } }
+    }
+}
+
+/// Marks the words that the other side lacks, or the whole value if only their order differs.
+fn differences(cell: &FieldView, their_words: &BTreeSet<String>) -> Markup {
+    let text = cell.typed.join("; ");
+    let is_new = |word: &str| pieces(word).iter().any(|piece| !their_words.contains(piece));
+    let words: Vec<&str> = text.split_inclusive(' ').collect();
+    html! {
+        @for run in words.chunk_by(|a, b| is_new(a) == is_new(b)) {
+            @let run_text = run.concat();
+            @if is_new(run[0]) || run.len() == words.len() {
+                mark { (run_text.trim_end()) } @if run_text.ends_with(' ') { " " }
+            } @else { (run_text) }
+        }
+    }
+}
+
+/// A sign, its class and its meaning.
+fn agreement(own: &BTreeSet<&String>, other: &BTreeSet<&String>) -> (&'static str, &'static str, &'static str) {
+    match () {
+        () if own.is_empty() || other.is_empty() => ("", "unknown", "missing on a side"),
+        () if own == other => ("=", "agrees", "the same"),
+        () if own.is_disjoint(other) => ("≠", "differs", "different"),
+        () => ("≈", "agrees", "some values are the same"),
+    }
+}
+
+/// Fields that are not among `matched` are dimmed.
+pub fn table(headings: [Markup; 2], sides: [&[RecordView]; 2], names: &[String], matched: &[String]) -> Markup {
+    html! { table.sides {
+        thead { tr { td {} th { (headings[0]) } td.sign {} th { (headings[1]) } } }
+        tbody { @for field in filled_fields(sides.into_iter().flatten()) {
+            @let [own, other] = sides.map(|records| Cells::of(records, field));
+            @let (sign, class, meaning) = agreement(&own.cleaned(), &other.cleaned());
+            tr.unmatched[!matched.contains(&names[field])] {
+                th scope="row" { (names[field]) }
+                (own.beside(&other))
+                td class={ "sign " (class) } title=(meaning) { (sign) }
+                (other.beside(&own))
+            }
+        } }
+    } }
+}
