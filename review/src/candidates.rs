@@ -6,6 +6,7 @@ use idemlink::Result;
 use idemlink::desk::{Brief, EntityOverview, FieldView, QueuedPair, RecordView};
 
 use crate::app::Visit;
+use crate::search::words::closeness;
 
 /// How many of the index's hits are read and compared.
 const MOST_COMPARED: usize = 24;
@@ -50,11 +51,19 @@ fn usable(field: &FieldView) -> impl Iterator<Item = &String> {
     field.cleaned.iter().filter(|value| !field.crowded.contains(value))
 }
 
-/// The mean over the fields that the rules match on. Squaring keeps a chance resemblance from counting for much.
+/// From 0 to 1. Numbers share digits by chance, and squaring keeps shared letters from counting for much.
+fn resemblance(a: &str, b: &str) -> f64 {
+    if [a, b].iter().all(|value| value.contains(char::is_alphabetic)) {
+        strsim::sorensen_dice(a, b).powi(2)
+    } else {
+        closeness(a, b).into()
+    }
+}
+
+/// The mean over the fields that the rules match on.
 fn likeness(entity: &EntityOverview, a: &RecordView, b: &RecordView) -> f64 {
     let best = |(own, other): (&FieldView, &FieldView)| {
-        let all = usable(own).flat_map(|x| usable(other).map(move |y| strsim::sorensen_dice(x, y)));
-        all.fold(0.0, f64::max).powi(2)
+        usable(own).flat_map(|x| usable(other).map(move |y| resemblance(x, y))).fold(0.0, f64::max)
     };
     let sum: f64 = matched_fields(entity, a).zip(matched_fields(entity, b)).map(best).sum();
     sum / entity.fields.len().max(1) as f64

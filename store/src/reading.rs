@@ -276,10 +276,26 @@ impl Reading<'_> {
         self.database.collect(&sql, &[entity.into(), id.into()], read_pair)
     }
 
+    /// The queued pairs that have one of these IDs on their first side.
+    pub fn queued_from(&mut self, entity: &str, ids: &[&str]) -> Result<Vec<StoredPair>, Fault> {
+        let mut pairs = Vec::new();
+        for ids in ids.chunks(KEYS_PER_READ) {
+            let binds: Vec<Cell> = [entity].iter().chain(ids).map(|&text| text.into()).collect();
+            let sql = format!("{PAIRS} WHERE entity = $1 AND a_id IN ({})", placeholders(2..=binds.len()));
+            pairs.extend(self.database.collect(&sql, &binds, read_pair)?);
+        }
+        Ok(pairs)
+    }
+
     /// Oldest first, and without what their records said then, which is most of the log's size.
     pub fn decisions(&mut self) -> Result<Vec<Decision>, Fault> {
         let sql = "SELECT verdict, entity, a, b, author, time, note FROM idemlink_decisions ORDER BY number";
         self.database.collect(sql, &[], read_decision)
+    }
+
+    pub fn decision_count(&mut self) -> Result<usize, Fault> {
+        let last = self.database.collect("SELECT max(number) FROM idemlink_decisions", &[], |row| small(row, 0))?;
+        Ok(last.into_iter().flatten().sum::<u32>() as usize)
     }
 
     /// Gives the decision with this number what its records said then.

@@ -16,6 +16,7 @@ mod prior;
 mod remote;
 mod reshape;
 mod rule_file;
+mod serve;
 mod servers;
 mod store;
 mod support;

@@ -93,7 +93,7 @@ impl<'a> Desk<'a, '_> {
             fields: entity.fields_matched().into_iter().map(|field| rules.fields[field].name.clone()).collect(),
         };
         let (run, seen) = (self.store.facts().run, self.store.facts().decisions_seen);
-        let pending = self.log()?.len().saturating_sub(seen);
+        let pending = self.store.decision_count()?.saturating_sub(seen);
         Ok(Overview {
             run,
             time: self.store.time_of(run)?.unwrap_or_default(),

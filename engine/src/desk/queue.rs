@@ -37,6 +37,8 @@ pub struct QueuedPair {
 pub(super) struct Settled {
     records: BTreeSet<[RecordName; 2]>,
     ids: BTreeSet<[String; 2]>,
+    /// The ID of each of those records.
+    placed: BTreeMap<RecordName, String>,
 }
 
 fn ordered<T: Ord>(mut pair: [T; 2]) -> [T; 2] {
@@ -75,6 +77,7 @@ impl Desk<'_, '_> {
             self.fetch(settled.records.iter().flatten())?.into_iter().filter_map(placed).collect();
         let id_pairs = settled.records.iter().filter_map(|[a, b]| Some([ids.get(a)?.clone(), ids.get(b)?.clone()]));
         settled.ids = id_pairs.filter(|[own, other]| own != other).map(ordered).collect();
+        settled.placed = ids;
         Ok(self.settled.entry(entity.to_owned()).or_insert(settled.into()).clone())
     }
 
@@ -89,6 +92,15 @@ impl Desk<'_, '_> {
         }
         pairs.truncate(count);
         Ok(Queue { pairs, length })
+    }
+
+    /// How many of the queue's pairs no pending decision has settled.
+    pub fn open_pairs(&mut self, entity: &str) -> Result<usize> {
+        let settled = self.settled(entity)?;
+        let ids: BTreeSet<&str> = settled.placed.values().map(String::as_str).collect();
+        let touched = self.store.queued_from(entity, &Vec::from_iter(ids))?;
+        let closed = touched.len() - settled.keep_open(touched).count();
+        Ok(self.store.queue_length(entity)? - closed)
     }
 
     /// The open pairs that have this ID on a side, the strongest first.

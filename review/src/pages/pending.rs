@@ -6,6 +6,7 @@ use maud::{Markup, html};
 use serde::Deserialize;
 
 use crate::app::Visit;
+use crate::parts::clusters::label;
 use crate::parts::decisions::table;
 use crate::parts::frame::{Page, Section};
 use crate::parts::small::{cluster_link, counted, joined, pager, record_link};
@@ -20,37 +21,59 @@ pub struct Wanted {
     skip: u32,
 }
 
-fn parts(heading: &str, entity: &str, parts: &[Part]) -> Markup {
-    html! { div {
-        h3 { (heading) }
-        @for part in parts { div.part {
-            b { @if let Some(id) = &part.id { (cluster_link(entity, id)) } @else { "Another ID" } }
-            span {
-                (joined(part.records.iter().take(MOST_RECORDS).map(|name| record_link(name)), ", "))
-                @if part.records.len() > MOST_RECORDS { span.soft { " and " (part.records.len() - MOST_RECORDS) " more" } }
-            }
-        } }
+fn part(title: Markup, records: &[impl AsRef<str>], label: &str) -> Markup {
+    html! { div.part {
+        b { (title) }
+        div {
+            (joined(records.iter().take(MOST_RECORDS).map(|name| record_link(name.as_ref())), ", "))
+            @if records.len() > MOST_RECORDS { span.soft { " and " (records.len() - MOST_RECORDS) " more" } }
+            div.soft { (label) }
+        }
     } }
 }
 
-fn effect(effect: &Effect, here: &str) -> Markup {
+fn before(visit: &mut Visit, effect: &Effect) -> Result<Markup> {
+    let entity = visit.entity(Some(&effect.entity))?;
+    let ids: Vec<_> = effect.before.iter().filter_map(|part| part.id.as_ref()).collect();
+    Ok(html! { div {
+        h3 { "Now" }
+        @for cluster in visit.desk.briefs(&entity.name, &ids)? {
+            @let records: Vec<_> = cluster.members.iter().map(|member| &member.name).collect();
+            (part(cluster_link(&entity.name, &cluster.id), &records, &label(entity, &cluster.golden)))
+        }
+    } })
+}
+
+fn after(effect: &Effect) -> Markup {
+    let is_placed = |record: &&String| effect.after.iter().any(|part| part.records.contains(record));
+    let unplaced: Vec<_> = effect.before.iter().flat_map(|part| &part.records).filter(|one| !is_placed(one)).collect();
+    html! { div {
+        h3 { "After the next run" }
+        @for Part { id, records, .. } in &effect.after {
+            (part(id.as_ref().map_or_else(|| html! { "Another ID" }, |id| cluster_link(&effect.entity, id)), records, ""))
+        }
+        @if !unplaced.is_empty() { (part(html! { "No ID" }, &unplaced, "")) }
+    } }
+}
+
+fn effect(visit: &mut Visit, effect: &Effect) -> Result<Markup> {
     let (class, outcome) = match effect.after.len().cmp(&effect.before.len()) {
         _ if effect.before == effect.after => ("", "no change"),
         std::cmp::Ordering::Less => ("same", "merge"),
         std::cmp::Ordering::Greater => ("apart", "split"),
         std::cmp::Ordering::Equal => ("pending", "move"),
     };
-    html! { section.card.effect {
+    Ok(html! { section.card.effect {
         h2 {
             span class={ "badge " (class) } { (outcome) } " " (effect.entity)
             @if effect.decisions.is_empty() { span.soft { ", following from a decision on another entity" } }
         }
         div.halves {
-            (parts("Now", &effect.entity, &effect.before))
-            @if effect.before != effect.after { (parts("After the next run", &effect.entity, &effect.after)) }
+            (before(visit, effect)?)
+            @if effect.before != effect.after { (after(effect)) }
         }
-        @if !effect.decisions.is_empty() { (table(&effect.decisions, here)) }
-    } }
+        @if !effect.decisions.is_empty() { (table(&effect.decisions, visit.here)) }
+    } })
 }
 
 pub fn show(visit: &mut Visit, wanted: Wanted) -> Result<Page> {
@@ -65,7 +88,7 @@ pub fn show(visit: &mut Visit, wanted: Wanted) -> Result<Page> {
             } }
         }
         @if count == 0 { section.card.empty { p { "No decision waits for the next run." } } }
-        @for own in &effects { (effect(own, visit.here)) }
+        @for own in &effects { (effect(visit, own)?) }
         (pager(&Url::new("/pending"), skipped, PER_PAGE, count))
     };
     Ok(Page::new(Section::Pending, "Pending", body))

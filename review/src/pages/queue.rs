@@ -26,7 +26,7 @@ pub struct Place {
 pub fn tabs(visit: &mut Visit, current: &Url) -> Result<Markup> {
     let mut tabs = Vec::new();
     for EntityOverview { name, one_per, .. } in &visit.overview.entities {
-        tabs.push((urls::queue(name), format!("{name} pairs"), Some(visit.desk.queue(name, 0, 0)?.length)));
+        tabs.push((urls::queue(name), format!("{name} pairs"), Some(visit.desk.open_pairs(name)?)));
         if let Some(one_per) = one_per {
             let catalogue = visit.catalogue()?;
             let series = catalogue.as_ref().and_then(|catalogue| catalogue.shelf(name).ok()?.series.as_ref());
@@ -42,7 +42,7 @@ pub fn tabs(visit: &mut Visit, current: &Url) -> Result<Markup> {
 /// The first entity that has open pairs, or else the first of all.
 fn default_entity<'v>(visit: &mut Visit<'v, '_, '_>) -> Result<&'v EntityOverview> {
     for entity in &visit.overview.entities {
-        if !visit.desk.queue(&entity.name, 0, 1)?.pairs.is_empty() {
+        if visit.desk.open_pairs(&entity.name)? > 0 {
             return Ok(entity);
         }
     }
@@ -70,8 +70,7 @@ pub fn show(visit: &mut Visit, place: Place) -> Result<Page> {
     let at = |position: usize| start.clone().with("run", run).with("from", position);
 
     let queue = visit.desk.queue(&entity.name, from, 1)?;
-    let first_open = visit.desk.queue(&entity.name, 0, 1)?.pairs.pop();
-    let has_skipped = first_open.is_some_and(|first| first.position < from);
+    let has_skipped = from > 0 && visit.desk.queue(&entity.name, 0, 1)?.pairs.iter().any(|first| first.position < from);
     let body = html! {
         div.heading {
             (tabs(visit, &start)?)

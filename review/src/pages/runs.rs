@@ -132,7 +132,7 @@ pub fn one(visit: &mut Visit, wanted: Wanted) -> Result<Page> {
                 @if changes.is_empty() { p.soft { "None, but for any new ones." } }
                 table.changes { tbody { @for event in &changes { tr {
                     td.tight.soft { (event.entity) }
-                    td { (sentence(event)) }
+                    td.tight { (sentence(event)) }
                     td.soft { (cause(summary, event).unwrap_or_default()) }
                 } } } }
                 (pager(&urls::run(number), skipped, CHANGES_PER_PAGE, total.sum()))

@@ -9,7 +9,7 @@ use crate::urls::{self, Url};
 
 const MOST_IN_MARGIN: usize = 3;
 /// Less is chance, and would only distract.
-const LEAST_LIKENESS: f64 = 0.2;
+const LEAST_LIKENESS: f64 = 0.3;
 
 pub fn comparison(entity: &EntityOverview, candidate: &Candidate, back: &Url) -> Url {
     urls::compare(&entity.name, &candidate.records[0], &candidate.records[1]).with("back", back.as_str())

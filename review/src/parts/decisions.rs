@@ -23,6 +23,9 @@ fn undo_form(number: usize, next: &Url, button: Markup) -> Markup {
 
 /// A bar with the analyst's last pending act, if there is one.
 pub fn last_act(visit: &mut Visit, next: Url) -> Result<Markup> {
+    if visit.overview.pending == 0 {
+        return Ok(html! {});
+    }
     let log = visit.desk.log()?;
     let Some(batch) = latest_by(log, log.len() - visit.overview.pending, visit.analyst) else { return Ok(html! {}) };
     let (number, last) = (batch.end, &log[batch.end - 1]);

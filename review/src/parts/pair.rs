@@ -103,7 +103,7 @@ impl Pair<'_> {
                 (explanation.why) "."
                 @if let (Cause::Parents, Some(parent)) = (explanation.cause, &entity.within) {
                     " " a href=(urls::compare(parent, self.names[0], self.names[1]).with("back", here)) {
-                        "Decide on the " (parent) " first."
+                        "“Same” needs that decision on the " (parent) " first."
                     }
                 }
             }

@@ -97,7 +97,7 @@ pub fn links(cluster: &ClusterView) -> Markup {
         }
         ul.legend { @for (by, count) in &counts { li class=(colour(by)) { (by) " " span.soft { (count) } } } }
         p.soft {
-            "A line leads to its two records."
+            "Click a line to compare its two records."
             @if drawn.iter().any(|link| is_indirect(link)) { " A dashed one does not rest on those two alone." }
             @if drawn.len() < cluster.links.len() { " Only enough are drawn to hold the cluster together." }
         }

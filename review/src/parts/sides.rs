@@ -6,6 +6,7 @@ use idemlink::desk::{FieldView, RecordView};
 use maud::{Markup, html};
 
 use super::records::{caveat, filled_fields};
+use super::small::joined;
 use crate::search::words::pieces;
 
 const MOST_VALUES: usize = 4;
@@ -31,8 +32,6 @@ impl<'r> Cells<'r> {
 
     fn beside(&self, other: &Self) -> Markup {
         let theirs = other.cleaned();
-        let texts = other.0.iter().flat_map(|(cell, _)| cell.typed.iter().chain(&cell.cleaned));
-        let their_words: BTreeSet<String> = texts.flat_map(|text| pieces(text)).collect();
         let is_shared = |cell: &FieldView| cell.cleaned.iter().any(|value| theirs.contains(value));
         let mut cells = self.0.clone();
         cells.sort_by_key(|(cell, _)| (!is_shared(cell), cell.cleaned.is_empty()));
@@ -43,7 +42,7 @@ impl<'r> Cells<'r> {
                     @if cell.cleaned.is_empty() { span.unused { (text) } }
                     @else if is_shared(cell) { span.shared { (text) } }
                     @else if theirs.is_empty() { (text) }
-                    @else { (differences(cell, &their_words)) }
+                    @else { (marked(&text, &new_words(cell, other))) }
                     @if count > 1 { " " span.soft { "×" (count) } }
                     @if let Some(caveat) = caveat(cell) { " " span.badge { (caveat) } }
                 }
@@ -53,19 +52,26 @@ impl<'r> Cells<'r> {
     }
 }
 
-/// Marks the words that the other side lacks, or the whole value if only their order differs.
-fn differences(cell: &FieldView, their_words: &BTreeSet<String>) -> Markup {
-    let text = cell.typed.join("; ");
-    let is_new = |word: &str| pieces(word).iter().any(|piece| !their_words.contains(piece));
-    let words: Vec<&str> = text.split_inclusive(' ').collect();
-    html! {
-        @for run in words.chunk_by(|a, b| is_new(a) == is_new(b)) {
-            @let run_text = run.concat();
-            @if is_new(run[0]) || run.len() == words.len() {
-                mark { (run_text.trim_end()) } @if run_text.ends_with(' ') { " " }
-            } @else { (run_text) }
-        }
+fn words_of<'t>(texts: impl IntoIterator<Item = &'t String>) -> BTreeSet<String> {
+    texts.into_iter().flat_map(|text| pieces(text)).collect()
+}
+
+/// The typed words of a cell that make it differ from the other side.
+fn new_words(cell: &FieldView, other: &Cells) -> BTreeSet<String> {
+    let (typed, their_cleaned) = (words_of(&cell.typed), words_of(other.cleaned()));
+    let new_when_cleaned = &words_of(&cell.cleaned) - &their_cleaned;
+    if new_when_cleaned.is_subset(&typed) {
+        return new_when_cleaned;
     }
+    // Cleaning has rewritten what differs, so only the typed words can be compared.
+    &(&typed - &their_cleaned) - &words_of(other.0.iter().flat_map(|(cell, _)| &cell.typed))
+}
+
+fn marked(text: &str, new_words: &BTreeSet<String>) -> Markup {
+    let is_new = |word: &str| pieces(word).iter().any(|piece| new_words.contains(piece));
+    let words: Vec<&str> = text.split(' ').collect();
+    let runs = words.chunk_by(|a, b| is_new(a) == is_new(b));
+    joined(runs.map(|run| html! { @if is_new(run[0]) { mark { (run.join(" ")) } } @else { (run.join(" ")) } }), " ")
 }
 
 /// A sign, its class and its meaning.

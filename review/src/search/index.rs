@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use tantivy::collector::{Count, TopDocs};
 use tantivy::directory::RamDirectory;
-use tantivy::query::{BooleanQuery, ConstScoreQuery, DisjunctionMaxQuery, FuzzyTermQuery, Query, TermQuery};
+use tantivy::query::{BooleanQuery, ConstScoreQuery, DisjunctionMaxQuery, FuzzyTermQuery, Occur, Query, TermQuery};
 use tantivy::schema::{Field, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
 use tantivy::{ReloadPolicy, Result, Searcher, TantivyDocument, Term};
 
@@ -14,6 +14,8 @@ use super::words::{Phrase, closeness, errors_allowed, is_number, may_be_start, p
 const INDEXING_MEMORY: usize = 50_000_000;
 const MOST_SPELLINGS: usize = 40;
 const MOST_PHRASES: usize = 16;
+const COMMON_IN_ONE_OF: u32 = 10;
+const LEAST_COMMON_USES: u32 = 100;
 /// A search for similar clusters reads the rarest words first, and stops at about this many uses.
 const MOST_USES_READ: u32 = 50_000;
 
@@ -47,7 +49,7 @@ impl Index {
         let mut writer = builder.single_segment_index_writer(RamDirectory::create(), INDEXING_MEMORY)?;
         for words in documents {
             let mut document = TantivyDocument::new();
-            words.for_each(|word| document.add_text(field, word));
+            BTreeSet::from_iter(words).into_iter().for_each(|word| document.add_text(field, word));
             writer.add_document(document)?;
         }
         let reader = writer.finalize()?.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?;
@@ -117,13 +119,20 @@ impl Index {
     }
 
     /// The documents with every word of the text or, if there are none, with any.
+    /// Beside rarer words a very common one only ranks, as it is mostly one that sources abbreviate or leave out.
     pub fn search(&self, text: &str, skipped: usize, count: usize) -> Result<Hits> {
         let phrases = phrases(text);
-        let queries = phrases.iter().take(MOST_PHRASES).map(|phrase| Ok(self.phrase(phrase)?.query));
-        let queries = queries.collect::<Result<Vec<_>>>()?;
-        let with_all = BooleanQuery::intersection(queries.iter().map(|query| query.box_clone()).collect());
-        match self.hits(&with_all, skipped, count, false)? {
-            Hits { total: 0, .. } => self.hits(&BooleanQuery::union(queries), skipped, count, true),
+        let clauses =
+            phrases.iter().take(MOST_PHRASES).map(|phrase| self.phrase(phrase)).collect::<Result<Vec<_>>>()?;
+        let common = (self.searcher.num_docs() as u32 / COMMON_IN_ONE_OF).max(LEAST_COMMON_USES);
+        let has_rare = clauses.iter().any(|clause| clause.uses < common);
+        let occur = |clause: &Clause| if has_rare && clause.uses >= common { Occur::Should } else { Occur::Must };
+        let with_all = clauses.iter().map(|clause| (occur(clause), clause.query.box_clone())).collect();
+        match self.hits(&BooleanQuery::new(with_all), skipped, count, false)? {
+            Hits { total: 0, .. } => {
+                let with_any = BooleanQuery::union(clauses.into_iter().map(|clause| clause.query).collect());
+                self.hits(&with_any, skipped, count, true)
+            }
             hits => Ok(hits),
         }
     }

@@ -7,9 +7,10 @@ const GROUPED_DIGITS: RangeInclusive<usize> = 7..=18;
 /// Its last digits are what is left without a country code, and without an area code.
 const ENDINGS: [usize; 2] = [10, 7];
 const LONGEST_WORD: usize = 40;
+const MOST_JOINED: usize = 4;
 
 pub fn is_number(word: &str) -> bool {
-    word.bytes().all(|byte| byte.is_ascii_digit())
+    !word.contains(char::is_alphabetic)
 }
 
 /// Runs of letters and runs of digits, in lower-case ASCII. An apostrophe parts nothing.
@@ -48,12 +49,13 @@ pub fn phrases(text: &str) -> Vec<Phrase> {
     phrases
 }
 
-/// All that a value can be found by. A short one is also one word, so that `delacruz` finds `De La Cruz`.
+/// All that a value can be found by. The ends of a short one are also single words, so that `delacruz` finds `De La Cruz`.
 pub fn words(text: &str) -> Vec<String> {
     let phrases = phrases(text).into_iter();
     let mut words: Vec<String> = phrases.flat_map(|phrase| phrase.words.into_iter().chain(phrase.joined)).collect();
-    if (2..=3).contains(&words.len()) && !words.iter().any(|word| is_number(word)) {
-        words.push(words.concat());
+    if words.len() <= MOST_JOINED && !words.iter().any(|word| is_number(word)) {
+        let ends: Vec<String> = (1..words.len()).map(|second| words[second - 1..].concat()).collect();
+        words.extend(ends);
     }
     words
 }

@@ -1,0 +1,4 @@
+mod access;
+mod browser;
+mod deciding;
+mod pages;
