@@ -134,7 +134,8 @@ def another_site(folder: Path, html: str) -> Iterator[str]:
 
     (folder / "other").mkdir()
     (folder / "other/index.html").write_text(html)
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(Quiet, directory=folder / "other")) as site:
+    handler = functools.partial(Quiet, directory=folder / "other")
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as site:
         threading.Thread(target=site.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{site.server_port}/"
         site.shutdown()

@@ -5,8 +5,9 @@
     benches/review_latency.py target/release/idemlink data/night1 benches/rules/households.toml WORK
 
 In the folder WORK, it copies the rule file with one more `review` rule, runs it, stores 5,000 decisions, runs it again,
-and leaves 1,000 more pending. A folder that is prepared already is used as it is, with the decisions timed there last.
-Each sample asks about another record, on a new connection or in a new process. It exits with 1 if a median is over 200 ms.
+and leaves 1,000 more pending. A folder that is prepared already is used as it is.
+Each sample asks about another record, on a new connection or in a new process.
+It exits with 1 if a median is over 200 ms.
 """
 
 import argparse
@@ -74,7 +75,8 @@ class App:
         connection, form = http.client.HTTPConnection(self.host), urlencode(values)
         headers = {"Cookie": self.cookie, "Origin": f"http://{self.host}",
                    "Content-Type": "application/x-www-form-urlencoded"}
-        connection.request(method, *((f"{path}?{form}", None) if method == "GET" else (path, form)), headers)
+        target, body = (f"{path}?{form}", None) if method == "GET" else (path, form)
+        connection.request(method, target, body, headers)
         answer = connection.getresponse()
         page = answer.read().decode()
         connection.close()

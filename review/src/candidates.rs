@@ -11,7 +11,7 @@ use crate::search::words::closeness;
 /// How many of the index's hits are read and compared.
 const MOST_COMPARED: usize = 24;
 /// Of a large cluster, only so many records are compared.
-const MOST_MEMBERS: usize = 12;
+const MOST_MEMBERS: usize = 8;
 
 pub struct Candidate {
     pub cluster: Brief,

@@ -30,7 +30,7 @@ pub fn show(visit: &mut Visit, wanted: Wanted) -> Result<Page> {
         div.heading { h1 { "Candidates for " (entity.name) " " (cluster_link(&entity.name, &own.id)) } }
         @if found.is_partial { (being_indexed()) }
         section.card {
-            div.scroll { table {
+            div.scroll { table.list {
                 thead { tr { th { "ID" } (columns.headings()) th { "Alike" } th {} th {} } }
                 tbody {
                     tr.own { td { (cluster_link(&entity.name, &own.id)) } (columns.cells(&own, plain)) td colspan="3" {} }

@@ -6,6 +6,7 @@ use maud::{Markup, html};
 use serde::Deserialize;
 
 use crate::app::Visit;
+use crate::parts::clusters::{golden_value, plain};
 use crate::parts::frame::{Page, Section};
 use crate::parts::records::{MOST_ROWS, cells, filled_fields, headings};
 use crate::parts::small::{cluster_link, counted, hidden, joined, note_input, pager, record_link, rules_changed, time};
@@ -30,7 +31,7 @@ fn golden(cluster: &ClusterView) -> Markup {
             thead { tr { th { "Field" } th { "Value" } th { "From" } } }
             tbody { @for golden in &cluster.golden { tr {
                 th scope="row" { (golden.name) }
-                td { (golden.value.as_deref().unwrap_or_default()) }
+                td { (golden_value(golden.value.as_deref().unwrap_or_default(), plain)) }
                 td {
                     (joined(golden.origins.iter().take(MOST_ORIGINS).map(|name| record_link(name)), ", "))
                     @if golden.origins.len() > MOST_ORIGINS { span.soft { " and " (golden.origins.len() - MOST_ORIGINS) " more" } }

@@ -32,32 +32,32 @@ pub struct Wanted {
 struct Sought(Vec<String>);
 
 impl Sought {
-    /// The positions of those that a text has.
-    fn found_in(&self, text: &str) -> BTreeSet<usize> {
-        let found = words(text);
-        (0..self.0.len()).filter(|&at| found.iter().any(|word| closeness(&self.0[at], word) > 0.0)).collect()
-    }
-
-    fn marked(&self, text: &str) -> Markup {
-        let parts: Vec<_> = text.split(' ').map(|part| (part, !self.found_in(part).is_empty())).collect();
-        if parts.iter().all(|&(_, is_found)| !is_found) && !self.found_in(text).is_empty() {
-            return html! { mark { (text) } };
+    /// Raises each word's closeness to what these texts have of it, and says whether any rose.
+    fn improve<'t>(&self, best: &mut [f32], texts: impl Iterator<Item = &'t str>) -> bool {
+        let before = best.to_vec();
+        for found in texts.flat_map(words) {
+            best.iter_mut().zip(&self.0).for_each(|(best, sought)| *best = best.max(closeness(sought, &found)));
         }
-        joined(
-            parts.into_iter().map(|(part, is_found)| html! { @if is_found { mark { (part) } } @else { (part) } }),
-            " ",
-        )
+        *best != before
     }
 
-    /// The members that have a word which neither the golden record nor an earlier member shows.
+    fn is_in(&self, text: &str) -> bool {
+        words(text).iter().any(|found| self.0.iter().any(|sought| closeness(sought, found) > 0.0))
+    }
+
+    /// Marks the words that were found, or the whole text where only that was.
+    fn marked(&self, text: &str) -> Markup {
+        let parts = if text.split(' ').any(|part| self.is_in(part)) { text.split(' ').collect() } else { vec![text] };
+        joined(parts.into_iter().map(|part| html! { @if self.is_in(part) { mark { (part) } } @else { (part) } }), " ")
+    }
+
+    /// The members that answer a word better than the golden record and the members before them do.
     fn witnesses<'c>(&self, cluster: &'c Brief) -> Vec<&'c RecordView> {
+        let mut best = vec![0.0; self.0.len()];
         let golden = cluster.golden.iter().filter_map(|golden| golden.value.as_deref());
-        let mut shown: BTreeSet<usize> =
-            golden.flat_map(|text| text.split("; ")).flat_map(|text| self.found_in(text)).collect();
+        self.improve(&mut best, golden.flat_map(|text| text.split("; ")));
         let adds = |member: &&RecordView| {
-            let before = shown.len();
-            shown.extend(member.fields.iter().flat_map(|field| &field.typed).flat_map(|text| self.found_in(text)));
-            shown.len() > before
+            self.improve(&mut best, member.fields.iter().flat_map(|field| &field.typed).map(String::as_str))
         };
         cluster.members.iter().filter(adds).take(MOST_RECORDS_PER_HIT).collect()
     }

@@ -80,7 +80,7 @@ fn show(
     let body = html! {
         (heading)
         @if clusters.is_empty() { section.card.empty { p { "There are none." } } }
-        @else { section.card { div.scroll { table {
+        @else { section.card { div.scroll { table.list {
             thead { tr { th { "ID" } th { (entity.one_per.as_deref().unwrap_or_default()) } (columns.headings()) th {} } }
             tbody { @for cluster in &clusters { tr {
                 td { (cluster_link(&entity.name, &cluster.id)) }

@@ -34,9 +34,14 @@ impl Columns {
     pub fn cells(&self, cluster: &Brief, show: impl Fn(&str) -> Markup) -> Markup {
         let text = |at: usize| cluster.golden.get(at).and_then(|golden| golden.value.as_deref()).unwrap_or_default();
         html! { @for &(at, _) in &self.0 {
-            td { (joined(text(at).split("; ").map(|part| value(part, show(part))), "; ")) }
+            td { (golden_value(text(at), &show)) }
         } }
     }
+}
+
+/// One that lists several values breaks between them.
+pub fn golden_value(text: &str, show: impl Fn(&str) -> Markup) -> Markup {
+    joined(text.split("; ").map(|part| value(part, show(part))), "; ")
 }
 
 pub fn plain(text: &str) -> Markup {

@@ -47,25 +47,28 @@ pub fn show(
     let (sides, names) = (records.each_ref().map(side), records.each_ref().map(|record| record.name.as_str()));
     let pair = Pair { entity, names, explanation, sides };
     let fields = &visit.overview.fields;
-    Ok(html! { div.with-margin {
-        div {
-            @if pair.explanation.rules_changed { (rules_changed()) }
-            section.card {
-                (pair.form(ways))
-                (pair.reasons(queued, visit.here))
-                (sides::table([0, 1].map(|at| pair.heading(at)), [&pair.sides[0], &pair.sides[1]], fields, &entity.fields))
+    let both = [&pair.sides[0][..], &pair.sides[1][..]];
+    Ok(html! {
+        @if pair.explanation.rules_changed { (rules_changed()) }
+        div.with-margin {
+            div {
+                section.card {
+                    (pair.form(ways))
+                    (pair.reasons(queued, visit.here))
+                    (sides::table([0, 1].map(|at| pair.heading(at)), both, fields, &entity.fields))
+                }
+                (rules::outcomes(&pair.explanation, names))
             }
-            @if pair.sides.iter().any(|side| side.len() > 1) { (pair.members(fields)) }
-            (rules::outcomes(&pair.explanation, names))
-            @if !pair.explanation.decisions.is_empty() { section.card {
-                h2 { "Decisions on these clusters" }
-                (decisions::table(&pair.explanation.decisions, visit.here))
+            aside { @for cluster in &clusters {
+                (candidates::margin(entity, &cluster.id, &find(visit, entity, cluster)?, &ids, &ways.next))
             } }
         }
-        aside { @for cluster in &clusters {
-            (candidates::margin(entity, &cluster.id, &find(visit, entity, cluster)?, &ids, &ways.next))
+        @if both.iter().any(|side| side.len() > 1) { (pair.members(fields)) }
+        @if !pair.explanation.decisions.is_empty() { section.card {
+            h2 { "Decisions on these clusters" }
+            (decisions::table(&pair.explanation.decisions, visit.here))
         } }
-    } })
+    })
 }
 
 impl Pair<'_> {

@@ -1,7 +1,6 @@
 //! A cluster's links as SVG: its records on a ring, with a colour for each rule.
 
 use std::collections::BTreeMap;
-use std::f64::consts::{PI, TAU};
 
 use idemlink::desk::{ClusterView, Link};
 use maud::{Markup, html};
@@ -12,9 +11,11 @@ const WIDTH: f64 = 640.0;
 /// On each side of the ring.
 const LABEL_ROOM: f64 = 175.0;
 const LONGEST_LABEL: usize = 22;
-const MOST_LABELLED: usize = 24;
+const MOST_LABELLED: usize = 48;
 /// With more links, just enough are drawn to hold the records together.
-const MOST_DRAWN: usize = 120;
+const MOST_DRAWN: usize = 500;
+/// With more links, their lines are thin.
+const MOST_BOLD: usize = 40;
 /// As many as the style sheet has.
 const COLOURS: usize = 6;
 
@@ -64,7 +65,7 @@ pub fn links(cluster: &ClusterView) -> Markup {
         // Rows are evenly spaced down the two halves of the ring, so that labels never meet.
         let turn = (at as f64 + 0.5) / count;
         let down = (1.0 - (2.0 * turn - 1.0).abs()) * 2.0 - 1.0;
-        let across = -(turn * TAU).sin().signum() * (down * PI / 2.4).cos();
+        let across = (1.0 - down * down).sqrt().copysign(turn - 0.5);
         let is_lowest = 2 * at + 1 == order.len();
         let x = WIDTH / 2.0 + if is_lowest { 0.0 } else { across * (WIDTH / 2.0 - LABEL_ROOM) };
         (x.round(), (height / 2.0 - 6.0 + down * (height / 2.0 - 24.0)).round())
@@ -72,7 +73,7 @@ pub fn links(cluster: &ClusterView) -> Markup {
     let places: BTreeMap<&str, (f64, f64)> = order.iter().enumerate().map(|(at, &name)| (name, place(at))).collect();
     let is_labelled = order.len() <= MOST_LABELLED;
     html! {
-        svg.picture viewBox=(format!("0 0 {WIDTH} {height}")) role="group" aria-label="The links between the records" {
+        svg.picture.dense[drawn.len() > MOST_BOLD] viewBox=(format!("0 0 {WIDTH} {height}")) role="group" aria-label="The links between the records" {
             @for link in &drawn {
                 @if let (Some((x1, y1)), Some((x2, y2))) = (places.get(&*link.a), places.get(&*link.b)) {
                     a href=(urls::compare(&cluster.entity, &link.a, &link.b)) tabindex="-1" {
@@ -90,7 +91,7 @@ pub fn links(cluster: &ClusterView) -> Markup {
                 };
                 a href=(urls::record(name)) {
                     title { (name) }
-                    circle cx=(x) cy=(y) r=(if is_labelled { 7 } else { 4 }) {}
+                    circle cx=(x) cy=(y) r=(if is_labelled { 6 } else { 3 }) {}
                     @if is_labelled { text x=(x + right) y=(y + down) text-anchor=(anchor) { (shortened(name)) } }
                 }
             }

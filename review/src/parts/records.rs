@@ -5,6 +5,7 @@ use maud::{Markup, html};
 
 /// A table lists no more of one cluster.
 pub const MOST_ROWS: usize = 200;
+const LONGEST_UNBROKEN: usize = 16;
 
 /// The positions of the fields that any of these records has.
 pub fn filled_fields<'r>(records: impl IntoIterator<Item = &'r RecordView>) -> Vec<usize> {
@@ -23,9 +24,9 @@ pub fn caveat(field: &FieldView) -> Option<&'static str> {
     }
 }
 
-/// Short values stay on one line.
+/// Short values stay on one line, and long ones keep their column from growing narrow.
 pub fn value(text: &str, shown: Markup) -> Markup {
-    html! { span.whole[text.chars().count() <= 16] { (shown) } }
+    html! { span class=(if text.chars().count() <= LONGEST_UNBROKEN { "whole" } else { "long" }) { (shown) } }
 }
 
 pub fn cells(record: &RecordView, fields: &[usize]) -> Markup {

@@ -41,7 +41,7 @@ impl<'r> Cells<'r> {
                 div title=(cell.cleaned.join("; ")) {
                     @if cell.cleaned.is_empty() { span.unused { (text) } }
                     @else if is_shared(cell) { span.shared { (text) } }
-                    @else if theirs.is_empty() { (text) }
+
                     @else { (marked(&text, &new_words(cell, other))) }
                     @if count > 1 { " " span.soft { "×" (count) } }
                     @if let Some(caveat) = caveat(cell) { " " span.badge { (caveat) } }
@@ -56,15 +56,18 @@ fn words_of<'t>(texts: impl IntoIterator<Item = &'t String>) -> BTreeSet<String>
     texts.into_iter().flat_map(|text| pieces(text)).collect()
 }
 
-/// The typed words of a cell that make it differ from the other side.
-fn new_words(cell: &FieldView, other: &Cells) -> BTreeSet<String> {
-    let (typed, their_cleaned) = (words_of(&cell.typed), words_of(other.cleaned()));
-    let new_when_cleaned = &words_of(&cell.cleaned) - &their_cleaned;
-    if new_when_cleaned.is_subset(&typed) {
-        return new_when_cleaned;
+/// The typed words of a cell that make it differ from the nearest cell of the other side.
+fn new_words(cell: &FieldView, others: &Cells) -> BTreeSet<String> {
+    let (typed, cleaned) = (words_of(&cell.typed), words_of(&cell.cleaned));
+    let lacking_in = |other: &FieldView| &cleaned - &words_of(&other.cleaned);
+    let readable = others.0.iter().map(|&(other, _)| other).filter(|other| !other.cleaned.is_empty());
+    let Some(nearest) = readable.min_by_key(|other| lacking_in(other).len()) else { return BTreeSet::new() };
+    let lacking = lacking_in(nearest);
+    if lacking.is_subset(&typed) {
+        return lacking;
     }
     // Cleaning has rewritten what differs, so only the typed words can be compared.
-    &(&typed - &their_cleaned) - &words_of(other.0.iter().flat_map(|(cell, _)| &cell.typed))
+    &typed - &words_of(nearest.typed.iter().chain(&nearest.cleaned))
 }
 
 fn marked(text: &str, new_words: &BTreeSet<String>) -> Markup {

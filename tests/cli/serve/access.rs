@@ -113,7 +113,7 @@ fn users_sign_in_and_their_decisions_carry_their_names() {
     #[cfg(unix)]
     assert_eq!(std::os::unix::fs::MetadataExt::mode(&job.path("users").metadata().unwrap()) & 0o777, 0o600);
 
-    let app = App::start(&job, "--users users");
+    let app = App::start(&job, "--listen 0.0.0.0:0 --users users");
     app.stranger().get("/record?name=s:1").is(401, &["Sign in"]);
     app.stranger().post("/decide", SAME).is(401, &["not stored"]);
     for wrong in ["name=ida&password=noor-password", "name=nobody&password=ida-password", "name=ida&password="] {
