@@ -6,6 +6,9 @@ use serde::Deserialize;
 use crate::batches::{batch_at, reversal};
 use crate::urls::Url;
 
+/// Taking a record out is a decision for each other member, and thousands in one cluster would stall every run.
+pub const LARGEST_TO_TAKE_FROM: usize = 200;
+
 #[derive(Deserialize)]
 pub struct Decide {
     verdict: String,
@@ -82,6 +85,16 @@ pub fn decide(job: &Job, author: &str, form: Decide) -> Result<Url> {
 }
 
 pub fn take_out(job: &Job, author: &str, form: TakeOut) -> Result<Url> {
+    let size = job.desk(|desk| {
+        let record = desk.record(&form.record)?;
+        let own = desk.briefs(&form.entity, record.id(&form.entity).as_slice())?;
+        Ok(own.first().map_or(0, |cluster| cluster.members.len()))
+    })?;
+    if size > LARGEST_TO_TAKE_FROM {
+        return Err(Error::Input(format!(
+            "{size} records are too many to take one out of. Correct the rule that links them."
+        )));
+    }
     let note = note(Some(format!("Takes {} out", form.record)), &form.note);
     job.take_out(&form.entity, &form.record, note.as_deref(), author)?;
     Ok(Url::on_site(&form.next))

@@ -5,6 +5,7 @@ use idemlink::{Result, Verdict};
 use maud::{Markup, html};
 use serde::Deserialize;
 
+use crate::actions::LARGEST_TO_TAKE_FROM;
 use crate::app::Visit;
 use crate::parts::clusters::{golden_value, plain};
 use crate::parts::frame::{Page, Section};
@@ -60,7 +61,8 @@ fn is_leaving(cluster: &ClusterView, member: &RecordView) -> bool {
 }
 
 fn members(cluster: &ClusterView, overview: &Overview, skipped: usize, here: &Url) -> Markup {
-    let (fields, can_split) = (filled_fields(&cluster.members), cluster.members.len() > 1);
+    let (fields, can_split) =
+        (filled_fields(&cluster.members), (2..=LARGEST_TO_TAKE_FROM).contains(&cluster.members.len()));
     let others = || overview.entities.iter().map(|entity| &entity.name).filter(|&name| *name != cluster.entity);
     html! { form.card method="post" action="/take-out" {
         // A form's first button answers Enter, which must not take a record out.

@@ -1,6 +1,6 @@
 //! Two sets of records side by side, field by field, with what differs marked.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use idemlink::desk::{FieldView, RecordView};
 use maud::{Markup, html};
@@ -16,12 +16,13 @@ struct Cells<'r>(Vec<(&'r FieldView, usize)>);
 
 impl<'r> Cells<'r> {
     fn of(records: &'r [RecordView], field: usize) -> Self {
-        let mut cells: Vec<(&FieldView, usize)> = Vec::new();
+        let (mut cells, mut places) = (Vec::new(), BTreeMap::new());
         for cell in records.iter().map(|record| &record.fields[field]).filter(|cell| !cell.typed.is_empty()) {
-            match cells.iter_mut().find(|(known, _)| known.cleaned == cell.cleaned) {
-                Some((_, count)) => *count += 1,
-                None => cells.push((cell, 1)),
-            }
+            let at = *places.entry(&cell.cleaned).or_insert_with(|| {
+                cells.push((cell, 0));
+                cells.len() - 1
+            });
+            cells[at].1 += 1;
         }
         Self(cells)
     }

@@ -61,6 +61,17 @@ fn one_undo_takes_back_the_whole_of_taking_out() {
 }
 
 #[test]
+fn nothing_is_taken_out_of_a_huge_cluster() {
+    let job = Job::new(TWO_KEYS);
+    job.night(&(0..201).fold(String::from("id,a,b"), |rows, id| format!("{rows} / {id},k,")));
+    let app = App::start(&job, "");
+    let page = app.browser().read("/cluster?entity=thing&id=T0000001");
+    assert!(page.contains("1 to 200 of 201") && !page.contains("Take out"), "{page}");
+    app.browser().post("/take-out", "entity=thing&record=s:1").is(400, &["201 records are too many"]);
+    assert_eq!(log(&job), "");
+}
+
+#[test]
 fn an_edited_decision_is_confirmed_or_replaced() {
     let job = Job::on_one_source(WITH_REVIEW);
     job.night("id,a,b / 1,k, / 2,l,").ok("decide same thing s:1 s:2 --author noor");
