@@ -56,7 +56,8 @@ impl Serve {
         })?;
         let mut text = format!("The review app is at {}\nStop it with Ctrl-C.", server.url());
         if server.is_exposed_unencrypted() {
-            text += "\nPasswords and records cross the network unencrypted. Put an HTTPS proxy in front, and name it with --url.";
+            text += "\nPasswords and records cross the network unencrypted. \
+                     Put an HTTPS proxy in front, and name it with --url.";
         }
         Output::new(text, json!({ "url": server.url(), "listen": server.address() })).print(arguments.json);
         server.run()?;

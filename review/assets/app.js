@@ -9,7 +9,8 @@ addEventListener("keydown", (event) => {
     if (isDone) event.target.blur();
     return;
   }
-  const control = [...document.querySelectorAll("[data-key]")].find((own) => own.dataset.key === event.key.toLowerCase());
+  const key = event.key.toLowerCase();
+  const control = [...document.querySelectorAll("[data-key]")].find((own) => own.dataset.key === key);
   // A key that is held down must not decide pair after pair.
   if (!control || event.repeat) return;
   event.preventDefault();

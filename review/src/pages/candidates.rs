@@ -33,7 +33,9 @@ pub fn show(visit: &mut Visit, wanted: Wanted) -> Result<Page> {
             div.scroll { table.list {
                 thead { tr { th { "ID" } (columns.headings()) th { "Alike" } th {} th {} } }
                 tbody {
-                    tr.own { td { (cluster_link(&entity.name, &own.id)) } (columns.cells(&own, plain)) td colspan="3" {} }
+                    tr.own {
+                        td { (cluster_link(&entity.name, &own.id)) } (columns.cells(&own, plain)) td colspan="3" {}
+                    }
                     @for candidate in &found.ranked { tr {
                         td { (cluster_link(&entity.name, &candidate.cluster.id)) }
                         (columns.cells(&candidate.cluster, plain))

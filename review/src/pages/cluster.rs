@@ -35,7 +35,9 @@ fn golden(cluster: &ClusterView) -> Markup {
                 td { (golden_value(golden.value.as_deref().unwrap_or_default(), plain)) }
                 td {
                     (joined(golden.origins.iter().take(MOST_ORIGINS).map(|name| record_link(name)), ", "))
-                    @if golden.origins.len() > MOST_ORIGINS { span.soft { " and " (golden.origins.len() - MOST_ORIGINS) " more" } }
+                    @if golden.origins.len() > MOST_ORIGINS {
+                        span.soft { " and " (golden.origins.len() - MOST_ORIGINS) " more" }
+                    }
                 }
             } } }
         }
@@ -70,10 +72,19 @@ fn members(cluster: &ClusterView, overview: &Overview, skipped: usize, here: &Ur
         (hidden("entity", &cluster.entity)) (hidden("next", here))
         header { h2 { "Members" } @if can_split { (note_input("Note for taking one out, if any  ( N )")) } }
         div.scroll { table.members {
-            thead { tr { th { "Record" } th { "Linked by" } (headings(&overview.fields, &fields)) @for name in others() { th { (name) } } th {} } }
+            thead {
+                tr {
+                    th { "Record" } th { "Linked by" }
+                    (headings(&overview.fields, &fields))
+                    @for name in others() { th { (name) } }
+                    th {}
+                }
+            }
             tbody { @for member in cluster.members.iter().skip(skipped).take(MOST_ROWS) { tr {
                 td { (record_link(&member.name)) }
-                td.soft.tight { @for place in member.clusters.iter().filter(|place| place.entity == cluster.entity) { (place.rule) } }
+                td.soft.tight {
+                    @for place in member.clusters.iter().filter(|place| place.entity == cluster.entity) { (place.rule) }
+                }
                 (cells(member, &fields))
                 @for name in others() { td { @if let Some(id) = member.id(name) { (cluster_link(name, id)) } } }
                 td.figure { @if can_split {
@@ -95,7 +106,9 @@ fn history(cluster: &ClusterView) -> Markup {
             td { (events::sentence(event)) }
         } } } }
         @if cluster.history.is_empty() { p.soft { "Its ID was adopted, and has not changed since." } }
-        @if cluster.history.len() > MOST_EVENTS { p.soft { "And " (counted(cluster.history.len() - MOST_EVENTS, "earlier change")) "." } }
+        @if cluster.history.len() > MOST_EVENTS {
+            p.soft { "And " (counted(cluster.history.len() - MOST_EVENTS, "earlier change")) "." }
+        }
     } }
 }
 
@@ -109,7 +122,9 @@ pub fn show(visit: &mut Visit, wanted: Wanted) -> Result<Page> {
             @if !cluster.is_retired {
                 span.soft.grow {
                     (counted(cluster.members.len(), "record"))
-                    @if let (Some(parent), Some(id)) = (&entity.within, &cluster.parent_id) { ", within " (parent) " " (cluster_link(parent, id)) }
+                    @if let (Some(parent), Some(id)) = (&entity.within, &cluster.parent_id) {
+                        ", within " (parent) " " (cluster_link(parent, id))
+                    }
                 }
                 a.button href=(urls::candidates(&entity.name, &cluster.id)) { "Find candidates" }
                 a.button href=(urls::compare(&entity.name, &cluster.id, "")) { "Compare with…" }
@@ -122,7 +137,9 @@ pub fn show(visit: &mut Visit, wanted: Wanted) -> Result<Page> {
             div.halves { (golden(&cluster)) (links(&cluster)) }
             (members(&cluster, visit.overview, skipped, &here))
         }
-        @if !cluster.decisions.is_empty() { section.card { h2 { "Decisions" } (decisions::table(&cluster.decisions, here.as_str())) } }
+        @if !cluster.decisions.is_empty() {
+            section.card { h2 { "Decisions" } (decisions::table(&cluster.decisions, here.as_str())) }
+        }
         (history(&cluster))
     };
     Ok(Page::new(Section::Search, &cluster.id, body).with_undo(here))

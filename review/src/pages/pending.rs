@@ -50,7 +50,8 @@ fn after(effect: &Effect) -> Markup {
     html! { div {
         h3 { "After the next run" }
         @for Part { id, records, .. } in &effect.after {
-            (part(id.as_ref().map_or_else(|| html! { "Another ID" }, |id| cluster_link(&effect.entity, id)), records, ""))
+            @let title = id.as_ref().map_or_else(|| html! { "Another ID" }, |id| cluster_link(&effect.entity, id));
+            (part(title, records, ""))
         }
         @if !unplaced.is_empty() { (part(html! { "No ID" }, &unplaced, "")) }
     } }

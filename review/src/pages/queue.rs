@@ -88,10 +88,15 @@ pub fn show(visit: &mut Visit, place: Place) -> Result<Page> {
                 p { a.button.primary href=(start) data-key="k" { "Back to the skipped ones " kbd { "K" } } }
             } @else if queue.length > 0 {
                 h1 { "Every pair is decided" }
-                p { "Run " (run) " queued " (counted(queue.length, "pair")) ". " a href="/pending" { "See what the next run will do." } }
+                p {
+                    "Run " (run) " queued " (counted(queue.length, "pair")) ". "
+                    a href="/pending" { "See what the next run will do." }
+                }
             } @else {
                 h1 { "Nothing to review" }
-                p.soft { "A pair is queued when it meets a " code { "review" } " rule, or when its link was stopped or tied." }
+                p.soft {
+                    "A pair is queued when it meets a " code { "review" } " rule, or when its link was stopped or tied."
+                }
             }
         } }
     };

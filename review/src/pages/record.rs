@@ -31,7 +31,10 @@ pub fn show(visit: &mut Visit, wanted: Wanted) -> Result<Page> {
                     tbody { @for field in &record.fields { tr {
                         th scope="row" { (field.name) }
                         td { (field.typed.join("; ")) }
-                        td { (field.cleaned.join("; ")) @if let Some(caveat) = caveat(field) { " " span.badge { (caveat) } } }
+                        td {
+                            (field.cleaned.join("; "))
+                            @if let Some(caveat) = caveat(field) { " " span.badge { (caveat) } }
+                        }
                     } } }
                 }
             }
@@ -44,7 +47,10 @@ pub fn show(visit: &mut Visit, wanted: Wanted) -> Result<Page> {
                         td { (cluster_link(&place.entity, &place.id)) }
                         td {
                             div { (label(visit.entity(Some(&place.entity))?, &cluster.golden)) }
-                            div.soft { (counted(cluster.members.len(), "record")) @if !place.rule.is_empty() { ", this one by " (place.rule) } }
+                            div.soft {
+                                (counted(cluster.members.len(), "record"))
+                                @if !place.rule.is_empty() { ". Linked by: " (place.rule) }
+                            }
                         }
                     }
                 } } }

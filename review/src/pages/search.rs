@@ -75,7 +75,8 @@ impl Sought {
                 @for member in self.witnesses(cluster) { tr.member {
                     td { (record_link(&member.name)) }
                     @for name in columns.names() {
-                        @let typed = member.fields.iter().filter(|field| field.name == name).flat_map(|field| &field.typed);
+                        @let own = member.fields.iter().filter(|field| field.name == name);
+                        @let typed = own.flat_map(|field| &field.typed);
                         td { (joined(typed.map(|text| value(text, self.marked(text))), "; ")) }
                     }
                     td {}
@@ -144,7 +145,8 @@ pub fn show(visit: &mut Visit, wanted: Wanted) -> Result<Page> {
             h1 { "Search" }
             form.row action="/search" {
                 (entity_choice(&visit.overview.entities, entity))
-                input.wide type="search" name="q" value=(text) autofocus[text.is_empty()] autocomplete="off" aria-label="Words";
+                input.wide type="search" name="q" value=(text) autofocus[text.is_empty()] autocomplete="off"
+                    aria-label="Words";
                 button.primary { "Search" }
             }
         }

@@ -40,7 +40,9 @@ fn filled_slots(entity: &EntityOverview, cluster: &Brief, all: &[String]) -> Mar
     html! { td.slots {
         @if all.len() <= MOST_SLOTS {
             @for slot in all {
-                @if own.contains(slot.as_str()) { span.slot { (slot) } " " } @else { s.slot title="missing" { (slot) } " " }
+                @if own.contains(slot.as_str()) { span.slot { (slot) } " " } @else {
+                    s.slot title="missing" { (slot) } " "
+                }
             }
         } @else {
             @for slot in own.iter().take(MOST_SLOTS) { span.slot { (slot) } " " }
@@ -81,14 +83,19 @@ fn show(
         (heading)
         @if clusters.is_empty() { section.card.empty { p { "There are none." } } }
         @else { section.card { div.scroll { table.list {
-            thead { tr { th { "ID" } th { (entity.one_per.as_deref().unwrap_or_default()) } (columns.headings()) th {} } }
+            thead {
+                tr { th { "ID" } th { (entity.one_per.as_deref().unwrap_or_default()) } (columns.headings()) th {} }
+            }
             tbody { @for cluster in &clusters { tr {
                 td { (cluster_link(&entity.name, &cluster.id)) }
                 (filled_slots(entity, cluster, &series.slots))
                 (columns.cells(cluster, plain))
                 td.figure {
-                    @if cluster.members.iter().any(|member| linked.contains(&member.name)) { span.badge.same { "decided" } " " }
-                    a.button.small href=(urls::candidates(&entity.name, &cluster.id).with("back", visit.here)) { "Candidates" }
+                    @if cluster.members.iter().any(|member| linked.contains(&member.name)) {
+                        span.badge.same { "decided" } " "
+                    }
+                    a.button.small
+                        href=(urls::candidates(&entity.name, &cluster.id).with("back", visit.here)) { "Candidates" }
                 }
             } } }
         } } } }

@@ -43,7 +43,9 @@ pub fn last_act(visit: &mut Visit, next: Url) -> Result<Markup> {
 pub fn edits(view: &DecisionView) -> Markup {
     let values = |values: &[String]| html! { @if values.is_empty() { "empty" } @else { q { (values.join("; ")) } } };
     html! { @for edit in &view.edits {
-        div.edit { "The " (edit.field) " of " (edit.record) " was " (values(&edit.was)) ", and is now " (values(&edit.now)) "." }
+        div.edit {
+            "The " (edit.field) " of " (edit.record) " was " (values(&edit.was)) ", and is now " (values(&edit.now)) "."
+        }
     } }
 }
 
@@ -59,12 +61,20 @@ fn state(view: &DecisionView) -> Markup {
 /// The entries of one act share their author, their note and one undo.
 pub fn table(views: &[DecisionView], here: &str) -> Markup {
     html! { div.scroll { table.decisions {
-        thead { tr { th.figure { "Entry" } th { "Decision" } th { "Entity" } th { "Records" } th { "State" } th { "By" } th { "Note" } th {} } }
+        thead {
+            tr {
+                th.figure { "Entry" } th { "Decision" } th { "Entity" } th { "Records" } th { "State" } th { "By" }
+                th { "Note" } th {}
+            }
+        }
         @for act in views.chunk_by(|x, y| are_one_act(&x.decision, &y.decision)) { tbody {
             @for (at, view) in act.iter().enumerate() {
                 @let Decision { entity, a, b, author, note, .. } = &view.decision;
                 tr.withdrawn[!view.stands && view.decision.verdict != Verdict::Undo] {
-                    td.figure { a href=(urls::compare(entity, &a.to_string(), &b.to_string())) title="Compare the two" { (view.number) } }
+                    td.figure {
+                        a href=(urls::compare(entity, &a.to_string(), &b.to_string()))
+                            title="Compare the two" { (view.number) }
+                    }
                     td { (verdict(view.decision.verdict)) }
                     td.tight { (entity) }
                     td { (pair(&view.decision)) (edits(view)) }

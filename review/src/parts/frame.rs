@@ -69,10 +69,13 @@ pub fn around(page: Page, visit: &mut Visit, can_sign_out: bool) -> Result<Respo
     ];
     let menu = html! {
         nav.tabs aria-label="Sections" {
-            @for (section, path, label, count) in sections { (tab(&Url::new(path), section == page.section, label, count)) }
+            @for (section, path, label, count) in sections {
+                (tab(&Url::new(path), section == page.section, label, count))
+            }
         }
         form action="/search" role="search" {
-            input type="search" name="q" data-key="/" autocomplete="off" aria-label="Search" placeholder="Search  ( / )";
+            input type="search" name="q" data-key="/" autocomplete="off" aria-label="Search"
+                placeholder="Search  ( / )";
         }
         a.soft href=(urls::run(overview.run)) { "Run " (overview.run) ", " (time(&overview.time)) }
         span.analyst { (visit.analyst) }

@@ -88,7 +88,9 @@ impl Pair<'_> {
             @if let Some(standing) = self.standing() { (hidden("seen", standing.number)) }
             button.same name="verdict" value="same" data-key="s" { "Same " kbd { "S" } }
             button.apart name="verdict" value="apart" data-key="a" { "Apart " kbd { "A" } }
-            @if let Some((label, target)) = &ways.leave { a.button href=(target) data-key="k" { (label) " " kbd { "K" } } }
+            @if let Some((label, target)) = &ways.leave {
+                a.button href=(target) data-key="k" { (label) " " kbd { "K" } }
+            }
             (note_input("Note, if any  ( N )"))
             @if self.standing().is_some() { button name="verdict" value="undo" { "Withdraw" } }
         } }
@@ -118,16 +120,22 @@ impl Pair<'_> {
             }
             @if let Some(one_per) = entity.one_per.as_ref().filter(|_| !clashes.is_empty()) {
                 dt.warning { "Both have" }
-                dd { (joined(clashes.iter().map(|slot| html! { (slot) }), ", ")) ". “Same” would outrank one per " (one_per) "." }
+                dd {
+                    (joined(clashes.iter().map(|slot| html! { (slot) }), ", "))
+                        ". “Same” would outrank one per " (one_per) "."
+                }
             }
             @if let Some(view) = self.standing() {
                 dt { "Decided" }
                 dd {
-                    (decisions::verdict(view.decision.verdict)) " by " (view.decision.author) ", " (time(&view.decision.time))
+                    (decisions::verdict(view.decision.verdict)) " by " (view.decision.author) ", "
+                        (time(&view.decision.time))
                     @if let Some(note) = &view.decision.note { ": " q { (note) } }
                     @if view.is_pending { " " span.badge.pending { "pending" } }
                     (decisions::edits(view))
-                    @if !view.edits.is_empty() { div.soft { "Decide it again to confirm it, or the opposite to replace it." } }
+                    @if !view.edits.is_empty() {
+                        div.soft { "Decide it again to confirm it, or the opposite to replace it." }
+                    }
                 }
             }
         } }
@@ -149,7 +157,9 @@ impl Pair<'_> {
                 thead { tr { th { "Cluster" } th { "Record" } (headings(names, &fields)) } }
                 @for (side, id) in self.sides.iter().zip(&self.explanation.ids) { tbody {
                     @for (at, record) in side.iter().take(MOST_ROWS).enumerate() { tr {
-                        td { @if let Some(id) = id.as_ref().filter(|_| at == 0) { (cluster_link(&self.entity.name, id)) } }
+                        td {
+                            @if let Some(id) = id.as_ref().filter(|_| at == 0) { (cluster_link(&self.entity.name, id)) }
+                        }
                         td { (record_link(&record.name)) }
                         (cells(record, &fields))
                     } }

@@ -73,7 +73,8 @@ pub fn links(cluster: &ClusterView) -> Markup {
     let places: BTreeMap<&str, (f64, f64)> = order.iter().enumerate().map(|(at, &name)| (name, place(at))).collect();
     let is_labelled = order.len() <= MOST_LABELLED;
     html! {
-        svg.picture.dense[drawn.len() > MOST_BOLD] viewBox=(format!("0 0 {WIDTH} {height}")) role="group" aria-label="The links between the records" {
+        svg.picture.dense[drawn.len() > MOST_BOLD] viewBox=(format!("0 0 {WIDTH} {height}")) role="group"
+            aria-label="The links between the records" {
             @for link in &drawn {
                 @if let (Some((x1, y1)), Some((x2, y2))) = (places.get(&*link.a), places.get(&*link.b)) {
                     a href=(urls::compare(&cluster.entity, &link.a, &link.b)) tabindex="-1" {

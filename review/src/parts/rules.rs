@@ -8,7 +8,8 @@ use super::small::record_link;
 
 fn test(test: &TestOutcome) -> Markup {
     html! {
-        td { span class=(if test.holds { "agrees" } else { "differs" }) { (if test.holds { "✓ " } else { "✗ " }) } code { (test.test) }
+        td { span class=(if test.holds { "agrees" } else { "differs" }) { (if test.holds { "✓ " } else { "✗ " }) }
+            code { (test.test) }
             @if let Some(measured) = test.measured { span.soft { " found " (measured) } } }
         @for values in [&test.a, &test.b] { td { (values.join("; ")) } }
     }
@@ -26,7 +27,12 @@ fn rule(rule: &RuleOutcome) -> Markup {
 
 fn weights(model: &Weighed) -> Markup {
     let row = |name: &str, level: &str, weight: f64| {
-        html! { tr { td.figure.agrees[weight > 0.0].differs[weight < 0.0] { (format!("{weight:+.1}")) } td { (name) } td.soft { (level) } } }
+        html! {
+            tr {
+                td.figure.agrees[weight > 0.0].differs[weight < 0.0] { (format!("{weight:+.1}")) } td { (name) }
+                td.soft { (level) }
+            }
+        }
     };
     html! {
         h3 { "The model" }

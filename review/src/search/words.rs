@@ -49,7 +49,8 @@ pub fn phrases(text: &str) -> Vec<Phrase> {
     phrases
 }
 
-/// All that a value can be found by. The ends of a short one are also single words, so that `delacruz` finds `De La Cruz`.
+/// All that a value can be found by.
+/// The ends of a short one are also single words, so that `delacruz` finds `De La Cruz`.
 pub fn words(text: &str) -> Vec<String> {
     let phrases = phrases(text).into_iter();
     let mut words: Vec<String> = phrases.flat_map(|phrase| phrase.words.into_iter().chain(phrase.joined)).collect();
