@@ -1,7 +1,6 @@
 //! Single records, clusters and pages of a store, by its indexes. Nothing here reads a whole table, but `for_each_record`.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::RangeInclusive;
 
 use idemlink_records::{ChangeKind, Decision, Facts, RecordName, Verdict};
 use serde::Deserialize;
@@ -148,8 +147,21 @@ fn read_decision(row: &dyn Row) -> Result<Decision, Fault> {
     })
 }
 
-fn placeholders(numbers: RangeInclusive<usize>) -> String {
-    numbers.map(|number| format!("${number}")).collect::<Vec<_>>().join(", ")
+/// The rows of `select IN (keys)`, with `first` as its `$1`.
+fn read_among<T>(
+    database: &mut dyn Backend,
+    select: &str,
+    first: &str,
+    keys: &[&str],
+    read: impl Fn(&dyn Row) -> Result<T, Fault>,
+) -> Result<Vec<T>, Fault> {
+    let mut rows = Vec::new();
+    for keys in keys.chunks(KEYS_PER_READ) {
+        let binds: Vec<Cell> = [first].iter().chain(keys).map(|&text| text.into()).collect();
+        let list: Vec<String> = (2..=binds.len()).map(|number| format!("${number}")).collect();
+        rows.extend(database.collect(&format!("{select} IN ({})", list.join(", ")), &binds, &read)?);
+    }
+    Ok(rows)
 }
 
 const RECORDS: &str = "SELECT source, record_id, ids, fields FROM idemlink_record";
@@ -186,11 +198,12 @@ impl Reading<'_> {
     pub fn records<'n>(&mut self, names: impl IntoIterator<Item = &'n RecordName>) -> Result<Vec<StoredRecord>, Fault> {
         let names: Vec<&RecordName> = names.into_iter().collect::<BTreeSet<_>>().into_iter().collect();
         let mut records = Vec::new();
-        for names in names.chunk_by(|a, b| a.source == b.source).flat_map(|names| names.chunks(KEYS_PER_READ)) {
-            let ids = names.iter().map(|name| name.id.as_str().into());
-            let binds: Vec<Cell> = [names[0].source.as_str().into()].into_iter().chain(ids).collect();
-            let sql = format!("{RECORDS} WHERE source = $1 AND record_id IN ({})", placeholders(2..=binds.len()));
-            records.extend(self.database.collect(&sql, &binds, |row| read_record(&self.layout, row))?);
+        let select = format!("{RECORDS} WHERE source = $1 AND record_id");
+        for names in names.chunk_by(|a, b| a.source == b.source) {
+            let ids: Vec<&str> = names.iter().map(|name| name.id.as_str()).collect();
+            records.extend(read_among(self.database, &select, &names[0].source, &ids, |row| {
+                read_record(&self.layout, row)
+            })?);
         }
         Ok(records)
     }
@@ -202,10 +215,15 @@ impl Reading<'_> {
     }
 
     pub fn id(&mut self, entity: &str, id: &str) -> Result<Option<StoredId>, Fault> {
+        Ok(self.ids(entity, &[id])?.pop())
+    }
+
+    /// Those of these IDs that are there, in no order.
+    pub fn ids(&mut self, entity: &str, ids: &[&str]) -> Result<Vec<StoredId>, Fault> {
         let golden = self.entity(entity).and_then(|entity| entity.golden.as_ref());
         let columns = golden.map(|golden| golden.columns.clone()).unwrap_or_default();
-        let sql = "SELECT age, created_run, current_id, parent_id, members, golden, origins \
-                   FROM idemlink_id WHERE entity = $1 AND id = $2";
+        let select = "SELECT age, created_run, current_id, parent_id, members, golden, origins, id \
+                      FROM idemlink_id WHERE entity = $1 AND id";
         let read = |row: &dyn Row| {
             let list = |column| row.text(column).map(|json| json.unwrap_or("[]"));
             let members: Vec<(String, String)> = serde_json::from_str(list(4)?)?;
@@ -216,7 +234,7 @@ impl Reading<'_> {
                 |places: Few<usize>| places.into_vec().iter().filter_map(|&at| members.get(at).cloned()).collect();
             let cells = columns.iter().zip(values).zip(origins);
             Ok(StoredId {
-                id: id.to_owned(),
+                id: row.required(7)?.to_owned(),
                 age: small(row, 0)?.unwrap_or(0),
                 created_run: small(row, 1)?,
                 current_id: owned(row, 2)?,
@@ -225,7 +243,7 @@ impl Reading<'_> {
                 members,
             })
         };
-        Ok(self.database.collect(sql, &[entity.into(), id.into()], read)?.pop())
+        read_among(self.database, select, entity, ids, read)
     }
 
     /// The changes from or to an ID, oldest first, but for its creation.
@@ -278,13 +296,7 @@ impl Reading<'_> {
 
     /// The queued pairs that have one of these IDs on their first side.
     pub fn queued_from(&mut self, entity: &str, ids: &[&str]) -> Result<Vec<StoredPair>, Fault> {
-        let mut pairs = Vec::new();
-        for ids in ids.chunks(KEYS_PER_READ) {
-            let binds: Vec<Cell> = [entity].iter().chain(ids).map(|&text| text.into()).collect();
-            let sql = format!("{PAIRS} WHERE entity = $1 AND a_id IN ({})", placeholders(2..=binds.len()));
-            pairs.extend(self.database.collect(&sql, &binds, read_pair)?);
-        }
-        Ok(pairs)
+        read_among(self.database, &format!("{PAIRS} WHERE entity = $1 AND a_id"), entity, ids, read_pair)
     }
 
     /// Oldest first, and without what their records said then, which is most of the log's size.

@@ -1,5 +1,7 @@
 //! One cluster: its members, links, golden record and history.
 
+use std::collections::BTreeMap;
+
 use idemlink_matcher::Standing;
 use idemlink_records::{ChangeKind, RecordName};
 use idemlink_rules::Entity;
@@ -123,7 +125,11 @@ impl Desk<'_, '_> {
     /// The clusters with these IDs, in their order, without links or history. It follows merges.
     pub fn briefs(&mut self, entity: &str, ids: &[impl AsRef<str>]) -> Result<Vec<Brief>> {
         let entity = self.entity(entity)?;
-        let clusters = ids.iter().map(|id| self.current(entity, id.as_ref())).collect::<Result<Vec<_>>>()?;
+        let ids: Vec<&str> = ids.iter().map(AsRef::as_ref).collect();
+        let in_use = self.store.ids(&entity.name, &ids)?.into_iter().filter(|stored| !stored.members.is_empty());
+        let mut in_use: BTreeMap<_, _> = in_use.map(|stored| (stored.id.clone(), stored)).collect();
+        let clusters = ids.iter().map(|&id| in_use.remove(id).map_or_else(|| self.current(entity, id), Ok));
+        let clusters = clusters.collect::<Result<Vec<_>>>()?;
         let records = self.fetch(clusters.iter().flat_map(|stored| &stored.members))?;
         let excerpt = self.excerpt(records);
         let brief = |stored: StoredId| Brief {

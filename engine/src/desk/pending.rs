@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use idemlink_matcher::Standing;
 use idemlink_records::{EntityState, Ledger, Reason, RecordName, State, Status, UnionFind};
 use idemlink_rules::Entity;
-use idemlink_store::StoredRecord;
+use idemlink_store::{StoredId, StoredRecord};
 use serde::Serialize;
 
 use super::{DecisionView, Desk};
@@ -67,11 +67,13 @@ impl Desk<'_, '_> {
             let mut groups: BTreeMap<usize, (Vec<usize>, Vec<usize>)> = BTreeMap::new();
             (0..table.len()).for_each(|record| groups.entry(sets.root(record)).or_default().0.push(record));
             decided.iter().for_each(|&(at, a, _)| groups.entry(sets.root(a.index())).or_default().1.push(at));
+            let all_positions = groups.values().flat_map(|(_, positions)| positions).copied();
+            let mut views = self.decision_views(all_positions)?.into_iter();
             for (records, positions) in groups.into_values() {
                 let [before, after] =
                     [was, will].map(|state| parts(state, was.ledger.len(), &records, &excerpt.records));
                 if !positions.is_empty() || before != after {
-                    let decisions = self.decision_views(positions.into_iter())?;
+                    let decisions = views.by_ref().take(positions.len()).collect();
                     effects.push(Effect { entity: was.name.clone(), decisions, before, after });
                 }
             }
@@ -87,32 +89,35 @@ impl Desk<'_, '_> {
         log: &[idemlink_records::Decision],
     ) -> Result<Vec<StoredRecord>> {
         let sets: Vec<_> = self.rules.entities.iter().map(|entity| Standing::of(&entity.name, log).sets()).collect();
-        let (mut seen, mut seen_ids, mut records) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
-        while let Some(name) = waiting.pop() {
-            if !seen.insert(name.clone()) {
-                continue;
+        let mut fellows: BTreeMap<(usize, usize), Vec<&RecordName>> = BTreeMap::new();
+        for (entity, sets) in sets.iter().enumerate() {
+            sets.iter().for_each(|(&name, &set)| fellows.entry((entity, set)).or_default().push(name));
+        }
+        let (mut seen, mut records) = (BTreeSet::new(), Vec::new());
+        while !waiting.is_empty() {
+            let new: Vec<RecordName> = waiting.drain(..).filter(|name| seen.insert(name.clone())).collect();
+            let found = self.fetch(&new)?;
+            for (at, entity) in self.rules.entities.iter().enumerate() {
+                let decided = new.iter().filter_map(|name| fellows.remove(&(at, *sets[at].get(name)?)));
+                waiting.extend(decided.flatten().cloned());
+                waiting.extend(self.clusters_of(entity, &found)?.into_iter().flat_map(|stored| stored.members));
             }
-            for (sets, own) in sets.iter().filter_map(|sets| Some((sets, sets.get(&name)?))) {
-                waiting.extend(sets.iter().filter(|&(_, set)| set == own).map(|(&other, _)| other.clone()));
-            }
-            let Some(record) = self.store.record(&name)? else { continue };
-            for (entity, (id, _)) in &record.places {
-                if seen_ids.insert((entity.clone(), id.clone())) {
-                    waiting.extend(self.store.id(entity, id)?.into_iter().flat_map(|stored| stored.members));
-                }
-            }
-            records.push(record);
+            records.extend(found);
         }
         Ok(records)
+    }
+
+    fn clusters_of(&mut self, entity: &Entity, records: &[StoredRecord]) -> Result<Vec<StoredId>> {
+        let ids: BTreeSet<&str> =
+            records.iter().filter_map(|record| Some(&*record.places.get(&entity.name)?.0)).collect();
+        Ok(self.store.ids(&entity.name, &Vec::from_iter(ids))?)
     }
 
     /// An entity as the last run left it, as far as these records go.
     fn entity_state(&mut self, entity: &Entity, records: &[StoredRecord]) -> Result<EntityState> {
         let places = || records.iter().map(|record| record.places.get(&entity.name));
-        let mut by_age = BTreeMap::new();
-        for id in places().flatten().map(|(id, _)| id).collect::<BTreeSet<_>>() {
-            by_age.extend(self.store.id(&entity.name, id)?.map(|stored| (stored.age, id)));
-        }
+        let clusters = self.clusters_of(entity, records)?;
+        let by_age: BTreeMap<_, _> = clusters.iter().map(|stored| (stored.age, &stored.id)).collect();
         let mut ledger = Ledger::default();
         let numbers: BTreeMap<_, _> = by_age.into_values().map(|id| (id, ledger.push(id, Status::Live))).collect();
         let is_assumed =

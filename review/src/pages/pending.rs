@@ -12,7 +12,7 @@ use crate::parts::frame::{Page, Section};
 use crate::parts::small::{cluster_link, counted, joined, pager, record_link};
 use crate::urls::Url;
 
-const PER_PAGE: usize = 25;
+const PER_PAGE: usize = 20;
 const MOST_RECORDS: usize = 30;
 
 #[derive(Deserialize)]
