@@ -9,6 +9,7 @@ mod output;
 mod pir;
 mod profile;
 mod report;
+mod serve;
 mod unattended;
 
 use std::ffi::OsString;

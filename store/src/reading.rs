@@ -1,13 +1,15 @@
 //! Single records, clusters and pages of a store, by its indexes. Nothing here reads a whole table, but `for_each_record`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use idemlink_records::{ChangeKind, Decision, Facts, RecordName};
+use idemlink_records::{ChangeKind, Decision, Facts, RecordName, Verdict};
 use serde::Deserialize;
 
 use crate::backend::{Access, Backend, Cell, Row};
 use crate::layout::{EntityLayout, Layout};
-use crate::{Fault, Store, StoreError, decisions, erasure, models};
+use crate::{Fault, Store, StoreError, erasure, models};
+
+const KEYS_PER_READ: usize = 250;
 
 /// One moment of a store.
 pub struct Reading<'a> {
@@ -130,6 +132,38 @@ fn read_pair(row: &dyn Row) -> Result<StoredPair, Fault> {
     })
 }
 
+fn read_decision(row: &dyn Row) -> Result<Decision, Fault> {
+    let damaged = || Fault::Damaged("a decision cannot be read".into());
+    let record = |column| RecordName::parse(row.required(column)?).ok_or_else(damaged);
+    Ok(Decision {
+        verdict: Verdict::from_name(row.required(0)?).ok_or_else(damaged)?,
+        entity: row.required(1)?.to_owned(),
+        a: record(2)?,
+        b: record(3)?,
+        author: row.required(4)?.to_owned(),
+        time: row.required(5)?.to_owned(),
+        note: owned(row, 6)?,
+        seen: Default::default(),
+    })
+}
+
+/// The rows of `select IN (keys)`, with `first` as its `$1`.
+fn read_among<T>(
+    database: &mut dyn Backend,
+    select: &str,
+    first: &str,
+    keys: &[&str],
+    read: impl Fn(&dyn Row) -> Result<T, Fault>,
+) -> Result<Vec<T>, Fault> {
+    let mut rows = Vec::new();
+    for keys in keys.chunks(KEYS_PER_READ) {
+        let binds: Vec<Cell> = [first].iter().chain(keys).map(|&text| text.into()).collect();
+        let list: Vec<String> = (2..=binds.len()).map(|number| format!("${number}")).collect();
+        rows.extend(database.collect(&format!("{select} IN ({})", list.join(", ")), &binds, &read)?);
+    }
+    Ok(rows)
+}
+
 const RECORDS: &str = "SELECT source, record_id, ids, fields FROM idemlink_record";
 const CHANGES: &str = "SELECT run, entity, change, id, to_id, source, record_id, position FROM idemlink_change";
 const PAIRS: &str = "SELECT a, b, a_id, b_id, reason, CAST(score AS TEXT), position FROM idemlink_review";
@@ -160,6 +194,20 @@ impl Reading<'_> {
         Ok(self.database.collect(&sql, &binds, |row| read_record(&self.layout, row))?.pop())
     }
 
+    /// Those of these records that are there, each once.
+    pub fn records<'n>(&mut self, names: impl IntoIterator<Item = &'n RecordName>) -> Result<Vec<StoredRecord>, Fault> {
+        let names: Vec<&RecordName> = names.into_iter().collect::<BTreeSet<_>>().into_iter().collect();
+        let mut records = Vec::new();
+        let select = format!("{RECORDS} WHERE source = $1 AND record_id");
+        for names in names.chunk_by(|a, b| a.source == b.source) {
+            let ids: Vec<&str> = names.iter().map(|name| name.id.as_str()).collect();
+            records.extend(read_among(self.database, &select, &names[0].source, &ids, |row| {
+                read_record(&self.layout, row)
+            })?);
+        }
+        Ok(records)
+    }
+
     /// In order.
     pub fn for_each_record(&mut self, mut each: impl FnMut(StoredRecord)) -> Result<(), Fault> {
         let sql = format!("{RECORDS} ORDER BY source, record_id");
@@ -167,10 +215,15 @@ impl Reading<'_> {
     }
 
     pub fn id(&mut self, entity: &str, id: &str) -> Result<Option<StoredId>, Fault> {
+        Ok(self.ids(entity, &[id])?.pop())
+    }
+
+    /// Those of these IDs that are there, in no order.
+    pub fn ids(&mut self, entity: &str, ids: &[&str]) -> Result<Vec<StoredId>, Fault> {
         let golden = self.entity(entity).and_then(|entity| entity.golden.as_ref());
         let columns = golden.map(|golden| golden.columns.clone()).unwrap_or_default();
-        let sql = "SELECT age, created_run, current_id, parent_id, members, golden, origins \
-                   FROM idemlink_id WHERE entity = $1 AND id = $2";
+        let select = "SELECT age, created_run, current_id, parent_id, members, golden, origins, id \
+                      FROM idemlink_id WHERE entity = $1 AND id";
         let read = |row: &dyn Row| {
             let list = |column| row.text(column).map(|json| json.unwrap_or("[]"));
             let members: Vec<(String, String)> = serde_json::from_str(list(4)?)?;
@@ -181,7 +234,7 @@ impl Reading<'_> {
                 |places: Few<usize>| places.into_vec().iter().filter_map(|&at| members.get(at).cloned()).collect();
             let cells = columns.iter().zip(values).zip(origins);
             Ok(StoredId {
-                id: id.to_owned(),
+                id: row.required(7)?.to_owned(),
                 age: small(row, 0)?.unwrap_or(0),
                 created_run: small(row, 1)?,
                 current_id: owned(row, 2)?,
@@ -190,7 +243,7 @@ impl Reading<'_> {
                 members,
             })
         };
-        Ok(self.database.collect(sql, &[entity.into(), id.into()], read)?.pop())
+        read_among(self.database, select, entity, ids, read)
     }
 
     /// The changes from or to an ID, oldest first, but for its creation.
@@ -241,9 +294,29 @@ impl Reading<'_> {
         self.database.collect(&sql, &[entity.into(), id.into()], read_pair)
     }
 
-    /// Oldest first.
+    /// The queued pairs that have one of these IDs on their first side.
+    pub fn queued_from(&mut self, entity: &str, ids: &[&str]) -> Result<Vec<StoredPair>, Fault> {
+        read_among(self.database, &format!("{PAIRS} WHERE entity = $1 AND a_id"), entity, ids, read_pair)
+    }
+
+    /// Oldest first, and without what their records said then, which is most of the log's size.
     pub fn decisions(&mut self) -> Result<Vec<Decision>, Fault> {
-        decisions::read_log(self.database)
+        let sql = "SELECT verdict, entity, a, b, author, time, note FROM idemlink_decisions ORDER BY number";
+        self.database.collect(sql, &[], read_decision)
+    }
+
+    pub fn decision_count(&mut self) -> Result<usize, Fault> {
+        let last = self.database.collect("SELECT max(number) FROM idemlink_decisions", &[], |row| small(row, 0))?;
+        Ok(last.into_iter().flatten().sum::<u32>() as usize)
+    }
+
+    /// Gives the decision with this number what its records said then.
+    pub fn recall_seen(&mut self, number: usize, decision: &mut Decision) -> Result<(), Fault> {
+        let sql = "SELECT a_values, b_values FROM idemlink_decisions WHERE number = $1";
+        self.database.query(sql, &[number.into()], &mut |row| {
+            decision.seen = [serde_json::from_str(row.required(0)?)?, serde_json::from_str(row.required(1)?)?];
+            Ok(())
+        })
     }
 
     pub fn models(&mut self) -> Result<BTreeMap<String, String>, Fault> {

@@ -1,5 +1,7 @@
 //! One cluster: its members, links, golden record and history.
 
+use std::collections::BTreeMap;
+
 use idemlink_matcher::Standing;
 use idemlink_records::{ChangeKind, RecordName};
 use idemlink_rules::Entity;
@@ -45,6 +47,15 @@ pub struct ClusterView {
     pub decisions: Vec<DecisionView>,
     /// The links are then by today's rule file or model, and the members by an earlier one.
     pub rules_changed: bool,
+}
+
+/// What a list shows of a cluster.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Brief {
+    pub id: String,
+    pub golden: Vec<GoldenValue>,
+    pub members: Vec<RecordView>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -111,10 +122,22 @@ impl Desk<'_, '_> {
         }
     }
 
-    /// Just a cluster's golden record and its records' names, for a list. It follows merges.
-    pub fn golden(&mut self, entity: &str, id: &str) -> Result<(Vec<GoldenValue>, Vec<String>)> {
-        let stored = self.current(self.entity(entity)?, id)?;
-        Ok((golden_values(&stored), stored.members.iter().map(RecordName::to_string).collect()))
+    /// The clusters with these IDs, in their order, without links or history. It follows merges.
+    pub fn briefs(&mut self, entity: &str, ids: &[impl AsRef<str>]) -> Result<Vec<Brief>> {
+        let entity = self.entity(entity)?;
+        let ids: Vec<&str> = ids.iter().map(AsRef::as_ref).collect();
+        let in_use = self.store.ids(&entity.name, &ids)?.into_iter().filter(|stored| !stored.members.is_empty());
+        let mut in_use: BTreeMap<_, _> = in_use.map(|stored| (stored.id.clone(), stored)).collect();
+        let clusters = ids.iter().map(|&id| in_use.remove(id).map_or_else(|| self.current(entity, id), Ok));
+        let clusters = clusters.collect::<Result<Vec<_>>>()?;
+        let records = self.fetch(clusters.iter().flat_map(|stored| &stored.members))?;
+        let excerpt = self.excerpt(records);
+        let brief = |stored: StoredId| Brief {
+            golden: golden_values(&stored),
+            members: stored.members.iter().filter_map(|name| Some(excerpt.view(excerpt.find(name)?))).collect(),
+            id: stored.id,
+        };
+        Ok(clusters.into_iter().map(brief).collect())
     }
 
     /// It follows merges.
