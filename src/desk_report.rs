@@ -1,8 +1,8 @@
 //! `explain` and `show` as text for a terminal.
 
 use idemlink::desk::{
-    ClusterView, DecisionView, EntityExplanation, Event, Explanation, FieldView, Link, RecordView, RuleOutcome, Shown,
-    TestOutcome,
+    ClusterView, DecisionView, EntityExplanation, Event, Explanation, FieldView, Link, Outreach, RecordView,
+    RuleOutcome, Shown, TestOutcome,
 };
 use idemlink::{ChangeKind, Weighed};
 use unicode_width::UnicodeWidthStr;
@@ -51,7 +51,28 @@ fn records(records: &[RecordView]) -> Vec<String> {
             rows.extend(is_changed.then(|| [String::from("  cleaned")].into_iter().chain(cleaned).collect()));
         }
     }
-    aligned("", rows)
+    let failed = records.iter().flat_map(|record| record.failed_filters.iter().map(move |failed| (record, failed)));
+    let failed = failed.map(|(record, (entity, filter))| format!("{} is no {entity}: it fails {filter}", record.name));
+    aligned("", rows).into_iter().chain(failed).collect()
+}
+
+fn section(heading: &str, rows: Vec<Vec<String>>, lines: &mut Vec<String>) {
+    lines.extend((!rows.is_empty()).then(|| format!("  {heading}")));
+    lines.extend(aligned("    ", rows));
+}
+
+fn outreach(outreach: &Outreach, lines: &mut Vec<String>) {
+    let listings = outreach.exports.iter().map(|listing| {
+        let filter = listing.filter.as_ref().map(|filter| format!("where {filter}")).unwrap_or_default();
+        vec![listing.export.clone(), String::from(if listing.is_included { "included" } else { "left out" }), filter]
+    });
+    section(&format!("Exports, for {}", outreach.id), listings.collect(), lines);
+    let rows = outreach.attached.iter().map(|row| {
+        let values = row.values.iter().map(|(field, texts)| format!("{field}: {}", texts.join("; ")));
+        let rejects = row.rejects.iter().map(|(field, texts)| format!("rejects the {field} {}", texts.join("; ")));
+        vec![row.source.clone(), row.ids.join(", "), values.chain(rejects).collect::<Vec<_>>().join(" | ")]
+    });
+    section(&format!("Attached rows, for {}", outreach.id), rows.collect(), lines);
 }
 
 fn link(link: &Link) -> Vec<String> {
@@ -128,6 +149,7 @@ fn entity(entity: &EntityExplanation, run: u32, lines: &mut Vec<String>) {
     lines.extend(aligned("    ", entity.chain.iter().filter(|_| entity.chain.len() > 1).map(link).collect()));
     entity.rules.iter().for_each(|outcome| rule(outcome, lines));
     entity.model.iter().for_each(|weighed| model(weighed, lines));
+    entity.outreach.iter().for_each(|own| outreach(own, lines));
     decisions(&entity.decisions, lines);
 }
 
@@ -159,23 +181,20 @@ fn cluster(cluster: &ClusterView, lines: &mut Vec<String>) {
     lines.push(format!("\n{} {}: {state}{parent}", cluster.entity, cluster.id));
     lines.extend(cluster.forwarded_from.iter().map(|old| format!("  {old} was merged into it.")));
     lines.extend(cluster.rules_changed.then(|| CHANGED.to_owned()));
-    let mut section = |heading: &str, rows: Vec<Vec<String>>| {
-        lines.extend((!rows.is_empty()).then(|| format!("  {heading}")));
-        lines.extend(aligned("    ", rows));
-    };
     let golden = cluster.golden.iter().filter_map(|golden| {
         let origins =
             if golden.origins.is_empty() { String::new() } else { format!("from {}", golden.origins.join(", ")) };
         Some(vec![golden.name.clone(), golden.value.clone()?, origins])
     });
-    section("Golden record", golden.collect());
+    section("Golden record", golden.collect(), lines);
     let member = |record: &RecordView| {
         let rule = record.clusters.iter().find(|place| place.entity == cluster.entity).map(|place| place.rule.clone());
         let values: Vec<String> = record.fields.iter().flat_map(|field| field.typed.clone()).collect();
         vec![record.name.clone(), rule.unwrap_or_default(), values.join(" | ")]
     };
-    section("Members", cluster.members.iter().map(member).collect());
-    section("History", cluster.history.iter().map(event).collect());
+    section("Members", cluster.members.iter().map(member).collect(), lines);
+    outreach(&cluster.outreach, lines);
+    section("History", cluster.history.iter().map(event).collect(), lines);
     decisions(&cluster.decisions, lines);
 }
 

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use idemlink_records::{ChangeKind, Decision, Facts, RecordName, Verdict};
+use idemlink_records::{AttachedRow, ChangeKind, Decision, Facts, RecordName, Verdict};
 use serde::Deserialize;
 
 use crate::backend::{Access, Backend, Cell, Row};
 use crate::layout::{EntityLayout, Layout};
-use crate::{Fault, Store, StoreError, erasure, models};
+use crate::{Fault, Store, StoreError, attached_rows, erasure, models};
 
 const KEYS_PER_READ: usize = 250;
 
@@ -39,6 +39,8 @@ pub struct StoredId {
     pub members: Vec<RecordName>,
     /// Each column with its value and the records that gave that.
     pub golden: Vec<(String, Option<String>, Vec<RecordName>)>,
+    /// Each export of its entity, and whether that has it. Empty unless it is in use.
+    pub exports: Vec<(String, bool)>,
 }
 
 #[derive(Debug, Clone)]
@@ -222,7 +224,8 @@ impl Reading<'_> {
     pub fn ids(&mut self, entity: &str, ids: &[&str]) -> Result<Vec<StoredId>, Fault> {
         let golden = self.entity(entity).and_then(|entity| entity.golden.as_ref());
         let columns = golden.map(|golden| golden.columns.clone()).unwrap_or_default();
-        let select = "SELECT age, created_run, current_id, parent_id, members, golden, origins, id \
+        let exports: Vec<_> = golden.iter().flat_map(|golden| &golden.exports).map(|(name, _)| name.clone()).collect();
+        let select = "SELECT age, created_run, current_id, parent_id, members, golden, origins, id, exports \
                       FROM idemlink_id WHERE entity = $1 AND id";
         let read = |row: &dyn Row| {
             let list = |column| row.text(column).map(|json| json.unwrap_or("[]"));
@@ -232,6 +235,7 @@ impl Reading<'_> {
             let origins: Vec<Few<usize>> = serde_json::from_str(list(6)?)?;
             let named =
                 |places: Few<usize>| places.into_vec().iter().filter_map(|&at| members.get(at).cloned()).collect();
+            let listed: Vec<Option<String>> = serde_json::from_str(list(8)?)?;
             let cells = columns.iter().zip(values).zip(origins);
             Ok(StoredId {
                 id: row.required(7)?.to_owned(),
@@ -240,10 +244,16 @@ impl Reading<'_> {
                 current_id: owned(row, 2)?,
                 parent_id: owned(row, 3)?,
                 golden: cells.map(|((column, value), origins)| (column.clone(), value, named(origins))).collect(),
+                exports: exports.iter().cloned().zip(listed.iter().map(Option::is_some)).collect(),
                 members,
             })
         };
         read_among(self.database, select, entity, ids, read)
+    }
+
+    /// The attached rows that apply to a cluster.
+    pub fn attached(&mut self, entity: &str, id: &str) -> Result<BTreeMap<RecordName, AttachedRow>, Fault> {
+        attached_rows::of_cluster(self.database, entity, id)
     }
 
     /// The changes from or to an ID, oldest first, but for its creation.

@@ -9,7 +9,7 @@ use idemlink_store::{StoredChange, StoredId};
 use serde::Serialize;
 
 use super::links::Linking;
-use super::{DecisionView, Desk, Link, RecordView};
+use super::{DecisionView, Desk, Link, Outreach, RecordView};
 use crate::night::pairs::Tests;
 use crate::{Error, Result};
 
@@ -41,6 +41,7 @@ pub struct ClusterView {
     pub members: Vec<RecordView>,
     /// Empty in a cluster of over 200 records.
     pub links: Vec<Link>,
+    pub outreach: Outreach,
     /// Oldest first.
     pub history: Vec<Event>,
     /// Those that stand on a member.
@@ -131,7 +132,7 @@ impl Desk<'_, '_> {
         let clusters = ids.iter().map(|&id| in_use.remove(id).map_or_else(|| self.current(entity, id), Ok));
         let clusters = clusters.collect::<Result<Vec<_>>>()?;
         let records = self.fetch(clusters.iter().flat_map(|stored| &stored.members))?;
-        let excerpt = self.excerpt(records);
+        let excerpt = self.excerpt(records)?;
         let brief = |stored: StoredId| Brief {
             golden: golden_values(&stored),
             members: stored.members.iter().filter_map(|name| Some(excerpt.view(excerpt.find(name)?))).collect(),
@@ -170,6 +171,7 @@ impl Desk<'_, '_> {
             golden: golden_values(&stored),
             members: members.iter().map(|&record| excerpt.view(record)).collect(),
             links,
+            outreach: self.outreach(entity, &stored)?,
             history: self.events(changes)?,
             decisions: self.decisions_on(entity, &stored.members)?,
             rules_changed: self.has_changed(entity)?,

@@ -95,7 +95,7 @@ impl Desk<'_, '_> {
         let mut views: Vec<DecisionView> = positions.into_iter().map(view).collect();
         let named = views.iter().filter(|view| view.stands).flat_map(|view| [&view.decision.a, &view.decision.b]);
         let records = self.fetch(named)?;
-        let excerpt = self.excerpt(records);
+        let excerpt = self.excerpt(records)?;
         for view in views.iter_mut().filter(|view| view.stands) {
             let Some(entity) = self.rules.entity(&view.decision.entity) else { continue };
             self.store.recall_seen(view.number, &mut view.decision)?;

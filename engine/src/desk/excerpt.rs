@@ -1,5 +1,6 @@
 //! A few records as a table, cleaned just as the last run cleaned them among all the others.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use idemlink_blocking::Values;
@@ -12,6 +13,7 @@ use super::Desk;
 use crate::Result;
 use crate::night::cleaning::Cleaned;
 use crate::night::crowding::remove_remembered;
+use crate::night::sieve::Rows;
 
 pub(super) struct Excerpt<'a> {
     pub rules: &'a Rules,
@@ -20,6 +22,8 @@ pub(super) struct Excerpt<'a> {
     pub table: Table,
     pub cleaned: Cleaned,
     pub matchable: Vec<Arc<Column>>,
+    /// By each entity with a `where`, whether each record meets it.
+    eligible: BTreeMap<&'a str, Vec<bool>>,
 }
 
 /// `records` are in order.
@@ -47,14 +51,17 @@ fn needs_every_record(entity: &Entity) -> bool {
 }
 
 impl<'a> Desk<'a, '_> {
-    pub(super) fn excerpt(&self, mut records: Vec<StoredRecord>) -> Excerpt<'a> {
+    pub(super) fn excerpt(&self, mut records: Vec<StoredRecord>) -> Result<Excerpt<'a>> {
         records.sort_by(|a, b| a.name.cmp(&b.name));
         records.dedup_by(|a, b| a.name == b.name);
         let (rules, facts) = (self.rules, self.store.facts());
         let table = as_table(rules, &records);
         let cleaned = Cleaned::as_remembered(rules, &table, facts);
         let (matchable, _) = remove_remembered(rules, &cleaned.columns, facts);
-        Excerpt { rules, records, table, cleaned, matchable }
+        let (rows, year) = (Rows { table: &table, cleaned: &cleaned.columns }, facts.first_year.unwrap_or_default());
+        let filters = rules.entities.iter().filter_map(|entity| Some((entity.name.as_str(), entity.filter.as_ref()?)));
+        let eligible = filters.map(|(name, own)| Ok((name, rows.meeting(rules, &own.filter, year)?)));
+        Ok(Excerpt { rules, records, eligible: eligible.collect::<Result<_>>()?, table, cleaned, matchable })
     }
 
     pub(super) fn fetch<'n>(&mut self, names: impl IntoIterator<Item = &'n RecordName>) -> Result<Vec<StoredRecord>> {
@@ -66,7 +73,7 @@ impl<'a> Desk<'a, '_> {
         if needs_every_record(entity) {
             self.store.for_each_record(|record| records.push(record))?;
         }
-        Ok(self.excerpt(records))
+        self.excerpt(records)
     }
 }
 
@@ -84,6 +91,12 @@ impl Excerpt<'_> {
         self.records[record].places.get(&entity.name).map(|(id, reason)| (id.as_str(), reason.as_str()))
     }
 
+    /// The entity's `where`, if that is why the record has no ID of it.
+    pub fn failed_filter<'e>(&self, entity: &'e Entity, record: RecordIx) -> Option<&'e str> {
+        let own = entity.filter.as_ref().filter(|_| self.place(entity, record).is_none())?;
+        (!self.eligible[entity.name.as_str()][record]).then_some(&own.text)
+    }
+
     /// What an entity's conditions read. Nothing where they need a model, and there is none.
     pub fn values(
         &self,
@@ -91,7 +104,11 @@ impl Excerpt<'_> {
         model: Option<&Model>,
         columns: &[Arc<Column>],
     ) -> Option<(Values, Option<Arc<Applied>>)> {
-        let values = Values::new(&self.rules.fields, columns, entity.conditions());
+        let ids = |at: usize| {
+            let id = |record| self.place(&self.rules.entities[at], record).map(|(id, _)| id);
+            RecordIx::all(self.records.len()).map(id).collect()
+        };
+        let values = Values::new(&self.rules.fields, columns, entity.conditions()).with_entities(entity, ids);
         let Some(settings) = &entity.model else { return Some((values, None)) };
         let subject = Subject::new(settings, &self.rules.fields, &self.table, columns, None, u64::MAX);
         let applied = Arc::new(model?.prepare(&subject));

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::links::Linking;
 use super::outcomes::rule_outcomes;
-use super::{DecisionView, Desk, Link, RecordView, RuleOutcome};
+use super::{DecisionView, Desk, Link, Outreach, RecordView, RuleOutcome};
 use crate::night::pairs::{Pair, Tests};
 use crate::{Error, Result};
 
@@ -43,6 +43,8 @@ pub struct EntityExplanation {
     pub model: Option<Weighed>,
     /// Those that stand on a record of either cluster.
     pub decisions: Vec<DecisionView>,
+    /// Of each of their clusters.
+    pub outreach: Vec<Outreach>,
     /// The tests are then by today's rule file or model, and the IDs by an earlier one.
     pub rules_changed: bool,
 }
@@ -53,7 +55,9 @@ pub struct EntityExplanation {
 pub enum Cause {
     /// A chain of links joins them.
     Linked,
-    /// One of them has no ID of this entity.
+    /// One of them fails the entity's `where`.
+    Filtered,
+    /// One of them has no ID of this entity for another reason.
     NoId,
     /// They are in different clusters of the entity that this one is within.
     Parents,
@@ -84,7 +88,7 @@ impl Desk<'_, '_> {
         }
         let entities = entity
             .map_or_else(|| Ok(self.rules.entities.iter().collect()), |name| self.entity(name).map(|one| vec![one]))?;
-        let excerpt = self.excerpt(records.to_vec());
+        let excerpt = self.excerpt(records.to_vec())?;
         Ok(Explanation {
             run: self.store.facts().run,
             records: records
@@ -101,10 +105,15 @@ impl Desk<'_, '_> {
         let ids = records.each_ref().map(|record| record.places.get(&entity.name).map(|(id, _)| id.clone()));
         let together = ids[0].is_some() && ids[0] == ids[1];
         let mut names = [vec![records[0].name.clone()], vec![records[1].name.clone()]];
+        let mut outreach = Vec::new();
         for (id, names) in ids.iter().zip(&mut names) {
             let stored = id.as_ref().map(|id| self.store.id(&entity.name, id)).transpose()?.flatten();
-            stored.into_iter().filter(|stored| !stored.members.is_empty()).for_each(|stored| *names = stored.members);
+            if let Some(stored) = stored.filter(|stored| !stored.members.is_empty()) {
+                outreach.push(self.outreach(entity, &stored)?);
+                *names = stored.members;
+            }
         }
+        outreach.dedup_by(|a, b| a.id == b.id);
         let fetched = self.fetch(names[usize::from(together)..].iter().flatten())?;
         let excerpt = self.excerpt_for(entity, fetched)?;
         let pair = records.each_ref().map(|record| excerpt.find(&record.name).expect("it is a member of its cluster"));
@@ -120,6 +129,7 @@ impl Desk<'_, '_> {
             rules: Vec::new(),
             model: None,
             decisions: self.decisions_on(entity, &names.concat())?,
+            outreach,
             rules_changed: self.has_changed(entity)?,
         };
         let model = self.model(entity)?;
@@ -203,12 +213,14 @@ impl Parting<'_> {
         }
         if let Some(at) = self.explanation.ids.iter().position(Option::is_none) {
             let record = excerpt.name(self.pair[at]);
-            return match parent {
-                _ if self.explanation.rules_changed => (Cause::NoId, format!("{record} has no ID of this entity")),
-                _ => {
-                    (Cause::NoId, format!("{record} has no ID, as it has none of the fields that the match rules read"))
-                }
+            let is_orphan = |parent: &&Entity| excerpt.place(parent, self.pair[at]).is_none();
+            let (cause, why) = match (excerpt.failed_filter(tests.entity, self.pair[at]), parent.filter(is_orphan)) {
+                (Some(filter), _) => (Cause::Filtered, format!(", as it fails `where`: {filter}")),
+                (None, Some(parent)) => (Cause::NoId, format!(", as it is in no {}", parent.name)),
+                _ if self.explanation.rules_changed => (Cause::NoId, String::from(" of this entity")),
+                _ => (Cause::NoId, String::from(", as it has none of the fields that the match rules read")),
             };
+            return (cause, format!("{record} has no ID{why}"));
         }
         if let Some(decided) = self.decided_apart() {
             return (Cause::Decision, decided);

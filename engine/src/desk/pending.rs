@@ -40,7 +40,7 @@ impl Desk<'_, '_> {
         let newest =
             log.iter().skip(seen).rev().skip(skipped).take(count).flat_map(|decision| [&decision.a, &decision.b]);
         let records = self.touched(newest.cloned().collect(), &log)?;
-        let mut excerpt = self.excerpt(records);
+        let mut excerpt = self.excerpt(records)?;
         for entity in &self.rules.entities {
             excerpt = self.excerpt_for(entity, excerpt.records)?;
         }

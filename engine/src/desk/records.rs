@@ -18,6 +18,8 @@ pub struct RecordView {
     pub source: String,
     /// Its cluster of each entity that it has an ID of.
     pub clusters: Vec<Placement>,
+    /// By each entity that it has no ID of for that reason, the `where` that it fails.
+    pub failed_filters: BTreeMap<String, String>,
     /// Every field, in the rule file's order.
     pub fields: Vec<FieldView>,
 }
@@ -77,10 +79,13 @@ impl Excerpt<'_> {
             let (id, rule) = stored.places.get(&entity.name)?.clone();
             Some(Placement { entity: entity.name.clone(), id, rule })
         });
+        let entities = self.rules.entities.iter();
+        let failed = entities.filter_map(|own| Some((own.name.clone(), self.failed_filter(own, record)?.to_owned())));
         RecordView {
             name: stored.name.to_string(),
             source: stored.name.source.clone(),
             clusters: clusters.collect(),
+            failed_filters: failed.collect(),
             fields: FieldIx::all(self.rules.fields.len()).map(field).collect(),
         }
     }
@@ -95,17 +100,22 @@ impl Desk<'_, '_> {
             None if self.store.is_forgotten(&name)? => {
                 Err(Error::Input(format!("{name} was forgotten, and its values are erased.")))
             }
-            None => Err(Error::Input(format!(
-                "run {} had no record {name}. Check it against contributing.csv.",
-                self.store.facts().run
-            ))),
+            None => {
+                let filter = self.rules.source(&name.source).and_then(|source| source.filter.as_ref());
+                let filter = filter.map(|own| format!(" A row of that source is a record only where {}.", own.text));
+                Err(Error::Input(format!(
+                    "run {} had no record {name}.{} Check it against contributing.csv.",
+                    self.store.facts().run,
+                    filter.unwrap_or_default()
+                )))
+            }
         }
     }
 
     /// A record of the last run, by `source:record_id`.
     pub fn record(&mut self, name: &str) -> Result<RecordView> {
         let record = self.stored(name)?;
-        Ok(self.excerpt(vec![record]).view(RecordIx(0)))
+        Ok(self.excerpt(vec![record])?.view(RecordIx(0)))
     }
 
     /// Visits every record of the last run, in order. This alone takes time that grows with the store.

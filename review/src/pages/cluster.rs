@@ -11,7 +11,7 @@ use crate::parts::clusters::{golden_value, plain};
 use crate::parts::frame::{Page, Section};
 use crate::parts::records::{MOST_ROWS, cells, filled_fields, headings};
 use crate::parts::small::{cluster_link, counted, hidden, joined, note_input, pager, record_link, rules_changed, time};
-use crate::parts::{decisions, events, picture};
+use crate::parts::{decisions, events, outreach, picture};
 use crate::urls::{self, Url};
 
 const MOST_ORIGINS: usize = 3;
@@ -136,6 +136,7 @@ pub fn show(visit: &mut Visit, wanted: Wanted) -> Result<Page> {
             @if cluster.rules_changed { (rules_changed()) }
             div.halves { (golden(&cluster)) (links(&cluster)) }
             (members(&cluster, visit.overview, skipped, &here))
+            (outreach::cards(&entity.name, std::slice::from_ref(&cluster.outreach)))
         }
         @if !cluster.decisions.is_empty() {
             section.card { h2 { "Decisions" } (decisions::table(&cluster.decisions, here.as_str())) }

@@ -55,6 +55,9 @@ pub fn show(visit: &mut Visit, wanted: Wanted) -> Result<Page> {
                     }
                 } } }
                 @if record.clusters.is_empty() { p.soft { "It is in none." } }
+                @for (entity, filter) in &record.failed_filters {
+                    p.soft { "It is no " (entity) ", as it fails " code { "where " (filter) } "." }
+                }
             }
         }
     };

@@ -5,6 +5,7 @@ pub mod clusters;
 pub mod decisions;
 pub mod events;
 pub mod frame;
+pub mod outreach;
 pub mod pair;
 pub mod picture;
 pub mod records;

@@ -6,7 +6,7 @@ use maud::{Markup, html};
 
 use super::records::{MOST_ROWS, cells, filled_fields, headings};
 use super::small::{cluster_link, counted, hidden, joined, note_input, record_link, rules_changed, time};
-use super::{candidates, decisions, rules, sides};
+use super::{candidates, decisions, outreach, rules, sides};
 use crate::app::Visit;
 use crate::candidates::{find, slots};
 use crate::urls::{self, Url};
@@ -64,6 +64,7 @@ pub fn show(
             } }
         }
         @if both.iter().any(|side| side.len() > 1) { (pair.members(fields)) }
+        (outreach::cards(&entity.name, &pair.explanation.outreach))
         @if !pair.explanation.decisions.is_empty() { section.card {
             h2 { "Decisions on these clusters" }
             (decisions::table(&pair.explanation.decisions, visit.here))

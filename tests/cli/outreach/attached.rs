@@ -1,3 +1,4 @@
+use crate::serve::App;
 use crate::support::{Job, says};
 
 const RULES: &str = r#"
@@ -129,4 +130,23 @@ fn a_row_without_a_known_id_is_named_by_its_line() {
     job.calls("H1,busy, / H7,stop,").fails(2, "run", &["calls.csv:3", "`H0000007` was never an ID of `home`"]);
     job.calls(",stop,").fails(2, "run", &["calls.csv:2", "no ID"]);
     job.calls("H1,stop,").fails(3, "run --store new.db --out new", &["calls.csv:2", "only this run would give out"]);
+}
+
+#[test]
+fn show_explain_and_the_app_say_what_came_back_and_which_lists_have_a_cluster() {
+    let job = after(RULES, "1,x,,2125550101 / 2,,y, / 3,z,,");
+    job.calls("H2,stop, / H1,<b>,212-555-0101").listed("1,x,,2125550101 / 2,,y, / 3,z,, / 4,x,y,");
+    let outreach = &job.json("show s:1")["clusters"][0]["outreach"];
+    assert_eq!(outreach["exports"][0]["is_included"], false);
+    assert_eq!(outreach["attached"].as_array().unwrap().len(), 2);
+    let words = ["left out", "where not any(outcome = 'stop')", "H0000002", "stop", "<b>", "212-555-0101"];
+    says(&job.ok("show H0000001"), &words);
+    says(&job.ok("explain s:1 s:3"), &["rejects the phone 212-555-0101", "Exports, for H0000003", "included"]);
+    assert!(!job.ok("show H0000003").contains("Attached"));
+
+    let app = App::start(&job, "");
+    for page in ["/cluster?entity=home&id=H0000001", "/compare?entity=home&a=s:1&b=s:3"] {
+        says(&app.browser().read(page), &["Attached rows", "left out", "H0000002", "stop", "212-555-0101"]);
+        assert!(!app.browser().get(page).html.contains("<b>"));
+    }
 }

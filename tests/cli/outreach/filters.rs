@@ -1,4 +1,5 @@
-use crate::support::Job;
+use crate::serve::App;
+use crate::support::{Job, says};
 
 const FIELDS: &str =
     "fields = { kind = 'text', born = 'date', size = 'number', code = 'code', phone = 'phone', name = 'full_name' }";
@@ -81,10 +82,32 @@ fn an_earlier_entity_is_a_value() {
         "id,name,ssn,phone / 1,A,11,2125550101 / 2,B,22,2125550101 / 3,B,22,2125550102 / 4,C,33,2125550102 / 5,D,,",
     );
     assert_eq!(job.ids("home"), "H1: 1 2 3 4 | H2: 5");
+    assert_eq!(job.json("explain s:2 s:3")["entities"][1]["why"], "member links them");
+    job.ok("decide apart person 2 3");
+    says(&App::start(&job, "").browser().read("/pending"), &["H0000001"]);
     Job::on_one_source(&rules.replace("same(ssn)", "same(home)")).fails(2, "check", &["unknown field `home`"]);
     Job::on_one_source(&rules.replace("same(person)", "levenshtein(person) <= 1")).fails(
         2,
         "check",
         &["not an entity"],
     );
+}
+
+#[test]
+fn a_filter_is_named_where_it_keeps_a_record_out() {
+    let job = filtered("kind = 'person'");
+    job.ok("run");
+    job.fails(2, "show s:2", &["only where kind = 'person'"]);
+
+    let job = Job::on_one_source(
+        "fields = { kind = 'text', key = 'code', child = 'given_name' }\n\
+         entities.home = { where = \"kind != 'firm'\", match.key = 'same(key)' }\n\
+         entities.kid = { within = 'home', match.name = 'same(child)' }",
+    );
+    job.night("id,kind,key,child / 1,,a,Bo / 2,firm,a,Bo");
+    let entities = &job.json("explain s:1 s:2")["entities"];
+    assert_eq!(entities[0]["cause"], "filtered");
+    assert_eq!(entities[1]["why"], "s:2 has no ID, as it is in no home");
+    says(&job.ok("show s:2"), &["s:2 is no home: it fails kind != 'firm'"]);
+    says(&App::start(&job, "").browser().read("/record?name=s:2"), &["It is no home", "firm"]);
 }

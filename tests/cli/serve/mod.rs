@@ -2,3 +2,5 @@ mod access;
 mod browser;
 mod deciding;
 mod pages;
+
+pub use browser::App;
