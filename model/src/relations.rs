@@ -21,6 +21,8 @@ pub enum Relation {
     /// Relatives of one name, such as a father and his son.
     Juniors,
     Namesakes,
+    /// Strangers in one building, who share all that belongs to it.
+    Tenants,
     Neighbours,
     /// Alike in a date and in what goes with it.
     Contemporaries,
@@ -33,12 +35,13 @@ pub enum Relation {
 pub(crate) type PerRelation = [f64; Relation::ALL.len()];
 
 impl Relation {
-    pub(crate) const ALL: [Self; 9] = [
+    pub(crate) const ALL: [Self; 10] = [
         Self::Same,
         Self::Moved,
         Self::Relatives,
         Self::Juniors,
         Self::Namesakes,
+        Self::Tenants,
         Self::Neighbours,
         Self::Contemporaries,
         Self::Similar,
@@ -52,6 +55,7 @@ impl Relation {
             Self::Relatives => "relatives",
             Self::Juniors => "juniors",
             Self::Namesakes => "namesakes",
+            Self::Tenants => "tenants",
             Self::Neighbours => "neighbours",
             Self::Contemporaries => "contemporaries",
             Self::Similar => "similar",
@@ -144,6 +148,7 @@ impl Structure {
             }
             Relation::Juniors => self.has(&[OwnName]) && self.has(&[Date, Age]) && self.has(&[Address]),
             Relation::Namesakes => self.has(&[Date, Age, Address, Contact, OfTheHome, Identifier, Mark]),
+            Relation::Tenants => is_personal && self.has(&[Address]),
             Relation::Neighbours => self.has(&[Address]),
             Relation::Contemporaries => self.has(&[Date]),
             Relation::Similar => self.has(&[Address, Postcode, OfTheHome, Mark, Trait, Category]),
@@ -190,6 +195,7 @@ impl Structure {
             (R::Relatives, FurtherName | Age) => alike(0.0, 0.1, 0.5),
             (R::Relatives, Date) => rarely(0.06),
             (R::Relatives, Surname) => alike(0.5, 0.8, 1.0),
+            (R::Relatives | R::Juniors, Address) if is_household => own([0.6, 0.85, 1.0], [0.0, 0.03, 0.1]),
             (R::Relatives | R::Juniors, Address) => alike(0.6, 0.85, 1.0),
             (R::Relatives, Mark) if is_titled => alike(0.6, 0.85, 1.0),
             (R::Relatives | R::Juniors, Identifier) => alike(0.0, 0.1, 0.5),
@@ -201,6 +207,9 @@ impl Structure {
             (R::Namesakes, Address) if is_titled => near,
             (R::Namesakes, FurtherName | Postcode | OfTheHome | Mark | Trait) => rarely(0.2),
             (R::Namesakes, Date | Age) => own([0.0; 3], [0.0, 0.01, 0.05]),
+
+            (R::Tenants, Address) => own([0.2, 0.5, 0.9], [0.98, 0.48, 0.8]),
+            (R::Tenants, Postcode | OfTheHome | Identifier | Trait | Category) => free,
 
             (R::Neighbours, Address) => own([0.0, 0.3, 1.0], [0.9, 0.6, 1.0]),
             (R::Neighbours | R::Similar, Postcode | Age | OfTheHome | Mark | Trait | Category) => free,

@@ -1,4 +1,4 @@
-use super::people::{BY_MODEL, Town, person};
+use super::people::{BY_MODEL, FIELDS, Town, person};
 use crate::support::{Job, says};
 
 #[track_caller]
@@ -228,4 +228,26 @@ fn what_a_home_shares_does_not_make_it_one_person() {
 fn ages_ten_years_apart_are_one_age() {
     let job = two_lists("number", |list, _, person| (person * 37 % 80 + 10 * list).to_string());
     is_near(&level(&job.model(), "extra", "shifted")["share"], 1.0, 0.05);
+}
+
+#[test]
+fn the_tenants_of_a_building_are_not_one_household() {
+    let (mut town, mut rows, mut truth) = (Town::new(), String::new(), String::new());
+    for building in 0..400 {
+        let street = town.stranger()[3].split_once(' ').unwrap().1.to_owned();
+        for flat in 0..if building % 4 == 0 { 12 } else { 1 } {
+            let last = town.stranger()[1].clone();
+            for member in 0..town.random.usize(1..4) {
+                let ([first, _, born, _], id) = (town.stranger(), format!("{building}-{flat}-{member}"));
+                let unit = if town.random.usize(..10) == 0 { String::new() } else { format!("Apt {}", flat + 1) };
+                rows += &format!("{id},{first},{last},{born},{} {street} {unit},B{}\n", building + 1, building * 7919);
+                truth += &format!("{id},{building}-{flat}\n");
+            }
+        }
+    }
+    let fields = FIELDS.replace(" }", ", building = 'code' }");
+    let job = Job::on_one_source(&format!("{fields}\n{BY_MODEL}\nmodel.relatives = 'together'"));
+    job.write("s.csv", format!("id,first,last,born,home,building\n{rows}"));
+    let score = job.write("truth.csv", format!("record_id,person\n{truth}")).score();
+    assert!(score["f1"].as_f64().unwrap() > 0.95, "{score}");
 }
