@@ -73,7 +73,7 @@ fn with_stages<T>(work: impl FnOnce(RunOptions) -> T) -> T {
         bar.set_position(progress.done as u64);
         bar.set_message(progress.stage.to_owned());
     };
-    work(RunOptions { progress: Some(&show), ..RunOptions::default() })
+    work(RunOptions { progress: Some(&show), skip_golden: true, ..RunOptions::default() })
 }
 
 fn run(job: Job, run: &Run) -> Result<Output> {

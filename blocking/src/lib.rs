@@ -16,7 +16,7 @@ mod signatures;
 mod values;
 
 pub use classes::classes;
-pub use groups::for_each_group;
+pub use groups::for_each_batch;
 pub use pair_model::{PairModel, ScoredPair, probability};
 pub use plan::Plan;
 pub use predicate::{Predicate, Strength, share_a_value};

@@ -6,11 +6,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use idemlink_records::{Cells, Lists, RecordIx};
 use rayon::prelude::*;
 
+use crate::classes::sort_into_classes;
 use crate::formula::Formula;
 use crate::index::Index;
 use crate::plan::Term;
 use crate::signatures::index_name;
-use crate::{Plan, Predicate, ScoredPair, Values, classes, for_each_group, share_a_value};
+use crate::{Plan, Predicate, ScoredPair, Values, for_each_batch, share_a_value};
 
 /// Among more classes than this, an index pays for itself.
 const SMALL_GROUP: usize = 64;
@@ -19,8 +20,21 @@ const SMALL_GROUP: usize = 64;
 pub enum Link<'a> {
     /// Every two of these records, of which there are at least two.
     Group(&'a [RecordIx]),
+    /// Many such groups.
+    Groups(&'a Lists<RecordIx>),
     /// Each record of one side with each of the other.
     Across([Side<'a>; 2]),
+}
+
+impl Link<'_> {
+    /// Gives each group, or the two sides.
+    pub fn each(&self, mut each: impl FnMut(&[RecordIx], Option<&[RecordIx]>)) {
+        match self {
+            Self::Group(records) => each(records, None),
+            Self::Groups(groups) => groups.iter().for_each(|records| each(records, None)),
+            Self::Across([a, b]) => each(a.records, Some(b.records)),
+        }
+    }
 }
 
 pub struct Side<'a> {
@@ -64,18 +78,27 @@ impl Search<'_> {
         }
         let read = filter.cells();
 
-        let sort_out = |(compared, large): &mut (u64, Vec<Group>), records: &[RecordIx]| {
+        let sort_out = |(compared, large): &mut (u64, Vec<Group>), batch: &Lists<RecordIx>| {
             if term.filters.is_empty() {
-                return found(Link::Group(records));
+                return found(Link::Groups(batch));
             }
-            let group = Group::new(classes(records, &read));
-            if group.classes.len() > SMALL_GROUP {
-                return large.push(group);
+            read.iter().for_each(|cells| cells.warm(batch.items().iter().map(|record| record.index())));
+            let (mut group, mut whole) = (Group::default(), Lists::default());
+            for records in batch.iter() {
+                group.sort_out(records, &read);
+                match group.classes.len() {
+                    1 if filter.holds(records[0], records[1]) => whole.push(records.iter().copied()),
+                    1 => {}
+                    count @ ..=SMALL_GROUP => {
+                        *compared += group.all_pairs();
+                        (0..count).for_each(|at| group.compare(at, at + 1..count, &filter, found));
+                    }
+                    _ => large.push(std::mem::take(&mut group)),
+                }
             }
-            *compared += group.all_pairs();
-            (0..group.classes.len()).for_each(|at| group.compare(at, at + 1..group.classes.len(), &filter, found));
+            found(Link::Groups(&whole));
         };
-        let tasks = for_each_group(self.records, &keys, sort_out);
+        let tasks = for_each_batch(self.records, &keys, sort_out);
         let in_small: u64 = tasks.iter().map(|(compared, _)| compared).sum();
         let large: Vec<Group> = tasks.into_iter().flat_map(|(_, large)| large).collect();
 
@@ -110,15 +133,17 @@ impl Search<'_> {
 }
 
 /// Records that share their keys, in classes that are alike to the filter.
+#[derive(Default)]
 struct Group {
     classes: Lists<RecordIx>,
     linked: Vec<AtomicBool>,
 }
 
 impl Group {
-    fn new(classes: Lists<RecordIx>) -> Self {
-        let sides = if classes.len() > 1 { classes.len() } else { 0 };
-        Self { linked: (0..sides).map(|_| AtomicBool::new(false)).collect(), classes }
+    fn sort_out(&mut self, records: &[RecordIx], read: &[&Cells]) {
+        sort_into_classes(records, read, &mut self.classes);
+        self.linked.clear();
+        self.linked.resize_with(self.classes.len(), AtomicBool::default);
     }
 
     fn all_pairs(&self) -> u64 {

@@ -1,6 +1,6 @@
 //! A run's results, as the tables of the output folder.
 
-use idemlink_records::{Decision, EntityResult, EntityState, FieldIx, IdIx, RecordIx, RecordName, State, Status};
+use idemlink_records::{ClusterIx, Decision, EntityResult, EntityState, FieldIx, IdIx, RecordIx, RecordName, State, Status};
 use idemlink_tables::{Kind, Rows};
 
 use crate::{Evaluation, Prior, Summary};
@@ -15,8 +15,18 @@ pub struct Outcome {
     pub(crate) evaluations: Vec<Evaluation>,
 }
 
+const ROWS_PER_WARMING: usize = 64;
+
 fn header<const N: usize>(names: [&str; N]) -> Vec<String> {
     names.map(String::from).into()
+}
+
+/// Rank order scatters the rows, and waiting for each in turn would take most of the time.
+fn warm(entity: &EntityState, result: &EntityResult, parent: Option<&EntityState>, clusters: &[ClusterIx]) {
+    result.golden.warm(clusters);
+    entity.ledger.ids.warm(clusters.iter().map(|&cluster| result.ids[cluster].index()));
+    let firsts = clusters.iter().map(|&cluster| result.clusters.members(cluster)[0]);
+    parent.iter().for_each(|own| own.ledger.ids.warm(firsts.clone().map(|first| own.held[first].map_or(0, IdIx::index))));
 }
 
 impl Outcome {
@@ -84,13 +94,16 @@ impl Outcome {
         names.extend_from_slice(&result.golden.columns);
         let counts = counts.chain(names.len() - result.golden.counts..names.len());
         let rows = Rows::new(names, result.ranking.len(), move |at, cell| {
+            if at.is_multiple_of(ROWS_PER_WARMING) {
+                warm(entity, result, parent, &result.ranking[at..result.ranking.len().min(at + ROWS_PER_WARMING)]);
+            }
             let cluster = result.ranking[at];
             let members = result.clusters.members(cluster);
             cell(entity.ledger.text(result.ids[cluster]));
             parent.iter().for_each(|parent| cell(parent.id_of(members[0].index()).unwrap_or_default()));
-            [at + 1, members.len(), result.golden.sources[cluster] as usize]
-                .iter()
-                .for_each(|count| cell(&count.to_string()));
+            for count in [at + 1, members.len(), result.golden.sources(cluster) as usize] {
+                cell(itoa::Buffer::new().format(count));
+            }
             result.golden.row(cluster).for_each(cell);
         });
         Some(rows.with_kind(Kind::Count, counts))

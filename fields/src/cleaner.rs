@@ -99,6 +99,14 @@ impl Cleaner {
         each(rest);
     }
 
+    /// Whether a cell is one part that nothing trims or recodes.
+    #[inline]
+    pub fn is_shown_as_typed(&self, typed: &str) -> bool {
+        let mut is_whole = true;
+        self.parts(typed, |part| is_whole &= part.len() == typed.len());
+        is_whole && self.recode.by_cleaned.is_empty() && self.recode.by_typed.is_empty()
+    }
+
     /// Replaces `cleaned`, which ends up non-empty exactly when the reading is [`Reading::Value`].
     pub fn clean(&self, part: &str, notation: Notation, cleaned: &mut String) -> Reading {
         let mut reading = self.read(part, notation, cleaned);

@@ -77,10 +77,15 @@ pub(crate) fn is_invisible(c: char) -> bool {
         || matches!(c, '\u{FE00}'..='\u{FE0F}' | '\u{FEFF}')
 }
 
+#[inline]
 pub(crate) fn trim(text: &str) -> &str {
+    if let [first, .., last] = text.as_bytes() && first.is_ascii_graphic() && last.is_ascii_graphic() {
+        return text;
+    }
     text.trim_matches(|c: char| c.is_whitespace() || c == '\0' || is_invisible(c))
 }
 
+#[inline]
 pub(crate) fn is_word_char(c: char) -> bool {
     if c.is_ascii() { c.is_ascii_alphanumeric() } else { c.is_alphanumeric() || is_combining_mark(c) }
 }
@@ -110,7 +115,7 @@ pub(crate) fn push_word(word: &str, out: &mut String) {
 /// An apostrophe is inside a word, so it goes without leaving a gap.
 pub(crate) fn without_apostrophes(folded: &str) -> Cow<'_, str> {
     const APOSTROPHES: [char; 2] = ['\'', '`'];
-    if folded.contains(APOSTROPHES) { Cow::Owned(folded.replace(APOSTROPHES, "")) } else { Cow::Borrowed(folded) }
+    if folded.bytes().any(|byte| APOSTROPHES.contains(&byte.into())) { Cow::Owned(folded.replace(APOSTROPHES, "")) } else { Cow::Borrowed(folded) }
 }
 
 pub(crate) fn split_words(text: &str) -> impl DoubleEndedIterator<Item = &str> {

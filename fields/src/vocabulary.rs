@@ -36,13 +36,22 @@ pub(crate) fn spellings(
 }
 
 /// Ways of saying "nothing", compared without spaces and punctuation.
-pub(crate) struct Placeholders(WordSet);
+pub(crate) struct Placeholders {
+    words: WordSet,
+    /// Per first character, the second ones that any has, as bits. It turns nearly every real value away at once.
+    starts: [u128; 128],
+}
 
 impl Placeholders {
     const LONGEST: usize = 32;
 
     pub(crate) fn of(sections: &[&'static str]) -> Self {
-        Self(sections.iter().flat_map(|section| word_set(PLACEHOLDERS, section)).collect())
+        let words: WordSet = sections.iter().flat_map(|section| word_set(PLACEHOLDERS, section)).collect();
+        let mut starts = [0; 128];
+        for word in words.iter().map(|word| word.as_bytes()).filter(|word| word.len() > 1 && word.is_ascii()) {
+            starts[usize::from(word[0])] |= 1 << word[1];
+        }
+        Self { words, starts }
     }
 
     pub(crate) fn holds(&self, folded: &str) -> bool {
@@ -54,8 +63,11 @@ impl Placeholders {
             }
             squashed[length] = c as u8;
             length += 1;
+            if length == 2 && self.starts[usize::from(squashed[0])] >> squashed[1] & 1 == 0 {
+                return false;
+            }
         }
-        str::from_utf8(&squashed[..length]).is_ok_and(|squashed| self.0.contains(squashed))
+        str::from_utf8(&squashed[..length]).is_ok_and(|squashed| self.words.contains(squashed))
     }
 }
 
@@ -68,7 +80,7 @@ pub(crate) fn says_nothing(folded: &str) -> bool {
 /// Whether the text is several placeholders, as when columns that each hold one are joined. `Na Na` is a name.
 pub(crate) fn says_nothing_repeatedly(typed: &str) -> bool {
     let pieces = || typed.split([' ', ',']).filter(|piece| piece.chars().any(is_word_char));
-    !typed.starts_with(|c: char| c.is_ascii_digit())
+    !typed.trim_start_matches(['(', '+']).starts_with(|c: char| c.is_ascii_digit())
         && pieces().nth(1).is_some()
         && pieces().all(|piece| says_nothing(&fold(piece)))
         && !pieces().all(|piece| piece.len() <= 3 && piece.bytes().all(|byte| byte.is_ascii_alphabetic()))

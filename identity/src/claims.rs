@@ -22,6 +22,10 @@ pub(crate) struct Claim {
 }
 
 impl Claim {
+    fn add(&mut self, other: &Self) {
+        self.support = std::array::from_fn(|at| self.support[at] + other.support[at]);
+    }
+
     /// Of an ID's claims, the highest is from the cluster that has most of its records.
     pub fn weight(&self) -> impl Ord + use<> {
         (self.support, Reverse(self.cluster))
@@ -34,7 +38,7 @@ pub(crate) fn tally(mut claims: Vec<Claim>) -> Vec<Claim> {
     claims.dedup_by(|next, kept| {
         let is_same = (next.cluster, next.id) == (kept.cluster, kept.id);
         if is_same {
-            kept.support = std::array::from_fn(|at| kept.support[at] + next.support[at]);
+            kept.add(next);
         }
         is_same
     });
@@ -67,8 +71,11 @@ impl<'a> Claimants<'a> {
         for (id, values) in departures(prior) {
             was_named[id] |= !values.is_empty();
         }
-        let is_named = |members: &[RecordIx]| members.iter().any(|&record| reasons[record] != Reason::Assumed);
-        Self { succession, was_named, is_named: clusters.iter().map(|(_, members)| is_named(members)).collect() }
+        let mut is_named = vec![false; clusters.len()];
+        for (record, &reason) in RecordIx::all(reasons.len()).zip(*reasons) {
+            clusters.of(record).into_iter().for_each(|cluster| is_named[cluster] |= reason != Reason::Assumed);
+        }
+        Self { succession, was_named, is_named }
     }
 
     pub fn is_wholly_assumed(&self, cluster: ClusterIx) -> bool {
@@ -77,7 +84,7 @@ impl<'a> Claimants<'a> {
 
     pub fn claim(&self, record: RecordIx) -> Option<Claim> {
         let Succession { prior, clusters, reasons, was, edited, .. } = self.succession;
-        let (cluster, before) = (clusters.of(record)?, was[record]?);
+        let (before, cluster) = (was[record]?, clusters.of(record)?);
         let id = prior.held[before]?;
         let support =
             match (reasons[record] == Reason::Assumed || prior.reasons[before] == Reason::Assumed, edited[record]) {
@@ -91,8 +98,17 @@ impl<'a> Claimants<'a> {
     }
 
     pub fn all(&self) -> Vec<Claim> {
-        let records = self.succession.clusters.iter().flat_map(|(_, members)| members);
-        let mut claims: Vec<Claim> = records.filter_map(|&record| self.claim(record)).collect();
+        // In record order, as that reads each list in turn. Nearly every cluster claims just one ID.
+        let mut firsts: Vec<Option<Claim>> = vec![None; self.is_named.len()];
+        let mut claims = Vec::new();
+        for claim in RecordIx::all(self.succession.was.len()).filter_map(|record| self.claim(record)) {
+            match &mut firsts[claim.cluster] {
+                Some(first) if first.id == claim.id => first.add(&claim),
+                Some(_) => claims.push(claim),
+                first => *first = Some(claim),
+            }
+        }
+        claims.extend(firsts.into_iter().flatten());
         claims.extend(self.renewals(&claims));
         tally(claims)
     }
@@ -107,6 +123,9 @@ impl<'a> Claimants<'a> {
             Some(Claim { cluster: clusters.of(record)?, id, support: ASSUMED })
         };
         let mut strays = tally(RecordIx::all(clusters.records()).filter_map(stray).collect());
+        if strays.is_empty() {
+            return strays;
+        }
         let mut values: HashMap<IdIx, Vec<u64>> = strays.iter().map(|claim| (claim.id, Vec::new())).collect();
         for before in RecordIx::all(prior.held.len()).filter(|&before| prior.reasons[before] != Reason::Assumed) {
             if let Some(known) = prior.held[before].and_then(|id| values.get_mut(&id)) {

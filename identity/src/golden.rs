@@ -1,15 +1,18 @@
 //! One row per cluster. Values are compared cleaned, and shown as a source typed them.
+//!
+//! A cluster's records lie far apart. So each step is done for many clusters at once, and their loads overlap.
 
-use std::cmp::{Ordering, Reverse};
+use std::fmt::Write;
 use std::sync::Arc;
 
-use idemlink_fields::{FieldType, is_partial, magnitude};
-use idemlink_records::{ClusterIx, Clusters, Column, FieldIx, GoldenTable, RecordIx, Table, ValueIx};
+use idemlink_fields::Cleaner;
+use idemlink_records::{
+    ClusterIx, Clusters, Column, FieldIx, GoldenPart, GoldenTable, Lists, Origin, RecordIx, Table, ValueIx,
+};
 use idemlink_rules::{Count, Entity, Rules, Strategy};
 use rayon::prelude::*;
 
-const CLUSTERS_PER_TASK: usize = 4096;
-const CLUSTERS_PER_WARMING: usize = 64;
+use crate::election::{Election, Scale};
 
 /// A cleaned value as one record has it.
 #[derive(Debug, Clone, Copy)]
@@ -24,6 +27,8 @@ pub struct Goldsmith<'a> {
     pub rules: &'a Rules,
     pub entity: &'a Entity,
     pub table: &'a Table,
+    /// Per field.
+    pub cleaners: &'a [Cleaner],
     /// Per field, the cleaned values.
     pub cleaned: &'a [Arc<Column>],
     /// The same without the crowded values.
@@ -35,167 +40,77 @@ pub struct Goldsmith<'a> {
     pub count: &'a (dyn Fn(ClusterIx, Count) -> u32 + Sync),
 }
 
-/// A record's value. Lists of them start with the most trusted, which wins any tie.
-type Vote = (RecordIx, ValueIx);
-
-impl Goldsmith<'_> {
+impl<'a> Goldsmith<'a> {
     pub fn table(&self) -> GoldenTable {
         let distrust: Vec<usize> =
             self.table.sources().iter().map(|source| self.rules.distrust(&source.name)).collect();
-        let part = |start: usize| {
-            let mut part = GoldenTable::default();
-            let (mut members, mut votes, mut text) = (Vec::new(), Vec::new(), String::new());
-            for cluster in start..self.clusters.len().min(start + CLUSTERS_PER_TASK) {
-                if cluster % CLUSTERS_PER_WARMING == 0 {
-                    self.warm(&self.clusters.members_from(cluster, CLUSTERS_PER_WARMING));
-                }
-                members.clear();
-                members.extend_from_slice(self.clusters.members(ClusterIx::new(cluster)));
-                part.sources
-                    .push(members.chunk_by(|&a, &b| self.table.source_of(a) == self.table.source_of(b)).count() as u32);
-                members.sort_by_key(|&record| distrust[self.table.source_of(record)]);
-                self.add_row(ClusterIx::new(cluster), &members, &mut part, &mut votes, &mut text);
-            }
-            part
-        };
-        let columns = self.entity.golden.iter().flat_map(|column| column.headings()).collect();
-        let counts = self.entity.golden.len() - self.rules.fields.len();
-        let mut whole = GoldenTable { columns, counts, ..GoldenTable::default() };
-        for part in (0..self.clusters.len()).into_par_iter().step_by(CLUSTERS_PER_TASK).map(part).collect::<Vec<_>>() {
-            whole.cells.append(&part.cells);
-            whole.origins.append(&part.origins);
-            whole.sources.extend(part.sources);
-            whole.completeness.extend(part.completeness);
-        }
-        whole
-    }
-
-    /// A cluster's records lie far apart, and waiting for each in turn would take most of the time.
-    fn warm(&self, records: &[RecordIx]) {
-        self.matchable.iter().for_each(|column| column.cells.warm(records.iter().map(|record| record.index())));
-        for (source, rows) in self.table.rows_of(records) {
-            source.columns.iter().flatten().for_each(|column| column.warm(rows.clone()));
+        let scales: Vec<Scale> = FieldIx::all(self.rules.fields.len()).map(|field| Scale::of(self, field)).collect();
+        let starts = (0..self.clusters.len()).into_par_iter().step_by(GoldenPart::ROWS);
+        GoldenTable {
+            columns: self.entity.golden.iter().flat_map(|column| column.headings()).collect(),
+            counts: self.entity.golden.len() - self.rules.fields.len(),
+            parts: starts.map(|start| self.part(start, &distrust, &scales)).collect(),
         }
     }
 
-    fn add_row(
-        &self,
-        cluster: ClusterIx,
-        members: &[RecordIx],
-        table: &mut GoldenTable,
-        votes: &mut Vec<Vote>,
-        text: &mut String,
-    ) {
-        let mut filled = 0;
-        for (field, column) in FieldIx::all(self.entity.golden.len()).zip(&self.entity.golden) {
-            if let Strategy::Count(count) = column.strategy {
-                table.cells.push(&(self.count)(cluster, count).to_string());
-                table.origins.push([]);
-                continue;
-            }
-            self.choose(field, members, votes);
-            filled += u32::from(!votes.is_empty());
-            for cell in 0..column.width() {
-                let is_spread = matches!(column.strategy, Strategy::Top(_));
-                let own = if is_spread { votes.get(cell..=cell).unwrap_or_default() } else { &votes[..] };
-                text.clear();
-                for (at, &(record, value)) in own.iter().enumerate() {
-                    text.push_str(if at == 0 { "" } else { "; " });
-                    text.push_str((self.shown)(record, field, value).text);
-                }
-                table.cells.push(text);
-                table.origins.push(own.iter().copied());
-            }
+    fn part(&self, start: usize, distrust: &[usize], scales: &[Scale]) -> GoldenPart {
+        let clusters = (start..self.clusters.len().min(start + GoldenPart::ROWS)).map(ClusterIx::new);
+        let (mut part, mut voters, mut members) = (GoldenPart::default(), Lists::default(), Vec::new());
+        for cluster in clusters.clone() {
+            let placed = |&record: &RecordIx| {
+                let source = self.table.source_of(record);
+                (distrust[source] as u32, record, source as u32)
+            };
+            members.extend(self.clusters.members(cluster).iter().map(placed));
+            part.sources.push(members.chunk_by(|a, b| a.2 == b.2).count() as u32);
+            members.sort_unstable();
+            voters.push(members.drain(..).map(|(_, record, _)| record));
         }
-        table.completeness.push(filled);
-    }
+        part.completeness = vec![0; voters.len()];
 
-    /// Leaves the winning values in `votes`.
-    fn choose(&self, field: FieldIx, members: &[RecordIx], votes: &mut Vec<Vote>) {
-        let strategy = self.entity.golden[field].strategy;
-        match strategy {
-            Strategy::With(other) if members.len() > 1 => {
-                self.choose(other, members, votes);
-                let has_winner = |record: &RecordIx| {
-                    votes.iter().any(|(_, value)| self.cleaned[other].cells.of(*record).contains(value))
-                };
-                let voters: Vec<RecordIx> =
-                    members.iter().copied().filter(|record| votes.is_empty() || has_winner(record)).collect();
-                self.collect(field, &voters, votes);
+        let election = Election::new(self, scales, ClusterIx::new(start), &voters);
+        let mut fields = Vec::new();
+        for (field, column) in FieldIx::all(scales.len()).zip(&self.entity.golden) {
+            let winners = election.winners(field);
+            part.completeness.iter_mut().zip(winners.iter()).for_each(|(sum, own)| *sum += u32::from(!own.is_empty()));
+            if let Strategy::Top(width) = column.strategy {
+                let spread = |cell: usize| winners.iter().map(|own| own.get(cell).copied()).collect::<Lists<_>>();
+                part.origins.extend((0..width).map(spread));
+            } else {
+                part.origins.push(winners);
             }
-            _ => self.collect(field, members, votes),
+            fields.resize(part.origins.len(), field);
         }
-        if votes.len() < 2 {
-            return;
-        }
-        let text = |vote: &Vote| self.cleaned[field].text(vote.1);
-        match strategy {
-            Strategy::All | Strategy::Top(_) => return most_common_first(votes),
-            Strategy::MostCommon | Strategy::With(_) => most_common_first(votes),
-            Strategy::Longest => votes.sort_by_key(|vote| Reverse(text(vote).chars().count())),
-            Strategy::Min => votes.sort_by(|a, b| self.compare(field, a.1, b.1)),
-            Strategy::Max => votes.sort_by(|a, b| self.compare(field, b.1, a.1)),
-            Strategy::Newest(by) => {
-                let time = |vote: &Vote| {
-                    self.cleaned[by].cells.of(vote.0).iter().copied().max_by(|&a, &b| self.compare(by, a, b))
-                };
-                votes.sort_by(|a, b| match (time(a), time(b)) {
-                    (Some(a), Some(b)) => self.compare(by, b, a),
-                    (a, b) => b.is_some().cmp(&a.is_some()),
-                });
-            }
-            Strategy::First | Strategy::Count(_) => {}
-        }
-        votes.truncate(1);
-    }
 
-    /// A crowded value, or a date that lacks a part, counts only where there is no other. A rejected one never does.
-    fn collect(&self, field: FieldIx, members: &[RecordIx], votes: &mut Vec<Vote>) {
-        votes.clear();
-        for column in [&self.matchable[field], &self.cleaned[field]] {
-            for &record in members {
-                let start = votes.len();
-                votes.extend(column.cells.of(record).iter().map(|&value| (record, value)));
-                if votes.len() > start + 1 {
-                    votes[start..].sort_by_cached_key(|&(_, value)| (self.shown)(record, field, value).place);
+        let texts: Vec<Vec<&str>> = fields.iter().zip(&part.origins).map(|(&at, own)| self.spell(at, own)).collect();
+        let bytes: usize = texts.iter().flatten().map(|text| text.len()).sum();
+        part.cells.reserve(voters.len() * (fields.len() + 1), bytes + bytes / 16);
+        let mut joined = String::new();
+        for (row, cluster) in clusters.enumerate() {
+            for (origins, texts) in part.origins.iter().zip(&texts) {
+                match &texts[origins.span(row)] {
+                    several @ [_, _, ..] => part.cells.push(&several.join("; ")),
+                    only => part.cells.push(only.first().unwrap_or(&"")),
                 }
             }
-            if let Some(cluster) =
-                members.first().filter(|_| !self.rejected.is_empty()).and_then(|&record| self.clusters.of(record))
-            {
-                votes.retain(|&(_, value)| self.rejected.binary_search(&(cluster, field, value)).is_err());
-            }
-            if !votes.is_empty() || Arc::ptr_eq(column, &self.cleaned[field]) {
-                break;
+            for column in &self.entity.golden[scales.len()..] {
+                let Strategy::Count(count) = column.strategy else { unreachable!("only counts follow the fields") };
+                joined.clear();
+                write!(joined, "{}", (self.count)(cluster, count)).expect("a string takes any text");
+                part.cells.push(&joined);
             }
         }
-        let kind = self.rules.fields[field].kind();
-        let is_whole = |vote: &Vote| !is_partial(kind, self.cleaned[field].text(vote.1));
-        if kind == FieldType::Date && votes.len() > 1 && votes.iter().any(is_whole) {
-            votes.retain(is_whole);
+        part
+    }
+
+    /// How its record typed each of these values.
+    fn spell(&self, field: FieldIx, origins: &Lists<Origin>) -> Vec<&'a str> {
+        let mut texts = self.table.only_texts(field, origins.items().iter().map(|&(record, _)| record));
+        for (text, &(record, value)) in texts.iter_mut().zip(origins.items()) {
+            if text.is_empty() || !self.cleaners[field].is_shown_as_typed(text) {
+                *text = (self.shown)(record, field, value).text;
+            }
         }
+        texts
     }
-
-    fn compare(&self, field: FieldIx, a: ValueIx, b: ValueIx) -> Ordering {
-        let kind = self.rules.fields[field].kind();
-        let key = |value: ValueIx| {
-            let text = self.cleaned[field].text(value);
-            (if kind == FieldType::Number { magnitude(kind, text) } else { None }, text)
-        };
-        key(a).cmp(&key(b))
-    }
-}
-
-/// Keeps the first vote for each value.
-fn most_common_first(votes: &mut Vec<Vote>) {
-    if votes.iter().all(|vote| vote.1 == votes[0].1) {
-        return votes.truncate(1);
-    }
-    let mut by_value: Vec<(ValueIx, usize)> = votes.iter().enumerate().map(|(at, vote)| (vote.1, at)).collect();
-    by_value.sort_unstable();
-    let mut ranked: Vec<_> =
-        by_value.chunk_by(|a, b| a.0 == b.0).map(|run| (Reverse(run.len()), run[0].1, votes[run[0].1])).collect();
-    ranked.sort_unstable();
-    votes.clear();
-    votes.extend(ranked.into_iter().map(|(.., vote)| vote));
 }

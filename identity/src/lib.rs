@@ -2,6 +2,7 @@
 
 mod assignment;
 mod claims;
+mod election;
 mod golden;
 mod lineage;
 mod merges;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use idemlink_fields::{FieldType, magnitude};
 use idemlink_records::{ClusterIx, Column, GoldenTable, IdIx, Ledger, Lists, RankBasis};
 use idemlink_rules::{Count, Entity, RankBy, Ranked, Rules};
@@ -16,6 +17,28 @@ pub struct Ranking<'a> {
     /// Per field, the cleaned values.
     pub cleaned: &'a [Arc<Column>],
     pub count: &'a (dyn Fn(ClusterIx, Count) -> u32 + Sync),
+}
+
+fn by_id(ids: &[IdIx], ledger: &Ledger) -> Vec<ClusterIx> {
+    let mut holders = vec![None; ledger.len()];
+    ClusterIx::all(ids.len()).for_each(|cluster| holders[ids[cluster]] = Some(cluster));
+    ledger.ids.order().into_iter().filter_map(|id| holders[id as usize]).collect()
+}
+
+/// A stable sort. Few keys are distinct, so only those are compared.
+fn by_key(keys: &Lists<u8>, clusters: &[ClusterIx]) -> Vec<ClusterIx> {
+    let mut numbers: HashMap<&[u8], u32> = HashMap::default();
+    let number = |key| {
+        let next = numbers.len() as u32;
+        *numbers.entry(key).or_insert(next)
+    };
+    let own: Vec<u32> = keys.iter().map(number).collect();
+    let (mut distinct, mut places) = (Vec::from_iter(numbers), Vec::new());
+    distinct.par_sort_unstable();
+    places.resize(distinct.len(), 0);
+    distinct.iter().enumerate().for_each(|(place, &(_, number))| places[number as usize] = place);
+    let placed = clusters.iter().map(|&cluster| (places[own[cluster] as usize], cluster));
+    Lists::grouped(places.len(), placed).items().to_vec()
 }
 
 impl Ranking<'_> {
@@ -37,11 +60,7 @@ impl Ranking<'_> {
             .collect::<Vec<_>>()
             .iter()
             .for_each(|part| keys.append(part));
-        let mut order: Vec<_> = ClusterIx::all(ids.len())
-            .map(|cluster| (keys.get(cluster.index()), ledger.text(ids[cluster]), cluster))
-            .collect();
-        order.par_sort_unstable();
-        let order = order.into_iter().map(|(.., cluster)| cluster).collect();
+        let order = by_key(&keys, &by_id(ids, ledger));
 
         let column = |by: &RankBy| match (by.measure, by.is_ascending) {
             (Ranked::Count(Count::Sources), false) => Some("sources"),

@@ -4,6 +4,8 @@ use idemlink_records::{Clusters, Reason, RecordIx};
 
 use crate::constraints::Constraints;
 
+const PARENTS_PER_WARMING: usize = 64;
+
 /// Labels the records that have no label yet, in order, as far as the constraints allow.
 pub(crate) fn place_blanks(
     parents: &Clusters,
@@ -13,7 +15,11 @@ pub(crate) fn place_blanks(
     reasons: &mut [Reason],
 ) {
     let (mut named, mut blanks) = (Vec::new(), Vec::new());
-    for (_, members) in parents.iter() {
+    for (parent, members) in parents.iter() {
+        if parent.index().is_multiple_of(PARENTS_PER_WARMING) {
+            let next = parents.members_from(parent.index(), PARENTS_PER_WARMING);
+            std::hint::black_box(next.iter().filter(|&&record| labels[record.index()].is_some()).count());
+        }
         named.clear();
         blanks.clear();
         for &record in members.iter().filter(|&&record| eligible.is_none_or(|own| own[record])) {

@@ -108,14 +108,15 @@ impl Linker<'_> {
         Links::find(search, &rule.condition, entity.block.as_ref(), guards.max_weighed_links)
     }
 
-    /// Runs the match rules, notes those that link each record, and gives `join` enough pairs to span the links.
+    /// Runs the match rules, notes those that link each record, and joins them in `sets`.
     /// What a model proposes is left out.
     fn span_links(
         &self,
         search: Search,
         spans: &RuleSpans,
-        join: impl Fn(RecordIx, RecordIx) + Sync,
+        sets: Option<&UnionFind>,
     ) -> Result<(), TooCostly> {
+        let join = |a: RecordIx, b: RecordIx| sets.iter().for_each(|sets| sets.join(a.index(), b.index()));
         let entity = self.matching.entity;
         for (rule, number) in entity.matches.iter().zip(0..) {
             let gather = |records: &[RecordIx]| {
@@ -126,6 +127,10 @@ impl Linker<'_> {
             };
             let found = |link: Link| match link {
                 Link::Group(records) => gather(records),
+                Link::Groups(groups) => {
+                    groups.items().iter().for_each(|&record| spans.add(record, number));
+                    sets.iter().for_each(|sets| sets.join_groups(groups));
+                }
                 Link::Across(sides) => {
                     sides.iter().filter(|side| side.is_new).for_each(|side| gather(side.records));
                     join(sides[0].records[0], sides[1].records[0]);
@@ -142,9 +147,6 @@ impl Linker<'_> {
         let count = self.matching.table.len();
         let sets = UnionFind::new(count);
         let join = |a: RecordIx, b: RecordIx| sets.join(a.index(), b.index());
-        let join_groups = |groups: &Lists<RecordIx>| {
-            groups.iter().for_each(|group| group[1..].iter().for_each(|&record| join(group[0], record)));
-        };
         let labels = || {
             let mut labels = vec![None; count];
             self.scope
@@ -154,12 +156,13 @@ impl Linker<'_> {
             labels
         };
         let spans = RuleSpans::new(count);
-        join_groups(&self.same);
-        self.span_links(self.search(&self.scope.records, self.scope.parents.as_ref()), &spans, join)?;
+        sets.join_groups(&self.same);
+        self.span_links(self.search(&self.scope.records, self.scope.parents.as_ref()), &spans, Some(&sets))?;
         self.proposals.par_iter().flatten().for_each(|&Proposal { records: [a, b], .. }| join(a, b));
         let before_prior_links = labels();
-        join_groups(&self.kept);
-        Ok(Draft { labels: labels(), before_prior_links, spans })
+        sets.join_groups(&self.kept);
+        let labels = if self.kept.is_empty() { before_prior_links.clone() } else { labels() };
+        Ok(Draft { labels, before_prior_links, spans })
     }
 
     /// Whether each component breaks a constraint, or has links that are only proposed.
@@ -179,11 +182,7 @@ impl Linker<'_> {
             };
             let records: Vec<RecordIx> = self.scope.records.iter().copied().filter(is_open).collect();
             let found = |link: Link| {
-                let record = match link {
-                    Link::Group(records) => records[0],
-                    Link::Across([side, _]) => side.records[0],
-                };
-                components.of(record).into_iter().for_each(|component| lock()[component] = true);
+                link.each(|records, _| components.of(records[0]).into_iter().for_each(|at| lock()[at] = true));
             };
             self.search(&records, Some(scope))
                 .run(&Plan::new(&rule.condition, None), found)
@@ -253,7 +252,7 @@ impl Linker<'_> {
                 draft.spans.add(record, number);
             }
         }
-        self.span_links(self.search(&records, Some(&as_scope(&draft.labels))), &draft.spans, |_, _| {})?;
+        self.span_links(self.search(&records, Some(&as_scope(&draft.labels))), &draft.spans, None)?;
         Ok(weighed)
     }
 

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use idemlink_blocking::{Link, Plan, Predicate, Search, Strength, classes};
+use idemlink_blocking::{Plan, Predicate, Search, Strength, classes};
 use idemlink_records::{Cells, Lists, RecordIx};
 use idemlink_rules::Condition;
 use rayon::prelude::*;
@@ -78,18 +78,16 @@ impl Links {
 
 fn list_pairs(search: Search, plan: &Plan, max_links: u64) -> Result<Vec<[RecordIx; 2]>, Excess> {
     let (pairs, count) = (Mutex::new(Vec::new()), AtomicU64::new(0));
-    search.run(plan, |link| {
-        let (left, right, size) = match link {
-            Link::Group(records) => (records, None, records.len() * (records.len() - 1) / 2),
-            Link::Across([a, b]) => (a.records, Some(b.records), a.records.len() * b.records.len()),
-        };
+    let list = |left: &[RecordIx], right: Option<&[RecordIx]>| {
+        let size = right.map_or(left.len() * (left.len() - 1) / 2, |right| left.len() * right.len());
         if count.fetch_add(size as u64, Relaxed) + size as u64 <= max_links {
             let mut pairs = pairs.lock().expect("no holder of the lock panics");
             for (at, &a) in left.iter().enumerate() {
                 pairs.extend(right.unwrap_or(&left[at + 1..]).iter().map(|&b| [a.min(b), a.max(b)]));
             }
         }
-    })?;
+    };
+    search.run(plan, |link| link.each(list))?;
     if count.load(Relaxed) > max_links {
         return Err(Excess::Links(count.into_inner()));
     }

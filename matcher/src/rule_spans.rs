@@ -24,8 +24,9 @@ impl RuleSpans {
     #[inline]
     pub fn add(&self, record: RecordIx, rule: u16) {
         let [first, last] = &self.0[record];
-        first.fetch_min(rule, Relaxed);
-        last.fetch_max(rule, Relaxed);
+        // Threads that note one record at once are on one rule, so no update can be lost.
+        first.store(first.load(Relaxed).min(rule), Relaxed);
+        last.store(last.load(Relaxed).max(rule), Relaxed);
     }
 
     pub fn first(&self, record: RecordIx) -> Option<u16> {

@@ -1,7 +1,7 @@
 //! Runs a model's blocking, and scores each pair once.
 
-use idemlink_blocking::{OverBudget, ScoredPair, classes, for_each_group, share_a_value};
-use idemlink_records::{Cells, RecordIx};
+use idemlink_blocking::{OverBudget, ScoredPair, classes, for_each_batch, share_a_value};
+use idemlink_records::{Cells, Lists, RecordIx};
 use rayon::prelude::*;
 
 use crate::Subject;
@@ -23,9 +23,7 @@ pub(crate) fn find(
     let mut crowded: Vec<Vec<bool>> = Vec::new();
     for keys in passes {
         let keys: Vec<&Cells> = keys.iter().copied().chain(&subject.parents).collect();
-        let gather =
-            |groups: &mut idemlink_records::Lists<RecordIx>, group: &[RecordIx]| groups.push(group.iter().copied());
-        let parts = for_each_group(&subject.records, &keys, gather);
+        let parts = for_each_batch(&subject.records, &keys, Lists::append);
         let groups: Vec<&[RecordIx]> = parts.iter().flat_map(|part| part.iter()).collect();
         let pairs_in = |size: usize| if size > LARGEST_GROUP { size * WINDOW } else { size * (size - 1) / 2 };
         compared += groups.iter().map(|group| pairs_in(group.len()) as u64).sum::<u64>();

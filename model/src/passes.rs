@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use fastrand::Rng;
-use idemlink_blocking::{for_each_group, share_a_value};
-use idemlink_records::{Cells, RecordIx};
+use idemlink_blocking::{for_each_batch, share_a_value};
+use idemlink_records::{Cells, Lists, RecordIx};
 use rayon::prelude::*;
 
 use crate::Subject;
@@ -61,8 +61,10 @@ impl Counter<'_> {
     fn count(&self, keys: Vec<usize>) -> Choice {
         let parents = self.planner.subject.parents.iter();
         let cells: Vec<&Cells> = keys.iter().map(|&key| &self.planner.keys[key]).chain(parents).collect();
-        let add = |pairs: &mut usize, group: &[RecordIx]| *pairs += group.len() * (group.len() - 1) / 2;
-        let pairs: usize = for_each_group(&self.records, &cells, add).into_iter().sum();
+        let add = |pairs: &mut usize, groups: &Lists<RecordIx>| {
+            *pairs += groups.iter().map(|group| group.len() * (group.len() - 1) / 2).sum::<usize>();
+        };
+        let pairs: usize = for_each_batch(&self.records, &cells, add).into_iter().sum();
         Choice { keys, pairs: pairs as f64 * self.scale, is_counted: true }
     }
 }

@@ -2,7 +2,7 @@
 //! Each is weighted by how many of the table's pairs it stands for, so that no key biases what is learnt.
 
 use fastrand::Rng;
-use idemlink_blocking::for_each_group;
+use idemlink_blocking::for_each_batch;
 use idemlink_records::{Cells, Lists, RecordIx};
 use rayon::prelude::*;
 
@@ -34,7 +34,7 @@ pub(crate) struct Sample {
 /// Pairs drawn evenly from those that share some keys, and the share of those that was drawn.
 fn draw(records: &[RecordIx], keys: &[&Cells], wanted: u64, seed: usize) -> (Vec<[RecordIx; 2]>, f64) {
     let mut groups = Lists::default();
-    for_each_group(records, keys, |own: &mut Lists<RecordIx>, group| own.push(group.iter().copied()))
+    for_each_batch(records, keys, Lists::append)
         .iter()
         .for_each(|part| groups.append(part));
     let mut all = 0;

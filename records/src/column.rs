@@ -1,6 +1,9 @@
 //! A column is a dictionary of distinct values and, nearly always, one integer per record.
 
-use crate::{Interner, Lists, RecordIx, Texts, ValueIx};
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use crate::{Lists, RecordIx, Texts, ValueIx};
 
 const EMPTY: u32 = u32::MAX;
 /// Set on a slot that points to a list of values.
@@ -14,6 +17,14 @@ pub struct Cells {
 }
 
 impl Cells {
+    pub fn with_capacity(rows: usize) -> Self {
+        Self { slots: Vec::with_capacity(rows), several: Lists::default() }
+    }
+
+    pub fn push_empty(&mut self, rows: usize) {
+        self.slots.resize(self.slots.len() + rows, ValueIx(EMPTY));
+    }
+
     pub fn len(&self) -> usize {
         self.slots.len()
     }
@@ -46,19 +57,30 @@ impl Cells {
         values.clear();
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, row: usize) -> &[ValueIx] {
-        let slot = &self.slots[row];
-        match slot.0 {
-            ..SEVERAL => std::slice::from_ref(slot),
-            EMPTY => &[],
-            list => self.several.get((list - SEVERAL) as usize),
+        values_of(&self.slots[row], &self.several)
+    }
+
+    #[inline(always)]
+    pub fn of(&self, record: RecordIx) -> &[ValueIx] {
+        self.get(record.index())
+    }
+
+    /// The order of two records' lists of values.
+    #[inline]
+    pub fn compare(&self, a: RecordIx, b: RecordIx) -> Ordering {
+        // One more makes an empty cell the lowest.
+        match [a, b].map(|record| self.slots[record].0.wrapping_add(1)) {
+            [x @ ..=SEVERAL, y @ ..=SEVERAL] => x.cmp(&y),
+            _ => self.of(a).cmp(self.of(b)),
         }
     }
 
+    /// A row's value, if it has just one.
     #[inline]
-    pub fn of(&self, record: RecordIx) -> &[ValueIx] {
-        self.get(record.index())
+    pub fn only(&self, row: usize) -> Option<ValueIx> {
+        Some(self.slots[row]).filter(|slot| slot.0 < SEVERAL)
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &[ValueIx]> + Clone {
@@ -73,11 +95,73 @@ impl Cells {
     /// Adds the cells of `other`, with each value replaced by those that `becomes` lists for it.
     pub fn extend_mapped(&mut self, other: &Cells, becomes: &Cells) {
         let mut values = Vec::new();
-        for cell in other.iter() {
-            cell.iter().for_each(|value| values.extend_from_slice(becomes.get(value.index())));
-            self.push_set(&mut values);
+        // No branch waits for a load here. What is not one value or none is put right below.
+        let map = |slot: &ValueIx| becomes.slots.get(slot.index()).copied().unwrap_or(*slot);
+        let start = self.len();
+        self.slots.extend(other.slots.iter().map(map));
+        if other.has_several() || becomes.has_several() {
+            for row in 0..other.len() {
+                if (SEVERAL..EMPTY).contains(&self.slots[start + row].0) {
+                    other.get(row).iter().for_each(|value| values.extend_from_slice(becomes.get(value.index())));
+                    self.set(start + row, &mut values);
+                }
+            }
         }
     }
+
+    /// As [`push_set`](Self::push_set), in place of a row's cell.
+    pub fn set(&mut self, row: usize, values: &mut Vec<ValueIx>) {
+        self.push_set(values);
+        self.slots.swap_remove(row);
+    }
+
+    /// Whether a cell may have more than one value.
+    pub fn has_several(&self) -> bool {
+        !self.several.is_empty()
+    }
+
+    /// Per value up to the highest that occurs, those of these records that have it, in their order.
+    pub fn holders(&self, records: &[RecordIx]) -> Lists<RecordIx> {
+        let listed = self.several.items().iter().map(|value| value.0 + 1).max().unwrap_or(0);
+        // A record without a value goes to a list past the others, as a branch would cost more.
+        let is_plain = |slot: &&ValueIx| slot.0 < SEVERAL;
+        let count = self.slots.iter().filter(is_plain).fold(listed, |count, slot| count.max(slot.0 + 1));
+        let entries = records.iter().flat_map(|&record| {
+            let slot = &self.slots[record];
+            let values = if (SEVERAL..EMPTY).contains(&slot.0) { self.of(record) } else { std::slice::from_ref(slot) };
+            values.iter().map(move |value| (value.0.min(count) as usize, record))
+        });
+        let mut holders = Lists::grouped(count as usize + 1, entries);
+        holders.pop();
+        holders
+    }
+
+    /// The cells of these records, in their order. Reading scattered cells so is several times faster than one by one.
+    pub fn gather(&self, records: &[RecordIx]) -> Gathered<'_> {
+        Gathered { slots: records.iter().map(|&record| self.slots[record]).collect(), several: &self.several }
+    }
+}
+
+/// Some cells, copied side by side.
+pub struct Gathered<'a> {
+    slots: Vec<ValueIx>,
+    several: &'a Lists<ValueIx>,
+}
+
+impl Gathered<'_> {
+    #[inline(always)]
+    pub fn get(&self, at: usize) -> &[ValueIx] {
+        values_of(&self.slots[at], self.several)
+    }
+}
+
+#[inline(always)]
+fn values_of<'a>(slot: &'a ValueIx, several: &'a Lists<ValueIx>) -> &'a [ValueIx] {
+    // One value or none takes no branch, which the processor could not foresee.
+    if (SEVERAL..EMPTY).contains(&slot.0) {
+        return several.get((slot.0 - SEVERAL) as usize);
+    }
+    &std::slice::from_ref(slot)[..usize::from(slot.0 != EMPTY)]
 }
 
 /// One label per record, or none.
@@ -90,12 +174,16 @@ impl FromIterator<Option<u32>> for Cells {
 
 #[derive(Debug, Clone, Default)]
 pub struct Column {
-    pub values: Texts,
+    pub values: Arc<Texts>,
     pub cells: Cells,
 }
 
 impl Column {
-    #[inline]
+    pub fn new(values: Texts, cells: Cells) -> Self {
+        Self { values: Arc::new(values), cells }
+    }
+
+    #[inline(always)]
     pub fn text(&self, value: ValueIx) -> &str {
         self.values.get(value.index())
     }
@@ -105,64 +193,21 @@ impl Column {
         self.cells.get(row).iter().map(|&value| self.text(value))
     }
 
-    /// Brings these rows and their texts into the cache, as [`Texts::warm`] does.
-    pub fn warm(&self, rows: impl Iterator<Item = usize> + Clone) {
-        self.cells.warm(rows.clone());
-        self.values.warm(rows.map(|row| self.cells.slots[row].index()));
-    }
-
     /// These rows alone, with the dictionary renumbered in their order, so that a file's row order leaves no trace.
     pub fn select(&self, rows: impl Iterator<Item = usize>) -> Column {
-        let mut selected = Column::default();
+        let (mut values, mut cells) = (Texts::default(), Cells::default());
         let mut renumbered: Vec<Option<ValueIx>> = vec![None; self.values.len()];
         let mut cell = Vec::new();
         for row in rows {
             cell.clear();
             cell.extend(self.cells.get(row).iter().map(|&value| {
                 *renumbered[value].get_or_insert_with(|| {
-                    selected.values.push(self.text(value));
-                    ValueIx::new(selected.values.len() - 1)
+                    values.push(self.text(value));
+                    ValueIx::new(values.len() - 1)
                 })
             }));
-            selected.cells.push(&cell);
+            cells.push(&cell);
         }
-        selected
-    }
-}
-
-/// Builds a column of values as typed, row by row.
-#[derive(Debug, Default)]
-pub struct ColumnBuilder {
-    values: Interner,
-    cells: Cells,
-    open_cell: Vec<ValueIx>,
-}
-
-impl ColumnBuilder {
-    /// Adds a value to the current row, without its outer spaces. A blank or a repeat adds nothing.
-    #[inline]
-    pub fn add(&mut self, text: &str) {
-        let text = text.trim();
-        if !text.is_empty() {
-            let value = ValueIx(self.values.intern(text));
-            if !self.open_cell.contains(&value) {
-                self.open_cell.push(value);
-            }
-        }
-    }
-
-    #[inline]
-    pub fn end_row(&mut self) {
-        self.cells.push(&self.open_cell);
-        self.open_cell.clear();
-    }
-
-    pub fn push_row<'a>(&mut self, texts: impl IntoIterator<Item = &'a str>) {
-        texts.into_iter().for_each(|text| self.add(text));
-        self.end_row();
-    }
-
-    pub fn finish(self) -> Column {
-        Column { values: self.values.into_texts(), cells: self.cells }
+        Column::new(values, cells)
     }
 }

@@ -9,7 +9,8 @@ const VALUES_PER_TASK: usize = 8192;
 /// The texts that each value of a dictionary gave: none, one or several.
 #[derive(Debug, Default)]
 pub struct Derived {
-    parts: Vec<(Texts, Vec<usize>)>,
+    /// The texts, and for each value their positions.
+    parts: Vec<(Texts, Cells)>,
 }
 
 impl Derived {
@@ -19,12 +20,16 @@ impl Derived {
         derive: impl Fn(&mut T, ValueIx, &mut dyn FnMut(&str)) + Sync,
     ) -> (Self, Vec<T>) {
         let task = |task: usize| {
-            let (mut texts, mut ends, mut own) = (Texts::default(), Vec::new(), T::default());
+            let (mut texts, mut cells, mut own) = (Texts::default(), Cells::default(), T::default());
+            let mut cell = Vec::new();
             for value in task * VALUES_PER_TASK..values.len().min((task + 1) * VALUES_PER_TASK) {
-                derive(&mut own, ValueIx::new(value), &mut |text| texts.push(text));
-                ends.push(texts.len());
+                derive(&mut own, ValueIx::new(value), &mut |text| {
+                    cell.push(ValueIx::new(texts.len()));
+                    texts.push(text);
+                });
+                cells.push_set(&mut cell);
             }
-            ((texts, ends), own)
+            ((texts, cells), own)
         };
         let (parts, own) = (0..values.len().div_ceil(VALUES_PER_TASK)).into_par_iter().map(task).unzip();
         (Self { parts }, own)
@@ -32,14 +37,11 @@ impl Derived {
 
     /// For each of the original values, its texts as values of `dictionary`.
     pub fn intern(self, dictionary: &mut Interner) -> Cells {
-        let (mut becomes, mut cell) = (Cells::default(), Vec::new());
-        for (texts, ends) in self.parts {
-            let mut start = 0;
-            for end in ends {
-                cell.extend((start..end).map(|at| ValueIx(dictionary.intern(texts.get(at)))));
-                becomes.push_set(&mut cell);
-                start = end;
-            }
+        let mut becomes = Cells::with_capacity(self.parts.iter().map(|(_, cells)| cells.len()).sum());
+        let mut numbers = Vec::new();
+        for (texts, cells) in self.parts {
+            dictionary.intern_all(texts.iter(), &mut numbers);
+            becomes.extend_mapped(&cells, &numbers.drain(..).map(Some).collect());
         }
         becomes
     }
@@ -51,6 +53,6 @@ impl Column {
         let (derived, _) = Derived::new(&self.values, |(), value, emit| derive(self.text(value), emit));
         let (mut dictionary, mut cells) = (Interner::default(), Cells::default());
         cells.extend_mapped(&self.cells, &derived.intern(&mut dictionary));
-        Column { values: dictionary.into_texts(), cells }
+        Column::new(dictionary.into_texts(), cells)
     }
 }

@@ -2,9 +2,12 @@
 
 mod attached;
 mod column;
+mod column_builder;
 mod decision;
 mod derived;
+mod golden;
 mod index;
+mod interner;
 mod lists;
 mod results;
 mod state;
@@ -13,15 +16,18 @@ mod texts;
 mod union_find;
 
 pub use attached::{AttachedRow, Tie};
-pub use column::{Cells, Column, ColumnBuilder};
+pub use column::{Cells, Column, Gathered};
+pub use column_builder::{ColumnBuilder, trimmed};
 pub use decision::{Decision, Verdict};
 pub use derived::Derived;
+pub use golden::{GoldenPart, GoldenTable, Origin};
 pub use index::{ClusterIx, FieldIx, IdIx, RecordIx, ValueIx};
+pub use interner::Interner;
 pub use lists::Lists;
 pub use results::{
-    Change, ChangeKind, Clusters, EntityResult, ExportResult, GoldenTable, RankBasis, Reason, ReviewPair,
+    Change, ChangeKind, Clusters, EntityResult, ExportResult, RankBasis, Reason, ReviewPair,
 };
 pub use state::{Departure, EntityState, Facts, Ledger, Mark, Past, SourceFacts, State, Status};
 pub use table::{RecordName, SourceTable, Table, merge_sorted};
-pub use texts::{Interner, Texts};
+pub use texts::Texts;
 pub use union_find::UnionFind;

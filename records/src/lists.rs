@@ -1,5 +1,7 @@
 //! Many short lists in one allocation.
 
+use std::ops::Range;
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Lists<T> {
     items: Vec<T>,
@@ -12,11 +14,17 @@ impl<T> Default for Lists<T> {
     }
 }
 
+#[inline]
 fn narrow(count: usize) -> u32 {
     u32::try_from(count).expect("fewer than 2^32 items")
 }
 
 impl<T: Copy> Lists<T> {
+    /// With room for as many lists of one item.
+    pub fn with_capacity(lists: usize) -> Self {
+        Self { items: Vec::with_capacity(lists), ends: Vec::with_capacity(lists) }
+    }
+
     /// Sorts items into `count` lists, keeping their order within each.
     pub fn grouped(count: usize, entries: impl Iterator<Item = (usize, T)> + Clone) -> Self {
         let mut next = vec![0_u32; count];
@@ -26,10 +34,10 @@ impl<T: Copy> Lists<T> {
             total += std::mem::replace(start, narrow(total)) as usize;
         }
         let mut items = entries.clone().next().map_or_else(Vec::new, |(_, item)| vec![item; total]);
-        for (list, item) in entries {
+        entries.for_each(|(list, item)| {
             items[next[list] as usize] = item;
             next[list] += 1;
-        }
+        });
         Self { items, ends: next }
     }
 
@@ -41,9 +49,26 @@ impl<T: Copy> Lists<T> {
         self.ends.is_empty()
     }
 
+    #[inline]
     pub fn push(&mut self, list: impl IntoIterator<Item = T>) {
         self.items.extend(list);
         self.ends.push(narrow(self.items.len()));
+    }
+
+    /// Becomes the runs of like items, once `sort` has put them in order.
+    pub fn regroup(&mut self, items: &[T], sort: impl FnOnce(&mut [T]), are_alike: impl Fn(&T, &T) -> bool) {
+        items.clone_into(&mut self.items);
+        sort(&mut self.items);
+        self.ends.clear();
+        self.ends.extend(self.items.chunk_by(are_alike).scan(0, |end, run| {
+            *end += run.len();
+            Some(narrow(*end))
+        }));
+    }
+
+    pub fn pop(&mut self) {
+        self.ends.pop();
+        self.items.truncate(self.ends.last().map_or(0, |&end| end as usize));
     }
 
     pub fn append(&mut self, other: &Self) {
@@ -54,8 +79,20 @@ impl<T: Copy> Lists<T> {
 
     #[inline]
     pub fn get(&self, at: usize) -> &[T] {
+        &self.items[self.span(at)]
+    }
+
+    /// Where a list is among the [`items`](Self::items).
+    #[inline]
+    pub fn span(&self, at: usize) -> Range<usize> {
         let start = if at == 0 { 0 } else { self.ends[at - 1] };
-        &self.items[start as usize..self.ends[at] as usize]
+        start as usize..self.ends[at] as usize
+    }
+
+    /// Those of all lists.
+    #[inline]
+    pub fn items(&self) -> &[T] {
+        &self.items
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &[T]> + Clone {

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::{ClusterIx, IdIx, Lists, RecordIx, Texts, ValueIx};
+use crate::{ClusterIx, GoldenTable, IdIx, Lists, RecordIx};
 
 /// Clusters, numbered in the order of their first records.
 #[derive(Debug, Clone, Default)]
@@ -51,12 +51,10 @@ impl Clusters {
         self.members.get(cluster.index())
     }
 
-    /// The members of up to `count` clusters from this one on, sorted.
-    pub fn members_from(&self, first: usize, count: usize) -> Vec<RecordIx> {
-        let mut records: Vec<_> =
-            (first..self.len().min(first + count)).flat_map(|at| self.members.get(at)).copied().collect();
-        records.sort_unstable();
-        records
+    /// The members of up to `count` clusters from this one on.
+    pub fn members_from(&self, first: usize, count: usize) -> &[RecordIx] {
+        let last = self.len().min(first + count) - 1;
+        &self.members.items()[self.members.span(first).start..self.members.span(last).end]
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (ClusterIx, &[RecordIx])> + Clone {
@@ -160,43 +158,6 @@ pub struct ExportResult {
     pub columns: Vec<(String, String)>,
     /// Per cluster.
     pub included: Vec<bool>,
-}
-
-/// One row per cluster, in the order of the clusters.
-#[derive(Debug, Clone, Default)]
-pub struct GoldenTable {
-    pub columns: Vec<String>,
-    /// Row by row.
-    pub cells: Texts,
-    /// How many of the last columns are counts.
-    pub counts: usize,
-    /// For each cell, its cleaned values, each with the record that gave it.
-    pub origins: Lists<(RecordIx, ValueIx)>,
-    /// How many sources each cluster has records from.
-    pub sources: Vec<u32>,
-    /// How many fields of each row have a value.
-    pub completeness: Vec<u32>,
-}
-
-impl GoldenTable {
-    pub fn row(&self, cluster: ClusterIx) -> impl ExactSizeIterator<Item = &str> + Clone {
-        self.cells_of(cluster).map(|at| self.cells.get(at))
-    }
-
-    pub fn row_origins(&self, cluster: ClusterIx) -> impl ExactSizeIterator<Item = &[(RecordIx, ValueIx)]> + Clone {
-        self.cells_of(cluster).map(|at| self.origins.get(at))
-    }
-
-    /// The cleaned values in some columns of a row.
-    pub fn chosen(&self, cluster: ClusterIx, columns: std::ops::Range<usize>) -> impl Iterator<Item = ValueIx> {
-        let start = self.cells_of(cluster).start;
-        columns.flat_map(move |column| self.origins.get(start + column)).map(|&(_, value)| value)
-    }
-
-    fn cells_of(&self, cluster: ClusterIx) -> std::ops::Range<usize> {
-        let start = cluster.index() * self.columns.len();
-        start..start + self.columns.len()
-    }
 }
 
 /// All that a run found for one entity, beside its [`EntityState`](crate::EntityState).

@@ -57,6 +57,7 @@ pub struct SourceTable {
 }
 
 impl SourceTable {
+    #[inline]
     pub fn len(&self) -> usize {
         self.ids.len()
     }
@@ -172,6 +173,7 @@ impl Table {
     }
 
     /// The record indexes of the source at this position.
+    #[inline]
     pub fn span(&self, source: usize) -> Range<usize> {
         self.ends[source] - self.sources[source].len()..self.ends[source]
     }
@@ -191,6 +193,20 @@ impl Table {
     pub fn texts(&self, record: RecordIx, field: FieldIx) -> impl Iterator<Item = &str> + Clone {
         let (source, row) = self.locate(record);
         source.texts(row, field)
+    }
+
+    /// Each of these records' value of a field, or an empty text where it has none or several.
+    /// Each step is a loop of its own, so that the loads of scattered records overlap.
+    pub fn only_texts(&self, field: FieldIx, records: impl Iterator<Item = RecordIx>) -> Vec<&str> {
+        let columns: Vec<_> = self.sources.iter().map(|source| source.columns[field].as_ref()).collect();
+        let place = |record: RecordIx| {
+            let source = self.source_of(record);
+            (columns[source], record.index() - self.span(source).start)
+        };
+        let places: Vec<_> = records.map(place).collect();
+        let values = places.iter().map(|&(column, row)| column.map(|column| (column, column.cells.only(row))));
+        let values: Vec<_> = values.collect();
+        values.into_iter().map(|value| value.and_then(|(column, at)| Some(column.text(at?))).unwrap_or("")).collect()
     }
 
     /// Each source with its rows among these sorted records.

@@ -1,10 +1,9 @@
 //! Many short texts in one allocation.
 
-use std::hash::BuildHasher;
 use std::hint::black_box;
+use std::ops::Range;
 
-use foldhash::fast::RandomState;
-use hashbrown::HashTable;
+use rayon::prelude::*;
 
 /// A list of texts, of at most 4 GiB in all.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -13,6 +12,7 @@ pub struct Texts {
     ends: Vec<u32>,
 }
 
+#[inline]
 fn narrow(bytes: usize) -> u32 {
     u32::try_from(bytes).expect("under 4 GiB of text in one column")
 }
@@ -22,6 +22,7 @@ impl Texts {
         Self { text: String::new(), ends: Vec::new() }
     }
 
+    #[inline]
     pub fn len(&self) -> usize {
         self.ends.len()
     }
@@ -30,6 +31,12 @@ impl Texts {
         self.ends.is_empty()
     }
 
+    /// With room for as much as `other` has.
+    pub fn sized_like(other: &Texts) -> Self {
+        Self { text: String::with_capacity(other.text.len()), ends: Vec::with_capacity(other.len()) }
+    }
+
+    #[inline]
     pub fn push(&mut self, text: &str) {
         self.text.push_str(text);
         self.ends.push(narrow(self.text.len()));
@@ -41,10 +48,26 @@ impl Texts {
         self.ends.extend(other.ends.iter().map(|&end| narrow(offset + end as usize)));
     }
 
-    #[inline]
+    pub fn shrink_to_fit(&mut self) {
+        self.text.shrink_to_fit();
+        self.ends.shrink_to_fit();
+    }
+
+    pub fn reserve(&mut self, texts: usize, bytes: usize) {
+        self.text.reserve_exact(bytes);
+        self.ends.reserve_exact(texts);
+    }
+
+    #[inline(always)]
     pub fn get(&self, at: usize) -> &str {
-        let start = if at == 0 { 0 } else { self.ends[at - 1] };
-        &self.text[start as usize..self.ends[at] as usize]
+        self.span(at..at + 1)
+    }
+
+    /// One or more texts, with nothing between them.
+    #[inline(always)]
+    pub fn span(&self, texts: Range<usize>) -> &str {
+        let start = if texts.start == 0 { 0 } else { self.ends[texts.start - 1] };
+        &self.text[start as usize..self.ends[texts.end - 1] as usize]
     }
 
     /// Brings these texts into the cache, and skips positions past the end. Loads that wait for no branch overlap,
@@ -58,6 +81,24 @@ impl Texts {
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
         (0..self.len()).map(|at| self.get(at))
+    }
+
+    /// The positions in order of their texts, and of equal texts in their own order.
+    pub fn order(&self) -> Vec<u32> {
+        let shared = |length: usize, text: &str| {
+            text.bytes().zip(self.text.bytes()).take(length).take_while(|(own, first)| own == first).count()
+        };
+        let shared = self.iter().fold(usize::MAX, shared);
+        let start = |text: &str| {
+            let mut start = [0; 8];
+            start.iter_mut().zip(&text.as_bytes()[shared..]).for_each(|(slot, &byte)| *slot = byte);
+            u64::from_be_bytes(start)
+        };
+        let mut keys: Vec<(u64, u32)> = self.iter().map(start).zip(0..).collect();
+        keys.par_sort_unstable();
+        let rest = |&(_, at): &(u64, u32)| (self.get(at as usize), at);
+        keys.chunk_by_mut(|a, b| a.0 == b.0).filter(|run| run.len() > 1).for_each(|run| run.par_sort_unstable_by_key(rest));
+        keys.iter().map(|&(_, at)| at).collect()
     }
 
     /// Where `text` is, in a sorted list.
@@ -86,58 +127,5 @@ impl<T: AsRef<str>> FromIterator<T> for Texts {
         let mut all = Self::default();
         all.extend(texts);
         all
-    }
-}
-
-/// Numbers distinct texts in the order in which they first come.
-#[derive(Debug, Default)]
-pub struct Interner {
-    texts: Texts,
-    /// A text's number with its hash, so that neither growing nor a near miss has to read the text.
-    slots: HashTable<(u32, u32)>,
-    hasher: RandomState,
-}
-
-/// The table reads both ends of a hash.
-fn spread(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
-}
-
-impl Interner {
-    pub fn intern(&mut self, text: &str) -> u32 {
-        let hash = self.hasher.hash_one(text) as u32;
-        self.find_hashed(text, hash).unwrap_or_else(|| {
-            let number = self.texts.len() as u32;
-            self.texts.push(text);
-            self.slots.insert_unique(spread(hash), (number, hash), |&(_, hash)| spread(hash));
-            number
-        })
-    }
-
-    pub fn find(&self, text: &str) -> Option<u32> {
-        self.find_hashed(text, self.hasher.hash_one(text) as u32)
-    }
-
-    fn find_hashed(&self, text: &str, hash: u32) -> Option<u32> {
-        let is_text = |&(number, seen): &(u32, u32)| seen == hash && self.texts.get(number as usize) == text;
-        self.slots.find(spread(hash), is_text).map(|&(number, _)| number)
-    }
-
-    pub fn texts(&self) -> &Texts {
-        &self.texts
-    }
-
-    pub fn into_texts(self) -> Texts {
-        self.texts
-    }
-}
-
-impl<T: AsRef<str>> FromIterator<T> for Interner {
-    fn from_iter<I: IntoIterator<Item = T>>(texts: I) -> Self {
-        let mut interner = Self::default();
-        for text in texts {
-            interner.intern(text.as_ref());
-        }
-        interner
     }
 }

@@ -2,6 +2,8 @@
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use crate::{Lists, RecordIx};
+
 pub struct UnionFind {
     parents: Vec<AtomicU32>,
 }
@@ -11,6 +13,7 @@ impl UnionFind {
         Self { parents: (0..count as u32).map(AtomicU32::new).collect() }
     }
 
+    #[inline]
     pub fn root(&self, mut item: usize) -> usize {
         loop {
             let parent = self.parents[item].load(Relaxed);
@@ -24,6 +27,14 @@ impl UnionFind {
         }
     }
 
+    /// Makes one set of each group. No group is empty.
+    pub fn join_groups(&self, groups: &Lists<RecordIx>) {
+        let parent = |item: u32| self.parents[item as usize].load(Relaxed);
+        std::hint::black_box(groups.items().iter().fold(0, |sum, record| sum ^ parent(parent(record.0))));
+        groups.iter().for_each(|group| group[1..].iter().for_each(|record| self.join(group[0].index(), record.index())));
+    }
+
+    #[inline]
     pub fn join(&self, a: usize, b: usize) {
         loop {
             let (a, b) = (self.root(a), self.root(b));

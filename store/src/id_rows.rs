@@ -58,17 +58,13 @@ fn digest(cells: &[Cell]) -> i64 {
 
 /// The cells from `parent_id` on.
 fn golden_cells(state: &State, result: &EntityResult, cluster: ClusterIx) -> [Cell; 9] {
-    if cluster.index().is_multiple_of(CLUSTERS_PER_WARMING) {
-        let records = result.clusters.members_from(cluster.index(), CLUSTERS_PER_WARMING);
-        state.table.rows_of(&records).for_each(|(source, rows)| source.ids.warm(rows));
-    }
     let (members, golden) = (result.clusters.members(cluster), &result.golden);
     let place = |(record, _): &(RecordIx, ValueIx)| members.partition_point(|member| member < record);
     [
         result.parent.and_then(|parent| state.entities[parent].id_of(members[0].index())).into(),
         members.len().into(),
-        golden.sources[cluster].into(),
-        golden.completeness[cluster].into(),
+        golden.sources(cluster).into(),
+        golden.completeness(cluster).into(),
         array(golden.row(cluster).map(|text| (!text.is_empty()).then_some(text))).into(),
         array(members.iter().map(|&record| state.table.key(record))).into(),
         array(golden.row_origins(cluster).map(|origins| Few(origins.iter().map(place)))).into(),

@@ -13,7 +13,9 @@ use crate::formats::xlsx_writer::{XlsxSink, check_rows};
 use crate::rows::CellMaker;
 use crate::{CsvRows, Kind, Rows};
 
-const ROWS_PER_TASK: usize = 16_384;
+const ROWS_PER_TASK: usize = 4096;
+/// A guess, to start a buffer with.
+const BYTES_PER_CELL: usize = 12;
 /// Bounds how much of a table is in memory at once.
 const TASKS_PER_THREAD: usize = 4;
 
@@ -138,7 +140,7 @@ impl<W: Write> CsvSink<W> {
 impl<W: Write + Send> Sink for CsvSink<W> {
     fn write(&mut self, batch: &Batch) -> Result<(), WriteError> {
         let encode = |units: Range<usize>| {
-            let mut rows = CsvRows::default();
+            let mut rows = CsvRows::with_capacity(units.len() * batch.rows_per_unit * batch.width * BYTES_PER_CELL);
             for unit in units {
                 batch.visit(unit, |column, text| {
                     rows.cell(text);

@@ -1,6 +1,6 @@
 //! Gathers one source's rows in any order, and sorts them by id.
 
-use idemlink_records::{Column, ColumnBuilder, SourceTable, Texts};
+use idemlink_records::{ColumnBuilder, SourceTable, Texts, trimmed};
 use rayon::prelude::*;
 
 #[derive(Debug, Default)]
@@ -35,7 +35,7 @@ impl SourceBuilder {
     }
 
     pub fn end_row(&mut self, id: &str) {
-        self.ids.push(id.trim());
+        self.ids.push(trimmed(id));
         self.columns.iter_mut().flatten().for_each(ColumnBuilder::end_row);
     }
 
@@ -49,26 +49,27 @@ impl SourceBuilder {
             return Err(BadId::Empty(row));
         }
         self.columns.resize_with(width, || None);
-        let columns: Vec<Option<Column>> =
-            self.columns.into_iter().map(|column| column.map(ColumnBuilder::finish)).collect();
-        let mut order: Vec<(&str, usize)> = self.ids.iter().zip(0..).collect();
-        order.par_sort_unstable();
-        for pair in order.windows(2).filter(|pair| pair[0].0 == pair[1].0) {
-            let rows = [pair[0].1, pair[1].1];
-            let differs = |column: &Option<Column>| {
-                column.as_ref().is_some_and(|column| column.cells.get(rows[0]) != column.cells.get(rows[1]))
-            };
-            if let Some(column) = columns.iter().position(differs) {
-                return Err(BadId::Repeated { id: pair[0].0.to_owned(), rows, column });
+        let (mut ids, mut kept) = (Texts::sized_like(&self.ids), Vec::<u32>::with_capacity(self.ids.len()));
+        for batch in self.ids.order().chunks(256) {
+            self.ids.warm(batch.iter().map(|&row| row as usize));
+            for &row in batch {
+                let id = self.ids.get(row as usize);
+                let Some(&first) = kept.last().filter(|_| ids.get(ids.len() - 1) == id) else {
+                    ids.push(id);
+                    kept.push(row);
+                    continue;
+                };
+                let rows = [first as usize, row as usize];
+                let differs = |column: &Option<ColumnBuilder>| {
+                    column.as_ref().is_some_and(|column| column.texts(rows[0]).ne(column.texts(rows[1])))
+                };
+                if let Some(column) = self.columns.iter().position(differs) {
+                    return Err(BadId::Repeated { id: id.to_owned(), rows, column });
+                }
             }
         }
-        order.dedup_by_key(|&mut (id, _)| id);
-        let sorted = |column: Option<Column>| column.map(|column| column.select(order.iter().map(|&(_, row)| row)));
-        Ok(SourceTable {
-            name: self.name,
-            ids: order.iter().map(|&(id, _)| id).collect(),
-            columns: columns.into_par_iter().map(sorted).collect(),
-        })
+        let sorted = |column: Option<ColumnBuilder>| column.map(|column| column.finish_rows(&kept));
+        Ok(SourceTable { name: self.name, ids, columns: self.columns.into_par_iter().map(sorted).collect() })
     }
 }
 

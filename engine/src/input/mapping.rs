@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use idemlink_fields::date_from_parts;
+use idemlink_records::trimmed;
 use idemlink_rules::{Named, Part, Problem, Rules, Source, suggestion};
 use idemlink_tables::{Reader, Row, snake_case};
 use xxhash_rust::xxh3::Xxh3Default;
@@ -40,7 +41,7 @@ impl<'a> Slot<'a> {
         'a: 'r,
     {
         match self {
-            Self::Column(at) => row.cell(at).trim(),
+            Self::Column(at) => trimmed(row.cell(at)),
             Self::Fixed(text) => text,
         }
     }

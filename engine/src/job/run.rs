@@ -23,6 +23,8 @@ pub struct RunOptions<'a> {
     pub force: bool,
     /// Changes nothing: no ID, no store and no output.
     pub dry_run: bool,
+    /// Spares a dry run the golden records, but for those that an export needs. The others' tables are then empty.
+    pub skip_golden: bool,
     /// Records for sources that are not to be read from their files.
     pub records: Records,
     /// Told of each stage as it begins.
@@ -56,11 +58,11 @@ impl Job {
     pub fn evaluate(&self, truth: impl AsRef<Path>, options: RunOptions) -> Result<Vec<Evaluation>> {
         let truth = read_truth(&self.linker.rules, &truth.as_ref().into())?;
         let extras = Extras { truth: Some(&truth), ..Extras::default() };
-        Ok(self.run_with(RunOptions { dry_run: true, ..options }, extras)?.evaluations)
+        Ok(self.run_with(RunOptions { dry_run: true, skip_golden: true, ..options }, extras)?.evaluations)
     }
 
     pub(super) fn run_with(&self, options: RunOptions, Extras { retrain, truth, forget }: Extras) -> Result<Outcome> {
-        let RunOptions { prior, adopt, force, dry_run, records, progress } = options;
+        let RunOptions { prior, adopt, force, dry_run, skip_golden, records, progress } = options;
         let (rules, location, folder) = (&self.linker.rules, self.location()?, self.folder()?);
         let watch = Stopwatch::new(night::stages(rules) + if dry_run { 1 } else { 2 }, progress);
         watch.begin("read");
@@ -84,7 +86,7 @@ impl Job {
 
         let stage = |stage: &str| watch.begin(stage);
         let plain = Inputs::new(rules, &stored.state, &decisions);
-        let inputs = Inputs { import: import.as_ref(), force, retrain, truth, forget, stage: &stage, ..plain };
+        let inputs = Inputs { import: import.as_ref(), force, retrain, truth, forget, skips_golden: dry_run && skip_golden, stage: &stage, ..plain };
         let mut outcome = inputs.resolve(sources)?;
         let forgotten =
             folder.forgotten_ids(rules, &location, stored.state.facts.run, import.is_some().then_some(&outcome));

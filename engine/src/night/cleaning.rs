@@ -17,7 +17,7 @@ const EXAMPLES: usize = 3;
 pub(crate) struct Cleaned {
     /// Per field.
     pub columns: Vec<Arc<Column>>,
-    cleaners: Vec<Cleaner>,
+    pub cleaners: Vec<Cleaner>,
     /// Per field and source.
     readings: Vec<Vec<Option<ColumnReading>>>,
 }
@@ -62,10 +62,10 @@ impl Cleaned {
         let cleaners: Vec<_> = rules.fields.iter().map(|field| Cleaner::new(&field.cleaning, first_year)).collect();
         let clean_field = |(at, cleaner): (usize, &Cleaner)| {
             let field = FieldIx::new(at);
-            let (mut dictionary, mut cells, mut readings) = (Interner::default(), Cells::default(), Vec::new());
+            let (mut dictionary, mut cells, mut readings) = (Interner::default(), Cells::with_capacity(table.len()), Vec::new());
             for source in table.sources() {
                 let Some(typed) = &source.columns[field] else {
-                    (0..source.len()).for_each(|_| cells.push(&[]));
+                    cells.push_empty(source.len());
                     readings.push(None);
                     continue;
                 };
@@ -74,7 +74,7 @@ impl Cleaned {
                 let summary = FieldSummary { name: rules.fields[field].name.clone(), ..summary };
                 readings.push(Some(ColumnReading { notation, is_settled, summary }));
             }
-            Ok((Arc::new(Column { values: dictionary.into_texts(), cells }), readings))
+            Ok((Arc::new(Column::new(dictionary.into_texts(), cells)), readings))
         };
         let fields: Vec<Result<_>> = cleaners.par_iter().enumerate().with_max_len(1).map(clean_field).collect();
         let (columns, readings) = fields.into_iter().collect::<Result<_>>()?;
@@ -215,7 +215,8 @@ fn clean_column(
             .iter()
             .flat_map(|scratch| &scratch.unread)
             .for_each(|&(value, reading)| has_it[value] |= reading == wanted);
-        let records = typed.cells.iter().filter(|cell| cell.iter().any(|&value| has_it[value])).count();
+        let rows = if has_it.contains(&true) { typed.cells.len() } else { 0 };
+        let records = typed.cells.iter().take(rows).filter(|cell| cell.iter().any(|&value| has_it[value])).count();
         (records, has_it)
     };
     let (unreadable, is_unreadable) = with_reading(Reading::Unreadable);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use idemlink_fields::family_code;
-use idemlink_records::{Cells, Column, Facts, FieldIx, Lists, RecordIx, ValueIx};
+use idemlink_records::{Column, Facts, FieldIx, RecordIx, ValueIx};
 use idemlink_rules::{Crowding, Rules};
 use rayon::prelude::*;
 
@@ -80,9 +80,15 @@ fn find(rules: &Rules, cleaned: &[Arc<Column>], field: FieldIx, crowding: &Crowd
     };
     let uses = RecordIx::all(column.cells.len())
         .flat_map(|record| column.cells.of(record).iter().map(move |value| (value.index(), record)));
-    let mut mentions = vec![0; column.values.len()];
-    uses.clone().for_each(|(value, record)| mentions[value] += names_of(record).len());
-    let users = Lists::grouped(mentions.len(), uses.filter(|&(value, _)| mentions[value] > crowding.above));
+    // No fewer than its names: a name counts unless the last one was the same.
+    let mut mentions = vec![(0_u32, (field, ValueIx(u32::MAX))); column.values.len()];
+    uses.clone().for_each(|(value, record)| {
+        let (count, last) = &mut mentions[value];
+        names_of(record).for_each(|name| *count += u32::from(std::mem::replace(last, name) != name));
+    });
+    let is_suspect: Vec<bool> = mentions.into_iter().map(|(count, _)| count as usize > crowding.above).collect();
+    let mut users: Vec<(usize, RecordIx)> = uses.filter(|&(value, _)| is_suspect[value]).collect();
+    users.sort_unstable();
 
     let mut codes: HashMap<(FieldIx, ValueIx), String> = HashMap::default();
     let mut count_names = |records: &[RecordIx]| {
@@ -96,7 +102,8 @@ fn find(rules: &Rules, cleaned: &[Arc<Column>], field: FieldIx, crowding: &Crowd
         seen.iter().map(|name| &codes[name]).collect::<HashSet<_>>().len()
     };
     let mut crowds = Vec::new();
-    for (value, records) in ValueIx::all(users.len()).zip(users.iter()).filter(|(_, records)| !records.is_empty()) {
+    for own in users.chunk_by(|a, b| a.0 == b.0) {
+        let (value, records) = (ValueIx::new(own[0].0), own.iter().map(|&(_, record)| record));
         let (groups, most_common) = by_postcode(records, crowding.within.map(|postcodes| &*cleaned[postcodes]));
         for (postcode, records) in groups {
             let names = count_names(&records);
@@ -121,10 +128,10 @@ fn find(rules: &Rules, cleaned: &[Arc<Column>], field: FieldIx, crowding: &Crowd
 type ByPostcode<'a> = BTreeMap<Option<&'a str>, Vec<RecordIx>>;
 
 /// Records with no postcode count with the most common one, which is returned too.
-fn by_postcode<'a>(records: &[RecordIx], postcodes: Option<&'a Column>) -> (ByPostcode<'a>, Option<&'a str>) {
+fn by_postcode<'a>(records: impl Iterator<Item = RecordIx>, postcodes: Option<&'a Column>) -> (ByPostcode<'a>, Option<&'a str>) {
     let mut groups = ByPostcode::new();
     let mut blanks = Vec::new();
-    for &record in records {
+    for record in records {
         let own: BTreeSet<&str> = postcodes.into_iter().flat_map(|column| column.texts(record.index())).collect();
         blanks.extend(own.is_empty().then_some(record));
         own.into_iter().for_each(|postcode| groups.entry(Some(postcode)).or_default().push(record));
@@ -140,10 +147,11 @@ fn without(column: &Column, crowds: &[Crowd]) -> Column {
         crowds.iter().flat_map(|crowd| crowd.records.iter().map(|&record| (record, crowd.value))).collect();
     gone.sort_unstable();
     gone.dedup();
-    let (mut gone, mut cells, mut kept) = (gone.into_iter().peekable(), Cells::default(), Vec::new());
-    for (record, cell) in RecordIx::all(column.cells.len()).zip(column.cells.iter()) {
-        kept.extend(cell.iter().filter(|&&value| gone.next_if_eq(&(record, value)).is_none()));
-        cells.push_set(&mut kept);
+    let (mut column, mut kept) = (column.clone(), Vec::new());
+    for own in gone.chunk_by(|a, b| a.0 == b.0) {
+        let record = own[0].0;
+        kept.extend(column.cells.of(record).iter().filter(|&&value| !own.contains(&(record, value))));
+        column.cells.set(record.index(), &mut kept);
     }
-    Column { values: column.values.clone(), cells }
+    column
 }

@@ -64,6 +64,8 @@ pub(crate) struct Inputs<'a> {
     pub forget: &'a [RecordName],
     /// The records are a few of the stored run's, so what it found about the whole table stands.
     pub is_excerpt: bool,
+    /// Nobody will read the golden records, so only those that an export needs are made.
+    pub skips_golden: bool,
     /// Told the name of each stage as it begins.
     pub stage: &'a dyn Fn(&str),
 }
@@ -114,6 +116,7 @@ impl<'a> Inputs<'a> {
             truth: None,
             forget: &[],
             is_excerpt: false,
+            skips_golden: false,
             stage: &|_| {},
         }
     }
@@ -200,7 +203,9 @@ impl<'a> Inputs<'a> {
         stage("golden records");
         let (applied, too_new) = night.attach(&mut attached, &entities, &results)?;
         for (at, applied) in applied.iter().enumerate() {
-            night.publish(at, &entities[at], &mut results, &attached, applied)?;
+            if !self.skips_golden || rules.exports.iter().any(|export| export.entity == at) {
+                night.publish(at, &entities[at], &mut results, &attached, applied)?;
+            }
             summary.entities[at].rejected = night.count_rejected(&results[at], applied);
         }
         summary.exports = figures::export_summaries(rules, &results);

@@ -1,5 +1,7 @@
 //! What an entity's clusters give to others: golden records, their order, and exports.
 
+use std::sync::OnceLock;
+
 use idemlink_identity::{Goldsmith, Ranking};
 use idemlink_records::{ClusterIx, Clusters, EntityResult, EntityState, ExportResult, FieldIx, GoldenTable};
 use idemlink_rules::{Count, Entity};
@@ -36,6 +38,13 @@ impl Sifted for (&Published<'_>, ClusterIx) {
     }
 }
 
+/// Per parent. All of a child's records are in one.
+fn count_inside(parents: &Clusters, children: &Clusters) -> Vec<u32> {
+    let mut counts = vec![0; parents.len()];
+    children.iter().filter_map(|(_, members)| parents.of(members[0])).for_each(|parent| counts[parent] += 1);
+    counts
+}
+
 impl Night<'_> {
     pub(super) fn publish(
         &self,
@@ -46,14 +55,9 @@ impl Night<'_> {
         applied: &Applied,
     ) -> Result<()> {
         let (rules, entity, clusters) = (self.rules, &self.rules.entities[at], &results[at].clusters);
+        let inside: Vec<OnceLock<Vec<u32>>> = results.iter().map(|_| OnceLock::new()).collect();
         let tally = |cluster: ClusterIx, count: Count| match count {
-            Count::Inside(child) => {
-                let mut inside: Vec<_> =
-                    clusters.members(cluster).iter().filter_map(|&record| results[child].clusters.of(record)).collect();
-                inside.sort_unstable();
-                inside.dedup();
-                inside.len() as u32
-            }
+            Count::Inside(child) => inside[child].get_or_init(|| count_inside(clusters, &results[child].clusters))[cluster],
             Count::Attached(source) => applied
                 .rows(cluster)
                 .iter()
@@ -65,6 +69,7 @@ impl Night<'_> {
             rules,
             entity,
             table: self.table,
+            cleaners: &self.cleaned.cleaners,
             cleaned: &self.cleaned.columns,
             matchable: &self.matchable,
             shown: &|record, field, value| self.cleaned.shown(self.table, record, field, value),
@@ -74,8 +79,8 @@ impl Night<'_> {
         };
         let golden = goldsmith.table();
         let count = &|cluster: ClusterIx, count: Count| match count {
-            Count::Sources => golden.sources[cluster],
-            Count::Completeness => golden.completeness[cluster],
+            Count::Sources => golden.sources(cluster),
+            Count::Completeness => golden.completeness(cluster),
             _ => tally(cluster, count),
         };
         let ids = &results[at].ids;

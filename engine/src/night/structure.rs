@@ -1,7 +1,6 @@
 //! How an entity's clusters are made up: which sources meet in them, which are largest, and which hang on one record.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
 use idemlink_records::{ClusterIx, EntityResult, EntityState, RecordIx, Table};
 use rayon::prelude::*;
@@ -86,19 +85,19 @@ impl Structure<'_> {
     }
 
     pub fn overlap(&self) -> Vec<Overlap> {
-        let (mut counts, mut sources) = (foldhash::HashMap::<[usize; 2], usize>::default(), Vec::new());
-        for (_, members) in self.result.clusters.iter() {
-            sources.clear();
-            sources.extend(members.iter().map(|&record| self.table.source_of(record)));
-            sources.dedup();
-            for (at, &own) in sources.iter().enumerate() {
-                sources[at..].iter().for_each(|&other| *counts.entry([own, other]).or_default() += 1);
-            }
-        }
-        let overlap = |(sources, clusters): ([usize; 2], usize)| Overlap {
-            sources: sources.map(|at| self.table.sources()[at].name.clone()),
-            clusters,
+        let (clusters, sources) = (&self.result.clusters, self.table.sources());
+        let clusters_with = |source: usize| {
+            let mut bits = vec![0_u64; clusters.len().div_ceil(64)];
+            let own = self.table.span(source).filter_map(|record| clusters.of(RecordIx::new(record)));
+            own.for_each(|cluster| bits[cluster.index() / 64] |= 1 << (cluster.index() % 64));
+            bits
         };
-        BTreeMap::from_iter(counts).into_iter().map(overlap).collect()
+        let sets: Vec<Vec<u64>> = (0..sources.len()).map(clusters_with).collect();
+        let overlap = |pair @ [own, other]: [usize; 2]| Overlap {
+            sources: pair.map(|at| sources[at].name.clone()),
+            clusters: sets[own].iter().zip(&sets[other]).map(|(x, y)| (x & y).count_ones() as usize).sum(),
+        };
+        let pairs = (0..sets.len()).flat_map(|own| (own..sets.len()).map(move |other| [own, other]));
+        pairs.map(overlap).filter(|overlap| overlap.clusters > 0).collect()
     }
 }

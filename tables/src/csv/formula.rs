@@ -11,10 +11,14 @@ pub fn unescape_cell(cell: &str) -> &str {
     cell.strip_prefix(ESCAPE).filter(|text| needs_escape(text)).unwrap_or(cell)
 }
 
+#[inline]
 pub(super) fn needs_escape(text: &str) -> bool {
-    if text.as_bytes().first().is_none_or(u8::is_ascii_alphanumeric) {
-        return false;
-    }
+    // The few starts that may need it are all below the digits, or else `=`, `@` or beyond ASCII.
+    let may_need = |first: &u8| (*first < b'0') & (*first != b'(') | (*first == b'=') | (*first == b'@') | (*first > b'~');
+    may_need(text.as_bytes().first().unwrap_or(&b'0')) && is_formula_or_escaped(text)
+}
+
+fn is_formula_or_escaped(text: &str) -> bool {
     let unpadded = text.trim_start_matches(|c: char| c.is_whitespace() && !FORMULA_STARTS.contains(&c));
     text.starts_with(ESCAPE) || (unpadded.starts_with(FORMULA_STARTS) && !is_harmless(unpadded.trim_end()))
 }

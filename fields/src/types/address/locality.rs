@@ -29,7 +29,9 @@ pub(super) fn split<'a, 'b>(tokens: &'a [Token<'b>]) -> (&'a [Token<'b>], Option
     let is_country = |token: &Token| matches!(token.typed, "USA" | "US") && tokens.len() > SHORTEST_STREET + 2;
     let (before_postcode, postcode) =
         split_postcode(&tokens[..tokens.len() - usize::from(tokens.last().is_some_and(is_country))]);
-    let with_state = (1..=3).rev().find_map(|words| {
+    let may_have_state = before_postcode.last().is_some_and(|last| last.role != Role::Number)
+        && (!postcode.is_empty() || before_postcode.iter().any(|token| token.gap == Gap::Break));
+    let with_state = (1..=3).rev().filter(|_| may_have_state).find_map(|words| {
         let (before, name) = before_postcode.split_at_checked(before_postcode.len().checked_sub(words)?)?;
         let state = *STATES.get(name.iter().map(|token| token.typed).collect::<String>().as_str())?;
         // CT is a court too, and NE a direction. Only a town before it makes it a state.

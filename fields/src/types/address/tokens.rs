@@ -140,6 +140,9 @@ fn join_post_box(tokens: &mut Vec<Token>) {
         &["BOX"],
     ];
     let end = tokens.len() - usize::from(tokens.last().is_some_and(|last| last.role == Role::UnitSign));
+    if !tokens[..end].last().is_some_and(|last| last.typed.starts_with(['B', 'P'])) {
+        return;
+    }
     let start_of = |spelling: &[&str]| {
         let start = end.checked_sub(spelling.len())?;
         tokens[start..end].iter().map(|token| token.typed).eq(spelling.iter().copied()).then_some(start)
