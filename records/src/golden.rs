@@ -46,12 +46,16 @@ impl GoldenTable {
         (row * width..(row + 1) * width).map(|at| part.cells.get(at))
     }
 
+    /// A row's cells, with nothing between them.
+    #[inline]
+    pub fn row_text(&self, cluster: ClusterIx) -> &str {
+        let ((part, row), width) = (self.locate(cluster), self.columns.len());
+        part.cells.span(row * width..(row + 1) * width)
+    }
+
     /// Brings these rows into the cache, as [`Texts::warm`] does.
     pub fn warm(&self, clusters: &[ClusterIx]) {
-        let touch = |sum: usize, &cluster: &ClusterIx| {
-            let ((part, row), width) = (self.locate(cluster), self.columns.len());
-            sum + part.cells.span(row * width..(row + 1) * width).len() + part.sources[row] as usize
-        };
+        let touch = |sum: usize, &cluster: &ClusterIx| sum + self.row_text(cluster).len() + self.sources(cluster) as usize;
         std::hint::black_box(clusters.iter().fold(0, touch));
     }
 
@@ -67,6 +71,7 @@ impl GoldenTable {
         self.row_origins(cluster).take(columns.end).skip(columns.start).flatten().map(|&(_, value)| value)
     }
 
+    #[inline]
     pub fn sources(&self, cluster: ClusterIx) -> u32 {
         let (part, row) = self.locate(cluster);
         part.sources[row]

@@ -27,7 +27,7 @@ pub use lists::Lists;
 pub use results::{
     Change, ChangeKind, Clusters, EntityResult, ExportResult, RankBasis, Reason, ReviewPair,
 };
-pub use state::{Departure, EntityState, Facts, Ledger, Mark, Past, SourceFacts, State, Status};
+pub use state::{Departure, EntityState, Facts, Former, Ledger, Mark, Past, SourceFacts, State, Status};
 pub use table::{RecordName, SourceTable, Table, merge_sorted};
 pub use texts::Texts;
 pub use union_find::UnionFind;

@@ -1,6 +1,6 @@
 //! What a run finds for one entity: clusters, golden records, changes and pairs to review.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{ClusterIx, GoldenTable, IdIx, Lists, RecordIx};
 
@@ -63,7 +63,7 @@ impl Clusters {
 }
 
 /// Why a record is in its cluster.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize)]
 pub enum Reason {
     #[default]
     Alone,

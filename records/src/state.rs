@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use idemlink_fields::Notation;
 use serde::{Deserialize, Serialize};
 
-use crate::{AttachedRow, IdIx, Reason, RecordName, Table, Texts};
+use crate::{AttachedRow, IdIx, Reason, RecordIx, RecordName, Table, Texts};
 
 /// The records, IDs and memories of the last run. The default is the state before the first.
 #[derive(Debug, Clone, Default)]
@@ -25,6 +25,15 @@ impl State {
     pub fn entity(&self, name: &str) -> Option<&EntityState> {
         self.entities.iter().find(|entity| entity.name == name)
     }
+}
+
+/// The records of a state that have left or changed since, with their values then.
+#[derive(Debug, Clone, Default)]
+pub struct Former {
+    /// In order, by their places in the state's table.
+    pub records: Vec<RecordIx>,
+    /// The same records.
+    pub table: Table,
 }
 
 /// What a run learnt about the table as a whole.
@@ -68,6 +77,7 @@ pub struct EntityState {
 }
 
 impl EntityState {
+    #[inline]
     pub fn id_of(&self, record: usize) -> Option<&str> {
         self.held[record].map(|id| self.ledger.text(id))
     }
@@ -80,19 +90,20 @@ impl EntityState {
         }
     }
 
+    #[inline]
     pub fn reason_of(&self, record: usize) -> &str {
         self.reasons[record].name(&self.rule_names)
     }
 }
 
 /// Every ID that an entity ever had, oldest first. IDs are only ever added.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Ledger {
     pub ids: Texts,
     pub statuses: Vec<Status>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Status {
     Live,
     /// Forwards to another ID, which may forward in its turn. Forwards never form a cycle.
@@ -118,6 +129,7 @@ impl Ledger {
         IdIx::new(self.len() - 1)
     }
 
+    #[inline]
     pub fn text(&self, id: IdIx) -> &str {
         self.ids.get(id.index())
     }

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::ops::Range;
 
+use rayon::prelude::*;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::{Column, ColumnBuilder, FieldIx, RecordIx, Texts};
@@ -223,9 +224,15 @@ impl Table {
     }
 
     /// A record's source name and id.
+    #[inline]
     pub fn key(&self, record: RecordIx) -> (&str, &str) {
         let (source, row) = self.locate(record);
         (&source.name, source.ids.get(row))
+    }
+
+    /// The same for many scattered records, whose loads overlap so.
+    pub fn keys(&self, records: &[RecordIx]) -> Vec<(&str, &str)> {
+        records.iter().map(|&record| self.key(record)).collect()
     }
 
     pub fn name(&self, record: RecordIx) -> RecordName {
@@ -242,6 +249,27 @@ impl Table {
     /// For each of these fields, its place in this table.
     pub fn positions_of(&self, fields: &[String]) -> Vec<Option<FieldIx>> {
         fields.iter().map(|name| self.fields.iter().position(|field| field == name).map(FieldIx::new)).collect()
+    }
+
+    /// Per record, its place in another table.
+    pub fn places_in(&self, other: &Table) -> Vec<Option<RecordIx>> {
+        let mut places = vec![None; self.len()];
+        let mut rest = &mut places[..];
+        let parts: Vec<_> = self.sources.iter().map(|source| (source, rest.split_off_mut(..source.len()))).collect();
+        parts.into_par_iter().for_each(|(source, places)| {
+            let (Some(at), Some(places)) = (other.source_position(&source.name), places) else { return };
+            let (ids, start, mut next) = (&other.sources[at].ids, other.span(at).start, 0);
+            for (id, place) in source.ids.iter().zip(places) {
+                while let Some(order @ (Ordering::Less | Ordering::Equal)) = (next < ids.len()).then(|| ids.get(next).cmp(id)) {
+                    next += 1;
+                    if order.is_eq() {
+                        *place = Some(RecordIx::new(start + next - 1));
+                        break;
+                    }
+                }
+            }
+        });
+        places
     }
 
     /// Every record of either table, in order, with its place in this one and in the other.

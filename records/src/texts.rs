@@ -4,9 +4,10 @@ use std::hint::black_box;
 use std::ops::Range;
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 /// A list of texts, of at most 4 GiB in all.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Texts {
     text: String,
     ends: Vec<u32>,

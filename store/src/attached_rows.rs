@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use idemlink_records::{AttachedRow, RecordName};
 
 use crate::Fault;
-use crate::backend::{Backend, Cell, Row, Shape};
+use crate::backend::{Backend, Row, Shape};
+use crate::batch::Cell;
 
 const ROWS: Shape = Shape { name: "idemlink_attached", columns: &["source", "row_id", "content"], key: 2 };
 const ATTACHMENTS: Shape =

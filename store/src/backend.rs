@@ -5,57 +5,14 @@ use std::sync::mpsc;
 use idemlink_tables::Grid;
 
 use crate::Fault;
+use crate::batch::{Batch, Cell};
 
 pub(crate) type Database = Box<dyn Backend>;
-
-/// A value to store.
-#[derive(Debug, Clone, PartialEq)]
-pub enum Cell {
-    Null,
-    Number(i64),
-    Real(f64),
-    Text(String),
-}
-
-impl From<i64> for Cell {
-    fn from(number: i64) -> Self {
-        Self::Number(number)
-    }
-}
-
-impl From<u32> for Cell {
-    fn from(number: u32) -> Self {
-        Self::Number(number.into())
-    }
-}
-
-impl From<usize> for Cell {
-    fn from(number: usize) -> Self {
-        Self::Number(number as i64)
-    }
-}
-
-impl From<String> for Cell {
-    fn from(text: String) -> Self {
-        Self::Text(text)
-    }
-}
-
-impl From<&str> for Cell {
-    fn from(text: &str) -> Self {
-        Self::Text(text.to_owned())
-    }
-}
-
-impl<T: Into<Cell>> From<Option<T>> for Cell {
-    fn from(value: Option<T>) -> Self {
-        value.map_or(Self::Null, Into::into)
-    }
-}
 
 pub(crate) trait Row {
     fn text(&self, column: usize) -> Result<Option<&str>, Fault>;
     fn number(&self, column: usize) -> Result<Option<i64>, Fault>;
+    fn bytes(&self, column: usize) -> Result<&[u8], Fault>;
 
     fn required(&self, column: usize) -> Result<&str, Fault> {
         self.text(column)?.ok_or_else(|| Fault::Damaged("a required cell is empty".into()))
@@ -108,8 +65,8 @@ impl Shape<'_> {
     }
 }
 
-/// Batches of whole rows, cell by cell.
-pub(crate) type Batches<'a> = &'a mut dyn Iterator<Item = Vec<Cell>>;
+pub(crate) type Batches<'a> = &'a mut dyn Iterator<Item = Batch>;
+pub(crate) type Visitor<'a> = &'a mut dyn FnMut(&dyn Row) -> Result<(), Fault>;
 
 pub(crate) trait Backend: Send {
     /// The scripts that lead from no store to each format in turn.
@@ -118,12 +75,7 @@ pub(crate) trait Backend: Send {
     fn has_store(&mut self) -> Result<bool, Fault>;
     fn begin(&mut self, access: Access) -> Result<(), Fault>;
     fn script(&mut self, sql: &str) -> Result<(), Fault>;
-    fn query(
-        &mut self,
-        sql: &str,
-        binds: &[Cell],
-        each: &mut dyn FnMut(&dyn Row) -> Result<(), Fault>,
-    ) -> Result<(), Fault>;
+    fn query(&mut self, sql: &str, binds: &[Cell], each: Visitor) -> Result<(), Fault>;
     /// The column names and the rows of any one query, with each cell as it would be in a file.
     fn table(&mut self, sql: &str) -> Result<(Vec<String>, Grid), Fault>;
     /// Adds rows, and updates any that have their keys. No key may come twice.
@@ -144,8 +96,9 @@ pub(crate) trait Backend: Send {
     }
 }
 
-/// Well under the 32,766 binds that a SQLite statement takes.
-const CELLS_PER_BATCH: usize = 4096;
+const ROWS_PER_BATCH: usize = 512;
+const BATCHES_AHEAD: usize = 32;
+const KEYS_PER_READ: usize = 250;
 
 impl dyn Backend + '_ {
     pub fn execute(&mut self, sql: &str, binds: &[Cell]) -> Result<(), Fault> {
@@ -163,24 +116,53 @@ impl dyn Backend + '_ {
         Ok(items)
     }
 
-    /// Makes the rows on another thread, while the database takes those made so far.
+    /// The rows of `select IN (keys)`, with `first` as its `$1`.
+    pub fn query_among(&mut self, select: &str, first: &str, keys: &[&str], each: Visitor) -> Result<(), Fault> {
+        keys.chunks(KEYS_PER_READ).try_for_each(|keys| {
+            let binds: Vec<Cell> = [first].iter().chain(keys).map(|&text| text.into()).collect();
+            let list: Vec<String> = (2..=binds.len()).map(|number| format!("${number}")).collect();
+            self.query(&format!("{select} IN ({})", list.join(", ")), &binds, each)
+        })
+    }
+
     pub fn put_all<const N: usize>(
         &mut self,
         shape: &Shape,
         mut rows: impl Iterator<Item = [Cell; N]> + Send,
     ) -> Result<(), Fault> {
         assert_eq!(N, shape.columns.len());
-        let (sender, receiver) = mpsc::sync_channel(8);
+        let batches = std::iter::from_fn(move || {
+            let mut batch = Batch::default();
+            rows.by_ref().take(ROWS_PER_BATCH).flatten().for_each(|cell| batch.push(&cell));
+            (!batch.values.is_empty()).then_some(batch)
+        });
+        self.put_ahead(shape, batches)
+    }
+
+    /// Adds a row for each item. `make` gets a few at a time.
+    pub fn put_made<T: Sync>(
+        &mut self,
+        shape: &Shape,
+        items: &[T],
+        make: impl Fn(&[T], &mut Batch) + Send,
+    ) -> Result<(), Fault> {
+        let mut last_size = 0;
+        let batch = move |items: &[T]| {
+            let values = Vec::with_capacity(items.len() * shape.columns.len());
+            let mut batch = Batch { bytes: Vec::with_capacity(last_size + last_size / 8), values };
+            make(items, &mut batch);
+            assert_eq!(batch.values.len(), items.len() * shape.columns.len());
+            last_size = batch.bytes.len();
+            batch
+        };
+        self.put_ahead(shape, items.chunks(ROWS_PER_BATCH).map(batch))
+    }
+
+    /// Makes the rows on another thread, while the database takes those made so far.
+    fn put_ahead(&mut self, shape: &Shape, mut batches: impl Iterator<Item = Batch> + Send) -> Result<(), Fault> {
+        let (sender, receiver) = mpsc::sync_channel(BATCHES_AHEAD);
         std::thread::scope(|threads| {
-            threads.spawn(move || {
-                loop {
-                    let mut batch = Vec::with_capacity(CELLS_PER_BATCH + N);
-                    rows.by_ref().take(CELLS_PER_BATCH.div_ceil(N)).for_each(|row| batch.extend(row));
-                    if batch.is_empty() || sender.send(batch).is_err() {
-                        break;
-                    }
-                }
-            });
+            threads.spawn(move || batches.try_for_each(|batch| sender.send(batch)));
             self.put(shape, &mut receiver.into_iter())
         })
     }

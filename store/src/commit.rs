@@ -1,10 +1,17 @@
 //! Writes a run.
 
+use std::borrow::Cow;
+
 use idemlink_records::{ChangeKind, EntityResult, EntityState, RecordName, ReviewPair, State};
 
-use crate::backend::{Access, Backend, Cell, Shape};
+use crate::backend::{Access, Backend, Shape};
+use crate::batch::Cell;
+use crate::id_rows::{IDS, IdChanges};
+use crate::layers::Layer;
 use crate::layout::Layout;
-use crate::{Fault, Snapshot, Store, StoreError, attached_rows, erasure, id_rows, models, record_rows, views};
+use crate::outline::{EntityOutline, Outline};
+use crate::record_rows::{RECORDS, RecordChanges};
+use crate::{Fault, Snapshot, Store, StoreError, attached_rows, digests, erasure, models, views};
 
 const RUNS: Shape = Shape { name: "idemlink_runs", columns: &["run", "time", "summary", "published"], key: 1 };
 const PASTS: Shape = Shape { name: "idemlink_past", columns: &["entity", "source", "record_id", "past"], key: 3 };
@@ -53,10 +60,8 @@ impl Commit<'_> {
             return Err(Fault::Busy);
         }
         let layout = Layout::of(state, results);
-        record_rows::save(database, &stored.state, state, layout.has_records_like(&stored.layout))?;
-        for (at, entity) in state.entities.iter().enumerate() {
-            let stamps = stored.stamps.get(&entity.name).map_or(&[][..], Vec::as_slice);
-            id_rows::save(database, state, entity, results.get(at), stamps)?;
+        self.save_records_and_ids(database, &layout)?;
+        for entity in &state.entities {
             save_pasts(database, stored.state.entity(&entity.name).unwrap_or(&EntityState::default()), entity)?;
         }
         self.save_changes(database)?;
@@ -72,6 +77,43 @@ impl Commit<'_> {
             &RUNS,
             [[state.facts.run.into(), self.time.into(), self.summary.into(), Cell::Number(0)]].into_iter(),
         )
+    }
+
+    fn save_records_and_ids(&self, database: &mut dyn Backend, layout: &Layout) -> Result<(), Fault> {
+        let Self { stored, state, results, .. } = *self;
+        let changed_ids = || {
+            let names = digests::of_names(&state.table);
+            let of_entity = |(at, entity): (usize, &EntityState)| {
+                let stamps = stored.stamps.get(&entity.name).map_or(&[][..], Vec::as_slice);
+                IdChanges::new(state, at, results.get(at), stamps, &names)
+            };
+            state.entities.iter().enumerate().map(of_entity).collect::<Vec<_>>()
+        };
+        let (records, ids) =
+            rayon::join(|| RecordChanges::new(stored, state, layout.has_records_like(&stored.layout)), changed_ids);
+        let changed = records.len() + ids.iter().map(IdChanges::len).sum::<usize>();
+        let all = state.table.len() + state.entities.iter().map(|entity| entity.ledger.len()).sum::<usize>();
+        // Only a fold takes a forgotten record's values out of the base.
+        let may_wait = layout.has_outline_like(&stored.layout) && state.forgotten == stored.state.forgotten;
+        let recent = stored.recent_rows.filter(|_| may_wait);
+        let layer = recent.map_or(Layer::Base, |recent| Layer::for_rows(recent + changed, all));
+        if layer == Layer::Base {
+            [RECORDS, IDS].iter().try_for_each(|table| table.fold(database))?;
+        }
+        records.save(database, layer)?;
+        ids.iter().try_for_each(|ids| ids.save(database, layer))?;
+        if layer == Layer::Recent {
+            return Ok(());
+        }
+        let entities = state.entities.iter().zip(&ids).map(|(entity, ids)| EntityOutline {
+            ledger: Cow::Borrowed(&entity.ledger),
+            stamps: Cow::Borrowed(&ids.stamps),
+            held: Cow::Borrowed(&entity.held),
+            reasons: Cow::Borrowed(&entity.reasons),
+        });
+        let sources = state.table.sources().iter().map(|source| (source.name.clone(), Cow::Borrowed(&source.ids)));
+        Outline { sources: sources.collect(), digests: Cow::Borrowed(&records.digests), entities: entities.collect() }
+            .save(database)
     }
 
     fn save_changes(&self, database: &mut dyn Backend) -> Result<(), Fault> {

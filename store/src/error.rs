@@ -36,22 +36,28 @@ pub enum Fault {
 
 impl From<sqlx::Error> for Fault {
     fn from(error: sqlx::Error) -> Self {
-        const SQLITE_CORRUPT: &str = "11";
-        const SQLITE_NOTADB: &str = "26";
         if let sqlx::Error::Io(error) = &error {
             return Self::Unreachable(error.to_string());
         }
         let Some(reported) = error.as_database_error() else { return Self::Database(error.to_string()) };
         match reported.code().as_deref() {
-            // PostgreSQL's: a lost connection, a deadlock, too many clients, and a server that stops or starts.
-            Some(code)
-                if code.len() == 5 && ["08", "40", "53300", "57P"].iter().any(|start| code.starts_with(start)) =>
+            // A lost connection, a deadlock, too many clients, and a server that stops or starts.
+            Some(code) if ["08", "40", "53300", "57P"].iter().any(|start| code.starts_with(start)) =>
             {
                 Self::Unreachable(reported.message().to_owned())
             }
-            Some(SQLITE_NOTADB) => Self::Foreign,
-            Some(SQLITE_CORRUPT) => Self::Damaged(reported.message().to_owned()),
             _ => Self::Database(reported.message().to_owned()),
+        }
+    }
+}
+
+impl From<rusqlite::Error> for Fault {
+    fn from(error: rusqlite::Error) -> Self {
+        match (error.sqlite_error_code(), error) {
+            (Some(rusqlite::ErrorCode::NotADatabase), _) => Self::Foreign,
+            (Some(rusqlite::ErrorCode::DatabaseCorrupt), error) => Self::Damaged(error.to_string()),
+            (_, rusqlite::Error::SqlInputError { msg, .. }) => Self::Database(msg),
+            (_, error) => Self::Database(error.to_string()),
         }
     }
 }

@@ -1,154 +1,213 @@
 //! `idemlink_id`: every ID with its fate and, while it is in use, its golden record.
 
-use std::collections::BTreeMap;
-
 use idemlink_records::{
-    ChangeKind, ClusterIx, EntityResult, EntityState, IdIx, Ledger, RankBasis, RecordIx, State, Status, ValueIx,
+    ChangeKind, ClusterIx, EntityResult, EntityState, IdIx, Interner, Origin, RankBasis, State, Status,
 };
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::Fault;
-use crate::backend::{Backend, Cell, Shape};
-use crate::json::{Few, array};
+use crate::backend::{Backend, Shape};
+use crate::batch::Batch;
+use crate::digests::mix;
+use crate::json::{Few, List};
+use crate::layers::{Layer, Layered};
+use crate::outline::EntityOutline;
 
-const IDS: Shape = Shape {
-    name: "idemlink_id",
-    columns: &[
-        "entity",
-        "id",
-        "age",
-        "digest",
-        "created_run",
-        "current_id",
-        "merged_into",
-        "merged_run",
-        "parent_id",
-        "records",
-        "sources",
-        "completeness",
-        "golden",
-        "members",
-        "origins",
-        "rank_key",
-        "exports",
-    ],
-    key: 2,
+pub(crate) const IDS: Layered = Layered {
+    view: "idemlink_id",
+    base: Shape {
+        name: "idemlink_id_base",
+        columns: &[
+            "entity",
+            "id",
+            "age",
+            "digest",
+            "created_run",
+            "current_id",
+            "merged_into",
+            "merged_run",
+            "parent_id",
+            "records",
+            "sources",
+            "completeness",
+            "golden",
+            "members",
+            "origins",
+            "rank_key",
+            "exports",
+        ],
+        key: 2,
+    },
+    recent: "idemlink_id_recent",
+    deletion_mark: None,
 };
-const DIGEST: usize = 3;
-/// IDs come mostly in the order of their clusters.
-const CLUSTERS_PER_WARMING: usize = 128;
+/// From `parent_id` on.
+const GOLDEN_COLUMNS: usize = 9;
+const CLUSTERS_PER_TASK: usize = 512;
 
 /// What a stored row has beyond the ledger.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Stamp {
-    /// Of the cells after it, so that a run can tell which rows to write without reading them.
-    digest: i64,
+    /// Of all that the row's other cells are made from.
+    digest: u64,
     created_run: Option<u32>,
 }
 
-fn digest(cells: &[Cell]) -> i64 {
-    let add = |seed: u64, cell: &Cell| match cell {
-        Cell::Null => xxh3_64_with_seed(&[0xFF], seed),
-        Cell::Number(number) => xxh3_64_with_seed(&number.to_le_bytes(), seed),
-        Cell::Real(number) => xxh3_64_with_seed(&number.to_le_bytes(), seed),
-        Cell::Text(text) => xxh3_64_with_seed(text.as_bytes(), seed),
+/// The rows in which a run's IDs of one entity differ from the stored ones.
+pub(crate) struct IdChanges<'a> {
+    state: &'a State,
+    entity: &'a EntityState,
+    result: Option<&'a EntityResult>,
+    /// Per ID.
+    pub stamps: Vec<Stamp>,
+    changed: Vec<(IdIx, Option<ClusterIx>)>,
+}
+
+/// Per cluster. `names` has a digest of each record's name.
+fn golden_digests(state: &State, result: &EntityResult, names: &[u64]) -> Vec<u64> {
+    let digest = |cluster: ClusterIx| {
+        let (members, golden) = (result.clusters.members(cluster), &result.golden);
+        let parent = result.parent.and_then(|parent| state.entities[parent].held[members[0]]);
+        let mut digest = mix(xxh3_64(golden.row_text(cluster).as_bytes()), parent.map_or(u64::MAX, |id| id.0.into()));
+        digest = members.iter().fold(digest, |digest, &record| mix(digest, names[record]));
+        digest = golden.row(cluster).fold(digest, |digest, cell| mix(digest, cell.len() as u64));
+        for origins in golden.row_origins(cluster) {
+            digest = mix(digest, origins.iter().fold(0, |own, &(record, _)| mix(own, names[record])));
+        }
+        if let RankBasis::Keys(keys) = &result.rank_by {
+            digest = mix(digest, xxh3_64(keys.get(cluster.index())));
+        }
+        let listed = result.exports.iter().map(|own| if own.included[cluster] { own.name.as_str() } else { "" });
+        listed.fold(mix(digest, golden.completeness(cluster).into()), |digest, name| mix(digest, xxh3_64(name.as_bytes())))
     };
-    cells.iter().fold(0, add) as i64
+    let mut digests = vec![0; result.clusters.len()];
+    digests.par_chunks_mut(CLUSTERS_PER_TASK).enumerate().for_each(|(task, digests)| {
+        let first = task * CLUSTERS_PER_TASK;
+        let members = result.clusters.members_from(first, CLUSTERS_PER_TASK);
+        std::hint::black_box(members.iter().fold(0, |sum, &record| sum ^ names[record]));
+        digests.iter_mut().zip(first..).for_each(|(own, cluster)| *own = digest(ClusterIx::new(cluster)));
+    });
+    digests
 }
 
-/// The cells from `parent_id` on.
-fn golden_cells(state: &State, result: &EntityResult, cluster: ClusterIx) -> [Cell; 9] {
-    let (members, golden) = (result.clusters.members(cluster), &result.golden);
-    let place = |(record, _): &(RecordIx, ValueIx)| members.partition_point(|member| member < record);
-    [
-        result.parent.and_then(|parent| state.entities[parent].id_of(members[0].index())).into(),
-        members.len().into(),
-        golden.sources(cluster).into(),
-        golden.completeness(cluster).into(),
-        array(golden.row(cluster).map(|text| (!text.is_empty()).then_some(text))).into(),
-        array(members.iter().map(|&record| state.table.key(record))).into(),
-        array(golden.row_origins(cluster).map(|origins| Few(origins.iter().map(place)))).into(),
-        match &result.rank_by {
-            RankBasis::Keys(keys) => hex::encode(keys.get(cluster.index())).into(),
-            RankBasis::Counts(_) => Cell::Null,
-        },
-        (!result.exports.is_empty())
-            .then(|| array(result.exports.iter().map(|export| export.included[cluster].then_some(&export.name))))
-            .into(),
-    ]
-}
-
-/// Writes the rows of one entity that differ from the stored ones.
-pub(crate) fn save(
-    database: &mut dyn Backend,
-    state: &State,
-    entity: &EntityState,
-    result: Option<&EntityResult>,
-    stored: &[Stamp],
-) -> Result<(), Fault> {
-    let ledger = &entity.ledger;
-    let mut clusters: Vec<Option<ClusterIx>> = vec![None; ledger.len()];
-    let mut created: Vec<Option<u32>> = (0..ledger.len()).map(|age| stored.get(age)?.created_run).collect();
-    if let Some(result) = result {
-        ClusterIx::all(result.ids.len()).for_each(|cluster| clusters[result.ids[cluster]] = Some(cluster));
-        let new = result.changes.iter().filter(|change| change.kind == ChangeKind::Created);
-        new.for_each(|change| created[change.id] = Some(state.facts.run));
+impl<'a> IdChanges<'a> {
+    /// `stored` has the entity's stamps, and `names` a digest of each record's name.
+    pub fn new(state: &'a State, at: usize, result: Option<&'a EntityResult>, stored: &[Stamp], names: &[u64]) -> Self {
+        let (entity, ledger) = (&state.entities[at], &state.entities[at].ledger);
+        let stamp = |id: IdIx| {
+            let merge = match ledger.statuses[id] {
+                Status::Merged { into, run } => u64::from(into.0) << 32 | u64::from(run),
+                Status::Live | Status::Retired => u64::MAX,
+            };
+            let digest = mix(mix(0, merge), ledger.current(id).map_or(u64::MAX, |current| current.0.into()));
+            Stamp { digest, created_run: stored.get(id.index()).and_then(|stamp| stamp.created_run) }
+        };
+        let mut stamps: Vec<Stamp> = IdIx::all(ledger.len()).map(stamp).collect();
+        let mut clusters: Vec<Option<ClusterIx>> = vec![None; ledger.len()];
+        if let Some(result) = result {
+            for ((&id, digest), cluster) in result.ids.iter().zip(golden_digests(state, result, names)).zip(0..) {
+                (clusters[id], stamps[id].digest) = (Some(ClusterIx(cluster)), mix(stamps[id].digest, digest));
+            }
+            let new = result.changes.iter().filter(|change| change.kind == ChangeKind::Created);
+            new.for_each(|change| stamps[change.id].created_run = Some(state.facts.run));
+        }
+        let changed = IdIx::all(ledger.len()).filter(|&id| stored.get(id.index()) != Some(&stamps[id]));
+        Self { state, entity, result, changed: changed.map(|id| (id, clusters[id])).collect(), stamps }
     }
-    let changed_row = |id: IdIx| {
+
+    pub fn len(&self) -> usize {
+        self.changed.len()
+    }
+
+    pub fn save(&self, database: &mut dyn Backend, layer: Layer) -> Result<(), Fault> {
+        database.put_made(&IDS.shape(layer), &self.changed, |ids, batch| {
+            let members = ids.iter().filter_map(|&(_, cluster)| Some(self.result?.clusters.members(cluster?)));
+            let mut keys = &self.state.table.keys(&members.flatten().copied().collect::<Vec<_>>())[..];
+            for &(id, cluster) in ids {
+                self.add_fate(id, batch);
+                match self.result.zip(cluster) {
+                    Some((result, cluster)) => {
+                        let own = keys.split_off(..result.clusters.members(cluster).len()).expect("one per member");
+                        self.add_golden(result, cluster, own, batch);
+                    }
+                    None => batch.nulls(GOLDEN_COLUMNS),
+                }
+            }
+        })
+    }
+
+    fn add_fate(&self, id: IdIx, batch: &mut Batch) {
+        let ledger = &self.entity.ledger;
         let merge = match ledger.statuses[id] {
             Status::Merged { into, run } => Some((ledger.text(into), run)),
             Status::Live | Status::Retired => None,
         };
-        let golden = result.zip(clusters[id]).map(|(result, cluster)| golden_cells(state, result, cluster));
-        let [parent, records, sources, completeness, golden, members, origins, rank_key, exports] =
-            golden.unwrap_or([const { Cell::Null }; 9]);
-        let mut row = [
-            entity.name.as_str().into(),
-            ledger.text(id).into(),
-            id.0.into(),
-            Cell::Null,
-            created[id].into(),
-            ledger.current(id).map(|current| ledger.text(current)).into(),
-            merge.map(|(into, _)| into).into(),
-            merge.map(|(_, run)| run).into(),
-            parent,
-            records,
-            sources,
-            completeness,
-            golden,
-            members,
-            origins,
-            rank_key,
-            exports,
-        ];
-        let digest = digest(&row[DIGEST + 1..]);
-        row[DIGEST] = digest.into();
-        stored.get(id.index()).is_none_or(|stamp| stamp.digest != digest).then_some(row)
-    };
-    database.put_all(&IDS, IdIx::all(ledger.len()).filter_map(changed_row))
+        batch.text(self.entity.name.as_str());
+        batch.text(ledger.text(id));
+        batch.number(Some(id.0));
+        batch.number(Some(self.stamps[id].digest as i64));
+        batch.number(self.stamps[id].created_run);
+        batch.text(ledger.current(id).map(|current| ledger.text(current)));
+        batch.text(merge.map(|(into, _)| into));
+        batch.number(merge.map(|(_, run)| run));
+    }
+
+    fn add_golden(&self, result: &EntityResult, cluster: ClusterIx, keys: &[(&str, &str)], batch: &mut Batch) {
+        let (members, golden) = (result.clusters.members(cluster), &result.golden);
+        let place = |(record, _): &Origin| members.partition_point(|member| member < record);
+        batch.text(result.parent.and_then(|parent| self.state.entities[parent].id_of(members[0].index())));
+        for count in [members.len() as u32, golden.sources(cluster), golden.completeness(cluster)] {
+            batch.number(Some(count));
+        }
+        batch.json(&List(golden.row(cluster).map(|text| (!text.is_empty()).then_some(text))));
+        batch.json(&keys);
+        batch.json(&List(golden.row_origins(cluster).map(|origins| Few(origins.iter().map(place)))));
+        match &result.rank_by {
+            RankBasis::Keys(keys) => batch.text(hex::encode(keys.get(cluster.index())).as_str()),
+            RankBasis::Counts(_) => batch.nulls(1),
+        }
+        match &result.exports[..] {
+            [] => batch.nulls(1),
+            exports => batch.json(&List(exports.iter().map(|own| own.included[cluster].then_some(&own.name)))),
+        }
+    }
 }
 
-pub(crate) fn load(database: &mut dyn Backend, entity: &str) -> Result<(Ledger, Vec<Stamp>), Fault> {
-    let sql = "SELECT i.id, i.age, i.digest, i.created_run, CAST(i.current_id IS NULL AS INTEGER), i.merged_run, \
-               (SELECT age FROM idemlink_id WHERE entity = i.entity AND id = i.merged_into) \
-               FROM idemlink_id i WHERE i.entity = $1";
-    let mut rows = database.collect(sql, &[entity.into()], |row| {
+/// Applies an entity's rows of a table or view to its outline. Returns how many there were, and the IDs by their text.
+pub(crate) fn apply(
+    database: &mut dyn Backend,
+    table: &str,
+    entity: &str,
+    outline: &mut EntityOutline,
+) -> Result<(usize, Interner), Fault> {
+    let sql = format!(
+        "SELECT age, id, digest, created_run, current_id, merged_into, merged_run FROM {table} WHERE entity = $1"
+    );
+    let mut rows = database.collect(&sql, &[entity.into()], |row| {
         let small = |column| row.number(column).map(|number| number.map(|number| number as u32));
-        let status = match (small(6)?.zip(small(5)?), small(4)?) {
-            (Some((into, run)), _) => Status::Merged { into: IdIx(into), run },
-            (None, Some(0)) => Status::Live,
-            (None, _) => Status::Retired,
-        };
-        let stamp = Stamp { digest: row.number(2)?.unwrap_or_default(), created_run: small(3)? };
-        Ok((small(1)?, Box::<str>::from(row.required(0)?), status, stamp))
+        let stamp = Stamp { digest: row.number(2)?.unwrap_or_default() as u64, created_run: small(3)? };
+        let status = if row.text(4)?.is_some() { Status::Live } else { Status::Retired };
+        let merge = row.text(5)?.map(Box::<str>::from).zip(small(6)?);
+        Ok((IdIx(small(0)?.unwrap_or(u32::MAX)), Box::<str>::from(row.required(1)?), stamp, status, merge))
     })?;
     rows.sort_unstable_by_key(|row| row.0);
-    if rows.iter().zip(0..).any(|(row, age)| row.0 != Some(age)) {
-        return Err(Fault::Damaged(format!("some IDs of `{entity}` are gone")));
+    let (ledger, stamps) = (outline.ledger.to_mut(), outline.stamps.to_mut());
+    let damaged = || Fault::Damaged(format!("some IDs of `{entity}` are gone"));
+    for (id, text, stamp, status, _) in &rows {
+        if id.index() == ledger.len() {
+            ledger.push(text, *status);
+            stamps.push(*stamp);
+        }
+        *stamps.get_mut(id.index()).ok_or_else(damaged)? = *stamp;
+        ledger.statuses[*id] = *status;
     }
-    let ledger =
-        Ledger { ids: rows.iter().map(|row| &row.1).collect(), statuses: rows.iter().map(|row| row.2).collect() };
-    Ok((ledger, rows.into_iter().map(|row| row.3).collect()))
+    let mut numbered = Interner::default();
+        numbered.reserve(ledger.len());
+        numbered.intern_all(ledger.ids.iter(), &mut Vec::new());
+    for (id, (into, run)) in rows.iter().filter_map(|row| Some((row.0, row.4.as_ref()?))) {
+        ledger.statuses[id] = Status::Merged { into: IdIx(numbered.find(into).ok_or_else(damaged)?), run: *run };
+    }
+    Ok((rows.len(), numbered))
 }
-
-pub(crate) type Stamps = BTreeMap<String, Vec<Stamp>>;

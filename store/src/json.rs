@@ -23,7 +23,3 @@ impl<I: Iterator<Item: Serialize> + Clone> Serialize for Few<I> {
         }
     }
 }
-
-pub(crate) fn array(items: impl Iterator<Item: Serialize> + Clone) -> String {
-    serde_json::to_string(&List(items)).expect("texts and numbers always serialize")
-}

@@ -14,7 +14,7 @@ pub(crate) fn meta(database: &mut dyn Backend, key: &str) -> Result<Option<Strin
 }
 
 pub(crate) fn set_meta(database: &mut dyn Backend, key: &str, value: String) -> Result<(), Fault> {
-    database.put(&META, &mut [vec![key.into(), value.into()]].into_iter())
+    database.put_all(&META, [[key.into(), value.into()]].into_iter())
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -92,5 +92,13 @@ impl Layout {
     pub fn has_records_like(&self, other: &Self) -> bool {
         let names = |layout: &Self| layout.entities.iter().map(|entity| entity.name.clone()).collect::<Vec<_>>();
         self.fields == other.fields && names(self) == names(other)
+    }
+
+    /// Whether an outline made under one serves under the other.
+    pub fn has_outline_like(&self, other: &Self) -> bool {
+        let sources = |layout: &Self| layout.sources.iter().map(|source| source.name.clone()).collect::<Vec<_>>();
+        self.has_records_like(other)
+            && sources(self) == sources(other)
+            && self.entities.iter().zip(&other.entities).all(|(own, other)| own.rules == other.rules)
     }
 }

@@ -2,25 +2,31 @@
 
 mod attached_rows;
 mod backend;
+mod batch;
 mod commit;
 mod decisions;
+mod digests;
 mod erasure;
 mod error;
 mod id_rows;
 mod json;
+mod layers;
 mod layout;
 mod load;
 mod location;
 mod models;
+mod outline;
 mod postgres;
 mod reading;
 mod record_rows;
 mod sqlite;
 mod user_tables;
+mod values;
 mod views;
 
 use backend::{Access, Backend, Database};
-pub use backend::{Cell, Shape};
+pub use backend::Shape;
+pub use batch::Cell;
 pub use commit::Commit;
 pub use error::{Fault, StoreError};
 pub use load::Snapshot;

@@ -10,7 +10,8 @@ use sqlx::{AssertSqlSafe, Column, ConnectOptions, Connection, Executor, SqlSafeS
 use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::backend::{Access, Backend, Batches, Cell, Row, Shape, listed, quoted};
+use crate::backend::{Access, Backend, Batches, Row, Shape, Visitor, listed, quoted};
+use crate::batch::{Cell, Value};
 use crate::{FORMAT, Fault};
 
 const MIGRATIONS: [&str; FORMAT] = [include_str!("../migrations/postgres/0001_first.sql")];
@@ -97,8 +98,8 @@ impl Postgres {
                 self.connection().copy_in_raw(&format!("COPY {table} ({}) FROM STDIN", listed(columns, ""))).await?;
             for batch in rows {
                 let mut text = Vec::new();
-                for (cell, place) in batch.iter().zip(1..) {
-                    write_cell(cell, &mut text)?;
+                for (value, place) in batch.values.iter().zip(1..) {
+                    write_value(value, &batch.bytes, &mut text)?;
                     text.push(if place % columns.len() == 0 { b'\n' } else { b'\t' });
                 }
                 copy.send(text).await?;
@@ -116,12 +117,13 @@ impl Postgres {
 }
 
 /// In COPY's text format.
-fn write_cell(cell: &Cell, out: &mut Vec<u8>) -> std::io::Result<()> {
-    match cell {
-        Cell::Null => out.write_all(b"\\N"),
-        Cell::Number(number) => write!(out, "{number}"),
-        Cell::Real(number) => write!(out, "{number}"),
-        Cell::Text(text) => text.as_bytes().split_inclusive(|byte| b"\\\t\n\r".contains(byte)).try_for_each(|piece| {
+fn write_value(value: &Value, bytes: &[u8], out: &mut Vec<u8>) -> std::io::Result<()> {
+    match value.clone() {
+        Value::Null => out.write_all(b"\\N"),
+        Value::Number(number) => write!(out, "{number}"),
+        Value::Real(number) => write!(out, "{number}"),
+        Value::Bytes(part) => write!(out, "\\\\x{}", hex::encode(&bytes[part])),
+        Value::Text(part) => bytes[part].split_inclusive(|byte| b"\\\t\n\r".contains(byte)).try_for_each(|piece| {
             let (plain, escape): (_, &[u8]) = match piece {
                 [plain @ .., b'\\'] => (plain, b"\\\\"),
                 [plain @ .., b'\t'] => (plain, b"\\t"),
@@ -155,6 +157,10 @@ impl Drop for Postgres {
 
 impl Row for PgRow {
     fn text(&self, column: usize) -> Result<Option<&str>, Fault> {
+        Ok(sqlx::Row::try_get_unchecked(self, column)?)
+    }
+
+    fn bytes(&self, column: usize) -> Result<&[u8], Fault> {
         Ok(sqlx::Row::try_get_unchecked(self, column)?)
     }
 
@@ -194,12 +200,7 @@ impl Backend for Postgres {
         Ok(())
     }
 
-    fn query(
-        &mut self,
-        sql: &str,
-        binds: &[Cell],
-        each: &mut dyn FnMut(&dyn Row) -> Result<(), Fault>,
-    ) -> Result<(), Fault> {
+    fn query(&mut self, sql: &str, binds: &[Cell], each: Visitor) -> Result<(), Fault> {
         let query = binds.iter().fold(sqlx::query(AssertSqlSafe(sql)), |query, cell| match cell {
             Cell::Null => query.bind(None::<i64>),
             Cell::Number(number) => query.bind(number),
@@ -249,12 +250,16 @@ impl Backend for Postgres {
         if keys.is_empty() {
             Ok(())
         } else {
-            self.stage(&table, key, &mut keys.chunks(key.len() * 4096).map(<[Cell]>::to_vec), &delete)
+            self.stage(&table, key, &mut keys.chunks(key.len() * 4096).map(|keys| keys.iter().collect()), &delete)
         }
     }
 
     fn wipe_deleted(&mut self) -> Result<(), Fault> {
-        self.script("VACUUM FULL idemlink_record, idemlink_id, idemlink_past, idemlink_runs, idemlink_decisions, idemlink_models, idemlink_attached, idemlink_meta")
+        self.script(
+            "VACUUM FULL idemlink_record_base, idemlink_record_recent, idemlink_id_base, idemlink_id_recent, \
+             idemlink_outline, idemlink_past, idemlink_runs, idemlink_decisions, idemlink_models, idemlink_attached, \
+             idemlink_meta",
+        )
     }
 
     fn item(&self, column: &str, at: usize) -> String {

@@ -1,15 +1,15 @@
 //! Single records, clusters and pages of a store, by its indexes. Nothing here reads a whole table, but `for_each_record`.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::iter::repeat_with;
 
 use idemlink_records::{AttachedRow, ChangeKind, Decision, Facts, RecordName, Verdict};
 use serde::Deserialize;
 
-use crate::backend::{Access, Backend, Cell, Row};
+use crate::backend::{Access, Backend, Row};
+use crate::batch::Cell;
 use crate::layout::{EntityLayout, Layout};
 use crate::{Fault, Store, StoreError, attached_rows, erasure, models};
-
-const KEYS_PER_READ: usize = 250;
 
 /// One moment of a store.
 pub struct Reading<'a> {
@@ -158,11 +158,7 @@ fn read_among<T>(
     read: impl Fn(&dyn Row) -> Result<T, Fault>,
 ) -> Result<Vec<T>, Fault> {
     let mut rows = Vec::new();
-    for keys in keys.chunks(KEYS_PER_READ) {
-        let binds: Vec<Cell> = [first].iter().chain(keys).map(|&text| text.into()).collect();
-        let list: Vec<String> = (2..=binds.len()).map(|number| format!("${number}")).collect();
-        rows.extend(database.collect(&format!("{select} IN ({})", list.join(", ")), &binds, &read)?);
-    }
+    database.query_among(select, first, keys, &mut |row| read(row).map(|item| rows.push(item)))?;
     Ok(rows)
 }
 
@@ -236,7 +232,8 @@ impl Reading<'_> {
             let named =
                 |places: Few<usize>| places.into_vec().iter().filter_map(|&at| members.get(at).cloned()).collect();
             let listed: Vec<Option<String>> = serde_json::from_str(list(8)?)?;
-            let cells = columns.iter().zip(values).zip(origins);
+            // The counts come last, and have no origins.
+            let cells = columns.iter().zip(values).zip(origins.into_iter().chain(repeat_with(|| Few::One(None))));
             Ok(StoredId {
                 id: row.required(7)?.to_owned(),
                 age: small(row, 0)?.unwrap_or(0),

@@ -1,141 +1,167 @@
 //! `idemlink_record`: each record with its IDs, its rules and its values as typed.
 
 use std::borrow::Cow;
-use std::fmt;
 
 use idemlink_records::{
-    ColumnBuilder, EntityState, FieldIx, IdIx, Interner, Reason, RecordIx, SourceTable, State, Table, Texts,
+    EntityState, FieldIx, IdIx, Interner, Reason, RecordIx, SourceTable, State, Texts, merge_sorted,
 };
-use rayon::prelude::*;
 use serde::Deserialize;
-use serde::de::{DeserializeSeed, Deserializer, SeqAccess, Visitor};
 
-use crate::Fault;
-use crate::backend::{Backend, Cell, Shape};
-use crate::json::{Few, array};
+use crate::backend::{Backend, Shape};
+use crate::batch::Batch;
+use crate::json::{Few, List};
+use crate::layers::{Layer, Layered};
 use crate::layout::Layout;
+use crate::outline::Outline;
+use crate::{Fault, Snapshot, digests};
 
-const RECORDS: Shape = Shape { name: "idemlink_record", columns: &["source", "record_id", "ids", "fields"], key: 2 };
+pub(crate) const RECORDS: Layered = Layered {
+    view: "idemlink_record",
+    base: Shape { name: "idemlink_record_base", columns: &["source", "record_id", "digest", "ids", "fields"], key: 2 },
+    recent: "idemlink_record_recent",
+    deletion_mark: Some("fields"),
+};
 
-fn ids(state: &State, record: RecordIx) -> impl Iterator<Item = Option<&str>> + Clone {
-    let reason = move |entity: &'_ EntityState| entity.reasons[record] != Reason::Alone;
-    state.entities.iter().flat_map(move |entity| {
-        [entity.id_of(record.index()), reason(entity).then(|| entity.reason_of(record.index()))]
-    })
+/// The rows in which a run's records differ from the stored ones.
+pub(crate) struct RecordChanges<'a> {
+    old: &'a State,
+    new: &'a State,
+    /// Per record of `new`.
+    pub digests: Vec<u64>,
+    changed: Vec<RecordIx>,
+    /// Of `old`.
+    left: Vec<RecordIx>,
 }
 
-fn row(state: &State, record: RecordIx) -> [Cell; 4] {
-    state.entities.iter().for_each(|entity| entity.warm_ids(record.index()));
-    let (source, row) = state.table.locate(record);
-    let fields = FieldIx::all(source.columns.len()).map(|field| Few(source.texts(row, field)));
-    [source.name.as_str().into(), source.ids.get(row).into(), array(ids(state, record)).into(), array(fields).into()]
-}
+impl<'a> RecordChanges<'a> {
+    /// All rows differ, unless their arrays have one layout.
+    pub fn new(stored: &'a Snapshot, new: &'a State, same_layout: bool) -> Self {
+        let (old, digests) = (&stored.state, digests::of_values(&new.table));
+        let (mut has_left, was) = (vec![true; old.table.len()], new.table.places_in(&old.table));
+        was.iter().flatten().for_each(|&before| has_left[before] = false);
+        let is_unchanged = |record: RecordIx, before: RecordIx| {
+            let is_placed_alike = |(own, earlier): (&EntityState, &EntityState)| {
+                own.held[record] == earlier.held[before]
+                    && own.reason_of(record.index()) == earlier.reason_of(before.index())
+            };
+            digests[record] == stored.digests[before] && new.entities.iter().zip(&old.entities).all(is_placed_alike)
+        };
+        let is_changed = |&record: &RecordIx| !was[record].is_some_and(|before| same_layout && is_unchanged(record, before));
+        let changed = RecordIx::all(was.len()).filter(is_changed).collect();
+        let left = RecordIx::all(has_left.len()).filter(|&record| has_left[record]).collect();
+        Self { old, new, digests, changed, left }
+    }
 
-/// Writes the rows in which `new` differs from `old`. All do, unless their arrays have one layout.
-pub(crate) fn save(database: &mut dyn Backend, old: &State, new: &State, same_layout: bool) -> Result<(), Fault> {
-    let (mut present, mut left) = (Vec::with_capacity(new.table.len()), Vec::new());
-    for pair in new.table.beside(&old.table) {
-        match pair {
-            (Some(record), before) => present.push((record, before.filter(|_| same_layout))),
-            (None, before) => left.extend(before.map(|record| old.table.key(record))),
+    pub fn len(&self) -> usize {
+        self.changed.len() + self.left.len()
+    }
+
+    pub fn save(&self, database: &mut dyn Backend, layer: Layer) -> Result<(), Fault> {
+        let (shape, keys) = (RECORDS.shape(layer), self.left.iter().map(|&record| self.old.table.key(record)));
+        if layer == Layer::Base {
+            database.delete(&shape, keys.flat_map(|(source, id)| [source.into(), id.into()]).collect())?;
+        } else {
+            database.put_all(&shape, keys.map(|(source, id)| [source.into(), id.into(), 0_i64.into(), "[]".into(), None::<i64>.into()]))?;
         }
+        database.put_made(&shape, &self.changed, |records, batch| {
+            for entity in &self.new.entities {
+                entity.ledger.ids.warm(records.iter().map(|&record| entity.held[record].map_or(0, IdIx::index)));
+            }
+            records.iter().for_each(|&record| self.add_row(record, batch));
+        })
     }
-    let is_unchanged = |record: RecordIx, before: RecordIx| {
-        let ((source, row), (old_source, old_row)) = (new.table.locate(record), old.table.locate(before));
-        FieldIx::all(source.columns.len()).all(|field| source.texts(row, field).eq(old_source.texts(old_row, field)))
-            && ids(new, record).eq(ids(old, before))
-    };
-    let changed =
-        present.into_par_iter().filter(|&(record, before)| !before.is_some_and(|before| is_unchanged(record, before)));
-    let changed: Vec<RecordIx> = changed.map(|(record, _)| record).collect();
-    database.delete(&RECORDS, left.into_iter().flat_map(|(source, id)| [source.into(), id.into()]).collect())?;
-    database.put_all(&RECORDS, changed.into_iter().map(|record| row(new, record)))
+
+    fn add_row(&self, record: RecordIx, batch: &mut Batch) {
+        let (source, row) = self.new.table.locate(record);
+        batch.text(source.name.as_str());
+        batch.text(source.ids.get(row));
+        batch.number(Some(self.digests[record] as i64));
+        batch.json(&List(self.new.entities.iter().flat_map(|entity| {
+            let reason = (entity.reasons[record] != Reason::Alone).then(|| entity.reason_of(record.index()));
+            [entity.id_of(record.index()), reason]
+        })));
+        batch.json(&List(FieldIx::all(source.columns.len()).map(|field| Few(source.texts(row, field)))));
+    }
 }
 
-/// Reads the records, and fills in each entity's `held` and `reasons`.
-pub(crate) fn load(database: &mut dyn Backend, layout: &Layout, entities: &mut [EntityState]) -> Result<Table, Fault> {
-    let ledgers: Vec<Interner> = entities.par_iter().map(|entity| entity.ledger.ids.iter().collect()).collect();
-    let mut sources = Vec::new();
+/// Applies the rows of a table or view to an outline, whose IDs are `numbered` already. Returns how many there were.
+pub(crate) fn apply(
+    database: &mut dyn Backend,
+    table: &str,
+    layout: &Layout,
+    numbered: &[Interner],
+    outline: &mut Outline,
+) -> Result<usize, Fault> {
+    let (base_len, mut starts) = (outline.digests.len(), 0);
+    let mut earlier: Vec<_> = std::mem::take(&mut outline.sources)
+        .into_iter()
+        .map(|(name, ids)| {
+            starts += ids.len();
+            (name, starts - ids.len(), ids)
+        })
+        .collect();
+    // The rows' digests and places go after the outline's own, and `order` picks from both.
+    let mut order: Vec<u32> = Vec::with_capacity(base_len);
     for source in &layout.sources {
-        let mut record_ids = Texts::default();
-        let mut columns: Vec<ColumnBuilder> = layout.fields.iter().map(|_| ColumnBuilder::default()).collect();
-        let sql = "SELECT record_id, ids, fields FROM idemlink_record WHERE source = $1 ORDER BY record_id";
-        database.query(sql, &[source.name.as_str().into()], &mut |row| {
-            record_ids.push(row.required(0)?);
-            read_ids(row.required(1)?, entities, &ledgers)?;
-            Ok(serde_json::Deserializer::from_str(row.required(2)?).deserialize_seq(Fields(&mut columns))?)
+        let known = earlier.iter().position(|(name, ..)| *name == source.name).map(|at| earlier.swap_remove(at));
+        let (_, start, known) = known.unwrap_or_default();
+        let (first, mut ids, mut is_there) = (outline.digests.len(), Texts::default(), Vec::new());
+        let sql = format!(
+            "SELECT record_id, digest, ids, CAST(length(substr(fields, 1, 1)) AS BIGINT) FROM {table} \
+             WHERE source = $1 ORDER BY record_id"
+        );
+        database.query(&sql, &[source.name.as_str().into()], &mut |row| {
+            ids.push(row.required(0)?);
+            outline.digests.to_mut().push(row.number(1)?.unwrap_or_default() as u64);
+            is_there.push(row.number(3)?.is_some());
+            read_places(row.required(2)?, layout, numbered, outline)
         })?;
-        let columns = columns.into_iter().zip(&source.has_column).map(|(column, has)| has.then(|| column.finish()));
-        sources.push(SourceTable { name: source.name.clone(), ids: record_ids, columns: columns.collect() });
+        let mut merged = Texts::sized_like(&known);
+        for places in merge_sorted(known.iter(), ids.iter()) {
+            let (id, at) = match places {
+                (_, Some(row)) if is_there[row] => (ids.get(row), first + row),
+                (Some(row), None) => (known.get(row), start + row),
+                _ => continue,
+            };
+            merged.push(id);
+            order.push(at as u32);
+        }
+        outline.sources.push((source.name.clone(), Cow::Owned(merged)));
     }
-    Ok(Table::new(layout.fields.clone(), sources))
+    let rows = outline.digests.len() - base_len;
+    pick(&mut outline.digests, &order);
+    for entity in &mut outline.entities {
+        pick(&mut entity.held, &order);
+        pick(&mut entity.reasons, &order);
+    }
+    Ok(rows)
+}
+
+fn pick<T: Copy>(items: &mut Cow<[T]>, order: &[u32]) {
+    *items = order.iter().map(|&at| items[at as usize]).collect();
 }
 
 #[derive(Deserialize)]
 struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
-fn read_ids(json: &str, entities: &mut [EntityState], ledgers: &[Interner]) -> Result<(), Fault> {
+fn read_places(json: &str, layout: &Layout, numbered: &[Interner], outline: &mut Outline) -> Result<(), Fault> {
     let items: Vec<Option<Text>> = serde_json::from_str(json)?;
     let damaged = || Fault::Damaged(format!("a record has the unknown IDs or rules {json}"));
-    if items.len() != 2 * entities.len() {
+    // A deletion has none.
+    if ![0, 2 * numbered.len()].contains(&items.len()) {
         return Err(damaged());
     }
-    for ((entity, ledger), pair) in entities.iter_mut().zip(ledgers).zip(items.chunks(2)) {
-        entity.held.push(pair[0].as_ref().map(|id| ledger.find(&id.0).map(IdIx).ok_or_else(damaged)).transpose()?);
-        let mut reasons = (0..entity.rule_names.len() as u16).map(Reason::Rule).chain(Reason::OTHERS);
-        let name = pair[1].as_ref().map_or("", |name| &name.0);
-        entity.reasons.push(reasons.find(|reason| reason.name(&entity.rule_names) == name).ok_or_else(damaged)?);
+    let item = |at: usize| items.get(at)?.as_ref().map(|text| &*text.0);
+    for (at, (entity, ids)) in outline.entities.iter_mut().zip(numbered).enumerate() {
+        entity.held.to_mut().push(item(2 * at).map(|id| ids.find(id).map(IdIx).ok_or_else(damaged)).transpose()?);
+        let (rules, name) = (&layout.entities[at].rules, item(2 * at + 1).unwrap_or(""));
+        let mut reasons = (0..rules.len() as u16).map(Reason::Rule).chain(Reason::OTHERS);
+        entity.reasons.to_mut().push(reasons.find(|reason| reason.name(rules) == name).ok_or_else(damaged)?);
     }
     Ok(())
 }
 
-/// Reads a record's array straight into its columns.
-struct Fields<'a>(&'a mut [ColumnBuilder]);
-
-impl<'de> Visitor<'de> for Fields<'_> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("one item per field")
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
-        for column in self.0 {
-            items.next_element_seed(Values(column))?.ok_or_else(|| serde::de::Error::custom("a field is lacking"))?;
-            column.end_row();
-        }
-        Ok(())
-    }
-}
-
-struct Values<'a>(&'a mut ColumnBuilder);
-
-impl<'de> DeserializeSeed<'de> for Values<'_> {
-    type Value = ();
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
-        deserializer.deserialize_any(self)
-    }
-}
-
-impl<'de> Visitor<'de> for Values<'_> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("null, text or a list of texts")
-    }
-
-    fn visit_unit<E>(self) -> Result<(), E> {
-        Ok(())
-    }
-
-    fn visit_str<E>(self, text: &str) -> Result<(), E> {
-        self.0.add(text);
-        Ok(())
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
-        while items.next_element_seed(Values(self.0))?.is_some() {}
-        Ok(())
-    }
+/// A source whose columns say only that they are there.
+pub(crate) fn without_values(name: String, ids: Texts, has_column: &[bool]) -> SourceTable {
+    SourceTable { name, ids, columns: has_column.iter().map(|has| has.then(Default::default)).collect() }
 }

@@ -1,23 +1,22 @@
-//! The store as one SQLite file.
+//! The store as one SQLite file. It is not behind sqlx, which hands every row to another thread and takes four times as long.
 
 use std::fs::{self, File, OpenOptions, TryLockError};
 use std::path::Path;
 use std::time::Duration;
 
-use futures_util::TryStreamExt;
-use futures_util::future::join;
-use idemlink_tables::{Grid, block_on, float_text};
-use sqlx::query::Query;
-use sqlx::sqlite::{SqliteArguments, SqliteConnectOptions, SqliteConnection, SqliteRow};
-use sqlx::{AssertSqlSafe, Column, ConnectOptions, Connection, Executor, SqlSafeStr, Statement, TypeInfo, ValueRef};
+use idemlink_tables::{Grid, float_text};
+use rusqlite::types::{ToSqlOutput, ValueRef};
+use rusqlite::{Connection, OpenFlags, Statement};
 
-use crate::backend::{Access, Backend, Batches, Cell, Row, Shape, listed, quoted};
+use crate::backend::{Access, Backend, Batches, Row, Shape, Visitor, listed, quoted};
+use crate::batch::{Batch, Cell, Value};
 use crate::{FORMAT, Fault};
 
 const MIGRATIONS: [&str; FORMAT] = [include_str!("../migrations/sqlite/0001_first.sql")];
 /// Long enough for a decision to wait out a large run's commit.
 const PATIENCE: Duration = Duration::from_secs(300);
-const KEYS_PER_DELETE: usize = 512;
+/// Within one statement, SQLite adds a row after the last without a search.
+const ROWS_PER_STATEMENT: usize = 64;
 
 /// Opens a file without changing it, and makes it first if it is not there.
 fn touch(path: &Path, shared: bool) -> Result<File, Fault> {
@@ -42,10 +41,8 @@ pub(crate) fn lock(store: &Path, shared: bool) -> Result<File, Fault> {
     }
 }
 
-pub(crate) struct Sqlite {
-    /// Taken only to close it.
-    connection: Option<SqliteConnection>,
-}
+/// Dropping it folds the write-ahead log into the file, so that a copy of the file is whole.
+pub(crate) struct Sqlite(Connection);
 
 impl Sqlite {
     pub fn connect(path: &Path, access: Access, shared: bool) -> Result<Self, Fault> {
@@ -57,65 +54,62 @@ impl Sqlite {
         if path.is_dir() {
             return Err(Fault::Foreign);
         }
+        let mode = if access == Access::Read { OpenFlags::SQLITE_OPEN_READ_ONLY } else { OpenFlags::SQLITE_OPEN_READ_WRITE };
         // An absolute path is never taken for `:memory:` or a `file:` URI.
-        let options = SqliteConnectOptions::new()
-            .filename(std::path::absolute(path)?)
-            .read_only(access == Access::Read)
-            .page_size(16384)
-            .pragma("cache_size", "-32768")
-            .busy_timeout(PATIENCE)
-            .row_buffer_size(4096)
-            .disable_statement_logging();
-        Ok(Self { connection: Some(block_on(options.connect())?) })
+        let connection = Connection::open_with_flags(std::path::absolute(path)?, mode | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+        connection.busy_timeout(PATIENCE)?;
+        connection.execute_batch("PRAGMA page_size = 16384; PRAGMA cache_size = -8192")?;
+        Ok(Self(connection))
     }
 
-    fn connection(&mut self) -> &mut SqliteConnection {
-        self.connection.as_mut().expect("open until dropped")
-    }
-
-    /// Runs one statement per batch, with a bracket of binds for each row between `start` and `end`.
+    /// Runs statements that have a bracket of binds for each row between `start` and `end`.
     fn run_on_rows(&mut self, start: &str, width: usize, batches: Batches, end: &str) -> Result<(), Fault> {
         let row = format!("({})", vec!["?"; width].join(","));
-        let mut statements = batches.map(|cells| {
-            statement(format!("{start} VALUES {}{end}", vec![row.as_str(); cells.len() / width].join(",")), cells)
-        });
-        let mut next = statements.next();
-        while let Some(statement) = next {
-            // SQLite runs on a thread of its own, so the next statement is bound meanwhile.
-            let done;
-            (done, next) = block_on(join(statement.execute(self.connection()), async { statements.next() }));
-            done?;
+        let prepare = |rows: usize| self.0.prepare(&format!("{start} VALUES {}{end}", vec![row.as_str(); rows].join(",")));
+        let mut statements = [None, None];
+        for batch in batches {
+            let (many, rest) = batch.values.split_at(batch.values.len() - batch.values.len() % (width * ROWS_PER_STATEMENT));
+            for (statement, (values, rows)) in statements.iter_mut().zip([(many, ROWS_PER_STATEMENT), (rest, 1)]) {
+                for values in values.chunks(width * rows) {
+                    let statement = match statement.take() {
+                        Some(prepared) => statement.insert(prepared),
+                        None => statement.insert(prepare(rows)?),
+                    };
+                    (1..).zip(values).try_for_each(|(at, value)| bind(statement, at, value, &batch.bytes))?;
+                    statement.raw_execute()?;
+                }
+            }
         }
         Ok(())
     }
 }
 
-impl Drop for Sqlite {
-    /// Waits for the close, which folds the write-ahead log into the file, so that a copy of the file is whole.
-    fn drop(&mut self) {
-        if let Some(connection) = self.connection.take() {
-            let _ = block_on(connection.close());
-        }
-    }
+fn bind(statement: &mut Statement, at: usize, value: &Value, bytes: &[u8]) -> rusqlite::Result<()> {
+    let value = match value.clone() {
+        Value::Null => ValueRef::Null,
+        Value::Number(number) => ValueRef::Integer(number),
+        Value::Real(number) => ValueRef::Real(number),
+        Value::Text(part) => ValueRef::Text(&bytes[part]),
+        Value::Bytes(part) => ValueRef::Blob(&bytes[part]),
+    };
+    statement.raw_bind_parameter(at, ToSqlOutput::Borrowed(value))
 }
 
-/// The crate writes all SQL itself: names are quoted, and values are bound.
-fn statement<'q>(sql: String, binds: Vec<Cell>) -> Query<'q, sqlx::Sqlite, SqliteArguments> {
-    binds.into_iter().fold(sqlx::query(AssertSqlSafe(sql)), |query, cell| match cell {
-        Cell::Null => query.bind(None::<i64>),
-        Cell::Number(number) => query.bind(number),
-        Cell::Real(number) => query.bind(number),
-        Cell::Text(text) => query.bind(text),
-    })
+fn mistyped(error: rusqlite::types::FromSqlError) -> Fault {
+    Fault::Damaged(format!("a cell cannot be read ({error})"))
 }
 
-impl Row for SqliteRow {
+impl Row for rusqlite::Row<'_> {
     fn text(&self, column: usize) -> Result<Option<&str>, Fault> {
-        Ok(sqlx::Row::try_get_unchecked(self, column)?)
+        self.get_ref(column)?.as_str_or_null().map_err(mistyped)
     }
 
     fn number(&self, column: usize) -> Result<Option<i64>, Fault> {
-        Ok(sqlx::Row::try_get_unchecked(self, column)?)
+        self.get_ref(column)?.as_i64_or_null().map_err(mistyped)
+    }
+
+    fn bytes(&self, column: usize) -> Result<&[u8], Fault> {
+        self.get_ref(column)?.as_bytes().map_err(mistyped)
     }
 }
 
@@ -136,46 +130,39 @@ impl Backend for Sqlite {
     }
 
     fn script(&mut self, sql: &str) -> Result<(), Fault> {
-        block_on(sqlx::raw_sql(AssertSqlSafe(sql)).execute(self.connection()))?;
+        Ok(self.0.execute_batch(sql)?)
+    }
+
+    fn query(&mut self, sql: &str, binds: &[Cell], each: Visitor) -> Result<(), Fault> {
+        // The crate writes all SQL itself, with `$` only in its binds. SQLite numbers those only after a `?`.
+        let (mut statement, binds) = (self.0.prepare(&sql.replace('$', "?"))?, Batch::from_iter(binds));
+        (1..).zip(&binds.values).try_for_each(|(at, value)| bind(&mut statement, at, value, &binds.bytes))?;
+        let mut rows = statement.raw_query();
+        while let Some(row) = rows.next()? {
+            each(row)?;
+        }
         Ok(())
     }
 
-    fn query(
-        &mut self,
-        sql: &str,
-        binds: &[Cell],
-        each: &mut dyn FnMut(&dyn Row) -> Result<(), Fault>,
-    ) -> Result<(), Fault> {
-        block_on(async {
-            let mut rows = statement(sql.to_owned(), binds.to_vec()).fetch(self.connection());
-            while let Some(row) = rows.try_next().await? {
-                each(&row)?;
-            }
-            Ok(())
-        })
-    }
-
     fn table(&mut self, sql: &str) -> Result<(Vec<String>, Grid), Fault> {
-        block_on(async {
-            let prepared = self.connection().prepare(AssertSqlSafe(sql).into_sql_str()).await?;
-            let names: Vec<String> = prepared.columns().iter().map(|column| column.name().to_owned()).collect();
-            let (mut grid, mut rows) = (Grid::default(), prepared.query().fetch(self.connection()));
-            while let Some(row) = rows.try_next().await? {
-                for at in 0..names.len() {
-                    match sqlx::Row::try_get_raw(&row, at)?.type_info().name() {
-                        "REAL" => grid.put(
-                            at,
-                            &sqlx::Row::try_get_unchecked::<Option<f64>, _>(&row, at)?
-                                .map(float_text)
-                                .unwrap_or_default(),
-                        ),
-                        _ => grid.put(at, row.text(at)?.unwrap_or_default()),
+        let mut statement = self.0.prepare(sql)?;
+        let names: Vec<String> = statement.column_names().into_iter().map(str::to_owned).collect();
+        let (mut grid, mut rows) = (Grid::default(), statement.raw_query());
+        while let Some(row) = rows.next()? {
+            for (at, name) in names.iter().enumerate() {
+                match row.get_ref(at)? {
+                    ValueRef::Null => grid.put(at, ""),
+                    ValueRef::Integer(number) => grid.put(at, &number.to_string()),
+                    ValueRef::Real(number) => grid.put(at, &float_text(number)),
+                    ValueRef::Text(bytes) | ValueRef::Blob(bytes) => {
+                        let no_text = |_| Fault::Database(format!("`{name}` in row {} is not UTF-8 text", grid.len() + 1));
+                        grid.put(at, str::from_utf8(bytes).map_err(no_text)?);
                     }
                 }
-                grid.end_row(grid.len() as u64 + 1);
             }
-            Ok((names, grid))
-        })
+            grid.end_row(grid.len() as u64 + 1);
+        }
+        Ok((names, grid))
     }
 
     fn put(&mut self, shape: &Shape, rows: Batches) -> Result<(), Fault> {
@@ -189,7 +176,7 @@ impl Backend for Sqlite {
             quoted(shape.name),
             listed(&shape.columns[..shape.key], "")
         );
-        self.run_on_rows(&start, shape.key, &mut keys.chunks(shape.key * KEYS_PER_DELETE).map(<[Cell]>::to_vec), "))")
+        self.run_on_rows(&start, shape.key, &mut keys.chunks(shape.key * ROWS_PER_STATEMENT).map(Batch::from_iter), "))")
     }
 
     fn item(&self, column: &str, at: usize) -> String {
@@ -214,6 +201,6 @@ impl Backend for Sqlite {
     /// With a write-ahead log, readers and a run never wait for each other. It is turned on after the first run,
     /// which it would make write everything twice.
     fn after_commit(&mut self) -> Result<(), Fault> {
-        self.script("PRAGMA journal_mode = WAL")
+        (self as &mut dyn Backend).execute("PRAGMA journal_mode = WAL", &[])
     }
 }

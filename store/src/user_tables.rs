@@ -2,7 +2,8 @@
 
 use idemlink_tables::Grid;
 
-use crate::backend::{Access, Backend, Cell, Shape, listed, quoted};
+use crate::backend::{Access, Backend, Shape, listed, quoted};
+use crate::batch::Cell;
 use crate::{Fault, Store, StoreError};
 
 /// Work on a store's database that is kept whole or not at all. Other writers wait for it.

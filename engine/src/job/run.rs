@@ -1,8 +1,11 @@
 //! A run: read, resolve, stage the outputs, commit, and put the outputs in place.
 
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::thread;
 
+use idemlink_records::Table;
+use idemlink_rules::Mode;
 use idemlink_store::{Commit, Snapshot, Store};
 
 use super::folder::Folder;
@@ -68,10 +71,13 @@ impl Job {
         watch.begin("read");
         let _lock = (!dry_run).then(|| location.lock()).transpose()?;
         let stale = stale_sources(rules, |source| forget.is_empty() && !records.has_source(source))?;
-        let mut store = Store::open(&location)?;
+        let (mut store, adopted) = (Store::open(&location)?, adopt.into_import(true)?);
+        let needs_all = prior.is_some() || adopted.is_some() || !forget.is_empty();
+        let needs_values = |name: &str| needs_all || rules.source(name).is_some_and(|own| own.mode == Mode::Upsert);
         let (stored, sources) = thread::scope(|threads| {
-            let loading = threads
-                .spawn(|| store.as_mut().map(|store| Ok::<_, Error>((store.load()?, store.decisions()?))).transpose());
+            let load = |store: &mut Store| Ok::<_, Error>((store.load(needs_values)?, store.decisions()?));
+            let store = &mut store;
+            let loading = threads.spawn(move || store.as_mut().map(load).transpose());
             let read = || records.into_sources(rules).and_then(|supplied| read_sources(rules, &location, supplied));
             let sources = forget.is_empty().then(read).transpose();
             (joined(loading), sources)
@@ -81,11 +87,15 @@ impl Job {
         let sources = sources?.unwrap_or_else(|| forget::stored_sources(rules, &stored.state));
         let import = match prior {
             Some(path) => Some(read_prior(rules, &path.as_path().into())?),
-            None => adopt.into_import(true)?,
+            None => adopted,
         };
 
         let stage = |stage: &str| watch.begin(stage);
-        let plain = Inputs::new(rules, &stored.state, &decisions);
+        let store = store.map(Mutex::new);
+        let recall = store.as_ref().filter(|_| !needs_all).map(|store| {
+            |table: &Table| Ok(store.lock().expect("only this takes the lock").former(&stored, table)?)
+        });
+        let plain = Inputs { recall: recall.as_ref().map(|own| own as _), ..Inputs::new(rules, &stored.state, &decisions) };
         let inputs = Inputs { import: import.as_ref(), force, retrain, truth, forget, skips_golden: dry_run && skip_golden, stage: &stage, ..plain };
         let mut outcome = inputs.resolve(sources)?;
         let forgotten =
@@ -106,6 +116,7 @@ impl Job {
             return Err(Error::Refused(outcome.summary.objections));
         }
         watch.begin("save");
+        let store = store.map(|store| store.into_inner().expect("a panic ends the run"));
         save(store.map_or_else(|| Store::create(&location), Ok)?, &stored, &folder, &mut outcome, &watch)?;
         Ok(outcome)
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use idemlink_records::{FieldIx, RecordIx, State, Table};
+use idemlink_records::{FieldIx, Former, RecordIx, State, Table};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
@@ -12,6 +12,8 @@ pub(crate) struct Edits<'a> {
     table: &'a Table,
     cleaned: &'a Cleaned,
     prior: &'a State,
+    /// Where `prior` lacks its values: those of the records that left or changed. The others' are tonight's.
+    former: Option<Former>,
     /// Per field, its place in last night's table.
     prior_fields: Vec<Option<FieldIx>>,
     /// Per record, its place in last night's table.
@@ -21,32 +23,50 @@ pub(crate) struct Edits<'a> {
 }
 
 impl<'a> Edits<'a> {
-    pub fn new(table: &'a Table, cleaned: &'a Cleaned, prior: &'a State, read: &BTreeSet<FieldIx>) -> Self {
-        let was = table.beside(&prior.table).filter_map(|(now, before)| now.map(|_| before)).collect();
+    pub fn new(
+        table: &'a Table,
+        cleaned: &'a Cleaned,
+        prior: &'a State,
+        former: Option<Former>,
+        read: &BTreeSet<FieldIx>,
+    ) -> Self {
+        let mut may_differ = vec![former.is_none(); prior.table.len()];
+        former.iter().flat_map(|former| &former.records).for_each(|&before| may_differ[before] = true);
         let mut edits = Self {
             table,
             cleaned,
             prior,
             prior_fields: prior.table.positions_of(table.fields()),
-            was,
+            former,
+            was: table.places_in(&prior.table),
             cells: Vec::new(),
         };
         let this = &edits;
         let stayed = edits.was.par_iter().enumerate().filter_map(|(at, before)| Some((RecordIx::new(at), (*before)?)));
-        let cells = stayed.flat_map_iter(|(record, before)| {
+        let cells = stayed.filter(|&(_, before)| may_differ[before]).flat_map_iter(|(record, before)| {
             read.iter().filter(move |&&field| this.differs(record, before, field)).map(move |&field| (record, field))
         });
         edits.cells = cells.collect();
         edits
     }
 
+    /// What a record of last night said in a field, if its source had that column.
+    fn prior_cell(&self, before: RecordIx, field: FieldIx) -> Option<Vec<&str>> {
+        let old_field = self.prior_fields[field]?;
+        self.prior.table.locate(before).0.columns[old_field].as_ref()?;
+        Some(match self.former.as_ref().map(|former| (&former.table, former.records.binary_search(&before))) {
+            None => self.prior.table.texts(before, old_field).collect(),
+            Some((table, Ok(at))) => table.texts(RecordIx::new(at), old_field).collect(),
+            Some(_) => self.table.texts(self.table.find(&self.prior.table.name(before))?, field).collect(),
+        })
+    }
+
     /// Both cells are cleaned by tonight's rules, so a change of rules edits nothing. Nor does a column that is new.
     fn differs(&self, record: RecordIx, before: RecordIx, field: FieldIx) -> bool {
-        let (source, row) = self.prior.table.locate(before);
-        let Some(old) = self.prior_fields[field].and_then(|field| source.columns[field].as_ref()) else { return false };
+        let Some(old) = self.prior_cell(before, field) else { return false };
         let new = self.table.texts(record, field);
         // A prior file holds several values in one cell.
-        if new.clone().eq(old.texts(row)) || old.texts(row).eq([new.collect::<Vec<_>>().join("; ").as_str()]) {
+        if new.clone().eq(old.iter().copied()) || old == [new.collect::<Vec<_>>().join("; ")] {
             return false;
         }
         let mut now: Vec<&str> = self.cleaned.columns[field].texts(record.index()).collect();
@@ -55,8 +75,8 @@ impl<'a> Edits<'a> {
     }
 
     fn prior_values(&self, before: RecordIx, field: FieldIx) -> Vec<String> {
-        let Some(old_field) = self.prior_fields[field] else { return Vec::new() };
-        let (source, row) = self.prior.table.locate(before);
+        let Some(old) = self.prior_cell(before, field) else { return Vec::new() };
+        let (source, _) = self.prior.table.locate(before);
         let remembered = self
             .prior
             .facts
@@ -67,7 +87,7 @@ impl<'a> Edits<'a> {
         self.cleaned.clean_cell(
             field,
             remembered.copied().or_else(tonights).unwrap_or_default(),
-            source.texts(row, old_field),
+            old.into_iter(),
         )
     }
 

@@ -26,7 +26,7 @@ use std::sync::Arc;
 use idemlink_blocking::Values;
 use idemlink_identity::Succession;
 use idemlink_matcher::{Matching, Standing};
-use idemlink_records::{Column, Decision, EntityResult, EntityState, Facts, RecordName, SourceTable, State, Table};
+use idemlink_records::{Column, Decision, EntityResult, EntityState, Facts, Former, RecordName, SourceTable, State, Table};
 use idemlink_rules::{Entity, Guards, Rules};
 
 use crate::input::Truth;
@@ -50,6 +50,8 @@ use structure::Structure;
 pub(crate) struct Inputs<'a> {
     pub rules: &'a Rules,
     pub stored: &'a State,
+    /// Where `stored` lacks its records' values, this gives those that differ from tonight's table.
+    pub recall: Option<&'a (dyn Fn(&Table) -> Result<Former> + Sync)>,
     pub import: Option<&'a Import>,
     pub decisions: &'a [Decision],
     /// This year, which fixes how two-digit years read if no run has yet.
@@ -108,6 +110,7 @@ impl<'a> Inputs<'a> {
         Self {
             rules,
             stored,
+            recall: None,
             import: None,
             decisions,
             year: crate::linker::this_year(),
@@ -149,10 +152,13 @@ impl<'a> Inputs<'a> {
         };
         let table = if self.is_excerpt { Table::new(rules.field_names(), sources) } else { intake.table(sources)? };
         let mut attached = Attached::new(&mut intake, attached)?;
-        let cleaned = match self.is_excerpt {
-            true => Cleaned::as_remembered(rules, &table, &prior.facts),
-            false => Cleaned::new(rules, &table, &intake.facts, first_year)?,
+        let (is_excerpt, recall) = (self.is_excerpt, self.recall);
+        let clean = || match is_excerpt {
+            true => Ok(Cleaned::as_remembered(rules, &table, &prior.facts)),
+            false => Cleaned::new(rules, &table, &intake.facts, first_year),
         };
+        let (cleaned, former) = rayon::join(clean, || recall.map(|recall| recall(&table)).transpose());
+        let (cleaned, former) = (cleaned?, former?);
         let (matchable, crowds) = match self.is_excerpt {
             true => crowding::remove_remembered(rules, &cleaned.columns, &prior.facts),
             false => crowding::remove_crowded(rules, &cleaned.columns),
@@ -160,7 +166,7 @@ impl<'a> Inputs<'a> {
         let read = rules.entities.iter().flat_map(Entity::fields_read).collect();
         let (values, edits) = rayon::join(
             || Values::new(&rules.fields, &matchable, rules.entities.iter().flat_map(Entity::conditions)),
-            || Edits::new(&table, &cleaned, prior, &read),
+            || Edits::new(&table, &cleaned, prior, former, &read),
         );
         let unbounded = Guards { max_pairs: u64::MAX, max_weighed_links: u64::MAX, ..rules.job.guards };
         let guards = if self.force { unbounded } else { rules.job.guards };

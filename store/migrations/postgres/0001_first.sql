@@ -13,17 +13,34 @@ CREATE TABLE idemlink_runs (
     published BIGINT NOT NULL
 );
 
--- The layout in idemlink_meta names the items of the JSON arrays here and in idemlink_id.
-CREATE TABLE idemlink_record (
+-- The layout in idemlink_meta names the items of the JSON arrays in the records and the IDs.
+CREATE TABLE idemlink_record_base (
     source TEXT COLLATE "C" NOT NULL,
     record_id TEXT COLLATE "C" NOT NULL,
+    digest BIGINT NOT NULL,
     ids TEXT NOT NULL,
     fields TEXT NOT NULL,
     PRIMARY KEY (source, record_id)
 );
 
--- Every ID that was ever given. No row is deleted.
-CREATE TABLE idemlink_id (
+-- The rows that changed since the base was written. One without fields stands for a deletion.
+CREATE TABLE idemlink_record_recent (
+    source TEXT COLLATE "C" NOT NULL,
+    record_id TEXT COLLATE "C" NOT NULL,
+    digest BIGINT NOT NULL,
+    ids TEXT NOT NULL,
+    fields TEXT,
+    PRIMARY KEY (source, record_id)
+);
+
+CREATE VIEW idemlink_record AS
+SELECT * FROM idemlink_record_recent WHERE fields IS NOT NULL
+UNION ALL
+SELECT * FROM idemlink_record_base b
+WHERE NOT EXISTS (SELECT 1 FROM idemlink_record_recent r WHERE r.source = b.source AND r.record_id = b.record_id);
+
+-- Every ID that was ever given. None is deleted.
+CREATE TABLE idemlink_id_base (
     entity TEXT COLLATE "C" NOT NULL,
     id TEXT COLLATE "C" NOT NULL,
     age BIGINT NOT NULL,
@@ -43,6 +60,20 @@ CREATE TABLE idemlink_id (
     rank_key TEXT COLLATE "C",
     exports TEXT,
     PRIMARY KEY (entity, id)
+);
+
+CREATE TABLE idemlink_id_recent (LIKE idemlink_id_base INCLUDING ALL);
+
+CREATE VIEW idemlink_id AS
+SELECT * FROM idemlink_id_recent
+UNION ALL
+SELECT * FROM idemlink_id_base b
+WHERE NOT EXISTS (SELECT 1 FROM idemlink_id_recent r WHERE r.entity = b.entity AND r.id = b.id);
+
+-- A cache of the two base tables. Deleting its rows changes no result.
+CREATE TABLE idemlink_outline (
+    chunk BIGINT PRIMARY KEY,
+    bytes BYTEA NOT NULL
 );
 
 CREATE TABLE idemlink_past (

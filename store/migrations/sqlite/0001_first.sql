@@ -11,17 +11,34 @@ CREATE TABLE idemlink_runs (
     published INTEGER NOT NULL
 );
 
--- The layout in idemlink_meta names the items of the JSON arrays here and in idemlink_id.
-CREATE TABLE idemlink_record (
+-- The layout in idemlink_meta names the items of the JSON arrays in the records and the IDs.
+CREATE TABLE idemlink_record_base (
     source TEXT NOT NULL,
     record_id TEXT NOT NULL,
+    digest INTEGER NOT NULL,
     ids TEXT NOT NULL,
     fields TEXT NOT NULL,
     PRIMARY KEY (source, record_id)
 ) WITHOUT ROWID;
 
--- Every ID that was ever given. No row is deleted.
-CREATE TABLE idemlink_id (
+-- The rows that changed since the base was written. One without fields stands for a deletion.
+CREATE TABLE idemlink_record_recent (
+    source TEXT NOT NULL,
+    record_id TEXT NOT NULL,
+    digest INTEGER NOT NULL,
+    ids TEXT NOT NULL,
+    fields TEXT,
+    PRIMARY KEY (source, record_id)
+) WITHOUT ROWID;
+
+CREATE VIEW idemlink_record AS
+SELECT * FROM idemlink_record_recent WHERE fields IS NOT NULL
+UNION ALL
+SELECT * FROM idemlink_record_base b
+WHERE NOT EXISTS (SELECT 1 FROM idemlink_record_recent r WHERE r.source = b.source AND r.record_id = b.record_id);
+
+-- Every ID that was ever given. None is deleted.
+CREATE TABLE idemlink_id_base (
     entity TEXT NOT NULL,
     id TEXT NOT NULL,
     age INTEGER NOT NULL,
@@ -42,6 +59,39 @@ CREATE TABLE idemlink_id (
     exports TEXT,
     PRIMARY KEY (entity, id)
 ) WITHOUT ROWID;
+
+CREATE TABLE idemlink_id_recent (
+    entity TEXT NOT NULL,
+    id TEXT NOT NULL,
+    age INTEGER NOT NULL,
+    digest INTEGER NOT NULL,
+    created_run INTEGER,
+    current_id TEXT,
+    merged_into TEXT,
+    merged_run INTEGER,
+    parent_id TEXT,
+    records INTEGER,
+    sources INTEGER,
+    completeness INTEGER,
+    golden TEXT,
+    members TEXT,
+    origins TEXT,
+    rank_key TEXT,
+    exports TEXT,
+    PRIMARY KEY (entity, id)
+) WITHOUT ROWID;
+
+CREATE VIEW idemlink_id AS
+SELECT * FROM idemlink_id_recent
+UNION ALL
+SELECT * FROM idemlink_id_base b
+WHERE NOT EXISTS (SELECT 1 FROM idemlink_id_recent r WHERE r.entity = b.entity AND r.id = b.id);
+
+-- A cache of the two base tables. Deleting its rows changes no result.
+CREATE TABLE idemlink_outline (
+    chunk INTEGER PRIMARY KEY,
+    bytes BLOB NOT NULL
+);
 
 CREATE TABLE idemlink_past (
     entity TEXT NOT NULL,
