@@ -22,6 +22,9 @@ pub trait PairModel: Send + Sync {
         probability(self.odds(&[a], &[b]))
     }
 
+    /// Brings these records into the cache, to be asked about next.
+    fn warm(&self, records: &[RecordIx]);
+
     fn cut(&self) -> f64;
 
     /// Records that are equal in all of these are alike to the model.

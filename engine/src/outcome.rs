@@ -68,16 +68,19 @@ impl Outcome {
             let (source, row) = table.locate(RecordIx::new(record));
             cell(&source.name);
             cell(source.ids.get(row));
+            if record.is_multiple_of(ROWS_PER_WARMING) {
+                source.warm(row..source.len().min(row + ROWS_PER_WARMING));
+            }
             for (entity, _) in self.entities() {
                 entity.warm_ids(record);
                 cell(entity.id_of(record).unwrap_or_default());
                 cell(entity.reason_of(record));
             }
-            for field in FieldIx::all(source.columns.len()) {
-                let mut texts = source.texts(row, field);
-                match (texts.next(), texts.next()) {
-                    (only, None) => cell(only.unwrap_or_default()),
-                    _ => cell(&source.texts(row, field).collect::<Vec<_>>().join("; ")),
+            for column in &source.columns {
+                match column.as_ref().map(|column| (column, column.cells.get(row))) {
+                    None | Some((_, [])) => cell(""),
+                    Some((column, &[only])) => cell(column.text(only)),
+                    Some((column, _)) => cell(&column.texts(row).collect::<Vec<_>>().join("; ")),
                 }
             }
         })

@@ -21,6 +21,15 @@ pub fn levenshtein_within(a: &str, b: &str, limit: usize) -> Option<usize> {
 
 /// As [`levenshtein_within`], with a swap of neighbours counting as one edit.
 pub fn damerau_within(a: &str, b: &str, limit: usize) -> Option<usize> {
+    if a.is_ascii() && b.is_ascii() {
+        match without_common_ends(a.as_bytes(), b.as_bytes()) {
+            ([], []) => return Some(0),
+            ([] | [_], [] | [_]) => return Some(1).filter(|_| limit >= 1),
+            ([a, b], [c, d]) if a == d && b == c => return Some(1).filter(|_| limit >= 1),
+            _ if limit <= 1 => return None,
+            _ => {}
+        }
+    }
     // A swap saves at most one of two edits, so the much faster distance decides most pairs.
     let plain = levenshtein_within(a, b, limit.saturating_mul(2))?;
     if plain <= 1 {
@@ -28,6 +37,13 @@ pub fn damerau_within(a: &str, b: &str, limit: usize) -> Option<usize> {
     }
     let args = damerau_levenshtein::Args::default().score_cutoff(limit.min(plain));
     damerau_levenshtein::distance_with_args(a.chars(), b.chars(), &args)
+}
+
+/// Most near texts differ in one place, and what is left of them then shows it.
+fn without_common_ends<'t>(a: &'t [u8], b: &'t [u8]) -> (&'t [u8], &'t [u8]) {
+    let start = a.iter().zip(b).take_while(|(x, y)| x == y).count();
+    let end = a[start..].iter().rev().zip(b[start..].iter().rev()).take_while(|(x, y)| x == y).count();
+    (&a[start..a.len() - end], &b[start..b.len() - end])
 }
 
 pub fn jaro_winkler(a: &str, b: &str) -> f64 {

@@ -14,6 +14,8 @@ use crate::rule_spans::RuleSpans;
 use crate::scope::Scope;
 use crate::{Excess, Linked, Matching, TooCostly, assume, review};
 
+const COMPONENTS_PER_TASK: usize = 32;
+
 /// For each record in a cluster, that cluster's first record.
 type Labels = Vec<Option<RecordIx>>;
 
@@ -236,9 +238,19 @@ impl Linker<'_> {
             }
             let before: Vec<_> = component.labels().collect();
             component.link(&kept, kept_edges.get(at), guards).map_err(blame_prior)?;
-            Ok(before.into_iter().zip(component.labels()).collect::<Vec<_>>())
+            Ok::<_, TooCostly>(before.into_iter().zip(component.labels()).collect::<Vec<_>>())
         };
-        let rebuilt: Vec<_> = (0..components.len()).into_par_iter().filter(|&at| broken[at]).map(rebuild).collect();
+        let has_model = self.proposals.iter().any(|proposals| !proposals.is_empty());
+        let rebuild_some = |first: usize| {
+            let mut placed = Vec::new();
+            let own = (first..components.len().min(first + COMPONENTS_PER_TASK)).filter(|&at| broken[at]);
+            if has_model {
+                let members = own.clone().map(|at| components.members(ClusterIx::new(at))).filter(|own| own.len() > 2);
+                self.matching.values.model().warm(&members.flatten().copied().collect::<Vec<_>>());
+            }
+            own.into_iter().try_for_each(|at| rebuild(at).map(|own| placed.extend(own))).map(|()| placed)
+        };
+        let rebuilt: Vec<_> = (0..components.len()).into_par_iter().step_by(COMPONENTS_PER_TASK).map(rebuild_some).collect();
         for placed in rebuilt {
             for ((record, before), (_, after)) in placed? {
                 (draft.before_prior_links[record], draft.labels[record]) = (Some(before), Some(after));

@@ -15,7 +15,7 @@ use crate::Excess;
 use crate::constraints::{Constraints, Profile};
 use crate::likely::Proposal;
 use crate::links::{Edge, Links};
-use crate::weighing::{Unit, UnitLink, Weighing};
+use crate::weighing::{BEYOND_DOUBT, Unit, UnitLink, Weighing};
 
 /// Inside it, a record is known by its position in `members`.
 pub(crate) struct Component<'a> {
@@ -87,6 +87,10 @@ impl<'a> Component<'a> {
 
     /// Makes one rule's links by a model, from `proposals` that are likeliest first. Returns the records that it joined.
     pub fn weigh(&mut self, model: &dyn PairModel, proposals: &[Proposal]) -> Vec<RecordIx> {
+        if self.is_beyond_doubt(proposals) {
+            (1..self.members.len()).for_each(|at| self.clusters.join(0, at));
+            return self.members.to_vec();
+        }
         let (mut units, mut unit_of) = (Vec::<Unit>::new(), Vec::with_capacity(self.members.len()));
         for (at, &record) in self.members.iter().enumerate() {
             let root = self.clusters.root(at);
@@ -106,6 +110,15 @@ impl<'a> Component<'a> {
             self.join(self.position(*a), self.position(*b), true);
         }
         made.iter().flat_map(|link| link.proposal.records).collect()
+    }
+
+    /// Whether every two of its records are surely one thing, and nothing else has a say. Most components are so.
+    fn is_beyond_doubt(&self, proposals: &[Proposal]) -> bool {
+        let count = self.members.len();
+        proposals.len() == count * (count - 1) / 2
+            && proposals.iter().all(|proposal| proposal.odds >= BEYOND_DOUBT)
+            && self.profiles.iter().all(|profile| *profile == Profile::default())
+            && (0..count).all(|at| self.clusters.root(at) == at)
     }
 
     /// The kinds of records in these classes, in order of class, and the distinct profiles of their clusters.

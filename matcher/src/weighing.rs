@@ -13,7 +13,7 @@ use crate::likely::Proposal;
 /// A link that failed may hold once its clusters have grown.
 const MOST_SWEEPS: usize = 4;
 /// A unit with such a link, and none to another cluster, is where it belongs.
-const BEYOND_DOUBT: f64 = 1e4;
+pub(crate) const BEYOND_DOUBT: f64 = 1e4;
 /// Of the clusters that a record is equally drawn to, this many are tried for a conflict with each.
 const RIVALS_TRIED: usize = 8;
 

@@ -6,11 +6,12 @@ use idemlink_blocking::{OverBudget, PairModel, ScoredPair};
 use idemlink_records::{Cells, RecordIx};
 use rayon::prelude::*;
 
+use crate::candidates::Candidates;
 use crate::chance::Surprises;
 use crate::keys::BlockingKey;
 use crate::mixture::{Judge, Mixture};
 use crate::scorer::Scorer;
-use crate::{Model, Subject, candidates};
+use crate::{Model, Subject};
 
 pub struct Applied {
     pub(crate) scorer: Scorer,
@@ -27,7 +28,8 @@ impl Model {
     /// Scores the pairs of its blocking, and keeps those of probability `least` or more. It must [`fit`](Self::fits).
     pub fn apply(&self, subject: &Subject, least: f64) -> Result<Applied, OverBudget> {
         let mut applied = self.prepare(subject);
-        applied.candidates = candidates::find(subject, &applied.scorer, &applied.passes(), least / (1.0 - least))?;
+        let candidates = Candidates { subject, scorer: &applied.scorer, keys: &applied.keys, passes: &applied.passes };
+        applied.candidates = candidates.reaching(least / (1.0 - least))?;
         Ok(applied)
     }
 
@@ -62,15 +64,13 @@ impl Model {
     }
 }
 
-impl Applied {
-    fn passes(&self) -> Vec<Vec<&Cells>> {
-        self.passes.iter().map(|pass| pass.iter().map(|&key| &self.keys[key]).collect()).collect()
-    }
-}
-
 impl PairModel for Applied {
     fn odds(&self, a: &[RecordIx], b: &[RecordIx]) -> f64 {
         self.scorer.odds_of_sets(a, b)
+    }
+
+    fn warm(&self, records: &[RecordIx]) {
+        self.scorer.warm(records);
     }
 
     fn cut(&self) -> f64 {

@@ -1,7 +1,7 @@
 //! Runs a model's blocking, and scores each pair once.
 
-use idemlink_blocking::{OverBudget, ScoredPair, classes, for_each_batch, share_a_value};
-use idemlink_records::{Cells, Lists, RecordIx};
+use idemlink_blocking::{OverBudget, ScoredPair, classes, for_each_batch};
+use idemlink_records::{Cells, Gathered, Lists, RecordIx, UnionFind};
 use rayon::prelude::*;
 
 use crate::Subject;
@@ -10,55 +10,111 @@ use crate::scorer::Scorer;
 /// In a larger group, such as a placeholder makes, a record meets only those that sort near it.
 const LARGEST_GROUP: usize = 1000;
 const WINDOW: usize = 50;
+/// The records of about as many pairs fit in the cache.
+const PAIRS_PER_WARMING: usize = 256;
 
-/// The pairs that agree on every key of some pass and reach `least_odds`, in order.
-pub(crate) fn find(
-    subject: &Subject,
-    scorer: &Scorer,
-    passes: &[Vec<&Cells>],
-    least_odds: f64,
-) -> Result<Vec<ScoredPair>, OverBudget> {
-    let (mut found, mut compared) = (Vec::new(), 0);
-    // Per pass so far, which records it left in too large a group.
-    let mut crowded: Vec<Vec<bool>> = Vec::new();
-    for keys in passes {
-        let keys: Vec<&Cells> = keys.iter().copied().chain(&subject.parents).collect();
-        let parts = for_each_batch(&subject.records, &keys, Lists::append);
-        let groups: Vec<&[RecordIx]> = parts.iter().flat_map(|part| part.iter()).collect();
-        let pairs_in = |size: usize| if size > LARGEST_GROUP { size * WINDOW } else { size * (size - 1) / 2 };
-        compared += groups.iter().map(|group| pairs_in(group.len()) as u64).sum::<u64>();
-        if compared > subject.max_pairs {
-            return Err(OverBudget { pairs: compared });
-        }
-        let is_new = |a: RecordIx, b: RecordIx| {
-            let met = |keys: &[&Cells]| keys.iter().all(|key| share_a_value(key.of(a), key.of(b)));
-            !passes.iter().zip(&crowded).any(|(keys, crowded)| met(keys) && !crowded[a])
+/// A model's blocking, on the records of a subject.
+pub(crate) struct Candidates<'a> {
+    pub subject: &'a Subject<'a>,
+    pub scorer: &'a Scorer,
+    pub keys: &'a [Cells],
+    /// Each with the positions of its keys.
+    pub passes: &'a [Vec<usize>],
+}
+
+impl Candidates<'_> {
+    /// The pairs that agree on every key of some pass and reach `least_odds`, in order.
+    pub fn reaching(&self, least_odds: f64) -> Result<Vec<ScoredPair>, OverBudget> {
+        let score = |records @ [a, b]: [RecordIx; 2]| {
+            Some(ScoredPair { records, odds: self.scorer.odds(a, b) }).filter(|pair| pair.odds >= least_odds)
         };
-        let score = |kept: &mut Vec<ScoredPair>, members: &[RecordIx], reach: usize| {
-            for (at, &a) in members.iter().enumerate() {
-                for &b in members[at + 1..].iter().take(reach).filter(|&&b| is_new(a, b)) {
-                    let pair = ScoredPair { records: [a.min(b), a.max(b)], odds: scorer.odds(a, b) };
-                    kept.extend((pair.odds >= least_odds).then_some(pair));
+        let mut found = self.visit(score)?;
+        found.par_sort_unstable_by_key(|pair| pair.records.map(|record| record.0).iter().fold(0_u64, |key, &own| key << 32 | u64::from(own)));
+        found.dedup_by_key(|pair| pair.records);
+        found.shrink_to_fit();
+        Ok(found)
+    }
+
+    /// The sets that those pairs join. A pair that is joined already needs no score.
+    pub fn joined_by(&self, least_odds: f64) -> Result<UnionFind, OverBudget> {
+        let sets = UnionFind::new(self.subject.table.len());
+        self.visit(|[a, b]| {
+            if sets.root(a.index()) != sets.root(b.index()) && self.scorer.odds(a, b) >= least_odds {
+                sets.join(a.index(), b.index());
+            }
+            None::<()>
+        })?;
+        Ok(sets)
+    }
+
+    fn visit<T: Send>(&self, each: impl Fn([RecordIx; 2]) -> Option<T> + Sync) -> Result<Vec<T>, OverBudget> {
+        let (mut found, mut compared) = (Vec::new(), 0);
+        // Per pass so far, the records that it left in too large a group, in order.
+        let mut crowded: Vec<Vec<RecordIx>> = Vec::new();
+        for pass in self.passes {
+            let keys: Vec<&Cells> = pass.iter().map(|&key| &self.keys[key]).chain(&self.subject.parents).collect();
+            let keep = |batches: &mut Vec<Lists<RecordIx>>, batch: &Lists<RecordIx>| batches.push(batch.clone());
+            let batches: Vec<_> = for_each_batch(&self.subject.records, &keys, keep).into_iter().flatten().collect();
+            let groups = batches.iter().flat_map(Lists::iter);
+            let pairs_in = |size: usize| if size > LARGEST_GROUP { size * WINDOW } else { size * (size - 1) / 2 };
+            compared += groups.clone().map(|group| pairs_in(group.len()) as u64).sum::<u64>();
+            if compared > self.subject.max_pairs {
+                return Err(OverBudget { pairs: compared });
+            }
+            let mut large: Vec<RecordIx> = groups.filter(|group| group.len() > LARGEST_GROUP).flatten().copied().collect();
+            large.sort_unstable();
+            let of_batch = |batch| self.visit_batch(batch, &crowded, &each);
+            let parts: Vec<Vec<T>> = batches.into_par_iter().with_max_len(1).map(of_batch).collect();
+            parts.into_iter().for_each(|part| found.extend(part));
+            crowded.push(large);
+        }
+        Ok(found)
+    }
+
+    /// Visits the pairs of these groups that no earlier pass had. `crowded` has a list for each of those.
+    fn visit_batch<T>(
+        &self,
+        mut groups: Lists<RecordIx>,
+        crowded: &[Vec<RecordIx>],
+        each: impl Fn([RecordIx; 2]) -> Option<T>,
+    ) -> Vec<T> {
+        if groups.iter().any(|group| group.len() > LARGEST_GROUP) {
+            let sorted = |group: &[RecordIx]| match group.len() {
+                ..=LARGEST_GROUP => group.to_vec(),
+                _ => classes(group, &self.scorer.cells()).items().to_vec(),
+            };
+            groups = groups.iter().map(sorted).collect();
+        }
+        let (records, earlier) = (groups.items(), &self.passes[..crowded.len()]);
+        let gather = |key: usize| {
+            let is_read = earlier.iter().any(|pass| pass.contains(&key));
+            self.keys[key].gather(if is_read { records } else { &[] })
+        };
+        let keys: Vec<Gathered> = (0..self.keys.len()).map(gather).collect();
+        let has_met = |a: usize, b: usize| {
+            let shares = |pass: &[usize]| pass.iter().all(|&key| keys[key].share_a_value(a, b));
+            earlier.iter().zip(crowded).any(|(pass, large)| shares(pass) && large.binary_search(&records[a]).is_err())
+        };
+        let (mut found, mut waiting, mut cold) = (Vec::new(), Vec::new(), Vec::new());
+        let mut is_warm = vec![false; records.len()];
+        let mut flush = |waiting: &mut Vec<[RecordIx; 2]>, cold: &mut Vec<RecordIx>| {
+            self.scorer.warm(cold);
+            cold.clear();
+            found.extend(waiting.drain(..).filter_map(&each));
+        };
+        for span in (0..groups.len()).map(|at| groups.span(at)) {
+            let reach = if span.len() > LARGEST_GROUP { WINDOW } else { span.len() };
+            for a in span.clone() {
+                for b in (a + 1..span.end).take(reach).filter(|&b| !has_met(a, b)) {
+                    waiting.push([records[a].min(records[b]), records[a].max(records[b])]);
+                    cold.extend([a, b].into_iter().filter(|&at| !std::mem::replace(&mut is_warm[at], true)).map(|at| records[at]));
+                }
+                if waiting.len() >= PAIRS_PER_WARMING {
+                    flush(&mut waiting, &mut cold);
                 }
             }
-        };
-        let of_group = |mut kept, group: &&[RecordIx]| {
-            if group.len() > LARGEST_GROUP {
-                let sorted: Vec<RecordIx> = classes(group, &scorer.cells()).iter().flatten().copied().collect();
-                score(&mut kept, &sorted, WINDOW);
-            } else {
-                score(&mut kept, group, usize::MAX);
-            }
-            kept
-        };
-        found.par_extend(groups.par_iter().fold(Vec::new, of_group).flatten_iter());
-
-        let mut is_crowded = vec![false; subject.table.len()];
-        let large = groups.iter().filter(|group| group.len() > LARGEST_GROUP);
-        large.copied().flatten().for_each(|&record| is_crowded[record] = true);
-        crowded.push(is_crowded);
+        }
+        flush(&mut waiting, &mut cold);
+        found
     }
-    found.par_sort_unstable_by_key(|pair| pair.records);
-    found.dedup_by_key(|pair| pair.records);
-    Ok(found)
 }

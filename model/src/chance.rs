@@ -1,6 +1,7 @@
 //! How surprising it would be for two different things to be as alike as two records are.
 
-use idemlink_records::{RecordIx, ValueIx};
+use foldhash::HashMap;
+use idemlink_records::{Lists, RecordIx, ValueIx};
 use idemlink_rules::Level;
 use rayon::prelude::*;
 
@@ -48,21 +49,26 @@ fn band_of(bands: &[u8], grade: Grade) -> usize {
 
 impl Chance {
     /// Counts things and not records, or a thing with many records would make its own values look common.
-    /// `thing` labels each record, and `strangers` are the grades of pairs of different things, each with its weight.
+    /// `records` are listed by thing, and `strangers` are the grades of pairs of different things, each with its weight.
     pub fn measure(
         grader: &Grader,
-        records: &[RecordIx],
-        thing: impl Fn(RecordIx) -> u32 + Copy,
+        records: &Lists<RecordIx>,
         strangers: impl Iterator<Item = (Grade, f64)>,
     ) -> Self {
         let column = &grader.column;
-        let held = |&record: &RecordIx| column.cells.of(record).iter().map(move |&value| (thing(record), value));
-        let mut holders: Vec<(u32, ValueIx)> = records.iter().flat_map(held).collect();
-        holders.sort_unstable();
-        holders.dedup();
-        let mut counts = vec![0_u32; column.values.len()];
-        holders.iter().for_each(|&(_, value)| counts[value] += 1);
-        let things = holders.chunk_by(|a, b| a.0 == b.0).count().max(1);
+        let (cells, mut things) = (column.cells.gather(records.items()), 0);
+        // Per value, its count and the last thing that had it.
+        let mut counts = vec![(0_u32, u32::MAX); column.values.len()];
+        for thing in 0..records.len() {
+            let mut has_any = false;
+            for &value in records.span(thing).flat_map(|at| cells.get(at)) {
+                let (count, last) = &mut counts[value];
+                *count += u32::from(std::mem::replace(last, thing as u32) != thing as u32);
+                has_any = true;
+            }
+            things += usize::from(has_any);
+        }
+        let (counts, things): (Vec<u32>, usize) = (counts.into_iter().map(|(count, _)| count).collect(), things.max(1));
 
         // As Good and Turing reckon: the values seen twice tell how often one seen once would come again.
         let [once, twice] = [1, 2].map(|times| counts.iter().filter(|&&count| count == times).count() as f64);
@@ -121,7 +127,8 @@ impl Chance {
 impl Surprises {
     pub fn new(chance: &Chance, grader: &Grader) -> Self {
         let values = &grader.column.values;
-        let count = |value: usize| chance.common.get(values.get(value)).copied().unwrap_or(1);
+        let common: HashMap<&str, u32> = chance.common.iter().map(|(text, &count)| (text.as_str(), count)).collect();
+        let count = |value: usize| common.get(values.get(value)).copied().unwrap_or(1);
         let counts: Vec<u32> = (0..values.len()).into_par_iter().map(count).collect();
         let mut near = [[0.0; BANDS]; Level::COUNT];
         for &level in Level::of(grader.kind) {
@@ -133,7 +140,11 @@ impl Surprises {
         Self { same, bands: bands(grader, &counts), near, name_counts: is_name_part(grader.kind).then_some(counts) }
     }
 
-    #[inline]
+    pub fn warm(&self, values: impl Iterator<Item = ValueIx>) {
+        std::hint::black_box(values.fold(0, |sum, value| sum ^ self.same[value].to_bits() ^ u32::from(self.bands[value])));
+    }
+
+    #[inline(always)]
     pub fn of(&self, grade: Grade) -> f64 {
         f64::from(match grade.level {
             Level::Same => self.same[grade.values[0]],

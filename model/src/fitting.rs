@@ -2,12 +2,14 @@
 
 use idemlink_fields::FieldType;
 use idemlink_rules::Level;
+use rayon::prelude::*;
 
 use crate::mixture::{Agreement, Judge, Mixture, weigh_in};
 use crate::patterns::Patterns;
 use crate::relations::{Bond, Bounds, PerRelation, Relation, Structure, is_alike};
 
 const MOST_STEPS: usize = 200;
+const PATTERNS_PER_TASK: usize = 4096;
 /// Fitting ends when a step moves fewer pairs than this, per match, into or out of the matches.
 const SETTLED: f64 = 2e-5;
 /// How many pairs the starting shares count as. They decide only where the data says next to nothing.
@@ -44,6 +46,33 @@ pub(crate) struct Fitting<'a> {
 struct Counts {
     shares: Vec<PerRelation>,
     fields: Vec<Agreement>,
+}
+
+/// What some patterns are expected to hold.
+struct Sums {
+    shares: Vec<PerRelation>,
+    per_outcome: Vec<PerRelation>,
+    /// The pairs that went into or out of the matches.
+    moved: f64,
+    matches: f64,
+}
+
+#[inline(always)]
+fn add(sums: &mut PerRelation, more: &PerRelation) {
+    sums.iter_mut().zip(more).for_each(|(sum, more)| *sum += more);
+}
+
+impl Sums {
+    fn new(patterns: &Patterns) -> Self {
+        let [shares, per_outcome] = [patterns.pairs.len(), patterns.outcomes.len()].map(|count| vec![NONE; count]);
+        Self { shares, per_outcome, moved: 0.0, matches: 0.0 }
+    }
+
+    fn and(mut self, other: &Self) -> Self {
+        let own = self.shares.iter_mut().chain(&mut self.per_outcome);
+        own.zip(other.shares.iter().chain(&other.per_outcome)).for_each(|(sums, more)| add(sums, more));
+        Self { moved: self.moved + other.moved, matches: self.matches + other.matches, ..self }
+    }
 }
 
 impl Fitting<'_> {
@@ -101,27 +130,34 @@ impl Fitting<'_> {
             self.judge.ratios(outcome.field, &agreement[BY_CHANCE], agreement, outcome.level, outcome.surprise)
         });
         let ratios: Vec<PerRelation> = ratios.collect();
-        let (mut counts, mut per_outcome) = (self.no_counts(), vec![NONE; outcomes.len()]);
-        let add =
-            |sums: &mut PerRelation, more: &PerRelation| sums.iter_mut().zip(more).for_each(|(sum, more)| *sum += more);
         let most = self.most_per_draw(mixture);
-        let (mut moved, mut matches) = (0.0, 0.0);
-        for ((pattern, seen), probability) in self.patterns.iter().zip(probabilities) {
-            let mut fits = mixture.shares[pattern.pairing];
-            seen.iter().for_each(|&outcome| weigh_in(&mut fits, &ratios[outcome as usize]));
-            let own = 1.0 / (1.0 + self.judge.odds(&fits).recip());
-            let counted = pattern.pairs.min(most[Relation::Same as usize] * pattern.draws);
-            (moved, matches) = (moved + (own - *probability).abs() * counted, matches + own * counted);
-            *probability = own;
-            if pattern.decided != 1.0 {
-                (0..fits.len()).filter(|&at| self.judge.is_match(at)).for_each(|at| fits[at] *= pattern.decided);
+        let part = |(task, probabilities): (usize, &mut [f64])| {
+            let mut sums = Sums::new(self.patterns);
+            for (at, probability) in (task * PATTERNS_PER_TASK..).zip(probabilities) {
+                let (pattern, seen) = self.patterns.get(at);
+                let mut fits = mixture.shares[pattern.pairing];
+                seen.iter().for_each(|&outcome| weigh_in(&mut fits, &ratios[outcome as usize]));
+                let own = 1.0 / (1.0 + self.judge.odds(&fits).recip());
+                let counted = pattern.pairs.min(most[Relation::Same as usize] * pattern.draws);
+                sums.moved += (own - *probability).abs() * counted;
+                sums.matches += own * counted;
+                *probability = own;
+                if pattern.decided != 1.0 {
+                    (0..fits.len()).filter(|&at| self.judge.is_match(at)).for_each(|at| fits[at] *= pattern.decided);
+                }
+                let scale = pattern.pairs / fits.iter().sum::<f64>();
+                let lesser = |a: f64, b: f64| if a < b { a } else { b };
+                let mut pairs: PerRelation = std::array::from_fn(|at| lesser(fits[at] * scale, most[at] * pattern.draws));
+                pairs[STRANGERS] += (pattern.pairs - pairs.iter().sum::<f64>()).max(0.0);
+                add(&mut sums.shares[pattern.pairing], &pairs);
+                seen.iter().for_each(|&outcome| add(&mut sums.per_outcome[outcome as usize], &pairs));
             }
-            let scale = pattern.pairs / fits.iter().sum::<f64>();
-            let mut pairs: PerRelation = std::array::from_fn(|at| (fits[at] * scale).min(most[at] * pattern.draws));
-            pairs[STRANGERS] += (pattern.pairs - pairs.iter().sum::<f64>()).max(0.0);
-            add(&mut counts.shares[pattern.pairing], &pairs);
-            seen.iter().for_each(|&outcome| add(&mut per_outcome[outcome as usize], &pairs));
-        }
+            sums
+        };
+        // The parts are added in their order, so that the number of threads changes no bit.
+        let parts: Vec<Sums> = probabilities.par_chunks_mut(PATTERNS_PER_TASK).enumerate().map(part).collect();
+        let Sums { shares, per_outcome, moved, matches } = parts.iter().fold(Sums::new(self.patterns), Sums::and);
+        let mut counts = Counts { shares, ..self.no_counts() };
         for (outcome, pairs) in outcomes.iter().zip(per_outcome) {
             let (agreement, counted) = (&mixture.fields[outcome.field], &mut counts.fields[outcome.field]);
             for (at, pairs) in pairs.into_iter().enumerate() {

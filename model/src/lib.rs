@@ -11,6 +11,7 @@ mod grading;
 mod keys;
 mod kin;
 mod mixture;
+mod pair_counts;
 mod passes;
 mod patterns;
 mod relations;

@@ -107,7 +107,7 @@ impl Judge {
     }
 
     /// How many times likelier than strangers each relation is to give a level.
-    #[inline]
+    #[inline(always)]
     pub fn ratios(
         &self,
         field: usize,
@@ -123,19 +123,20 @@ impl Judge {
     }
 
     /// The odds that a pair is one thing, from how well each relation explains it.
+    #[inline]
     pub fn odds(&self, fits: &PerRelation) -> f64 {
         let sum = |wanted: bool| -> f64 {
-            fits.iter().zip(self.is_match).filter(|&(_, is_match)| is_match == wanted).map(|(fit, _)| fit).sum()
+            fits.iter().zip(self.is_match).map(|(&fit, is_match)| if is_match == wanted { fit } else { 0.0 }).sum()
         };
         sum(true) / sum(false).max(LARGE.recip())
     }
 }
 
 /// Adds a field's evidence to how well each relation explains a pair.
-#[inline]
+#[inline(always)]
 pub(crate) fn weigh_in(fits: &mut PerRelation, ratios: &PerRelation) {
     fits.iter_mut().zip(ratios).for_each(|(fit, ratio)| *fit *= ratio);
-    if fits.iter().sum::<f64>() > LARGE {
+    if fits.iter().fold(false, |is_large, &fit| is_large | (fit > LARGE)) {
         fits.iter_mut().for_each(|fit| *fit /= LARGE.sqrt());
     }
 }

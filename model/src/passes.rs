@@ -4,30 +4,31 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use fastrand::Rng;
-use idemlink_blocking::{for_each_batch, share_a_value};
-use idemlink_records::{Cells, Lists, RecordIx};
+use idemlink_blocking::share_a_value;
+use idemlink_records::{Cells, RecordIx};
 use rayon::prelude::*;
 
 use crate::Subject;
+use crate::pair_counts::Counter;
 
 const MOST_PASSES: usize = 24;
 const MOST_KEYS_PER_PASS: usize = 3;
 /// The likely matches are resampled to this many of equal weight, a bit each.
 const MATCHES: usize = 16384;
-/// Pairs are counted among this many records, and scaled up.
-const RECORDS_COUNTED: usize = 12_000;
 /// Bounds the passes whose pairs are counted.
 const MOST_COUNTS: usize = 600;
 /// A smaller table has the budget of one of this size, as that costs about a second.
 const SMALL_TABLE: usize = 20_000;
 /// Beyond the budget of a small table, a pass must find a match in this many pairs.
-const MOST_PAIRS_PER_MATCH: f64 = 2000.0;
+const MOST_PAIRS_PER_MATCH: f64 = 500.0;
+const ROUGH_THRIFT: f64 = 5.0;
 /// With fewer matches to learn from, the passes that find them could miss those of later nights.
 const FEW_MATCHES: f64 = 1000.0;
 
 pub(crate) struct Planner<'a> {
     pub subject: &'a Subject<'a>,
     pub keys: &'a [Cells],
+    pub counter: &'a Counter,
     /// The field of each key.
     pub fields: Vec<usize>,
     /// How many of the first keys are a field's whole value.
@@ -51,22 +52,11 @@ impl Choice {
     }
 }
 
-struct Counter<'a> {
-    planner: &'a Planner<'a>,
-    records: Vec<RecordIx>,
-    scale: f64,
-}
-
-impl Counter<'_> {
-    fn count(&self, keys: Vec<usize>) -> Choice {
-        let parents = self.planner.subject.parents.iter();
-        let cells: Vec<&Cells> = keys.iter().map(|&key| &self.planner.keys[key]).chain(parents).collect();
-        let add = |pairs: &mut usize, groups: &Lists<RecordIx>| {
-            *pairs += groups.iter().map(|group| group.len() * (group.len() - 1) / 2).sum::<usize>();
-        };
-        let pairs: usize = for_each_batch(&self.records, &cells, add).into_iter().sum();
-        Choice { keys, pairs: pairs as f64 * self.scale, is_counted: true }
-    }
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Effort {
+    Full,
+    /// Enough to tell how many things have each value.
+    Rough,
 }
 
 /// The passes so far.
@@ -93,28 +83,31 @@ struct Budget {
     whole: f64,
     /// What may be spent with no thought for the gain.
     free: f64,
+    /// What a further match is worth beyond that.
+    per_match: f64,
     broadest_pass: f64,
 }
 
 impl Planner<'_> {
-    pub fn choose(&self) -> Vec<Choice> {
-        let (counter, count) = (self.counter(), self.subject.records.len());
+    pub fn choose(&self, effort: Effort) -> Vec<Choice> {
+        let count = self.subject.records.len();
         let per_record = self.subject.settings.pairs_per_record as f64;
-        let (whole, everything) = (per_record * count.max(SMALL_TABLE) as f64, counter.count(Vec::new()));
+        let (whole, everything) = (per_record * count.max(SMALL_TABLE) as f64, self.count(Vec::new()));
         if self.subject.parents.is_some() && everything.pairs <= whole {
             return vec![everything];
         }
         let budget = Budget {
             whole,
-            free: per_record * SMALL_TABLE as f64,
+            free: per_record * SMALL_TABLE as f64 / if effort == Effort::Rough { ROUGH_THRIFT } else { 1.0 },
+            per_match: MOST_PAIRS_PER_MATCH / if effort == Effort::Rough { ROUGH_THRIFT.powi(2) } else { 1.0 },
             // A pass that is too broad for a larger table is of no use on later nights.
             broadest_pass: (whole / 2.0).min((everything.pairs / 20.0).max(3.0 * count as f64)),
         };
-        let singles: Vec<Choice> = (0..self.keys.len()).into_par_iter().map(|key| counter.count(vec![key])).collect();
+        let singles: Vec<Choice> = (0..self.keys.len()).into_par_iter().map(|key| self.count(vec![key])).collect();
         let mut options = combinations(&singles, everything.pairs);
         options.retain(|option| option.pairs <= budget.broadest_pass && !self.repeats_itself(option));
-        let mut chosen = self.cover(&counter, &budget, &mut options);
-        self.add_spares(&counter, &budget, options, &mut chosen);
+        let mut chosen = self.cover(&budget, &mut options);
+        self.add_spares(&budget, options, &mut chosen);
         chosen.0
     }
 
@@ -130,7 +123,7 @@ impl Planner<'_> {
 
     /// Takes the pass that finds the most missed matches for its cost, again and again.
     /// A pass's worth only ever falls, so only the one at the top of the heap is brought up to date.
-    fn cover(&self, counter: &Counter, budget: &Budget, options: &mut [Choice]) -> Chosen {
+    fn cover(&self, budget: &Budget, options: &mut [Choice]) -> Chosen {
         let (finds, per_bit) = (self.finds(), self.true_pairs() / MATCHES as f64);
         let found = |option: &Choice, missed: &[u64]| {
             let mut found = missed.to_vec();
@@ -152,13 +145,13 @@ impl Planner<'_> {
                 if counts > MOST_COUNTS {
                     continue;
                 }
-                *option = counter.count(option.keys.clone());
+                *option = self.count(option.keys.clone());
             }
             let cost = option.pairs + self.subject.records.len() as f64;
             if worth(option, gain(&newly)) < listed {
                 heap.push((worth(option, gain(&newly)), Reverse(at)));
             } else if option.pairs <= budget.broadest_pass.min(budget.whole - spent)
-                && (spent + cost <= budget.free || gain(&newly) * MOST_PAIRS_PER_MATCH >= cost)
+                && (spent + cost <= budget.free || gain(&newly) * budget.per_match >= cost)
             {
                 missed.iter_mut().zip(newly).for_each(|(missed, found)| *missed &= !found);
                 chosen.add(option.clone());
@@ -168,7 +161,7 @@ impl Planner<'_> {
     }
 
     /// Adds passes on one or two whole fields, where they cost little or the matches were too few to learn from.
-    fn add_spares(&self, counter: &Counter, budget: &Budget, mut options: Vec<Choice>, chosen: &mut Chosen) {
+    fn add_spares(&self, budget: &Budget, mut options: Vec<Choice>, chosen: &mut Chosen) {
         let spare = if self.true_pairs() < FEW_MATCHES { 5.0 * self.subject.records.len() as f64 } else { 0.0 };
         let limit = budget.whole.min(budget.free + spare);
         options.retain(|option| option.keys.len() < 3 && option.keys.iter().all(|&key| key < self.wholes));
@@ -176,17 +169,13 @@ impl Planner<'_> {
         for option in options {
             let fits = |pass: &Choice| pass.pairs <= budget.broadest_pass.min(limit - chosen.pairs());
             if !chosen.is_full() && fits(&option) && !chosen.0.iter().any(|pass| pass.covers(&option)) {
-                Some(counter.count(option.keys)).filter(fits).into_iter().for_each(|pass| chosen.add(pass));
+                Some(self.count(option.keys)).filter(fits).into_iter().for_each(|pass| chosen.add(pass));
             }
         }
     }
 
-    fn counter(&self) -> Counter<'_> {
-        let (all, mut random) = (&self.subject.records, Rng::with_seed(0));
-        let is_drawn = |_: &RecordIx| random.u64(..all.len() as u64) < RECORDS_COUNTED as u64;
-        let records: Vec<RecordIx> = all.iter().copied().filter(is_drawn).collect();
-        let scale = all.len() as f64 / records.len().max(1) as f64;
-        Counter { planner: self, records, scale: scale * scale }
+    fn count(&self, keys: Vec<usize>) -> Choice {
+        Choice { pairs: self.counter.pairs(&keys), keys, is_counted: true }
     }
 
     /// Per key, which of the resampled matches share it. Half of them take each field from another match,

@@ -82,7 +82,9 @@ impl Patterns {
         self.patterns.len()
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (&Pattern, &[u32])> {
-        self.patterns.iter().zip(self.seen.iter())
+    /// With its positions in `outcomes`.
+    #[inline]
+    pub fn get(&self, at: usize) -> (&Pattern, &[u32]) {
+        (&self.patterns[at], self.seen.get(at))
     }
 }

@@ -13,6 +13,7 @@ use crate::mixture::pairing;
 const RANDOM_PAIRS: u64 = 60_000;
 /// Shared out among the strata.
 const KEYED_PAIRS: u64 = 120_000;
+const PAIRS_PER_TASK: usize = 128;
 
 pub(crate) struct Drawn {
     pub records: [RecordIx; 2],
@@ -65,8 +66,15 @@ fn draw(records: &[RecordIx], keys: &[&Cells], wanted: u64, seed: usize) -> (Vec
 impl Sample {
     fn graded(pairs: Vec<Drawn>, heaviest: f64, graders: &Graders) -> Self {
         let fields = graders.fields.len();
-        let grades = |&Drawn { records: [a, b], .. }: &Drawn| (0..fields).map(move |field| graders.grade(field, a, b));
-        Self { grades: pairs.par_iter().flat_map_iter(grades).collect(), pairs, heaviest, fields }
+        let mut grades = vec![None; pairs.len() * fields];
+        let rows = grades.par_chunks_mut(fields.max(1) * PAIRS_PER_TASK).zip(pairs.par_chunks(PAIRS_PER_TASK));
+        rows.for_each(|(grades, pairs)| {
+            let records: Vec<RecordIx> = pairs.iter().flat_map(|pair| pair.records).collect();
+            graders.fields.iter().for_each(|grader| drop(grader.warm(&records)));
+            let cells = pairs.iter().flat_map(|pair| (0..fields).map(|field| (field, pair.records)));
+            grades.iter_mut().zip(cells).for_each(|(grade, (field, [a, b]))| *grade = graders.grade(field, a, b));
+        });
+        Self { grades, pairs, heaviest, fields }
     }
 
     /// Pairs from all over the table, whatever their parents.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use idemlink_records::{Cells, RecordIx};
 use idemlink_rules::Level;
+use smallvec::SmallVec;
 
 use crate::chance::Surprises;
 use crate::grading::Graders;
@@ -12,6 +13,8 @@ use crate::relations::{PerRelation, Relation};
 
 /// A larger set is judged by this many of its records.
 const DELEGATES: usize = 12;
+
+type Few<T> = SmallVec<[T; DELEGATES]>;
 
 pub(crate) struct Scorer {
     pub graders: Arc<Graders>,
@@ -22,16 +25,16 @@ pub(crate) struct Scorer {
     pub sources: Cells,
 }
 
-fn delegates(records: &[RecordIx]) -> Vec<RecordIx> {
+fn delegates(records: &[RecordIx]) -> Few<RecordIx> {
     let count = records.len().min(DELEGATES);
     (0..count).map(|at| records[at * records.len() / count]).collect()
 }
 
 /// A record for each distinct cell that these records have filled, and how many have it.
-fn distinct(cells: &Cells, records: &[RecordIx]) -> Vec<(RecordIx, f64)> {
-    let mut found: Vec<(RecordIx, f64)> = Vec::with_capacity(records.len());
+fn distinct(cells: &Cells, records: &[RecordIx]) -> Few<(RecordIx, f64)> {
+    let mut found: Few<(RecordIx, f64)> = Few::new();
     for &record in records.iter().filter(|&&record| !cells.of(record).is_empty()) {
-        match found.iter_mut().find(|(known, _)| cells.of(*known) == cells.of(record)) {
+        match found.iter_mut().find(|(known, _)| cells.compare(*known, record).is_eq()) {
             Some((_, count)) => *count += 1.0,
             None => found.push((record, 1.0)),
         }
@@ -44,11 +47,20 @@ impl Scorer {
         self.graders.fields.iter().map(|field| &field.column.cells).chain([&self.sources]).collect()
     }
 
+    #[inline]
     pub fn shares(&self, a: RecordIx, b: RecordIx) -> PerRelation {
         self.mixture.shares[pairing(self.sources.of(a)[0].0, self.sources.of(b)[0].0)]
     }
 
-    #[inline]
+    /// Brings what most comparisons read of these records into the cache.
+    pub fn warm(&self, records: &[RecordIx]) {
+        for (grader, surprises) in self.graders.fields.iter().zip(&self.surprises) {
+            surprises.warm(grader.warm(records).into_iter());
+        }
+        self.sources.warm(records.iter().map(|record| record.index()));
+    }
+
+    #[inline(always)]
     pub fn ratios(&self, field: usize, by_chance: &PerRelation, a: RecordIx, b: RecordIx) -> Option<PerRelation> {
         let grade = self.graders.grade(field, a, b)?;
         let (agreement, surprise) = (&self.mixture.fields[field], self.surprises[field].of(grade));

@@ -1,6 +1,6 @@
 //! The records that a model is trained on or applied to.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use idemlink_fields::FieldType;
 use idemlink_records::{Cells, Clusters, Column, RecordIx, Table};
@@ -21,6 +21,8 @@ pub struct Subject<'a> {
     /// With `within`, each record's parent cluster.
     pub(crate) parents: Option<Cells>,
     pub(crate) max_pairs: u64,
+    /// The last that were made, with their scales, as a model is applied straight after its training.
+    graders: Mutex<Option<(Vec<Scale>, Arc<Graders>)>>,
 }
 
 pub(crate) fn named_fields<'a>(settings: &ModelSettings, all: &'a [Field]) -> Vec<(&'a str, FieldType)> {
@@ -60,6 +62,7 @@ impl<'a> Subject<'a> {
             parents: parents.map(|parents| all.map(|record| parents.of(record).map(|parent| parent.0)).collect()),
             columns,
             max_pairs,
+            graders: Mutex::default(),
         }
     }
 
@@ -87,7 +90,16 @@ impl<'a> Subject<'a> {
     }
 
     pub(crate) fn graders<'s>(&self, scales: impl Iterator<Item = &'s Scale>) -> Arc<Graders> {
-        let fields = self.fields.iter().zip(&self.columns).zip(scales);
-        Arc::new(Graders::new(fields.map(|((&(_, kind), column), scale)| (kind, Arc::clone(column), scale)).collect()))
+        let (scales, last) = (Vec::from_iter(scales.cloned()), || self.graders.lock().expect("no holder of the lock panics"));
+        let known = last().take().filter(|(known, _)| *known == scales);
+        let graders = known.map_or_else(
+            || {
+                let fields = self.fields.iter().zip(&self.columns).zip(&scales);
+                Arc::new(Graders::new(fields.map(|((&(_, kind), own), scale)| (kind, Arc::clone(own), scale)).collect()))
+            },
+            |(_, graders)| graders,
+        );
+        *last() = Some((scales, Arc::clone(&graders)));
+        graders
     }
 }

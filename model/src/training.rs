@@ -5,25 +5,27 @@
 
 use std::sync::Arc;
 
-use idemlink_blocking::{OverBudget, ScoredPair};
+use idemlink_blocking::OverBudget;
 use idemlink_fields::FieldType;
-use idemlink_records::{Cells, Column, RecordIx, UnionFind};
+use idemlink_records::{Cells, Column, Lists, RecordIx};
 use rayon::prelude::*;
 
+use crate::candidates::Candidates;
 use crate::chance::Surprises;
 use crate::fitting::Fitting;
 use crate::grading::Graders;
 use crate::keys::{BlockingKey, Part};
 use crate::kin::Kin;
 use crate::mixture::Judge;
-use crate::passes::{Choice, Planner};
+use crate::passes::{Choice, Effort, Planner};
+use crate::pair_counts::Counter;
 use crate::patterns::Patterns;
 use crate::relations::{Relation, Structure};
 use crate::roles::{Role, roles};
 use crate::sample::{Drawn, Sample};
 use crate::saved::{Chance, Pass, SavedField, Scale, VERSION};
 use crate::scorer::Scorer;
-use crate::{Model, Subject, candidates};
+use crate::{Model, Subject};
 
 /// Records count as one thing at these odds.
 const SURE: f64 = 9.0;
@@ -43,9 +45,32 @@ struct Trainer<'a> {
     /// Each field's whole value first, the most telling first.
     parts: Vec<(usize, Part)>,
     keys: Vec<Cells>,
+    counter: Counter,
     /// With `within`, pairs of any parents. Those of one parent are too often one thing to show what chance does.
     random: Option<Sample>,
     sample: Sample,
+}
+
+/// Which records count as one.
+struct Things {
+    /// Per record.
+    labels: Vec<u32>,
+    /// Per label.
+    records: Lists<RecordIx>,
+    are_found: bool,
+}
+
+impl Things {
+    fn new(subject: &Subject, label: impl Fn(RecordIx) -> usize) -> Self {
+        let labels: Vec<u32> = RecordIx::all(subject.table.len()).map(|record| label(record) as u32).collect();
+        let labelled = subject.records.iter().map(|&record| (labels[record] as usize, record));
+        Self { records: Lists::grouped(labels.len(), labelled), labels, are_found: true }
+    }
+
+    /// Each record counts as one.
+    fn alone(subject: &Subject) -> Self {
+        Self { are_found: false, ..Self::new(subject, RecordIx::index) }
+    }
 }
 
 struct Round {
@@ -64,7 +89,7 @@ impl Model {
         if trainer.find_gaps(&mut scales) {
             trainer = Trainer::new(subject, &scales, decided);
         }
-        let round = trainer.round(Some(&trainer.things(&trainer.round(None))?));
+        let round = trainer.round(&trainer.things(&trainer.round(&Things::alone(subject)))?);
 
         let key = |&key: &usize| {
             let (field, part) = trainer.parts[key];
@@ -84,7 +109,7 @@ impl Model {
             within: subject.settings.within,
             one_per_source: subject.settings.one_per_source,
             cut: trainer.cut(&round),
-            blocking: trainer.passes(&round).into_iter().map(pass).collect(),
+            blocking: trainer.passes(&round, Effort::Full).into_iter().map(pass).collect(),
             relations: round.scorer.mixture.save(&subject.source_names(), &subject.fields),
             fields: subject.fields.iter().zip(round.chances).zip(scales).map(field).collect(),
         })
@@ -125,7 +150,7 @@ impl<'a> Trainer<'a> {
         let strata: Vec<Vec<usize>> = (0..drawn.len()).map(|key| vec![key]).chain(twos).collect();
         let sample = Sample::stratified(subject, &graders, &drawn, &strata, decided);
         let random = subject.parents.is_some().then(|| Sample::random(subject, &graders));
-        Self { subject, random, sample, graders, parts, keys }
+        Self { counter: Counter::new(subject, &keys), subject, random, sample, graders, parts, keys }
     }
 
     fn kin(&self, roles: &[Role]) -> Kin<'_> {
@@ -137,28 +162,28 @@ impl<'a> Trainer<'a> {
         let is_number = |field: &usize| self.subject.fields[*field].1 == FieldType::Number;
         let numbers: Vec<usize> = (0..scales.len()).filter(is_number).collect();
         if !numbers.is_empty() {
+            let things = Things::alone(self.subject);
             let chances: Vec<Chance> =
-                (0..scales.len()).into_par_iter().map(|field| self.chance(field, None)).collect();
+                (0..scales.len()).into_par_iter().map(|field| self.chance(field, &things)).collect();
             let kin = self.kin(&self.roles(&chances));
             numbers.into_iter().for_each(|field| scales[field].gap = kin.usual_gap(field));
         }
         scales.iter().any(|scale| scale.gap.is_some())
     }
 
-    /// Without `things`, each record counts as one.
-    fn chance(&self, field: usize, things: Option<&[u32]>) -> Chance {
+    fn chance(&self, field: usize, things: &Things) -> Chance {
         let (sample, grader) = (self.random.as_ref().unwrap_or(&self.sample), &self.graders.fields[field]);
-        let thing = |record: RecordIx| things.map_or(record.0, |things| things[record]);
+        let thing = |record: RecordIx| things.labels[record];
         let strangers =
             sample.pairs.iter().enumerate().filter(|(_, pair)| thing(pair.records[0]) != thing(pair.records[1]));
         let grades =
             strangers.filter_map(|(at, pair)| Some((sample.grades(at)[field]?, pair.weight / sample.heaviest)));
-        let mut chance = Chance::measure(grader, &self.subject.records, thing, grades);
+        let mut chance = Chance::measure(grader, &things.records, grades);
         let is_unique_by_nature = matches!(
             grader.kind,
             FieldType::Organization | FieldType::Text | FieldType::Code | FieldType::Email | FieldType::Phone
         );
-        if things.is_none() && is_unique_by_nature {
+        if !things.are_found && is_unique_by_nature {
             chance.rare *= REPEATS_BY_CHANCE;
         }
         chance
@@ -172,7 +197,7 @@ impl<'a> Trainer<'a> {
         })
     }
 
-    fn round(&self, things: Option<&[u32]>) -> Round {
+    fn round(&self, things: &Things) -> Round {
         let (subject, graders) = (self.subject, &self.graders.fields);
         let chance = |field: usize| {
             let chance = self.chance(field, things);
@@ -209,26 +234,24 @@ impl<'a> Trainer<'a> {
         }
     }
 
-    /// Labels each record with the thing that it surely is.
-    fn things(&self, round: &Round) -> Result<Vec<u32>, OverBudget> {
-        let cells = |pass: &Choice| pass.keys.iter().map(|&key| &self.keys[key]).collect();
-        let passes: Vec<Vec<&Cells>> = self.passes(round).iter().map(cells).collect();
-        let (sure, count) = (candidates::find(self.subject, &round.scorer, &passes, SURE)?, self.subject.table.len());
-        let sets = UnionFind::new(count);
-        sure.par_iter().for_each(|ScoredPair { records: [a, b], .. }| sets.join(a.index(), b.index()));
-        Ok((0..count).map(|record| sets.root(record) as u32).collect())
+    /// The records that are surely one thing.
+    fn things(&self, round: &Round) -> Result<Things, OverBudget> {
+        let passes: Vec<Vec<usize>> = self.passes(round, Effort::Rough).into_iter().map(|pass| pass.keys).collect();
+        let sets = Candidates { subject: self.subject, scorer: &round.scorer, keys: &self.keys, passes: &passes }.joined_by(SURE)?;
+        Ok(Things::new(self.subject, |record| sets.root(record.index())))
     }
 
-    fn passes(&self, round: &Round) -> Vec<Choice> {
+    fn passes(&self, round: &Round, effort: Effort) -> Vec<Choice> {
         let likely = self.sample.pairs.iter().zip(&round.estimates).filter(|(_, (probability, _))| *probability >= 0.2);
         let planner = Planner {
             subject: self.subject,
             keys: &self.keys,
+            counter: &self.counter,
             fields: self.parts.iter().map(|&(field, _)| field).collect(),
             wholes: self.parts.iter().take_while(|(_, part)| *part == Part::Whole).count(),
             matches: likely.map(|(pair, (probability, weight))| (pair.records, weight * probability)).collect(),
         };
-        planner.choose()
+        planner.choose(effort)
     }
 
     fn cut(&self, round: &Round) -> f64 {

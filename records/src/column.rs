@@ -153,6 +153,24 @@ impl Gathered<'_> {
     pub fn get(&self, at: usize) -> &[ValueIx] {
         values_of(&self.slots[at], self.several)
     }
+
+    /// Those of all the cells, in no order.
+    pub fn into_values(mut self) -> Vec<ValueIx> {
+        let lists = (0..self.slots.len()).filter(|&at| (SEVERAL..EMPTY).contains(&self.slots[at].0));
+        let listed: Vec<ValueIx> = lists.flat_map(|at| self.get(at)).copied().collect();
+        self.slots.retain(|slot| slot.0 < SEVERAL);
+        self.slots.extend(listed);
+        self.slots
+    }
+
+    #[inline]
+    pub fn share_a_value(&self, a: usize, b: usize) -> bool {
+        let (x, y) = (self.slots[a].0, self.slots[b].0);
+        if !self.several.is_empty() && (x | y) >= SEVERAL {
+            return self.get(a).iter().any(|value| self.get(b).contains(value));
+        }
+        (x == y) & (x != EMPTY)
+    }
 }
 
 #[inline(always)]

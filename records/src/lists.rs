@@ -45,6 +45,7 @@ impl<T: Copy> Lists<T> {
         self.ends.len()
     }
 
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.ends.is_empty()
     }

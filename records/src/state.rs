@@ -83,6 +83,7 @@ impl EntityState {
     }
 
     /// To be called for each record in turn: now and then it brings the next IDs into the cache.
+    #[inline]
     pub fn warm_ids(&self, record: usize) {
         const STRIDE: usize = 256;
         if record.is_multiple_of(STRIDE) {

@@ -7,7 +7,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::{Column, ColumnBuilder, FieldIx, RecordIx, Texts};
+use crate::{Column, ColumnBuilder, FieldIx, RecordIx, Texts, ValueIx};
 
 /// How users name a record: `source:record_id`.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -73,6 +73,13 @@ impl SourceTable {
         let column = self.columns[field].as_ref();
         let (cell, values) = column.map_or((&[][..], &NO_VALUES), |column| (column.cells.get(row), &column.values));
         cell.iter().map(|value| values.get(value.index()))
+    }
+
+    /// Brings these rows' texts into the cache, as [`Texts::warm`] does.
+    pub fn warm(&self, rows: impl Iterator<Item = usize> + Clone) {
+        for column in self.columns.iter().flatten() {
+            column.values.warm(rows.clone().map(|row| column.cells.only(row).map_or(0, ValueIx::index)));
+        }
     }
 
     /// Just the rows that are wanted.

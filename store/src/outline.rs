@@ -50,8 +50,11 @@ impl Outline<'_> {
     }
 
     pub fn save(&self, database: &mut dyn Backend) -> Result<(), Fault> {
-        let mut bytes = postcard::to_stdvec(self).expect("an outline is plain data");
-        bytes.extend(checksum(&bytes));
+        const PLAIN: &str = "an outline is plain data";
+        let size = postcard::serialize_with_flavor(self, postcard::ser_flavors::Size::default()).expect(PLAIN);
+        let mut bytes = vec![0; size + size_of::<u64>()];
+        let (body, sum) = bytes.split_at_mut(size);
+        sum.copy_from_slice(&checksum(postcard::to_slice(self, body).expect(PLAIN)));
         let row = |(chunk, number): (&[u8], u32)| {
             let mut batch = Batch::default();
             batch.number(Some(number));

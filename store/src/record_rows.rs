@@ -67,6 +67,7 @@ impl<'a> RecordChanges<'a> {
             for entity in &self.new.entities {
                 entity.ledger.ids.warm(records.iter().map(|&record| entity.held[record].map_or(0, IdIx::index)));
             }
+            self.new.table.rows_of(records).for_each(|(source, rows)| source.warm(rows));
             records.iter().for_each(|&record| self.add_row(record, batch));
         })
     }

@@ -5,16 +5,18 @@ use idemlink_rules::Level;
 
 use super::spelling::Spelling;
 
-/// The year, month and day of a cleaned date, where they are known.
-fn parts(date: &str) -> [Option<&str>; 3] {
-    [0..4, 5..7, 8..10].map(|span| date.get(span).filter(|part| !part.contains('?')))
+/// A cleaned date's year, month and day, where they are known.
+pub(super) type DateParts = [Option<u16>; 3];
+
+pub(super) fn date_parts(date: &str) -> DateParts {
+    [0..4, 5..7, 8..10].map(|span| date.get(span)?.parse().ok())
 }
 
-pub(super) fn date(x: Spelling, y: Spelling) -> Level {
-    let (own, other) = (parts(x.text), parts(y.text));
-    let [year, month, day] = [0, 1, 2].map(|at| own[at].zip(other[at]).map(|(own, other)| own == other));
+pub(super) fn date(x: Spelling, y: Spelling, [own, other]: [DateParts; 2]) -> Level {
+    let agree = |at: usize| Some(own[at]? == other[at]?);
+    let (year, month, day) = (agree(0), agree(1), agree(2));
     // The first of the month, and of January, often stand for a day that nobody knew.
-    let is_first = |at: usize| [own, other].iter().any(|date| date[at..].iter().all(|&part| part == Some("01")));
+    let is_first = |at: usize| [own, other].iter().any(|date| date[at..].iter().all(|&part| part == Some(1)));
     match [year, month, day] {
         known if !known.contains(&Some(false)) && known.contains(&Some(true)) => Level::Part,
         [Some(true), Some(true), _] if is_first(2) => Level::Part,
@@ -36,7 +38,7 @@ pub(super) fn code(kind: FieldType, x: Spelling, y: Spelling) -> Level {
         Some(..2) if shortest >= 3 => Level::Typo,
         Some(2) => Level::Similar,
         _ if kind == FieldType::Postcode => {
-            let common = x.text.chars().zip(y.text.chars()).take_while(|(x, y)| x == y).count();
+            let common = x.text().chars().zip(y.text().chars()).take_while(|(x, y)| x == y).count();
             if common >= 3 { Level::Similar } else { Level::Different }
         }
         _ if x.is_part_of_either(y, 5) => Level::Part,

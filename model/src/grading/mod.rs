@@ -6,15 +6,17 @@ mod names;
 mod spelling;
 mod words;
 
+use std::cmp::Ordering::Equal;
 use std::sync::Arc;
 
-use idemlink_fields::{FieldType, is_partial};
+use idemlink_fields::FieldType;
 use idemlink_records::{Column, RecordIx, ValueIx};
 use idemlink_rules::Level;
 use rayon::prelude::*;
 
 use crate::saved::Scale;
 use address::Addresses;
+use figures::DateParts;
 use names::{FullNames, Nicknames};
 use spelling::{Spelling, Spellings};
 use words::Words;
@@ -33,6 +35,7 @@ enum Prepared {
     FullNames(FullNames),
     Words(Words),
     Addresses(Addresses),
+    Dates(Vec<DateParts>),
     Numbers { values: Vec<f64>, spread: f64, gap: Option<f64> },
 }
 
@@ -76,6 +79,7 @@ impl Grader {
             FieldType::FullName => Prepared::FullNames(FullNames::new(words())),
             FieldType::Text | FieldType::Organization => Prepared::Words(words()),
             FieldType::Address => Prepared::Addresses(Addresses::new(values)),
+            FieldType::Date => Prepared::Dates(values.iter().map(figures::date_parts).collect()),
             FieldType::Number => {
                 let values = values.iter().map(|text| text.parse().unwrap_or(0.0)).collect();
                 Prepared::Numbers { values, spread: scale.spread.unwrap_or(1.0), gap: scale.gap }
@@ -93,13 +97,30 @@ impl Grader {
         }
     }
 
+    /// Brings what most comparisons read of these records into the cache, and returns their values.
+    pub fn warm(&self, records: &[RecordIx]) -> Vec<ValueIx> {
+        let values = self.column.cells.gather(records).into_values();
+        match &self.prepared {
+            Prepared::Addresses(addresses) => addresses.warm(values.iter().copied()),
+            _ => self.spellings.warm(values.iter().copied()),
+        }
+        values
+    }
+
+    #[inline]
     fn level(&self, x: ValueIx, y: ValueIx) -> Level {
+        // Equal initials and equal parts of a date say less than their counts would suggest.
+        match &self.prepared {
+            _ if x != y => self.level_of_two(x, y),
+            Prepared::GivenNames(_) if self.spellings.get(x).len() == 1 => Level::Initial,
+            Prepared::Dates(dates) if dates[x].contains(&None) => Level::Part,
+            _ => Level::Same,
+        }
+    }
+
+    fn level_of_two(&self, x: ValueIx, y: ValueIx) -> Level {
         let whole @ [own, other] = [x, y].map(|value| self.spellings.get(value));
         match (&self.prepared, self.kind) {
-            // Equal initials and equal parts of a date say less than their counts would suggest.
-            (Prepared::GivenNames(_), _) if x == y && own.len() == 1 => Level::Initial,
-            (_, FieldType::Date) if x == y && is_partial(self.kind, own.text) => Level::Part,
-            _ if x == y => Level::Same,
             (Prepared::GivenNames(nicknames), _) => names::given_name(own, other, nicknames.join(x, y)),
             (Prepared::FullNames(names), _) => names.grade(x, y, whole),
             (Prepared::Words(words), _) => words.grade(x, y, whole),
@@ -110,27 +131,34 @@ impl Grader {
                 difference => figures::number(own, other, difference / spread),
             },
             (Prepared::Nothing, FieldType::Surname) => names::surname(own, other),
-            (Prepared::Nothing, FieldType::Date) => figures::date(own, other),
+            (Prepared::Dates(dates), _) => figures::date(own, other, [dates[x], dates[y]]),
             (Prepared::Nothing, kind) => figures::code(kind, own, other),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn grade(&self, a: RecordIx, b: RecordIx) -> Option<Grade> {
-        let grade = |x: ValueIx, y: ValueIx| Grade { level: self.level(x, y), values: [x, y] };
         match (self.column.cells.of(a), self.column.cells.of(b)) {
-            (&[x], &[y]) => Some(grade(x, y)),
-            (own, other) => {
-                let grades = own.iter().flat_map(|&x| other.iter().map(move |&y| grade(x, y)));
-                let texts = |Grade { values: [x, y], .. }: Grade| {
-                    let (x, y) = (self.column.text(x), self.column.text(y));
-                    (x.min(y), x.max(y))
-                };
-                grades.min_by_key(|&grade| (grade.level, texts(grade)))
-            }
+            (&[x], &[y]) => Some(Grade { level: self.level(x, y), values: [x, y] }),
+            ([], _) | (_, []) => None,
+            (own, other) => self.best_grade(own, other),
         }
     }
 
+    #[inline(never)]
+    fn best_grade(&self, own: &[ValueIx], other: &[ValueIx]) -> Option<Grade> {
+        let grade = |x: ValueIx, y: ValueIx| Grade { level: self.level(x, y), values: [x, y] };
+        let texts = |&Grade { values: [x, y], .. }: &Grade| {
+            let (x, y) = (self.column.text(x), self.column.text(y));
+            (x.min(y), x.max(y))
+        };
+        // Of values that are simply different, it does not matter which are taken.
+        let by_texts = |a: &Grade, b: &Grade| if a.level == Level::Different { Equal } else { texts(a).cmp(&texts(b)) };
+        let grades = own.iter().flat_map(|&x| other.iter().map(move |&y| grade(x, y)));
+        grades.min_by(|a, b| a.level.cmp(&b.level).then_with(|| by_texts(a, b)))
+    }
+
+    #[inline(always)]
     fn first(&self, record: RecordIx) -> Option<Spelling<'_>> {
         self.column.cells.of(record).first().map(|&value| self.spellings.get(value))
     }
@@ -151,13 +179,19 @@ impl Graders {
     }
 
     /// Nothing where either record lacks the field.
-    #[inline]
+    #[inline(always)]
     pub fn grade(&self, field: usize, a: RecordIx, b: RecordIx) -> Option<Grade> {
         let own = &self.fields[field];
         let grade = own.grade(a, b);
         if !is_name_part(own.kind) || grade.is_some_and(|grade| grade.level < Level::Loose) {
             return grade;
         }
+        self.grade_crossed(field, grade, a, b)
+    }
+
+    /// Looks for a name that is unlike its own field's in the other fields.
+    fn grade_crossed(&self, field: usize, grade: Option<Grade>, a: RecordIx, b: RecordIx) -> Option<Grade> {
+        let own = &self.fields[field];
         let mut others = self.name_parts.iter().filter(|&&other| other != field);
         match others.find_map(|&other| self.crossing(field, other, a, b)) {
             None => grade,

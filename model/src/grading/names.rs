@@ -39,7 +39,10 @@ pub(super) fn surname(x: Spelling, y: Spelling) -> Level {
     } else if x.unshared(y) > longest.max(4) {
         Level::Different
     } else {
-        match jaro_winkler(x.text, y.text) {
+        // Jaro's measure is at most this, and under 0.7 a common start adds nothing to it.
+        let paired = (x.len() + y.len() - x.unpaired(y)) as f64 / 2.0;
+        let most = (paired / x.len() as f64 + paired / y.len() as f64 + 1.0) / 3.0;
+        match if most < 0.69 { most } else { jaro_winkler(x.text(), y.text()) } {
             0.87.. => Level::Similar,
             _ if longest >= 5 && x.edits(y, 2).is_some() => Level::Similar,
             0.75.. => Level::Loose,
@@ -78,7 +81,7 @@ impl FullNames {
 
     pub fn grade(&self, x: ValueIx, y: ValueIx, whole: [Spelling; 2]) -> Level {
         // One order of the names gives one pairing of their words.
-        let (x, y) = if whole[0].text <= whole[1].text { (x, y) } else { (y, x) };
+        let (x, y) = if whole[0].text() <= whole[1].text() { (x, y) } else { (y, x) };
         let ((x, own_suffix), (y, other_suffix)) = (self.split(x), self.split(y));
         let (short, long) = if x.len() <= y.len() { (x, y) } else { (y, x) };
         let mut left = long.to_vec();
@@ -96,7 +99,7 @@ impl FullNames {
         let (given, family) = (agree(<[_]>::first), agree(<[_]>::last));
         let starts_alike = x.first().zip(y.first()).is_some_and(|(&x, &y)| self.are_initials(x, y));
         let level = match (unmatched.is_empty(), in_full) {
-            _ if whole[0].text == whole[1].text => Level::Typo,
+            _ if whole[0].text() == whole[1].text() => Level::Typo,
             (true, 2..) if left.is_empty() => Level::Typo,
             (true, 2..) if given || !family || !starts_alike => Level::Part,
             (true, 1..) if short.len() > 1 => Level::Initial,

@@ -1,34 +1,79 @@
 //! Texts that are compared letter by letter.
 
+use std::hint::black_box;
+
 use idemlink_fields::damerau_within;
 use idemlink_records::{Cells, Derived, Interner, Texts, ValueIx};
 
 /// A text without its spaces.
 #[derive(Clone, Copy)]
 pub(super) struct Spelling<'a> {
-    pub text: &'a str,
-    /// A bit for each character that it has. Most pairs differ in too many of these to need a closer look.
-    letters: u64,
+    shape: &'a Shape,
+    texts: &'a Texts,
 }
 
-impl Spelling<'_> {
+/// Most pairs differ too much in these to need a look at their texts.
+struct Shape {
+    /// A bit for each character that it has.
+    letters: u64,
+    /// Per last four bits of a character, how many it has, up to 15. Two counts share a byte.
+    tally: [u8; 8],
+    /// In characters.
+    length: u32,
+    value: ValueIx,
+}
+
+impl Shape {
+    fn of(text: &str, value: ValueIx) -> Self {
+        let (mut letters, mut counts, mut length) = (0, [0_u8; 16], 0);
+        for letter in text.chars().map(|letter| letter as usize) {
+            letters |= 1 << (letter % 64);
+            counts[letter % 16] = (counts[letter % 16] + 1).min(15);
+            length += 1;
+        }
+        Self { letters, tally: std::array::from_fn(|at| counts[at] << 4 | counts[at + 8]), length, value }
+    }
+}
+
+impl<'a> Spelling<'a> {
+    #[inline]
+    pub fn text(self) -> &'a str {
+        self.texts.get(self.shape.value.index())
+    }
+
+    #[inline]
     pub fn len(self) -> usize {
-        if self.text.is_ascii() { self.text.len() } else { self.text.chars().count() }
+        self.shape.length as usize
     }
 
-    /// The characters that one has and the other lacks.
+    /// The kinds of character that one has and the other lacks.
+    #[inline]
     pub fn unshared(self, other: Self) -> usize {
-        (self.letters ^ other.letters).count_ones() as usize
+        (self.shape.letters ^ other.shape.letters).count_ones() as usize
     }
 
+    /// No more than the characters of both that find no equal in the other.
+    #[inline]
+    pub fn unpaired(self, other: Self) -> usize {
+        let counts = |own: Self| -> [u8; 16] {
+            let packed = u64::from_le_bytes(own.shape.tally);
+            let [low, high] = [packed, packed >> 4].map(|counts| u128::from(counts & 0x0F0F_0F0F_0F0F_0F0F));
+            (high << 64 | low).to_le_bytes()
+        };
+        counts(self).into_iter().zip(counts(other)).map(|(x, y)| u32::from(x.abs_diff(y))).sum::<u32>() as usize
+    }
+
+    #[inline]
     pub fn edits(self, other: Self, limit: usize) -> Option<usize> {
-        if self.unshared(other) > 2 * limit || self.len().abs_diff(other.len()) > limit {
+        let is_far = (self.len().abs_diff(other.len()) > limit) | (self.unpaired(other) > 2 * limit);
+        if is_far || self.unshared(other) > 2 * limit {
             return None;
         }
-        damerau_within(self.text, other.text, limit)
+        damerau_within(self.text(), other.text(), limit)
     }
 
     /// Whether slips of the hand could have made one from the other. A longer text has room for more.
+    #[inline]
     pub fn is_typo_of(self, other: Self) -> bool {
         let limit = match self.len().max(other.len()) {
             ..4 => 0,
@@ -39,26 +84,27 @@ impl Spelling<'_> {
     }
 
     /// Whether one starts or ends with the other, and that has at least `shortest` characters.
+    #[inline]
     pub fn is_part_of_either(self, other: Self, shortest: usize) -> bool {
-        let (short, long) = if self.text.len() <= other.text.len() { (self, other) } else { (other, self) };
-        short.letters & !long.letters == 0
+        let (short, long) = if self.len() <= other.len() { (self, other) } else { (other, self) };
+        (short.shape.letters & !long.shape.letters == 0) & (self.unpaired(other) <= long.len() - short.len())
             && short.len() >= shortest
-            && (long.text.starts_with(short.text) || long.text.ends_with(short.text))
+            && (long.text().starts_with(short.text()) || long.text().ends_with(short.text()))
     }
 
     pub fn starts_like(self, other: Self) -> bool {
-        self.text.chars().next() == other.text.chars().next()
+        self.text().chars().next() == other.text().chars().next()
     }
 
     /// Numbers tell things apart, as in `Route 66` and `Route 68`.
     pub fn has_digits_of(self, other: Self) -> bool {
-        self.text.bytes().filter(u8::is_ascii_digit).eq(other.text.bytes().filter(u8::is_ascii_digit))
+        self.text().bytes().filter(u8::is_ascii_digit).eq(other.text().bytes().filter(u8::is_ascii_digit))
     }
 }
 
 pub(super) struct Spellings {
     texts: Texts,
-    letters: Vec<u64>,
+    shapes: Vec<Shape>,
 }
 
 impl Spellings {
@@ -69,13 +115,17 @@ impl Spellings {
             squeezed.extend(value.split(' '));
             texts.push(&squeezed);
         }
-        let letters = |text: &str| text.chars().fold(0, |letters, letter| letters | 1 << (u32::from(letter) % 64));
-        Self { letters: texts.iter().map(letters).collect(), texts }
+        Self { shapes: ValueIx::all(texts.len()).map(|at| Shape::of(texts.get(at.index()), at)).collect(), texts }
     }
 
     #[inline]
     pub fn get(&self, value: ValueIx) -> Spelling<'_> {
-        Spelling { text: self.texts.get(value.index()), letters: self.letters[value] }
+        Spelling { shape: &self.shapes[value], texts: &self.texts }
+    }
+
+    /// Brings what most comparisons read of these values into the cache.
+    pub fn warm(&self, values: impl Iterator<Item = ValueIx>) {
+        black_box(values.fold(0, |sum, value| sum ^ self.shapes[value].letters ^ u64::from(self.shapes[value].length)));
     }
 }
 
@@ -95,11 +145,5 @@ impl Pieces {
     #[inline]
     pub fn of(&self, value: ValueIx) -> &[ValueIx] {
         self.of_value.get(value.index())
-    }
-
-    /// The first piece of each value, if both have one.
-    #[inline]
-    pub fn both(&self, x: ValueIx, y: ValueIx) -> Option<[ValueIx; 2]> {
-        Some([*self.of(x).first()?, *self.of(y).first()?])
     }
 }

@@ -70,7 +70,7 @@ impl Words {
 
     fn likeness(&self, x: ValueIx, y: ValueIx) -> f64 {
         let [x, y] = [x, y].map(|word| self.spellings.get(word));
-        if x.text.starts_with(|c: char| c.is_ascii_digit()) {
+        if x.text().starts_with(|c: char| c.is_ascii_digit()) {
             0.0
         } else if x.is_typo_of(y) {
             MISSPELT
@@ -108,7 +108,7 @@ impl Words {
             return Level::Typo;
         }
         // One order of the texts gives one pairing of their words.
-        let (x, y) = if whole[0].text <= whole[1].text { (x, y) } else { (y, x) };
+        let (x, y) = if whole[0].text() <= whole[1].text() { (x, y) } else { (y, x) };
         let [first, second] = self.shares(self.of(x), self.of(y));
         match (first.min(second), first.max(second), (first * second).sqrt()) {
             (0.93.., ..) => Level::Typo,
