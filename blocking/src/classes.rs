@@ -18,5 +18,9 @@ pub(crate) fn sort_into_classes(records: &[RecordIx], read: &[&Cells], classes: 
         let mut orders = read.iter().map(|cells| cells.compare(*a, *b));
         orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
     };
-    classes.regroup(records, |records| records.par_sort_unstable_by(|a, b| compare(a, b).then(a.cmp(b))), |a, b| compare(a, b).is_eq());
+    classes.regroup(
+        records,
+        |records| records.par_sort_unstable_by(|a, b| compare(a, b).then(a.cmp(b))),
+        |a, b| compare(a, b).is_eq(),
+    );
 }

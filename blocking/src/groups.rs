@@ -15,9 +15,7 @@ pub fn for_each_batch<T: Default + Send>(
 ) -> Vec<T> {
     let (first, others) = keys.split_at(keys.len().min(1));
     let groups = match first {
-        [key] => {
-            key.holders(records)
-        }
+        [key] => key.holders(records),
         _ => Lists::from_iter([records.iter().copied()]),
     };
     let step = (RECORDS_PER_BATCH * groups.len()).div_ceil(groups.items().len().max(1)).max(1);
@@ -32,7 +30,7 @@ pub fn for_each_batch<T: Default + Send>(
 }
 
 /// The parts of these groups that also share a value of one more key.
-fn refine(groups: &Lists<RecordIx>, key: &Cells) -> Lists<RecordIx> {
+pub(crate) fn refine(groups: &Lists<RecordIx>, key: &Cells) -> Lists<RecordIx> {
     let (records, cells) = (groups.items(), key.gather(groups.items()));
     let (mut parts, mut entries) = (Lists::with_capacity(records.len()), Vec::<u64>::new());
     for span in (0..groups.len()).map(|at| groups.span(at)) {

@@ -43,10 +43,17 @@ impl<'a> Index<'a> {
 
     /// Per signature that the record at this position seeks, the entries of later records.
     fn postings(&self, position: usize) -> impl Iterator<Item = &[u64]> {
-        signatures(self.check, self.records[position], Role::Sought).into_iter().map(move |sought| {
+        let sought = signatures(self.check, self.records[position], Role::Sought);
+        let span = |&sought: &u32| {
+            let slot = (entry(sought, 0) >> self.shift) as usize;
+            self.directory[slot]..self.directory[slot + 1]
+        };
+        // Two loops of loads alone, which overlap.
+        let spans: Vec<_> = sought.iter().map(span).collect();
+        std::hint::black_box(spans.iter().fold(0, |sum, span| sum ^ self.entries.get(span.start).unwrap_or(&0)));
+        sought.into_iter().zip(spans).map(move |(sought, span)| {
             let (own, last) = (entry(sought, position), entry(sought, u32::MAX as usize));
-            let slot = (own >> self.shift) as usize;
-            let near = &self.entries[self.directory[slot]..self.directory[slot + 1]];
+            let near = &self.entries[span];
             &near[near.partition_point(|&entry| entry <= own)..near.partition_point(|&entry| entry <= last)]
         })
     }

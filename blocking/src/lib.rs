@@ -11,6 +11,7 @@ mod nearest;
 mod pair_model;
 mod plan;
 mod predicate;
+mod quorum;
 mod search;
 mod signatures;
 mod values;

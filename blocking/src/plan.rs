@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use idemlink_rules::{Condition, Field, Test, Value};
 
 use crate::formula::Formula;
+use crate::quorum::Quorum;
 use crate::signatures::index_name;
 
 /// Each term is a pass over the records. Past this many, weaker keys and a filter are cheaper.
@@ -82,7 +83,7 @@ impl<'r> Term<'r> {
     fn indexes(&self) -> impl Iterator<Item = &'static str> {
         self.filters.iter().filter_map(|filter| match filter {
             Formula::Literal(test, wanted) => index_name(test, *wanted),
-            Formula::AtLeast(..) => None,
+            Formula::AtLeast(..) => Quorum::of(filter).map(|_| "enough of the shared values"),
         })
     }
 
@@ -155,6 +156,9 @@ fn some_of<'r>(least: usize, parts: &[Part<'r>], whole: &Part<'r>) -> Vec<Term<'
         let products = choices.iter().flat_map(|chosen| product(chosen.iter().map(|&at| &expanded[at]).collect()));
         let stronger: Vec<Term> = products.take(if count == 1 { usize::MAX } else { MOST_TERMS + 1 }).collect();
         if count > 1 && stronger.len() > MOST_TERMS {
+            if Quorum::of(whole).is_some_and(|quorum| quorum.least >= count) {
+                return vec![Term::filter(whole)];
+            }
             return terms.iter().map(|term: &Term| term.and(&Term::filter(whole))).collect();
         }
         terms = stronger;

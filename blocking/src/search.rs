@@ -4,12 +4,14 @@ use std::cmp::Reverse;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use idemlink_records::{Cells, Lists, RecordIx};
+use idemlink_rules::Value;
 use rayon::prelude::*;
 
 use crate::classes::sort_into_classes;
 use crate::formula::Formula;
 use crate::index::Index;
 use crate::plan::Term;
+use crate::quorum::{Quorum, narrow};
 use crate::signatures::index_name;
 use crate::{Plan, Predicate, ScoredPair, Values, for_each_batch, share_a_value};
 
@@ -68,10 +70,15 @@ impl Search<'_> {
         plan.terms.iter().try_fold(0, |compared, term| self.run_term(term, compared, &found))
     }
 
-    fn run_term(&self, term: &Term, compared: u64, found: &Sink) -> Result<u64, OverBudget> {
-        let mut columns: Vec<_> = term.keys.iter().map(|key| self.values.column(key)).collect();
+    /// The most telling first.
+    fn keys<'r>(&self, values: impl Iterator<Item = &'r Value>) -> Vec<&Cells> {
+        let mut columns: Vec<_> = values.map(|value| self.values.column(value)).collect();
         columns.sort_by_key(|column| Reverse(column.values.len()));
-        let keys: Vec<&Cells> = self.scope.into_iter().chain(columns.iter().map(|column| &column.cells)).collect();
+        columns.into_iter().map(|column| &column.cells).collect()
+    }
+
+    fn run_term(&self, term: &Term, compared: u64, found: &Sink) -> Result<u64, OverBudget> {
+        let keys: Vec<&Cells> = self.scope.into_iter().chain(self.keys(term.keys.iter().copied())).collect();
         let filter = Predicate::of(&Formula::AtLeast(term.filters.len(), term.filters.clone()), self.values);
         if term.needs_model() {
             return Ok(compared + self.run_candidates(&keys, &filter, found));
@@ -98,7 +105,23 @@ impl Search<'_> {
             }
             found(Link::Groups(&whole));
         };
-        let tasks = for_each_batch(self.records, &keys, sort_out);
+        let tasks = match term.filters.iter().find_map(Quorum::of) {
+            None => for_each_batch(self.records, &keys, sort_out),
+            Some(Quorum { least, mut tests }) => {
+                let is_all = matches!(&term.filters[..], [Formula::AtLeast(_, parts)] if parts.len() == tests.len());
+                let variety = |value: &Value| self.values.column(value).values.len();
+                tests.sort_by_key(|values| Reverse(values.iter().map(variety).max()));
+                let tests: Vec<Vec<&Cells>> = tests.iter().map(|values| self.keys(values.iter())).collect();
+                let from = |first: usize| {
+                    for_each_batch(self.records, &[&keys[..], &tests[first]].concat(), |task, batch| {
+                        narrow(batch, &tests[first + 1..], least - 1, &mut |groups, have_passed| {
+                            if have_passed && is_all { found(Link::Groups(groups)) } else { sort_out(task, groups) }
+                        });
+                    })
+                };
+                (0..=tests.len() - least).flat_map(from).collect()
+            }
+        };
         let in_small: u64 = tasks.iter().map(|(compared, _)| compared).sum();
         let large: Vec<Group> = tasks.into_iter().flat_map(|(_, large)| large).collect();
 

@@ -1,6 +1,8 @@
 //! A run's results, as the tables of the output folder.
 
-use idemlink_records::{ClusterIx, Decision, EntityResult, EntityState, FieldIx, IdIx, RecordIx, RecordName, State, Status};
+use idemlink_records::{
+    ClusterIx, Decision, EntityResult, EntityState, FieldIx, IdIx, RecordIx, RecordName, State, Status,
+};
 use idemlink_tables::{Kind, Rows};
 
 use crate::{Evaluation, Prior, Summary};
@@ -26,7 +28,9 @@ fn warm(entity: &EntityState, result: &EntityResult, parent: Option<&EntityState
     result.golden.warm(clusters);
     entity.ledger.ids.warm(clusters.iter().map(|&cluster| result.ids[cluster].index()));
     let firsts = clusters.iter().map(|&cluster| result.clusters.members(cluster)[0]);
-    parent.iter().for_each(|own| own.ledger.ids.warm(firsts.clone().map(|first| own.held[first].map_or(0, IdIx::index))));
+    parent
+        .iter()
+        .for_each(|own| own.ledger.ids.warm(firsts.clone().map(|first| own.held[first].map_or(0, IdIx::index))));
 }
 
 impl Outcome {

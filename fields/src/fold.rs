@@ -79,7 +79,10 @@ pub(crate) fn is_invisible(c: char) -> bool {
 
 #[inline]
 pub(crate) fn trim(text: &str) -> &str {
-    if let [first, .., last] = text.as_bytes() && first.is_ascii_graphic() && last.is_ascii_graphic() {
+    if let [first, .., last] = text.as_bytes()
+        && first.is_ascii_graphic()
+        && last.is_ascii_graphic()
+    {
         return text;
     }
     text.trim_matches(|c: char| c.is_whitespace() || c == '\0' || is_invisible(c))
@@ -115,7 +118,11 @@ pub(crate) fn push_word(word: &str, out: &mut String) {
 /// An apostrophe is inside a word, so it goes without leaving a gap.
 pub(crate) fn without_apostrophes(folded: &str) -> Cow<'_, str> {
     const APOSTROPHES: [char; 2] = ['\'', '`'];
-    if folded.bytes().any(|byte| APOSTROPHES.contains(&byte.into())) { Cow::Owned(folded.replace(APOSTROPHES, "")) } else { Cow::Borrowed(folded) }
+    if folded.bytes().any(|byte| APOSTROPHES.contains(&byte.into())) {
+        Cow::Owned(folded.replace(APOSTROPHES, ""))
+    } else {
+        Cow::Borrowed(folded)
+    }
 }
 
 pub(crate) fn split_words(text: &str) -> impl DoubleEndedIterator<Item = &str> {

@@ -5,14 +5,14 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use idemlink_fields::{FieldType, is_partial, magnitude};
-use idemlink_records::{ClusterIx, FieldIx, Gathered, Lists, Origin, RecordIx, ValueIx};
+use idemlink_records::{ClusterIx, FieldIx, Gathered, Lists, RecordIx, ValueIx};
 use idemlink_rules::Strategy;
 use rayon::prelude::*;
 
 use crate::Goldsmith;
 
 /// A value of the voter at this position. Lists of them start with the most trusted, which wins any tie.
-type Vote = (u32, ValueIx);
+pub(crate) type Vote = (u32, ValueIx);
 
 /// Up to here, counting each value's votes by a scan is faster than sorting.
 const FEW_VOTES: usize = 12;
@@ -27,7 +27,8 @@ pub(crate) struct Scale {
 
 impl Scale {
     pub fn of(smith: &Goldsmith, field: FieldIx) -> Self {
-        let (kind, values, columns) = (smith.rules.fields[field].kind(), &smith.cleaned[field].values, &smith.entity.golden);
+        let (kind, values, columns) =
+            (smith.rules.fields[field].kind(), &smith.cleaned[field].values, &smith.entity.golden);
         let is_ordered = matches!(columns[field].strategy, Strategy::Min | Strategy::Max)
             || columns.iter().any(|column| column.strategy == Strategy::Newest(field));
         let mut places = Vec::new();
@@ -67,12 +68,12 @@ impl<'a, 's> Election<'a, 's> {
     }
 
     /// Per cluster.
-    pub fn winners(&self, field: FieldIx) -> Lists<Origin> {
+    pub fn winners(&self, field: FieldIx) -> Lists<Vote> {
         let (mut winners, mut votes) = (Lists::with_capacity(self.voters.len()), Vec::new());
         let mut earlier = Vec::new();
         for row in 0..self.voters.len() {
             self.choose(field, row, &mut votes, &mut earlier);
-            winners.push(votes.iter().map(|&(voter, value)| (self.voters.items()[voter as usize], value)));
+            winners.push(votes.iter().copied());
         }
         winners
     }

@@ -7,12 +7,12 @@ use std::sync::Arc;
 
 use idemlink_fields::Cleaner;
 use idemlink_records::{
-    ClusterIx, Clusters, Column, FieldIx, GoldenPart, GoldenTable, Lists, Origin, RecordIx, Table, ValueIx,
+    Cells, ClusterIx, Clusters, Column, FieldIx, GoldenPart, GoldenTable, Lists, RecordIx, Table, ValueIx,
 };
 use idemlink_rules::{Count, Entity, Rules, Strategy};
 use rayon::prelude::*;
 
-use crate::election::{Election, Scale};
+use crate::election::{Election, Scale, Vote};
 
 /// A cleaned value as one record has it.
 #[derive(Debug, Clone, Copy)]
@@ -40,6 +40,13 @@ pub struct Goldsmith<'a> {
     pub count: &'a (dyn Fn(ClusterIx, Count) -> u32 + Sync),
 }
 
+fn cells(winners: &Lists<Vote>, pick: impl Fn(Vote) -> ValueIx) -> Cells {
+    let (picked, mut cells) =
+        (Vec::from_iter(winners.items().iter().copied().map(pick)), Cells::with_capacity(winners.len()));
+    (0..winners.len()).for_each(|row| cells.push(&picked[winners.span(row)]));
+    cells
+}
+
 impl<'a> Goldsmith<'a> {
     pub fn table(&self) -> GoldenTable {
         let distrust: Vec<usize> =
@@ -56,39 +63,44 @@ impl<'a> Goldsmith<'a> {
     fn part(&self, start: usize, distrust: &[usize], scales: &[Scale]) -> GoldenPart {
         let clusters = (start..self.clusters.len().min(start + GoldenPart::ROWS)).map(ClusterIx::new);
         let (mut part, mut voters, mut members) = (GoldenPart::default(), Lists::default(), Vec::new());
+        let mut places = Vec::new();
         for cluster in clusters.clone() {
-            let placed = |&record: &RecordIx| {
+            let placed = |(&record, place): (&RecordIx, u32)| {
                 let source = self.table.source_of(record);
-                (distrust[source] as u32, record, source as u32)
+                (distrust[source] as u32, record, source as u32, place)
             };
-            members.extend(self.clusters.members(cluster).iter().map(placed));
+            members.extend(self.clusters.members(cluster).iter().zip(0..).map(placed));
             part.sources.push(members.chunk_by(|a, b| a.2 == b.2).count() as u32);
             members.sort_unstable();
-            voters.push(members.drain(..).map(|(_, record, _)| record));
+            places.extend(members.iter().map(|&(.., place)| ValueIx(place)));
+            voters.push(members.drain(..).map(|(_, record, ..)| record));
         }
         part.completeness = vec![0; voters.len()];
 
         let election = Election::new(self, scales, ClusterIx::new(start), &voters);
-        let mut fields = Vec::new();
+        let mut columns: Vec<(FieldIx, Lists<Vote>)> = Vec::new();
         for (field, column) in FieldIx::all(scales.len()).zip(&self.entity.golden) {
             let winners = election.winners(field);
             part.completeness.iter_mut().zip(winners.iter()).for_each(|(sum, own)| *sum += u32::from(!own.is_empty()));
             if let Strategy::Top(width) = column.strategy {
                 let spread = |cell: usize| winners.iter().map(|own| own.get(cell).copied()).collect::<Lists<_>>();
-                part.origins.extend((0..width).map(spread));
+                columns.extend((0..width).map(|cell| (field, spread(cell))));
             } else {
-                part.origins.push(winners);
+                columns.push((field, winners));
             }
-            fields.resize(part.origins.len(), field);
         }
+        part.values = columns.iter().map(|(_, winners)| cells(winners, |(_, value)| value)).collect();
+        part.origins = columns.iter().map(|(_, winners)| cells(winners, |(voter, _)| places[voter as usize])).collect();
 
-        let texts: Vec<Vec<&str>> = fields.iter().zip(&part.origins).map(|(&at, own)| self.spell(at, own)).collect();
+        let texts: Vec<Vec<&str>> =
+            columns.iter().map(|(at, own)| self.spell(*at, own.items(), voters.items())).collect();
         let bytes: usize = texts.iter().flatten().map(|text| text.len()).sum();
-        part.cells.reserve(voters.len() * (fields.len() + 1), bytes + bytes / 16);
+        part.cells
+            .reserve(voters.len() * (columns.len() + self.entity.golden.len() - scales.len()), bytes + bytes / 16);
         let mut joined = String::new();
         for (row, cluster) in clusters.enumerate() {
-            for (origins, texts) in part.origins.iter().zip(&texts) {
-                match &texts[origins.span(row)] {
+            for ((_, winners), texts) in columns.iter().zip(&texts) {
+                match &texts[winners.span(row)] {
                     several @ [_, _, ..] => part.cells.push(&several.join("; ")),
                     only => part.cells.push(only.first().unwrap_or(&"")),
                 }
@@ -104,11 +116,11 @@ impl<'a> Goldsmith<'a> {
     }
 
     /// How its record typed each of these values.
-    fn spell(&self, field: FieldIx, origins: &Lists<Origin>) -> Vec<&'a str> {
-        let mut texts = self.table.only_texts(field, origins.items().iter().map(|&(record, _)| record));
-        for (text, &(record, value)) in texts.iter_mut().zip(origins.items()) {
+    fn spell(&self, field: FieldIx, votes: &[Vote], voters: &[RecordIx]) -> Vec<&'a str> {
+        let mut texts = self.table.only_texts(field, votes.iter().map(|&(voter, _)| voters[voter as usize]));
+        for (text, &(voter, value)) in texts.iter_mut().zip(votes) {
             if text.is_empty() || !self.cleaners[field].is_shown_as_typed(text) {
-                *text = (self.shown)(record, field, value).text;
+                *text = (self.shown)(voters[voter as usize], field, value).text;
             }
         }
         texts

@@ -10,6 +10,7 @@ mod numbering;
 mod pasts;
 mod rank;
 mod succession;
+mod tangle;
 
 pub use golden::{Goldsmith, Shown};
 pub use lineage::Lineage;

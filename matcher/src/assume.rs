@@ -32,7 +32,7 @@ pub(crate) fn place_blanks(
         }
         if !constraints.is_empty() {
             let mut cluster = constraints.profile(&named);
-            let mut profiles = constraints.profiles(&blanks).into_iter();
+            let mut profiles = constraints.profiles(&blanks, &named).into_iter();
             blanks.retain(|_| {
                 let fitting = profiles.next().filter(|blank| constraints.conflict(&cluster, blank).is_none());
                 fitting.map(|blank| cluster.absorb(blank)).is_some()

@@ -5,9 +5,11 @@
 mod assume;
 mod constraints;
 mod decisions;
+mod judging;
 mod likely;
 mod linker;
 mod links;
+mod profile;
 mod rebuild;
 mod review;
 mod rule_spans;

@@ -112,12 +112,7 @@ impl Linker<'_> {
 
     /// Runs the match rules, notes those that link each record, and joins them in `sets`.
     /// What a model proposes is left out.
-    fn span_links(
-        &self,
-        search: Search,
-        spans: &RuleSpans,
-        sets: Option<&UnionFind>,
-    ) -> Result<(), TooCostly> {
+    fn span_links(&self, search: Search, spans: &RuleSpans, sets: Option<&UnionFind>) -> Result<(), TooCostly> {
         let join = |a: RecordIx, b: RecordIx| sets.iter().for_each(|sets| sets.join(a.index(), b.index()));
         let entity = self.matching.entity;
         for (rule, number) in entity.matches.iter().zip(0..) {
@@ -214,7 +209,7 @@ impl Linker<'_> {
         let (same_edges, kept_edges) = (by_component(&same), by_component(&kept));
         let rule_edges: Vec<_> = weighed.iter().map(by_component).collect();
         let proposals_by_component = |proposals: &Vec<Proposal>| {
-            let placed = proposals.iter().filter_map(|&proposal| Some((broken_one(proposal.records[0])?, proposal)));
+            let placed = proposals.iter().zip(0_u32..).filter_map(|(own, at)| Some((broken_one(own.records[0])?, at)));
             Lists::grouped(components.len(), placed)
         };
         let proposals: Vec<_> = self.proposals.iter().map(proposals_by_component).collect();
@@ -230,8 +225,9 @@ impl Linker<'_> {
             }
             for (number, rule) in entity.matches.iter().enumerate() {
                 component.link(&weighed[number], rule_edges[number].get(at), guards).map_err(blame("match", rule))?;
-                if let proposals @ [_, ..] = proposals[number].get(at) {
-                    for record in component.weigh(self.matching.values.model(), proposals) {
+                if let own @ [_, ..] = proposals[number].get(at) {
+                    let own: Vec<Proposal> = own.iter().map(|&at| self.proposals[number][at as usize]).collect();
+                    for record in component.weigh(self.matching.values.model(), &own) {
                         spans.add(record, number as u16);
                     }
                 }
@@ -250,7 +246,8 @@ impl Linker<'_> {
             }
             own.into_iter().try_for_each(|at| rebuild(at).map(|own| placed.extend(own))).map(|()| placed)
         };
-        let rebuilt: Vec<_> = (0..components.len()).into_par_iter().step_by(COMPONENTS_PER_TASK).map(rebuild_some).collect();
+        let rebuilt: Vec<_> =
+            (0..components.len()).into_par_iter().step_by(COMPONENTS_PER_TASK).map(rebuild_some).collect();
         for placed in rebuilt {
             for ((record, before), (_, after)) in placed? {
                 (draft.before_prior_links[record], draft.labels[record]) = (Some(before), Some(after));

@@ -76,7 +76,8 @@ impl Links {
     }
 }
 
-fn list_pairs(search: Search, plan: &Plan, max_links: u64) -> Result<Vec<[RecordIx; 2]>, Excess> {
+/// In order.
+pub(crate) fn list_pairs(search: Search, plan: &Plan, max_links: u64) -> Result<Vec<[RecordIx; 2]>, Excess> {
     let (pairs, count) = (Mutex::new(Vec::new()), AtomicU64::new(0));
     let list = |left: &[RecordIx], right: Option<&[RecordIx]>| {
         let size = right.map_or(left.len() * (left.len() - 1) / 2, |right| left.len() * right.len());

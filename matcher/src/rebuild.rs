@@ -1,10 +1,4 @@
 //! Rebuilds, link by link, a component that breaks a constraint or has links by a model.
-//!
-//! Links of one strength are judged together, before any is made. One that would break a constraint is skipped.
-//! A record whose other links lead to two clusters that may not be joined takes neither. The rest are made in
-//! record order. Records of one *kind*, alike to the rule and in clusters alike to the constraints, are judged once.
-
-use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 use idemlink_blocking::PairModel;
@@ -12,9 +6,11 @@ use idemlink_records::{RecordIx, UnionFind};
 use idemlink_rules::Guards;
 
 use crate::Excess;
-use crate::constraints::{Constraints, Profile};
+use crate::constraints::Constraints;
+use crate::judging::{Holders, Judging, Kind, neighbours};
 use crate::likely::Proposal;
 use crate::links::{Edge, Links};
+use crate::profile::Profile;
 use crate::weighing::{BEYOND_DOUBT, Unit, UnitLink, Weighing};
 
 /// Inside it, a record is known by its position in `members`.
@@ -26,31 +22,14 @@ pub(crate) struct Component<'a> {
     profiles: Vec<Profile>,
 }
 
-struct Kind {
-    class: u32,
-    profile: usize,
-    members: Vec<usize>,
-    clusters: Holders,
-}
-
-/// Tells one cluster from several.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Holders {
-    One(usize),
-    Several,
-}
-
-impl Holders {
-    fn add(&mut self, other: Holders) {
-        if *self != other {
-            *self = Holders::Several;
-        }
-    }
-}
-
 impl<'a> Component<'a> {
     pub fn new(members: &'a [RecordIx], constraints: &'a Constraints<'a>) -> Self {
-        Self { members, constraints, clusters: UnionFind::new(members.len()), profiles: constraints.profiles(members) }
+        Self {
+            members,
+            constraints,
+            clusters: UnionFind::new(members.len()),
+            profiles: constraints.profiles(members, &[]),
+        }
     }
 
     /// Each record, with the first record of its cluster.
@@ -79,7 +58,9 @@ impl<'a> Component<'a> {
     /// Makes one rule's links, from `edges` that are strongest first.
     pub fn link(&mut self, links: &Links, edges: &[Edge], guards: &Guards) -> Result<(), Excess> {
         for level in edges.chunk_by(|a, b| a.strength == b.strength) {
-            let (kinds, partners) = self.judge(links, level, guards)?;
+            let neighbours = neighbours(level);
+            let (kinds, profiles) = self.kinds(links, neighbours.chunk_by(|a, b| a[0] == b[0]).map(|own| own[0][0]));
+            let partners = Judging::new(self.constraints, &kinds, &profiles).partners(&neighbours, guards)?;
             self.make(kinds, &partners);
         }
         Ok(())
@@ -147,60 +128,8 @@ impl<'a> Component<'a> {
         (kinds, profiles)
     }
 
-    /// For each kind, the kinds that its links are to be made with.
-    fn judge(&self, links: &Links, level: &[Edge], guards: &Guards) -> Result<(Vec<Kind>, Vec<Vec<usize>>), Excess> {
-        let mut neighbours: BTreeMap<u32, Vec<u32>> = BTreeMap::new();
-        for &Edge { classes: [a, b], .. } in level {
-            neighbours.entry(a).or_default().push(b);
-            neighbours.entry(b).or_default().extend((a != b).then_some(a));
-        }
-        let (kinds, profiles) = self.kinds(links, neighbours.keys().copied());
-        let kinds_of = |class: u32| {
-            kinds.partition_point(|kind| kind.class < class)..kinds.partition_point(|kind| kind.class <= class)
-        };
-        let clash = |a: usize, b: usize| self.constraints.conflict(profiles[a], profiles[b]).is_some();
-
-        let mut wanted: Vec<Vec<usize>> = Vec::with_capacity(kinds.len());
-        let (mut pairs, mut held) = (0, 0);
-        for (&class, others) in &neighbours {
-            let near: Vec<usize> = others.iter().flat_map(|&other| kinds_of(other)).collect();
-            pairs += (near.len() * kinds_of(class).len()) as u64;
-            if pairs > guards.max_pairs {
-                return Err(Excess::Pairs(pairs));
-            }
-            let mut targets: BTreeMap<usize, Holders> = BTreeMap::new();
-            for kind in near.iter().map(|&kind| &kinds[kind]) {
-                targets.entry(kind.profile).or_insert(kind.clusters).add(kind.clusters);
-            }
-            let are_rivals = |a: usize, b: usize| (a != b || targets[&a] == Holders::Several) && clash(a, b);
-            let mut some_rival: HashMap<usize, Option<usize>> = HashMap::default();
-            for own in kinds_of(class).map(|kind| kinds[kind].profile) {
-                let open: Vec<usize> = targets.keys().copied().filter(|&target| !clash(own, target)).collect();
-                let mut is_tied = |target: usize| {
-                    let find = || targets.keys().copied().find(|&other| are_rivals(target, other));
-                    some_rival.entry(target).or_insert_with(find).is_some_and(|rival| {
-                        open.binary_search(&rival).is_ok() || open.iter().any(|&other| are_rivals(target, other))
-                    })
-                };
-                let taken: Vec<usize> = open.iter().copied().filter(|&target| !is_tied(target)).collect();
-                let mut partners: Vec<usize> =
-                    near.iter().copied().filter(|&kind| taken.binary_search(&kinds[kind].profile).is_ok()).collect();
-                partners.sort_unstable();
-                held += partners.len() as u64;
-                if held / 2 > guards.max_weighed_links {
-                    return Err(Excess::Links(held / 2));
-                }
-                wanted.push(partners);
-            }
-        }
-        let mutual = |own: usize| {
-            wanted[own].iter().copied().filter(|&other| wanted[other].binary_search(&own).is_ok()).collect()
-        };
-        let partners = (0..kinds.len()).map(mutual).collect();
-        Ok((kinds, partners))
-    }
-
-    /// Trying a link between two clusters again changes nothing, so one record stands for each cluster of a kind.
+    /// Makes links in record order. Trying one between two clusters again changes nothing, so one record stands for
+    /// each cluster of a kind.
     fn make(&mut self, mut kinds: Vec<Kind>, partners: &[Vec<usize>]) {
         let mut turns: Vec<(usize, usize)> = Vec::new();
         for (at, kind) in kinds.iter().enumerate().filter(|&(at, _)| !partners[at].is_empty()) {

@@ -8,9 +8,10 @@ use idemlink_blocking::{PairModel, probability};
 use idemlink_records::{ClusterIx, Clusters, RecordIx, ReviewPair};
 use idemlink_rules::Entity;
 
-use crate::constraints::{Conflict, Constraints, Profile};
+use crate::constraints::{Conflict, Constraints};
 use crate::likely::Proposal;
 use crate::links::Links;
+use crate::profile::Profile;
 
 const MOST_PER_CLUSTER: usize = 5;
 

@@ -7,8 +7,9 @@ use foldhash::{HashMap, HashSet};
 use idemlink_blocking::PairModel;
 use idemlink_records::{Lists, RecordIx};
 
-use crate::constraints::{Constraints, Profile};
+use crate::constraints::Constraints;
 use crate::likely::Proposal;
+use crate::profile::Profile;
 
 /// A link that failed may hold once its clusters have grown.
 const MOST_SWEEPS: usize = 4;

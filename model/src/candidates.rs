@@ -29,7 +29,9 @@ impl Candidates<'_> {
             Some(ScoredPair { records, odds: self.scorer.odds(a, b) }).filter(|pair| pair.odds >= least_odds)
         };
         let mut found = self.visit(score)?;
-        found.par_sort_unstable_by_key(|pair| pair.records.map(|record| record.0).iter().fold(0_u64, |key, &own| key << 32 | u64::from(own)));
+        found.par_sort_unstable_by_key(|pair| {
+            pair.records.map(|record| record.0).iter().fold(0_u64, |key, &own| key << 32 | u64::from(own))
+        });
         found.dedup_by_key(|pair| pair.records);
         found.shrink_to_fit();
         Ok(found)
@@ -61,7 +63,8 @@ impl Candidates<'_> {
             if compared > self.subject.max_pairs {
                 return Err(OverBudget { pairs: compared });
             }
-            let mut large: Vec<RecordIx> = groups.filter(|group| group.len() > LARGEST_GROUP).flatten().copied().collect();
+            let mut large: Vec<RecordIx> =
+                groups.filter(|group| group.len() > LARGEST_GROUP).flatten().copied().collect();
             large.sort_unstable();
             let of_batch = |batch| self.visit_batch(batch, &crowded, &each);
             let parts: Vec<Vec<T>> = batches.into_par_iter().with_max_len(1).map(of_batch).collect();
@@ -107,7 +110,12 @@ impl Candidates<'_> {
             for a in span.clone() {
                 for b in (a + 1..span.end).take(reach).filter(|&b| !has_met(a, b)) {
                     waiting.push([records[a].min(records[b]), records[a].max(records[b])]);
-                    cold.extend([a, b].into_iter().filter(|&at| !std::mem::replace(&mut is_warm[at], true)).map(|at| records[at]));
+                    cold.extend(
+                        [a, b]
+                            .into_iter()
+                            .filter(|&at| !std::mem::replace(&mut is_warm[at], true))
+                            .map(|at| records[at]),
+                    );
                 }
                 if waiting.len() >= PAIRS_PER_WARMING {
                     flush(&mut waiting, &mut cold);

@@ -50,11 +50,7 @@ fn band_of(bands: &[u8], grade: Grade) -> usize {
 impl Chance {
     /// Counts things and not records, or a thing with many records would make its own values look common.
     /// `records` are listed by thing, and `strangers` are the grades of pairs of different things, each with its weight.
-    pub fn measure(
-        grader: &Grader,
-        records: &Lists<RecordIx>,
-        strangers: impl Iterator<Item = (Grade, f64)>,
-    ) -> Self {
+    pub fn measure(grader: &Grader, records: &Lists<RecordIx>, strangers: impl Iterator<Item = (Grade, f64)>) -> Self {
         let column = &grader.column;
         let (cells, mut things) = (column.cells.gather(records.items()), 0);
         // Per value, its count and the last thing that had it.
@@ -141,7 +137,9 @@ impl Surprises {
     }
 
     pub fn warm(&self, values: impl Iterator<Item = ValueIx>) {
-        std::hint::black_box(values.fold(0, |sum, value| sum ^ self.same[value].to_bits() ^ u32::from(self.bands[value])));
+        std::hint::black_box(
+            values.fold(0, |sum, value| sum ^ self.same[value].to_bits() ^ u32::from(self.bands[value])),
+        );
     }
 
     #[inline(always)]

@@ -147,7 +147,8 @@ impl Fitting<'_> {
                 }
                 let scale = pattern.pairs / fits.iter().sum::<f64>();
                 let lesser = |a: f64, b: f64| if a < b { a } else { b };
-                let mut pairs: PerRelation = std::array::from_fn(|at| lesser(fits[at] * scale, most[at] * pattern.draws));
+                let mut pairs: PerRelation =
+                    std::array::from_fn(|at| lesser(fits[at] * scale, most[at] * pattern.draws));
                 pairs[STRANGERS] += (pattern.pairs - pairs.iter().sum::<f64>()).max(0.0);
                 add(&mut sums.shares[pattern.pairing], &pairs);
                 seen.iter().for_each(|&outcome| add(&mut sums.per_outcome[outcome as usize], &pairs));

@@ -35,9 +35,7 @@ pub(crate) struct Sample {
 /// Pairs drawn evenly from those that share some keys, and the share of those that was drawn.
 fn draw(records: &[RecordIx], keys: &[&Cells], wanted: u64, seed: usize) -> (Vec<[RecordIx; 2]>, f64) {
     let mut groups = Lists::default();
-    for_each_batch(records, keys, Lists::append)
-        .iter()
-        .for_each(|part| groups.append(part));
+    for_each_batch(records, keys, Lists::append).iter().for_each(|part| groups.append(part));
     let mut all = 0;
     let count_in = |group: &[RecordIx]| {
         all += (group.len() * (group.len() - 1) / 2) as u64;

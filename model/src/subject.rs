@@ -90,12 +90,15 @@ impl<'a> Subject<'a> {
     }
 
     pub(crate) fn graders<'s>(&self, scales: impl Iterator<Item = &'s Scale>) -> Arc<Graders> {
-        let (scales, last) = (Vec::from_iter(scales.cloned()), || self.graders.lock().expect("no holder of the lock panics"));
+        let (scales, last) =
+            (Vec::from_iter(scales.cloned()), || self.graders.lock().expect("no holder of the lock panics"));
         let known = last().take().filter(|(known, _)| *known == scales);
         let graders = known.map_or_else(
             || {
                 let fields = self.fields.iter().zip(&self.columns).zip(&scales);
-                Arc::new(Graders::new(fields.map(|((&(_, kind), own), scale)| (kind, Arc::clone(own), scale)).collect()))
+                Arc::new(Graders::new(
+                    fields.map(|((&(_, kind), own), scale)| (kind, Arc::clone(own), scale)).collect(),
+                ))
             },
             |(_, graders)| graders,
         );

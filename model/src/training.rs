@@ -17,8 +17,8 @@ use crate::grading::Graders;
 use crate::keys::{BlockingKey, Part};
 use crate::kin::Kin;
 use crate::mixture::Judge;
-use crate::passes::{Choice, Effort, Planner};
 use crate::pair_counts::Counter;
+use crate::passes::{Choice, Effort, Planner};
 use crate::patterns::Patterns;
 use crate::relations::{Relation, Structure};
 use crate::roles::{Role, roles};
@@ -237,7 +237,8 @@ impl<'a> Trainer<'a> {
     /// The records that are surely one thing.
     fn things(&self, round: &Round) -> Result<Things, OverBudget> {
         let passes: Vec<Vec<usize>> = self.passes(round, Effort::Rough).into_iter().map(|pass| pass.keys).collect();
-        let sets = Candidates { subject: self.subject, scorer: &round.scorer, keys: &self.keys, passes: &passes }.joined_by(SURE)?;
+        let sets = Candidates { subject: self.subject, scorer: &round.scorer, keys: &self.keys, passes: &passes }
+            .joined_by(SURE)?;
         Ok(Things::new(self.subject, |record| sets.root(record.index())))
     }
 

@@ -125,7 +125,11 @@ impl Cells {
         let listed = self.several.items().iter().map(|value| value.0 + 1).max().unwrap_or(0);
         // A record without a value goes to a list past the others, as a branch would cost more.
         let is_plain = |slot: &&ValueIx| slot.0 < SEVERAL;
-        let count = records.iter().map(|&record| &self.slots[record]).filter(is_plain).fold(listed, |count, slot| count.max(slot.0 + 1));
+        let count = records
+            .iter()
+            .map(|&record| &self.slots[record])
+            .filter(is_plain)
+            .fold(listed, |count, slot| count.max(slot.0 + 1));
         let entries = records.iter().flat_map(|&record| {
             let slot = &self.slots[record];
             let values = if (SEVERAL..EMPTY).contains(&slot.0) { self.of(record) } else { std::slice::from_ref(slot) };

@@ -2,10 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{ClusterIx, Lists, RecordIx, Texts, ValueIx};
-
-/// A cleaned value, with the record that gave it.
-pub type Origin = (RecordIx, ValueIx);
+use crate::{Cells, ClusterIx, Texts, ValueIx};
 
 /// One row per cluster, in the order of the clusters.
 #[derive(Debug, Clone, Default)]
@@ -22,8 +19,10 @@ pub struct GoldenTable {
 pub struct GoldenPart {
     /// Row by row.
     pub cells: Texts,
-    /// Per column but for the counts, and per row.
-    pub origins: Vec<Lists<Origin>>,
+    /// Per column but for the counts, each row's cleaned values. They are dropped once ranks and exports are made.
+    pub values: Vec<Cells>,
+    /// The same for the records that gave those, each by its place among the cluster's members.
+    pub origins: Vec<Cells>,
     /// How many sources each cluster has records from.
     pub sources: Vec<u32>,
     /// How many fields of each row have a value.
@@ -55,20 +54,28 @@ impl GoldenTable {
 
     /// Brings these rows into the cache, as [`Texts::warm`] does.
     pub fn warm(&self, clusters: &[ClusterIx]) {
-        let touch = |sum: usize, &cluster: &ClusterIx| sum + self.row_text(cluster).len() + self.sources(cluster) as usize;
+        let touch =
+            |sum: usize, &cluster: &ClusterIx| sum + self.row_text(cluster).len() + self.sources(cluster) as usize;
         std::hint::black_box(clusters.iter().fold(0, touch));
     }
 
-    /// Of each column but for the counts.
+    /// Of each column but for the counts, as places among the cluster's members.
     #[inline]
-    pub fn row_origins(&self, cluster: ClusterIx) -> impl ExactSizeIterator<Item = &[Origin]> + Clone {
+    pub fn row_origins(&self, cluster: ClusterIx) -> impl Iterator<Item = impl Iterator<Item = u32> + Clone> + Clone {
         let (part, row) = self.locate(cluster);
-        part.origins.iter().map(move |column| column.get(row))
+        part.origins.iter().map(move |column| column.get(row).iter().map(|place| place.0))
     }
 
     /// The cleaned values in some columns of a row.
     pub fn chosen(&self, cluster: ClusterIx, columns: Range<usize>) -> impl Iterator<Item = ValueIx> {
-        self.row_origins(cluster).take(columns.end).skip(columns.start).flatten().map(|&(_, value)| value)
+        let (part, row) = self.locate(cluster);
+        part.values[columns].iter().flat_map(move |column| column.get(row)).copied()
+    }
+
+    /// Frees what only [`chosen`](Self::chosen) reads.
+    pub fn without_values(mut self) -> Self {
+        self.parts.iter_mut().for_each(|part| part.values = Vec::new());
+        self
     }
 
     #[inline]

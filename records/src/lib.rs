@@ -20,13 +20,11 @@ pub use column::{Cells, Column, Gathered};
 pub use column_builder::{ColumnBuilder, trimmed};
 pub use decision::{Decision, Verdict};
 pub use derived::Derived;
-pub use golden::{GoldenPart, GoldenTable, Origin};
+pub use golden::{GoldenPart, GoldenTable};
 pub use index::{ClusterIx, FieldIx, IdIx, RecordIx, ValueIx};
 pub use interner::Interner;
 pub use lists::Lists;
-pub use results::{
-    Change, ChangeKind, Clusters, EntityResult, ExportResult, RankBasis, Reason, ReviewPair,
-};
+pub use results::{Change, ChangeKind, Clusters, EntityResult, ExportResult, RankBasis, Reason, ReviewPair};
 pub use state::{Departure, EntityState, Facts, Former, Ledger, Mark, Past, SourceFacts, State, Status};
 pub use table::{RecordName, SourceTable, Table, merge_sorted};
 pub use texts::Texts;

@@ -267,7 +267,9 @@ impl Table {
             let (Some(at), Some(places)) = (other.source_position(&source.name), places) else { return };
             let (ids, start, mut next) = (&other.sources[at].ids, other.span(at).start, 0);
             for (id, place) in source.ids.iter().zip(places) {
-                while let Some(order @ (Ordering::Less | Ordering::Equal)) = (next < ids.len()).then(|| ids.get(next).cmp(id)) {
+                while let Some(order @ (Ordering::Less | Ordering::Equal)) =
+                    (next < ids.len()).then(|| ids.get(next).cmp(id))
+                {
                     next += 1;
                     if order.is_eq() {
                         *place = Some(RecordIx::new(start + next - 1));

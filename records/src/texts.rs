@@ -98,7 +98,9 @@ impl Texts {
         let mut keys: Vec<(u64, u32)> = self.iter().map(start).zip(0..).collect();
         keys.par_sort_unstable();
         let rest = |&(_, at): &(u64, u32)| (self.get(at as usize), at);
-        keys.chunk_by_mut(|a, b| a.0 == b.0).filter(|run| run.len() > 1).for_each(|run| run.par_sort_unstable_by_key(rest));
+        keys.chunk_by_mut(|a, b| a.0 == b.0)
+            .filter(|run| run.len() > 1)
+            .for_each(|run| run.par_sort_unstable_by_key(rest));
         keys.iter().map(|&(_, at)| at).collect()
     }
 

@@ -31,7 +31,9 @@ impl UnionFind {
     pub fn join_groups(&self, groups: &Lists<RecordIx>) {
         let parent = |item: u32| self.parents[item as usize].load(Relaxed);
         std::hint::black_box(groups.items().iter().fold(0, |sum, record| sum ^ parent(parent(record.0))));
-        groups.iter().for_each(|group| group[1..].iter().for_each(|record| self.join(group[0].index(), record.index())));
+        groups
+            .iter()
+            .for_each(|group| group[1..].iter().for_each(|record| self.join(group[0].index(), record.index())));
     }
 
     #[inline]

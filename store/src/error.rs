@@ -42,8 +42,7 @@ impl From<sqlx::Error> for Fault {
         let Some(reported) = error.as_database_error() else { return Self::Database(error.to_string()) };
         match reported.code().as_deref() {
             // A lost connection, a deadlock, too many clients, and a server that stops or starts.
-            Some(code) if ["08", "40", "53300", "57P"].iter().any(|start| code.starts_with(start)) =>
-            {
+            Some(code) if ["08", "40", "53300", "57P"].iter().any(|start| code.starts_with(start)) => {
                 Self::Unreachable(reported.message().to_owned())
             }
             _ => Self::Database(reported.message().to_owned()),

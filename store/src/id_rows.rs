@@ -1,8 +1,6 @@
 //! `idemlink_id`: every ID with its fate and, while it is in use, its golden record.
 
-use idemlink_records::{
-    ChangeKind, ClusterIx, EntityResult, EntityState, IdIx, Interner, Origin, RankBasis, State, Status,
-};
+use idemlink_records::{ChangeKind, ClusterIx, EntityResult, EntityState, IdIx, Interner, RankBasis, State, Status};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
@@ -74,13 +72,15 @@ fn golden_digests(state: &State, result: &EntityResult, names: &[u64]) -> Vec<u6
         digest = members.iter().fold(digest, |digest, &record| mix(digest, names[record]));
         digest = golden.row(cluster).fold(digest, |digest, cell| mix(digest, cell.len() as u64));
         for origins in golden.row_origins(cluster) {
-            digest = mix(digest, origins.iter().fold(0, |own, &(record, _)| mix(own, names[record])));
+            digest = mix(digest, origins.fold(0, |own, place| mix(own, place.into())));
         }
         if let RankBasis::Keys(keys) = &result.rank_by {
             digest = mix(digest, xxh3_64(keys.get(cluster.index())));
         }
         let listed = result.exports.iter().map(|own| if own.included[cluster] { own.name.as_str() } else { "" });
-        listed.fold(mix(digest, golden.completeness(cluster).into()), |digest, name| mix(digest, xxh3_64(name.as_bytes())))
+        listed.fold(mix(digest, golden.completeness(cluster).into()), |digest, name| {
+            mix(digest, xxh3_64(name.as_bytes()))
+        })
     };
     let mut digests = vec![0; result.clusters.len()];
     digests.par_chunks_mut(CLUSTERS_PER_TASK).enumerate().for_each(|(task, digests)| {
@@ -156,14 +156,13 @@ impl<'a> IdChanges<'a> {
 
     fn add_golden(&self, result: &EntityResult, cluster: ClusterIx, keys: &[(&str, &str)], batch: &mut Batch) {
         let (members, golden) = (result.clusters.members(cluster), &result.golden);
-        let place = |(record, _): &Origin| members.partition_point(|member| member < record);
         batch.text(result.parent.and_then(|parent| self.state.entities[parent].id_of(members[0].index())));
         for count in [members.len() as u32, golden.sources(cluster), golden.completeness(cluster)] {
             batch.number(Some(count));
         }
         batch.json(&List(golden.row(cluster).map(|text| (!text.is_empty()).then_some(text))));
         batch.json(&keys);
-        batch.json(&List(golden.row_origins(cluster).map(|origins| Few(origins.iter().map(place)))));
+        batch.json(&List(golden.row_origins(cluster).map(Few)));
         match &result.rank_by {
             RankBasis::Keys(keys) => batch.text(hex::encode(keys.get(cluster.index())).as_str()),
             RankBasis::Counts(_) => batch.nulls(1),
@@ -204,8 +203,8 @@ pub(crate) fn apply(
         ledger.statuses[*id] = *status;
     }
     let mut numbered = Interner::default();
-        numbered.reserve(ledger.len());
-        numbered.intern_all(ledger.ids.iter(), &mut Vec::new());
+    numbered.reserve(ledger.len());
+    numbered.intern_all(ledger.ids.iter(), &mut Vec::new());
     for (id, (into, run)) in rows.iter().filter_map(|row| Some((row.0, row.4.as_ref()?))) {
         ledger.statuses[id] = Status::Merged { into: IdIx(numbered.find(into).ok_or_else(damaged)?), run: *run };
     }

@@ -24,8 +24,8 @@ mod user_tables;
 mod values;
 mod views;
 
-use backend::{Access, Backend, Database};
 pub use backend::Shape;
+use backend::{Access, Backend, Database};
 pub use batch::Cell;
 pub use commit::Commit;
 pub use error::{Fault, StoreError};

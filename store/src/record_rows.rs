@@ -46,7 +46,8 @@ impl<'a> RecordChanges<'a> {
             };
             digests[record] == stored.digests[before] && new.entities.iter().zip(&old.entities).all(is_placed_alike)
         };
-        let is_changed = |&record: &RecordIx| !was[record].is_some_and(|before| same_layout && is_unchanged(record, before));
+        let is_changed =
+            |&record: &RecordIx| !was[record].is_some_and(|before| same_layout && is_unchanged(record, before));
         let changed = RecordIx::all(was.len()).filter(is_changed).collect();
         let left = RecordIx::all(has_left.len()).filter(|&record| has_left[record]).collect();
         Self { old, new, digests, changed, left }
@@ -61,7 +62,10 @@ impl<'a> RecordChanges<'a> {
         if layer == Layer::Base {
             database.delete(&shape, keys.flat_map(|(source, id)| [source.into(), id.into()]).collect())?;
         } else {
-            database.put_all(&shape, keys.map(|(source, id)| [source.into(), id.into(), 0_i64.into(), "[]".into(), None::<i64>.into()]))?;
+            database.put_all(
+                &shape,
+                keys.map(|(source, id)| [source.into(), id.into(), 0_i64.into(), "[]".into(), None::<i64>.into()]),
+            )?;
         }
         database.put_made(&shape, &self.changed, |records, batch| {
             for entity in &self.new.entities {

@@ -54,9 +54,11 @@ impl Sqlite {
         if path.is_dir() {
             return Err(Fault::Foreign);
         }
-        let mode = if access == Access::Read { OpenFlags::SQLITE_OPEN_READ_ONLY } else { OpenFlags::SQLITE_OPEN_READ_WRITE };
+        let mode =
+            if access == Access::Read { OpenFlags::SQLITE_OPEN_READ_ONLY } else { OpenFlags::SQLITE_OPEN_READ_WRITE };
         // An absolute path is never taken for `:memory:` or a `file:` URI.
-        let connection = Connection::open_with_flags(std::path::absolute(path)?, mode | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+        let connection =
+            Connection::open_with_flags(std::path::absolute(path)?, mode | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
         connection.busy_timeout(PATIENCE)?;
         connection.execute_batch("PRAGMA page_size = 16384; PRAGMA cache_size = -8192")?;
         Ok(Self(connection))
@@ -65,10 +67,12 @@ impl Sqlite {
     /// Runs statements that have a bracket of binds for each row between `start` and `end`.
     fn run_on_rows(&mut self, start: &str, width: usize, batches: Batches, end: &str) -> Result<(), Fault> {
         let row = format!("({})", vec!["?"; width].join(","));
-        let prepare = |rows: usize| self.0.prepare(&format!("{start} VALUES {}{end}", vec![row.as_str(); rows].join(",")));
+        let prepare =
+            |rows: usize| self.0.prepare(&format!("{start} VALUES {}{end}", vec![row.as_str(); rows].join(",")));
         let mut statements = [None, None];
         for batch in batches {
-            let (many, rest) = batch.values.split_at(batch.values.len() - batch.values.len() % (width * ROWS_PER_STATEMENT));
+            let (many, rest) =
+                batch.values.split_at(batch.values.len() - batch.values.len() % (width * ROWS_PER_STATEMENT));
             for (statement, (values, rows)) in statements.iter_mut().zip([(many, ROWS_PER_STATEMENT), (rest, 1)]) {
                 for values in values.chunks(width * rows) {
                     let statement = match statement.take() {
@@ -155,7 +159,8 @@ impl Backend for Sqlite {
                     ValueRef::Integer(number) => grid.put(at, &number.to_string()),
                     ValueRef::Real(number) => grid.put(at, &float_text(number)),
                     ValueRef::Text(bytes) | ValueRef::Blob(bytes) => {
-                        let no_text = |_| Fault::Database(format!("`{name}` in row {} is not UTF-8 text", grid.len() + 1));
+                        let no_text =
+                            |_| Fault::Database(format!("`{name}` in row {} is not UTF-8 text", grid.len() + 1));
                         grid.put(at, str::from_utf8(bytes).map_err(no_text)?);
                     }
                 }
@@ -176,7 +181,12 @@ impl Backend for Sqlite {
             quoted(shape.name),
             listed(&shape.columns[..shape.key], "")
         );
-        self.run_on_rows(&start, shape.key, &mut keys.chunks(shape.key * ROWS_PER_STATEMENT).map(Batch::from_iter), "))")
+        self.run_on_rows(
+            &start,
+            shape.key,
+            &mut keys.chunks(shape.key * ROWS_PER_STATEMENT).map(Batch::from_iter),
+            "))",
+        )
     }
 
     fn item(&self, column: &str, at: usize) -> String {

@@ -51,13 +51,22 @@ pub(crate) fn read(
     if are_all {
         database.query(SELECT, &[source.name.as_str().into()], &mut add)?;
     } else {
-        database.query_among(&format!("{SELECT} AND record_id"), &source.name, &Vec::from_iter(ids.iter()), &mut add)?;
+        database.query_among(
+            &format!("{SELECT} AND record_id"),
+            &source.name,
+            &Vec::from_iter(ids.iter()),
+            &mut add,
+        )?;
     }
     let order = found.order();
     if ids.iter().ne(order.iter().map(|&row| found.get(row as usize))) {
         return Err(Fault::Damaged(format!("some records of `{}` are gone", source.name)));
     }
-    Ok(columns.into_iter().zip(&source.has_column).map(|(column, has)| has.then(|| column.finish_rows(&order))).collect())
+    Ok(columns
+        .into_iter()
+        .zip(&source.has_column)
+        .map(|(column, has)| has.then(|| column.finish_rows(&order)))
+        .collect())
 }
 
 /// Reads a record's array straight into its columns.

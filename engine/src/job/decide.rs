@@ -117,7 +117,8 @@ impl Directory<'_> {
                 .source(&record.source)
                 .is_some_and(|source| !matches!(source.origin, Origin::Program))
         {
-            self.tonight = Some(self.job.run(RunOptions { dry_run: true, skip_golden: true, ..RunOptions::default() })?);
+            self.tonight =
+                Some(self.job.run(RunOptions { dry_run: true, skip_golden: true, ..RunOptions::default() })?);
         }
         let typed = |table: &Table| {
             let record = table.find(record)?;

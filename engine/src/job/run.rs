@@ -92,11 +92,22 @@ impl Job {
 
         let stage = |stage: &str| watch.begin(stage);
         let store = store.map(Mutex::new);
-        let recall = store.as_ref().filter(|_| !needs_all).map(|store| {
-            |table: &Table| Ok(store.lock().expect("only this takes the lock").former(&stored, table)?)
-        });
-        let plain = Inputs { recall: recall.as_ref().map(|own| own as _), ..Inputs::new(rules, &stored.state, &decisions) };
-        let inputs = Inputs { import: import.as_ref(), force, retrain, truth, forget, skips_golden: dry_run && skip_golden, stage: &stage, ..plain };
+        let recall = store
+            .as_ref()
+            .filter(|_| !needs_all)
+            .map(|store| |table: &Table| Ok(store.lock().expect("only this takes the lock").former(&stored, table)?));
+        let plain =
+            Inputs { recall: recall.as_ref().map(|own| own as _), ..Inputs::new(rules, &stored.state, &decisions) };
+        let inputs = Inputs {
+            import: import.as_ref(),
+            force,
+            retrain,
+            truth,
+            forget,
+            skips_golden: dry_run && skip_golden,
+            stage: &stage,
+            ..plain
+        };
         let mut outcome = inputs.resolve(sources)?;
         let forgotten =
             folder.forgotten_ids(rules, &location, stored.state.facts.run, import.is_some().then_some(&outcome));

@@ -62,7 +62,8 @@ impl Cleaned {
         let cleaners: Vec<_> = rules.fields.iter().map(|field| Cleaner::new(&field.cleaning, first_year)).collect();
         let clean_field = |(at, cleaner): (usize, &Cleaner)| {
             let field = FieldIx::new(at);
-            let (mut dictionary, mut cells, mut readings) = (Interner::default(), Cells::with_capacity(table.len()), Vec::new());
+            let (mut dictionary, mut cells, mut readings) =
+                (Interner::default(), Cells::with_capacity(table.len()), Vec::new());
             for source in table.sources() {
                 let Some(typed) = &source.columns[field] else {
                     cells.push_empty(source.len());

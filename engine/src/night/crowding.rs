@@ -128,7 +128,10 @@ fn find(rules: &Rules, cleaned: &[Arc<Column>], field: FieldIx, crowding: &Crowd
 type ByPostcode<'a> = BTreeMap<Option<&'a str>, Vec<RecordIx>>;
 
 /// Records with no postcode count with the most common one, which is returned too.
-fn by_postcode<'a>(records: impl Iterator<Item = RecordIx>, postcodes: Option<&'a Column>) -> (ByPostcode<'a>, Option<&'a str>) {
+fn by_postcode<'a>(
+    records: impl Iterator<Item = RecordIx>,
+    postcodes: Option<&'a Column>,
+) -> (ByPostcode<'a>, Option<&'a str>) {
     let mut groups = ByPostcode::new();
     let mut blanks = Vec::new();
     for record in records {

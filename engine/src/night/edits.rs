@@ -84,11 +84,7 @@ impl<'a> Edits<'a> {
             .get(&source.name)
             .and_then(|facts| facts.notations.get(&self.table.fields()[field]));
         let tonights = || Some(self.cleaned.notation(field, self.table.source_position(&source.name)?));
-        self.cleaned.clean_cell(
-            field,
-            remembered.copied().or_else(tonights).unwrap_or_default(),
-            old.into_iter(),
-        )
+        self.cleaned.clean_cell(field, remembered.copied().or_else(tonights).unwrap_or_default(), old.into_iter())
     }
 
     /// Per record, whether one of these fields was edited.

@@ -26,7 +26,9 @@ use std::sync::Arc;
 use idemlink_blocking::Values;
 use idemlink_identity::Succession;
 use idemlink_matcher::{Matching, Standing};
-use idemlink_records::{Column, Decision, EntityResult, EntityState, Facts, Former, RecordName, SourceTable, State, Table};
+use idemlink_records::{
+    Column, Decision, EntityResult, EntityState, Facts, Former, RecordName, SourceTable, State, Table,
+};
 use idemlink_rules::{Entity, Guards, Rules};
 
 use crate::input::Truth;

@@ -57,7 +57,9 @@ impl Night<'_> {
         let (rules, entity, clusters) = (self.rules, &self.rules.entities[at], &results[at].clusters);
         let inside: Vec<OnceLock<Vec<u32>>> = results.iter().map(|_| OnceLock::new()).collect();
         let tally = |cluster: ClusterIx, count: Count| match count {
-            Count::Inside(child) => inside[child].get_or_init(|| count_inside(clusters, &results[child].clusters))[cluster],
+            Count::Inside(child) => {
+                inside[child].get_or_init(|| count_inside(clusters, &results[child].clusters))[cluster]
+            }
             Count::Attached(source) => applied
                 .rows(cluster)
                 .iter()
@@ -103,7 +105,8 @@ impl Night<'_> {
             exports.push(ExportResult { name: export.name.clone(), columns: export.columns.clone(), included });
         }
         let result = &mut results[at];
-        (result.golden, result.ranking, result.rank_by, result.exports) = (golden, ranking, rank_by, exports);
+        (result.golden, result.ranking, result.rank_by, result.exports) =
+            (golden.without_values(), ranking, rank_by, exports);
         Ok(())
     }
 }

@@ -14,7 +14,8 @@ pub fn unescape_cell(cell: &str) -> &str {
 #[inline]
 pub(super) fn needs_escape(text: &str) -> bool {
     // The few starts that may need it are all below the digits, or else `=`, `@` or beyond ASCII.
-    let may_need = |first: &u8| (*first < b'0') & (*first != b'(') | (*first == b'=') | (*first == b'@') | (*first > b'~');
+    let may_need =
+        |first: &u8| (*first < b'0') & (*first != b'(') | (*first == b'=') | (*first == b'@') | (*first > b'~');
     may_need(text.as_bytes().first().unwrap_or(&b'0')) && is_formula_or_escaped(text)
 }
 

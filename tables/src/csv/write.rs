@@ -13,7 +13,8 @@ pub struct CsvRows {
 
 const NEEDS_QUOTES: [bool; 256] = {
     let mut table = [false; 256];
-    (table[b',' as usize], table[b'"' as usize], table[b'\n' as usize], table[b'\r' as usize]) = (true, true, true, true);
+    (table[b',' as usize], table[b'"' as usize], table[b'\n' as usize], table[b'\r' as usize]) =
+        (true, true, true, true);
     table
 };
 

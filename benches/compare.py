@@ -1,0 +1,56 @@
+#!/usr/bin/env python3
+"""Generate data, run Idemlink and Splink in turn, and print ratios, peak memory and accuracy as Markdown.
+
+    benches/compare.py [PUBLIC] [--parts peers,records,cores,shapes,nights]
+
+PUBLIC is a folder with the labelled sets, as docs/benchmarks.md describes; without it they are left out.
+It builds Idemlink, installs Splink under target/bench, and keeps the generated data there. Use an idle machine.
+"""
+
+import argparse
+import subprocess
+import sys
+from pathlib import Path
+
+from timing import growth, peers, shapes
+from timing.bench import BENCHES, Bench
+
+PARTS = ["peers", "records", "cores", "shapes", "nights"]
+
+
+def build() -> Path:
+    subprocess.run(["cargo", "build", "--release", "--locked"], cwd=BENCHES.parent, check=True)
+    return BENCHES.parent / "target" / "release" / "idemlink"
+
+
+def install_peers(folder: Path) -> Path:
+    python = folder / "bin" / "python"
+    subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+    subprocess.run([python, "-m", "pip", "install", "--quiet", "-r", BENCHES / "peers/requirements.txt"], check=True)
+    return python
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("public", nargs="?", type=Path)
+    parser.add_argument("--parts", default=",".join(PARTS), type=lambda text: text.split(","))
+    parser.add_argument("--records", type=int, default=1_000_000, help="all sizes scale with it")
+    parser.add_argument("--runs", type=int, default=3, help="of each job; the median counts")
+    parser.add_argument("--idemlink", type=Path, help="a program that is built already")
+    parser.add_argument("--work", type=Path, default=BENCHES.parent / "target" / "bench")
+    args = parser.parse_args()
+    if unknown := set(args.parts) - set(PARTS):
+        parser.error(f"unknown part {min(unknown)}; the parts are {', '.join(PARTS)}")
+    if args.public and not any((args.public / name).is_dir() for name in peers.LABELLED):
+        parser.error(f"{args.public} has none of the folders {', '.join(peers.LABELLED)}")
+    bench = Bench((args.idemlink or build()).resolve(), args.work.resolve(), args.records, args.runs)
+    if "peers" in args.parts:
+        peers.compare(bench, install_peers(bench.work / "venv"), args.public and args.public.resolve())
+    others = [growth.with_records, growth.with_cores, shapes.compare, growth.with_nights]
+    for name, part in zip(PARTS[1:], others, strict=True):
+        if name in args.parts:
+            part(bench)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,92 @@
+"""Runs whole processes, times them, and prints tables."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+BENCHES = Path(__file__).resolve().parent.parent
+Command = Sequence[str | Path]
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    megabytes: float
+    """The peak of resident memory."""
+    output: str
+
+    def stages(self) -> dict[str, float]:
+        """Of an Idemlink run."""
+        return dict(json.loads(self.output)["seconds"])
+
+
+def timed(command: Command, env: dict[str, str] | None = None, exits: int = 0) -> Timing:
+    # Else an earlier job's files would still be on their way to the disk.
+    os.sync()
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        start = time.perf_counter()
+        process = subprocess.Popen(command, env={**os.environ, **(env or {})}, stdout=output, stderr=errors)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        errors.seek(0)
+        if process.returncode != exits:
+            sys.exit(f"{' '.join(map(str, command))} exited with {process.returncode}:\n{errors.read()}{output.read()}")
+        return Timing(seconds, usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024), output.read())
+
+
+def fresh(folder: Path) -> Path:
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    return folder
+
+
+@dataclass(frozen=True)
+class Bench:
+    idemlink: Path
+    work: Path
+    records: int
+    runs: int
+
+    def households(self, records: int, nights: int = 2) -> Path:
+        """The generated lists, which are kept for the next time."""
+        folder = self.work / f"households-{records}-{nights}"
+        if not (folder / f"night{nights}" / "truth.csv").exists():
+            generator = BENCHES / "make_households.py"
+            timed([sys.executable, generator, folder, f"--records={records}", f"--nights={nights}"])
+        return folder
+
+    def run(self, rules: Path, job: Path, *options: str, env: dict[str, str] | None = None, exits: int = 0) -> Timing:
+        """The store and the outputs are in the folder `job`."""
+        places: Command = ["-r", rules, "--store", job / "store.db", "--out", job / "out"]
+        return timed([self.idemlink, "run", "--json", *places, *options], env, exits)
+
+    def in_turn(self, *jobs: Callable[[], Timing]) -> list[Timing]:
+        """Each job's run of median time, with its median memory. Taking turns spreads the machine's moods evenly."""
+        rounds = [[job() for job in jobs] for _ in range(self.runs)]
+        medians = []
+        for runs in zip(*rounds, strict=True):
+            middle = sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
+            medians.append(Timing(middle.seconds, median(run.megabytes for run in runs), middle.output))
+        return medians
+
+
+def f1(result: Path, truth: Path, column: str, truth_column: str = "entity") -> str:
+    options = [f"--column={column}", f"--truth-column={truth_column}"]
+    scored = timed([sys.executable, BENCHES / "score.py", "quality", result, truth, *options])
+    return f"{json.loads(scored.output)['f1']:.4f}"
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """In Markdown, a row as soon as it is there."""
+    print(f"\n{title}\n\n| {' | '.join(header)} |\n|---|{'--:|' * (len(header) - 1)}", flush=True)
+    for row in rows:
+        print(f"| {' | '.join(row)} |", flush=True)

@@ -1,0 +1,84 @@
+"""Idemlink beside Splink."""
+
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from .bench import BENCHES, Bench, Timing, f1, fresh, print_table, timed
+
+BY_RULES = BENCHES / "rules" / "households.toml"
+BY_MODEL = BENCHES / "rules" / "households_by_model.toml"
+LABELLED = ["historical_50k", "chicago_sites", "febrl3", "dblp_acm"]
+
+
+def row(job: str, own: Timing, peer: Timing, own_f1: str, peer_f1: str) -> list[str]:
+    times = [f"{own.seconds:.2f} s", f"{peer.seconds:.2f} s", f"{peer.seconds / own.seconds:.1f}"]
+    memory = [f"{own.megabytes:,.0f} MB", f"{peer.megabytes:,.0f} MB", f"{own.megabytes / peer.megabytes:.2f}"]
+    return [job, *times, *memory, own_f1, peer_f1]
+
+
+def households(bench: Bench, python: Path, stages: dict[str, dict[str, float]]) -> Iterator[list[str]]:
+    data = bench.households(bench.records)
+    first, second, peer = (bench.work / name for name in ("first", "second", "peer"))
+
+    def own(rules: Path, night: int, job: Path, *options: str) -> Timing:
+        return bench.run(rules, job, *options, env={"DATA": str(data / f"night{night}")})
+
+    def next_night() -> Timing:
+        shutil.copytree(first, fresh(second), dirs_exist_ok=True)
+        return own(BY_RULES, 2, second)
+
+    def splink(night: int, *options: str) -> Timing:
+        script = BENCHES / "peers" / "splink_households.py"
+        return timed([python, script, data / f"night{night}", fresh(peer / str(night)), *options])
+
+    def score(folder: Path, night: int, column: str = "household_id") -> str:
+        return f1(folder / "contributing.csv", data / f"night{night}" / "truth.csv", column, "household")
+
+    dry, one, peer_one, two, peer_two = bench.in_turn(
+        lambda: own(BY_RULES, 1, fresh(first), "--dry-run"),
+        lambda: own(BY_RULES, 1, fresh(first)),
+        lambda: splink(1),
+        next_night,
+        lambda: splink(2),
+    )
+    scores = score(first / "out", 1), score(peer / "1", 1)
+    yield row("households, first run", one, peer_one, *scores)
+    yield row("households, the next night", two, peer_two, score(second / "out", 2), score(peer / "2", 2))
+    yield row("households, `--dry-run`", dry, peer_one, *scores)
+
+    model, peer_model = bench.in_turn(lambda: own(BY_MODEL, 1, fresh(first), "--dry-run"), lambda: splink(1, "--scored"))
+    own(BY_MODEL, 1, first)
+    scores = score(first / "out", 1), score(peer / "1", 1, "entity_id")
+    yield row("households by model, with training, `--dry-run`", model, peer_model, *scores)
+    stages.update({"first run": one.stages(), "the next night": two.stages(), "by model, dry": model.stages()})
+
+
+def labelled(bench: Bench, python: Path, data: Path) -> list[str]:
+    """With the rule file that `init` writes."""
+    folder = fresh(bench.work / "labelled")
+    rules, job, peer = folder / "rules.toml", folder / "job", folder / "peer.csv"
+    sources = sorted(path for path in data.glob("*.csv") if path.name != "truth.csv")
+    timed([bench.idemlink, "init", *sources, "--id", "id", "-r", rules])
+    timings = bench.in_turn(
+        lambda: bench.run(rules, fresh(job)),
+        lambda: timed([python, BENCHES / "peers" / "splink_models.py", data, peer]),
+    )
+    own_f1, peer_f1 = (f1(result, data / "truth.csv", "entity_id") for result in (job / "out/contributing.csv", peer))
+    return row(f"{data.name}, with training", timings[0], timings[1], own_f1, peer_f1)
+
+
+def compare(bench: Bench, python: Path, public: Path | None) -> None:
+    stages: dict[str, dict[str, float]] = {}
+
+    def rows() -> Iterator[list[str]]:
+        yield from households(bench, python, stages)
+        for name in LABELLED:
+            if public and (public / name).is_dir():
+                yield labelled(bench, python, public / name)
+
+    header = ["job", "time", "Splink's", "times faster", "memory", "Splink's", "share", "F1", "Splink's"]
+    print_table(f"Beside Splink, with {bench.records:,} household records", header, rows())
+    names = list(stages["first run"])
+    seconds = ([job, *(f"{own[name]:.2f}" if name in own else "" for name in names)] for job, own in stages.items())
+    print_table("Seconds per stage", ["job", *names], seconds)
