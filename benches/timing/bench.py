@@ -56,12 +56,12 @@ class Bench:
     records: int
     runs: int
 
-    def households(self, records: int, nights: int = 2) -> Path:
-        """The generated lists, which are kept for the next time."""
-        folder = self.work / f"households-{records}-{nights}"
-        if not (folder / f"night{nights}" / "truth.csv").exists():
+    def households(self, records: int) -> Path:
+        """Two nights of generated lists, which are kept for the next time."""
+        folder = self.work / f"households-{records}"
+        if not (folder / "night2" / "truth.csv").exists():
             generator = BENCHES / "make_households.py"
-            timed([sys.executable, generator, folder, f"--records={records}", f"--nights={nights}"])
+            timed([sys.executable, generator, folder, f"--records={records}", "--nights=2"])
         return folder
 
     def run(self, rules: Path, job: Path, *options: str, env: dict[str, str] | None = None, exits: int = 0) -> Timing:

@@ -13,7 +13,7 @@ use crate::predicate::{Check, Nearness, SLACK};
 /// With more edits than this, nearly every pair would share a signature.
 const MOST_INDEXED_EDITS: usize = 12;
 /// Per number of edits, the longest text that is filed under all its deletions. Segments of a short text say little.
-const LONGEST_BY_DELETIONS: [usize; 4] = [0, 16, 10, 6];
+const LONGEST_BY_DELETIONS: [usize; 4] = [0, 16, 12, 6];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Role {

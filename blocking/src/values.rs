@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use idemlink_fields::{FieldType, is_partial, magnitude, words};
-use idemlink_records::{Cells, Column, ColumnBuilder, Interner, Lists, ValueIx};
+use idemlink_records::{Cells, Column, Interner, Lists, ValueIx};
 use idemlink_rules::{Condition, Entity, Field, Measure, Test, Value};
 use rayon::prelude::*;
 
@@ -53,13 +53,11 @@ impl Values {
         Self { model: Some(model), ..self.clone() }
     }
 
-    /// The same values, with the ID that each record has of the earlier entities that some conditions read.
-    pub fn with_entities<'a>(&self, entity: &Entity, ids: impl Fn(usize) -> Vec<Option<&'a str>>) -> Self {
+    /// The same values, with a column of each record's cluster for the earlier entities that some conditions read.
+    pub fn with_entities(&self, entity: &Entity, column: impl Fn(usize) -> Column) -> Self {
         let mut values = self.clone();
         for value in entity.entity_values() {
-            let mut column = ColumnBuilder::default();
-            value.entity().into_iter().flat_map(&ids).for_each(|id| column.push_row(id));
-            values.columns.insert(value.clone(), Arc::new(column.finish()));
+            values.columns.extend(value.entity().map(|at| (value.clone(), Arc::new(column(at)))));
         }
         values
     }

@@ -80,7 +80,13 @@ fn judge(
     let is_one = |earlier: &Entity| {
         !earlier.model_decides() && judge(rules, example, earlier, None, year).is_ok_and(|(is_one, _)| is_one)
     };
-    let ids = |earlier: usize| vec![Some(IDS[0]), Some(IDS[usize::from(!is_one(&rules.entities[earlier]))])];
+    let ids = |earlier: usize| {
+        let mut column = ColumnBuilder::default();
+        [Some(IDS[0]), Some(IDS[usize::from(!is_one(&rules.entities[earlier]))])]
+            .into_iter()
+            .for_each(|id| column.push_row(id));
+        column.finish()
+    };
     let mut values = Values::new(&rules.fields, &cleaned.columns, entity.conditions()).with_entities(entity, ids);
     let mut probability = String::new();
     if let Some((model, settings)) = model.zip(entity.model.as_ref()) {

@@ -40,8 +40,8 @@ pub struct Matching<'a> {
     pub eligible: Option<&'a [bool]>,
     /// They must not contradict each other.
     pub decisions: &'a Standing<'a>,
-    /// Sets of records that last night's links hold together, each in order.
-    pub prior_links: &'a Lists<RecordIx>,
+    /// Finds the sets of records that last night's links hold together, each in order.
+    pub prior_links: &'a (dyn Fn() -> Lists<RecordIx> + Sync),
     pub guards: &'a Guards,
 }
 

@@ -35,7 +35,6 @@ impl Matching<'_> {
             matching: self,
             constraints: Constraints::new(self, &decided),
             same: scope.confine(decided.sets.iter().map(Vec::as_slice)),
-            kept: scope.confine(self.prior_links.iter()),
             proposals: self.entity.matches.iter().map(|rule| self.propose(&scope, rule)).collect(),
             scope,
         };
@@ -55,7 +54,6 @@ struct Linker<'a> {
     scope: Scope,
     constraints: Constraints<'a>,
     same: Lists<RecordIx>,
-    kept: Lists<RecordIx>,
     /// Per match rule.
     proposals: Vec<Vec<Proposal>>,
 }
@@ -63,6 +61,9 @@ struct Linker<'a> {
 /// The clusters so far.
 struct Draft {
     labels: Labels,
+    /// The sets that prior links hold together.
+    kept: Lists<RecordIx>,
+    /// Empty where there are none.
     before_prior_links: Labels,
     spans: RuleSpans,
 }
@@ -77,7 +78,8 @@ impl Linker<'_> {
         if let Some(parents) = self.matching.parents.filter(|_| entity.assume_one) {
             assume::place_blanks(parents, self.matching.eligible, &self.constraints, &mut draft.labels, &mut reasons);
         }
-        let clusters = Clusters::from_labels(draft.labels.into_iter());
+        let (clusters, alone) =
+            rayon::join(|| Clusters::from_labels(draft.labels.into_iter()), || draft.spans.alone(entity.matches.len()));
 
         let mut queue = Queue::new(&clusters, &self.constraints);
         weighed.iter().enumerate().for_each(|(at, links)| queue.add(links, Ground::Match(at)));
@@ -95,10 +97,10 @@ impl Linker<'_> {
             queue.add(&self.weigh(everywhere, rule).map_err(blame("review", rule))?, Ground::Review(at));
         }
         let mut review = queue.finish(entity);
-        if !self.kept.is_empty() {
+        if !draft.kept.is_empty() {
             review.extend(review::held_by_prior_links(&clusters, &draft.before_prior_links));
         }
-        Ok(Linked { clusters, reasons, review, alone: draft.spans.alone(entity.matches.len()) })
+        Ok(Linked { clusters, reasons, review, alone })
     }
 
     fn search<'s>(&'s self, records: &'s [RecordIx], scope: Option<&'s Cells>) -> Search<'s> {
@@ -115,7 +117,8 @@ impl Linker<'_> {
     fn span_links(&self, search: Search, spans: &RuleSpans, sets: Option<&UnionFind>) -> Result<(), TooCostly> {
         let join = |a: RecordIx, b: RecordIx| sets.iter().for_each(|sets| sets.join(a.index(), b.index()));
         let entity = self.matching.entity;
-        for (rule, number) in entity.matches.iter().zip(0..) {
+        let run = |(number, rule): (usize, &Rule)| {
+            let number = number as u16;
             let gather = |records: &[RecordIx]| {
                 for &record in records {
                     spans.add(record, number);
@@ -125,7 +128,7 @@ impl Linker<'_> {
             let found = |link: Link| match link {
                 Link::Group(records) => gather(records),
                 Link::Groups(groups) => {
-                    groups.items().iter().for_each(|&record| spans.add(record, number));
+                    spans.add_all(groups.items(), number);
                     sets.iter().for_each(|sets| sets.join_groups(groups));
                 }
                 Link::Across(sides) => {
@@ -134,9 +137,10 @@ impl Linker<'_> {
                 }
             };
             let plan = Plan::new(&rule.condition, entity.block.as_ref()).without_model();
-            search.run(&plan, found).map_err(blame("match", rule))?;
-        }
-        Ok(())
+            search.run(&plan, found).map(drop).map_err(blame("match", rule))
+        };
+        // Gathered first, so that it is always the first rule over its budget that is blamed.
+        entity.matches.par_iter().enumerate().with_max_len(1).map(run).collect::<Vec<_>>().into_iter().collect()
     }
 
     /// The components that all links make, as if there were no constraints.
@@ -145,31 +149,34 @@ impl Linker<'_> {
         let sets = UnionFind::new(count);
         let join = |a: RecordIx, b: RecordIx| sets.join(a.index(), b.index());
         let labels = || {
-            let mut labels = vec![None; count];
-            self.scope
-                .records
-                .iter()
-                .for_each(|&record| labels[record] = Some(RecordIx::new(sets.root(record.index()))));
-            labels
+            let label = |at: usize| self.scope.has(RecordIx::new(at)).then(|| RecordIx::new(sets.root(at)));
+            (0..count).into_par_iter().map(label).collect::<Labels>()
         };
         let spans = RuleSpans::new(count);
         sets.join_groups(&self.same);
-        self.span_links(self.search(&self.scope.records, self.scope.parents.as_ref()), &spans, Some(&sets))?;
+        let (spanned, kept) = rayon::join(
+            || self.span_links(self.search(&self.scope.records, self.scope.parents.as_ref()), &spans, Some(&sets)),
+            || self.scope.confine((self.matching.prior_links)().iter()),
+        );
+        spanned?;
         self.proposals.par_iter().flatten().for_each(|&Proposal { records: [a, b], .. }| join(a, b));
-        let before_prior_links = labels();
-        sets.join_groups(&self.kept);
-        let labels = if self.kept.is_empty() { before_prior_links.clone() } else { labels() };
-        Ok(Draft { labels, before_prior_links, spans })
+        let before_prior_links = if kept.is_empty() { Labels::new() } else { labels() };
+        sets.join_groups(&kept);
+        Ok(Draft { labels: labels(), kept, before_prior_links, spans })
     }
 
     /// Whether each component breaks a constraint, or has links that are only proposed.
-    fn find_broken(&self, components: &Clusters, scope: &Cells) -> Result<Vec<bool>, TooCostly> {
+    fn find_broken(
+        &self,
+        components: &Clusters,
+        scope: &Cells,
+        proposals: &[Lists<u32>],
+    ) -> Result<Vec<bool>, TooCostly> {
         let members = |at: usize| components.members(ClusterIx::new(at));
-        let mut has_proposals = vec![false; components.len()];
-        let proposed = self.proposals.iter().flatten().filter_map(|proposal| components.of(proposal.records[0]));
-        proposed.for_each(|at| has_proposals[at] = true);
-        let is_broken =
-            |at: usize| has_proposals[at] || members(at).len() > 1 && self.constraints.is_plainly_broken(members(at));
+        let is_broken = |at: usize| {
+            proposals.iter().any(|own| !own.get(at).is_empty())
+                || members(at).len() > 1 && self.constraints.is_plainly_broken(members(at))
+        };
         let broken = std::sync::Mutex::new((0..components.len()).into_par_iter().map(is_broken).collect::<Vec<_>>());
         let lock = || broken.lock().expect("no holder of the lock panics");
         for rule in &self.matching.entity.nevers {
@@ -192,14 +199,20 @@ impl Linker<'_> {
     fn repair(&self, draft: &mut Draft) -> Result<Vec<Links>, TooCostly> {
         let Matching { entity, guards, .. } = self.matching;
         let (components, scope) = (Clusters::from_labels(draft.labels.iter().copied()), as_scope(&draft.labels));
-        let broken = self.find_broken(&components, &scope)?;
+        let by_component = |proposals: &Vec<Proposal>| {
+            let own: Vec<_> =
+                proposals.par_iter().map(|own| components.of(own.records[0]).map_or(0, |at| at.0)).collect();
+            Lists::grouped(components.len(), own.iter().map(|&at| at as usize).zip(0_u32..))
+        };
+        let proposals: Vec<_> = self.proposals.iter().map(by_component).collect();
+        let broken = self.find_broken(&components, &scope, &proposals)?;
         let broken_one = |record: RecordIx| components.of(record).filter(|&at| broken[at]).map(ClusterIx::index);
         let records: Vec<RecordIx> =
             self.scope.records.iter().copied().filter(|&record| broken_one(record).is_some()).collect();
 
         let weigh = |rule| self.weigh(self.search(&records, Some(&scope)), rule).map_err(blame("match", rule));
         let weighed = entity.matches.iter().map(weigh).collect::<Result<Vec<Links>, _>>()?;
-        let [same, kept] = [&self.same, &self.kept]
+        let [same, kept] = [&self.same, &draft.kept]
             .map(|groups| Links::within(groups.iter().filter(|group| broken_one(group[0]).is_some())));
         let by_component = |links: &Links| {
             let edges =
@@ -208,11 +221,6 @@ impl Linker<'_> {
         };
         let (same_edges, kept_edges) = (by_component(&same), by_component(&kept));
         let rule_edges: Vec<_> = weighed.iter().map(by_component).collect();
-        let proposals_by_component = |proposals: &Vec<Proposal>| {
-            let placed = proposals.iter().zip(0_u32..).filter_map(|(own, at)| Some((broken_one(own.records[0])?, at)));
-            Lists::grouped(components.len(), placed)
-        };
-        let proposals: Vec<_> = self.proposals.iter().map(proposals_by_component).collect();
         records.iter().for_each(|&record| draft.spans.clear(record));
         let spans = &draft.spans;
 
@@ -250,33 +258,36 @@ impl Linker<'_> {
             (0..components.len()).into_par_iter().step_by(COMPONENTS_PER_TASK).map(rebuild_some).collect();
         for placed in rebuilt {
             for ((record, before), (_, after)) in placed? {
-                (draft.before_prior_links[record], draft.labels[record]) = (Some(before), Some(after));
+                draft.labels[record] = Some(after);
+                draft.before_prior_links.get_mut(record.index()).into_iter().for_each(|label| *label = Some(before));
             }
         }
         for (proposals, number) in self.proposals.iter().zip(0..) {
             let is_kept = |&&Proposal { records: [a, b], meets_rule, .. }: &&Proposal| {
                 meets_rule && draft.labels[a] == draft.labels[b]
             };
-            for record in proposals.iter().filter(is_kept).flat_map(|proposal| proposal.records) {
-                draft.spans.add(record, number);
-            }
+            let records = proposals.par_iter().filter(is_kept).flat_map_iter(|proposal| proposal.records);
+            records.for_each(|record| draft.spans.add(record, number));
         }
         self.span_links(self.search(&records, Some(&as_scope(&draft.labels))), &draft.spans, None)?;
         Ok(weighed)
     }
 
     fn reasons(&self, draft: &Draft) -> Vec<Reason> {
-        let mut sizes = vec![0_u32; draft.labels.len()];
-        draft.labels.iter().flatten().for_each(|&first| sizes[first] += 1);
-        let reason = |record: RecordIx| match draft.spans.first(record) {
-            None if draft.labels[record].is_some_and(|first| sizes[first] > 1) => Reason::Prior,
-            None => Reason::Alone,
-            Some(rule) => Reason::Rule(rule),
-        };
-        let mut reasons: Vec<Reason> = RecordIx::all(sizes.len()).map(reason).collect();
-        for &record in self.same.iter().flatten() {
-            if reasons[record] == Reason::Prior {
-                reasons[record] = Reason::Decision;
+        let by_rule = |at: usize| draft.spans.first(RecordIx::new(at)).map_or(Reason::Alone, Reason::Rule);
+        let mut reasons: Vec<Reason> = (0..draft.labels.len()).into_par_iter().map(by_rule).collect();
+        if self.same.is_empty() && draft.kept.is_empty() {
+            return reasons;
+        }
+        let mut has_company = vec![false; reasons.len()];
+        for (record, &first) in RecordIx::all(reasons.len()).zip(&draft.labels) {
+            first.into_iter().for_each(|first| has_company[first] |= first != record);
+        }
+        for (records, reason) in [(&self.same, Reason::Decision), (&draft.kept, Reason::Prior)] {
+            for &record in records.items() {
+                if reasons[record] == Reason::Alone && draft.labels[record].is_some_and(|first| has_company[first]) {
+                    reasons[record] = reason;
+                }
             }
         }
         reasons

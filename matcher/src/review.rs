@@ -7,6 +7,7 @@ use foldhash::{HashMap, HashSet};
 use idemlink_blocking::{PairModel, probability};
 use idemlink_records::{ClusterIx, Clusters, RecordIx, ReviewPair};
 use idemlink_rules::Entity;
+use rayon::prelude::*;
 
 use crate::constraints::{Conflict, Constraints};
 use crate::likely::Proposal;
@@ -93,9 +94,11 @@ impl<'a> Queue<'a> {
     /// Scores each pair of clusters as a whole, which may be far from what its likeliest records would suggest.
     pub fn add_likely(&mut self, model: &dyn PairModel, proposals: &[Proposal], ground: Ground) {
         let (clusters, mut seen) = (self.clusters, HashSet::default());
-        for &Proposal { records: [a, b], .. } in proposals.iter().filter(|proposal| proposal.meets_rule) {
-            let (Some(own), Some(other)) = (clusters.of(a), clusters.of(b)) else { continue };
-            if own != other && seen.insert([own.min(other), own.max(other)]) {
+        let between = |&Proposal { records: [a, b], meets_rule, .. }: &Proposal| {
+            Some((a, b, clusters.of(a)?, clusters.of(b)?)).filter(|&(.., own, other)| meets_rule && own != other)
+        };
+        for (a, b, own, other) in proposals.par_iter().filter_map(between).collect::<Vec<_>>() {
+            if seen.insert([own.min(other), own.max(other)]) {
                 let probability = probability(model.odds(clusters.members(own), clusters.members(other)));
                 let score = Reverse(((probability * 1e4).round() / 1e4).to_bits());
                 self.offer(own, other, Offer { score, ground, other: b, own: a });
@@ -150,13 +153,19 @@ impl<'a> Queue<'a> {
 
 /// Pairs that show where a cluster is held by prior links alone. `parts` labels the records before those links.
 pub(crate) fn held_by_prior_links(clusters: &Clusters, parts: &[Option<RecordIx>]) -> Vec<ReviewPair> {
-    let mut pairs = Vec::new();
-    for (_, members) in clusters.iter() {
-        let mut firsts = members.iter().copied().filter(|&record| parts[record] == Some(record));
-        if let Some(a) = firsts.next() {
-            let pair = |b| ReviewPair { a, b, reason: String::from("prior: no rule links these now"), score: 0.0 };
-            pairs.extend(firsts.take(MOST_PER_CLUSTER).map(pair));
-        }
-    }
-    pairs
+    let later_part = |at: usize| {
+        let b = parts[at].filter(|first| first.index() == at)?;
+        // A record that was placed by an assumption is in no part.
+        let a = clusters.members(clusters.of(b)?).iter().copied().find(|&record| parts[record].is_some())?;
+        (a != b).then_some([a, b])
+    };
+    let mut firsts: Vec<[RecordIx; 2]> = (0..parts.len()).into_par_iter().filter_map(later_part).collect();
+    firsts.sort_unstable();
+    let pair = |&[a, b]: &[RecordIx; 2]| ReviewPair {
+        a,
+        b,
+        reason: String::from("prior: no rule links these now"),
+        score: 0.0,
+    };
+    firsts.chunk_by(|x, y| x[0] == y[0]).flat_map(|own| own.iter().take(MOST_PER_CLUSTER).map(pair)).collect()
 }

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
 
 use idemlink_records::RecordIx;
+use rayon::prelude::*;
 
 const NO_RULE: u16 = u16::MAX;
 
@@ -14,7 +15,7 @@ fn empty() -> [AtomicU16; 2] {
 
 impl RuleSpans {
     pub fn new(records: usize) -> Self {
-        Self((0..records).map(|_| empty()).collect())
+        Self((0..records).into_par_iter().map(|_| empty()).collect())
     }
 
     pub fn clear(&mut self, record: RecordIx) {
@@ -24,9 +25,18 @@ impl RuleSpans {
     #[inline]
     pub fn add(&self, record: RecordIx, rule: u16) {
         let [first, last] = &self.0[record];
-        // Threads that note one record at once are on one rule, so no update can be lost.
-        first.store(first.load(Relaxed).min(rule), Relaxed);
-        last.store(last.load(Relaxed).max(rule), Relaxed);
+        if first.load(Relaxed) > rule {
+            first.fetch_min(rule, Relaxed);
+        }
+        if last.load(Relaxed) < rule {
+            last.fetch_max(rule, Relaxed);
+        }
+    }
+
+    pub fn add_all(&self, records: &[RecordIx], rule: u16) {
+        // An atomic update would wait for each load in turn.
+        std::hint::black_box(records.iter().fold(0, |sum, &record| sum ^ self.0[record][0].load(Relaxed)));
+        records.iter().for_each(|&record| self.add(record, rule));
     }
 
     pub fn first(&self, record: RecordIx) -> Option<u16> {

@@ -2,6 +2,7 @@
 
 use idemlink_blocking::classes;
 use idemlink_records::{Cells, Lists, RecordIx, ReviewPair};
+use rayon::prelude::*;
 
 use crate::Matching;
 use crate::decisions::Decided;
@@ -26,16 +27,24 @@ impl Scope {
         };
         let read: Vec<&Cells> =
             matching.entity.fields_matched().into_iter().map(|field| &matching.cleaned[field].cells).collect();
-        let mut counts: Vec<bool> =
-            all.clone().map(|record| read.iter().any(|cells| !cells.of(record).is_empty())).collect();
+        let has_value = |at: usize| read.iter().fold(false, |has, cells| has | !cells.get(at).is_empty());
+        let mut counts: Vec<bool> = (0..all.len()).into_par_iter().map(has_value).collect();
         decided.sets.iter().filter(|set| set.len() > 1).flatten().for_each(|&record| counts[record] = true);
         let parent = |record: RecordIx| {
             parents.of(record).filter(|_| counts[record] && is_eligible(&record)).map(|parent| parent.0)
         };
-        Self {
-            records: all.clone().filter(|&record| parent(record).is_some()).collect(),
-            parents: Some(all.map(parent).collect()),
-            eligible,
+        let (records, parents) = rayon::join(
+            || all.clone().filter(|&record| parent(record).is_some()).collect(),
+            || all.clone().map(parent).collect(),
+        );
+        Self { records, parents: Some(parents), eligible }
+    }
+
+    #[inline]
+    pub fn has(&self, record: RecordIx) -> bool {
+        match &self.parents {
+            Some(parents) => !parents.of(record).is_empty(),
+            None => self.eligible.as_ref().is_none_or(|own| own[record]),
         }
     }
 

@@ -50,31 +50,32 @@ impl Candidates<'_> {
     }
 
     fn visit<T: Send>(&self, each: impl Fn([RecordIx; 2]) -> Option<T> + Sync) -> Result<Vec<T>, OverBudget> {
-        let (mut found, mut compared) = (Vec::new(), 0);
-        // Per pass so far, the records that it left in too large a group, in order.
-        let mut crowded: Vec<Vec<RecordIx>> = Vec::new();
-        for pass in self.passes {
+        let group = |pass: &Vec<usize>| {
             let keys: Vec<&Cells> = pass.iter().map(|&key| &self.keys[key]).chain(&self.subject.parents).collect();
             let keep = |batches: &mut Vec<Lists<RecordIx>>, batch: &Lists<RecordIx>| batches.push(batch.clone());
             let batches: Vec<_> = for_each_batch(&self.subject.records, &keys, keep).into_iter().flatten().collect();
-            let groups = batches.iter().flat_map(Lists::iter);
-            let pairs_in = |size: usize| if size > LARGEST_GROUP { size * WINDOW } else { size * (size - 1) / 2 };
-            compared += groups.clone().map(|group| pairs_in(group.len()) as u64).sum::<u64>();
-            if compared > self.subject.max_pairs {
-                return Err(OverBudget { pairs: compared });
-            }
-            let mut large: Vec<RecordIx> =
-                groups.filter(|group| group.len() > LARGEST_GROUP).flatten().copied().collect();
+            let large = batches.iter().flat_map(Lists::iter).filter(|group| group.len() > LARGEST_GROUP);
+            let mut large: Vec<RecordIx> = large.flatten().copied().collect();
             large.sort_unstable();
-            let of_batch = |batch| self.visit_batch(batch, &crowded, &each);
+            (batches, large)
+        };
+        let (batches, crowded): (Vec<_>, Vec<_>) = self.passes.par_iter().with_max_len(1).map(group).unzip();
+        let pairs_in = |size: usize| if size > LARGEST_GROUP { size * WINDOW } else { size * (size - 1) / 2 };
+        let pairs: u64 = batches.iter().flatten().flat_map(Lists::iter).map(|group| pairs_in(group.len()) as u64).sum();
+        if pairs > self.subject.max_pairs {
+            return Err(OverBudget { pairs });
+        }
+        let mut found = Vec::new();
+        for (pass, batches) in batches.into_iter().enumerate() {
+            let of_batch = |batch| self.visit_batch(batch, &crowded[..pass], &each);
             let parts: Vec<Vec<T>> = batches.into_par_iter().with_max_len(1).map(of_batch).collect();
             parts.into_iter().for_each(|part| found.extend(part));
-            crowded.push(large);
         }
         Ok(found)
     }
 
-    /// Visits the pairs of these groups that no earlier pass had. `crowded` has a list for each of those.
+    /// Visits the pairs of these groups that no earlier pass had. `crowded` has, in order, the records that
+    /// each of those left in too large a group.
     fn visit_batch<T>(
         &self,
         mut groups: Lists<RecordIx>,

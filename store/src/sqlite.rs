@@ -60,7 +60,7 @@ impl Sqlite {
         let connection =
             Connection::open_with_flags(std::path::absolute(path)?, mode | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
         connection.busy_timeout(PATIENCE)?;
-        connection.execute_batch("PRAGMA page_size = 16384; PRAGMA cache_size = -8192")?;
+        connection.execute_batch("PRAGMA page_size = 16384; PRAGMA cache_size = -32768")?;
         Ok(Self(connection))
     }
 

@@ -106,7 +106,9 @@ impl Excerpt<'_> {
     ) -> Option<(Values, Option<Arc<Applied>>)> {
         let ids = |at: usize| {
             let id = |record| self.place(&self.rules.entities[at], record).map(|(id, _)| id);
-            RecordIx::all(self.records.len()).map(id).collect()
+            let mut column = ColumnBuilder::default();
+            RecordIx::all(self.records.len()).for_each(|record| column.push_row(id(record)));
+            column.finish()
         };
         let values = Values::new(&self.rules.fields, columns, entity.conditions()).with_entities(entity, ids);
         let Some(settings) = &entity.model else { return Some((values, None)) };

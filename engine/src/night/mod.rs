@@ -8,6 +8,7 @@ pub(crate) mod decided;
 mod edits;
 mod figures;
 mod guards;
+mod identifying;
 mod import;
 mod intake;
 mod models;
@@ -24,28 +25,20 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use idemlink_blocking::Values;
-use idemlink_identity::Succession;
-use idemlink_matcher::{Matching, Standing};
-use idemlink_records::{
-    Column, Decision, EntityResult, EntityState, Facts, Former, RecordName, SourceTable, State, Table,
-};
+use idemlink_records::{Column, Decision, EntityState, Facts, Former, RecordName, SourceTable, State, Table};
 use idemlink_rules::{Entity, Guards, Rules};
+use rayon::prelude::*;
 
 use crate::input::Truth;
-use crate::{EntitySummary, Error, Evaluation, Outcome, Result, Summary};
+use crate::{Outcome, Result, Summary};
 use attached::Attached;
-use causes::Causes;
 use cleaning::Cleaned;
 use crowding::Crowd;
 use edits::Edits;
 pub(crate) use import::Import;
 use intake::Intake;
 pub(crate) use models::stored_model;
-use pairs::Tests;
 pub(crate) use prior_links::fingerprint;
-use scoring::Scoring;
-use sieve::Rows;
-use structure::Structure;
 
 /// All that a night depends on, but for its records.
 #[derive(Clone, Copy)]
@@ -76,7 +69,7 @@ pub(crate) struct Inputs<'a> {
 
 /// How many stages [`Inputs::resolve`] tells of.
 pub(crate) fn stages(rules: &Rules) -> usize {
-    2 + rules.entities.len()
+    3 + rules.entities.len()
 }
 
 /// The facts about the whole table that each entity's work reads.
@@ -95,15 +88,6 @@ struct Night<'a> {
     retrain: bool,
     is_forgetting: bool,
     truth: Option<&'a Truth>,
-}
-
-/// One entity's part of a night.
-struct Identified {
-    state: EntityState,
-    result: EntityResult,
-    summary: EntitySummary,
-    model: Option<String>,
-    evaluation: Option<Evaluation>,
 }
 
 impl<'a> Inputs<'a> {
@@ -199,9 +183,18 @@ impl<'a> Inputs<'a> {
         summary.crowded.sort_by_key(|crowded| Reverse(crowded.names));
         let (mut entities, mut results, mut evaluations) = (Vec::new(), Vec::new(), Vec::new());
         let mut models = prior.models.clone();
+        let mut clustered = Vec::new();
         for entity in &rules.entities {
             stage(&format!("link {}", entity.name));
-            let identified = night.identify(entity, &entities, &results)?;
+            clustered.push(night.cluster(entity, &clustered)?);
+        }
+        stage("IDs");
+        let parents = |entity: &Entity| Some(clustered[self.truth.and(entity.within)?].linked.clusters.clone());
+        let parents: Vec<_> = rules.entities.iter().map(parents).collect();
+        let each = rules.entities.par_iter().zip(clustered).zip(parents).with_max_len(1);
+        let identified = each.map(|((entity, own), parents)| night.identify(entity, own, parents.as_ref()));
+        for (entity, identified) in rules.entities.iter().zip(identified.collect::<Vec<_>>()) {
+            let identified = identified?;
             entities.push(identified.state);
             results.push(identified.result);
             summary.entities.push(identified.summary);
@@ -243,96 +236,6 @@ impl Night<'_> {
     fn prior_of(&self, entity: &str) -> Cow<'_, EntityState> {
         let unknown = || import::carried(&EntityState::default(), &vec![None; self.prior.table.len()]);
         self.prior.entity(entity).map_or_else(|| Cow::Owned(unknown()), Cow::Borrowed)
-    }
-
-    /// An entity's clusters and IDs. `states` and `earlier` are of the entities before it.
-    fn identify(&self, entity: &Entity, states: &[EntityState], earlier: &[EntityResult]) -> Result<Identified> {
-        let prior = &*self.prior_of(&entity.name);
-        let read = entity.fields_read();
-        let edited = self.edits.edited(&read);
-        let decisions = Standing::of(&entity.name, self.decisions);
-        if let Some((a, b)) = decisions.contradiction() {
-            return Err(Error::Input(format!(
-                "{a} and {b} are decided both the same {} and apart. Undo one of those decisions.",
-                entity.name
-            )));
-        }
-        let parents = entity.within.map(|parent| &earlier[parent].clusters);
-        let rows = Rows { table: self.table, cleaned: &self.cleaned.columns };
-        let eligible =
-            entity.filter.as_ref().map(|own| rows.meeting(self.rules, &own.filter, self.first_year)).transpose()?;
-        let modelled = self.model(entity, parents, eligible.as_deref(), &decisions)?;
-        let values = modelled.as_ref().map_or(self.values, |modelled| &modelled.values);
-        let values =
-            &values.with_entities(entity, |at| (0..self.table.len()).map(|record| states[at].id_of(record)).collect());
-        let model = modelled.as_ref().and_then(|modelled| modelled.json.clone());
-        let fingerprint = fingerprint(self.rules, entity, modelled.as_ref().map(|modelled| &modelled.model));
-        let matching = Matching {
-            entity,
-            table: self.table,
-            cleaned: &self.cleaned.columns,
-            matchable: &self.matchable,
-            values,
-            parents,
-            eligible: eligible.as_deref(),
-            decisions: &decisions,
-            prior_links: &self.prior_links(entity, prior, &edited, fingerprint),
-            guards: &self.guards,
-        };
-        let mut linked = matching.link().map_err(|cost| guards::too_costly(&self.guards, &entity.name, cost))?;
-        linked.review.splice(..0, self.outdated_decisions(entity));
-        let succession = Succession {
-            prefix: &entity.id_prefix,
-            reserved: &self.dormant().map(|entity| &entity.ledger).collect::<Vec<_>>(),
-            run: self.prior.facts.run + 1,
-            prior,
-            prior_table: &self.prior.table,
-            table: self.table,
-            was: &self.edits.was,
-            edited: &edited,
-            clusters: &linked.clusters,
-            reasons: &linked.reasons,
-            digests: &|record| self.edits.digests(record, &read),
-            prior_digests: &|record| self.edits.prior_digests(record, &read),
-        };
-        let identified = succession.identify();
-        let state = EntityState {
-            name: entity.name.clone(),
-            ledger: identified.ledger,
-            held: identified.held,
-            reasons: linked.reasons,
-            rule_names: entity.matches.iter().map(|rule| rule.name.clone()).collect(),
-            fingerprint: Some(fingerprint),
-            dormant: false,
-            pasts: identified.pasts,
-        };
-        let result = EntityResult {
-            parent: entity.within,
-            clusters: linked.clusters,
-            ids: identified.ids,
-            changes: identified.changes,
-            review: linked.review,
-            ..EntityResult::default()
-        };
-        let tests = &Tests::new(entity, values);
-        let examples =
-            Causes { night: self, entity, tests, prior, state: &state, result: &result, edited: &edited }.examples();
-        let scoring = Scoring { night: self, tests, parents, state: &state, result: &result };
-        let score = |truth: &Truth| Some(scoring.against(truth.labels.get(&entity.name)?, &truth.place));
-        let evaluation = self.truth.and_then(score).transpose()?;
-        let figures = figures::entity_summary(&state, &result);
-        let structure = Structure { table: self.table, state: &state, result: &result };
-        let summary = EntitySummary {
-            examples,
-            filtered: eligible.iter().flatten().filter(|&&is_eligible| !is_eligible).count(),
-            alone: state.rule_names.iter().cloned().zip(linked.alone).collect(),
-            largest: structure.largest(),
-            weakest: structure.weakest(tests),
-            overlap: structure.overlap(),
-            model: modelled.as_ref().map(|modelled| modelled.summary.clone()),
-            ..figures
-        };
-        Ok(Identified { state, result, summary, model, evaluation })
     }
 
     fn facts(&self, attached: &Attached) -> Facts {

@@ -2,7 +2,7 @@
 
 use idemlink_fields::CLEANING_VERSION;
 use idemlink_model::Model;
-use idemlink_records::{Decision, EntityState, FieldIx, Lists, Reason, RecordIx, RecordName, Verdict};
+use idemlink_records::{Decision, FieldIx, Lists, Reason, RecordIx, RecordName, Verdict};
 use idemlink_rules::{Entity, Field, OnePer, Rule, Rules};
 use serde_json::json;
 use xxhash_rust::xxh3::xxh3_64;
@@ -60,13 +60,8 @@ pub(crate) fn fingerprint(rules: &Rules, entity: &Entity, model: Option<&Model>)
 }
 
 impl Night<'_> {
-    pub(super) fn prior_links(
-        &self,
-        entity: &Entity,
-        prior: &EntityState,
-        edited: &[bool],
-        fingerprint: u64,
-    ) -> Lists<RecordIx> {
+    pub(super) fn prior_links(&self, entity: &Entity, edited: &[bool], fingerprint: u64) -> Lists<RecordIx> {
+        let Some(prior) = self.prior.entity(&entity.name) else { return Lists::default() };
         let rules_changed = prior.dormant || prior.fingerprint.is_some_and(|before| before != fingerprint);
         if entity.keep_prior_links.is_none() || rules_changed {
             return Lists::default();

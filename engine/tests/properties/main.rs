@@ -6,6 +6,7 @@ mod explain;
 mod nights;
 mod opt_outs;
 mod oracle;
+mod stored;
 
 use idemlink::{Outcome, Records};
 use proptest::test_runner::Config;

@@ -4,6 +4,7 @@ use std::hint::black_box;
 
 use idemlink_fields::damerau_within;
 use idemlink_records::{Cells, Derived, Interner, Texts, ValueIx};
+use rayon::prelude::*;
 
 /// A text without its spaces.
 #[derive(Clone, Copy)]
@@ -112,10 +113,11 @@ impl Spellings {
         let (mut texts, mut squeezed) = (Texts::default(), String::new());
         for value in values.iter() {
             squeezed.clear();
-            squeezed.extend(value.split(' '));
+            squeezed.extend(value.chars().filter(|&letter| letter != ' '));
             texts.push(&squeezed);
         }
-        Self { shapes: ValueIx::all(texts.len()).map(|at| Shape::of(texts.get(at.index()), at)).collect(), texts }
+        let shapes = (0..texts.len()).into_par_iter().map(|at| Shape::of(texts.get(at), ValueIx::new(at)));
+        Self { shapes: shapes.collect(), texts }
     }
 
     #[inline]

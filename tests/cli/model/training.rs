@@ -233,21 +233,26 @@ fn ages_ten_years_apart_are_one_age() {
 #[test]
 fn the_tenants_of_a_building_are_not_one_household() {
     let (mut town, mut rows, mut truth) = (Town::new(), String::new(), String::new());
+    let streets: Vec<String> = (0..20).map(|_| town.stranger()[3].split_once(' ').unwrap().1.to_owned()).collect();
     for building in 0..400 {
-        let street = town.stranger()[3].split_once(' ').unwrap().1.to_owned();
+        let (street, zip) = (&streets[building % 20], 10_000 + building % 20 * 137);
         for flat in 0..if building % 4 == 0 { 12 } else { 1 } {
             let last = town.stranger()[1].clone();
             for member in 0..town.random.usize(1..4) {
                 let ([first, _, born, _], id) = (town.stranger(), format!("{building}-{flat}-{member}"));
                 let unit = if town.random.usize(..10) == 0 { String::new() } else { format!("Apt {}", flat + 1) };
-                rows += &format!("{id},{first},{last},{born},{} {street} {unit},B{}\n", building + 1, building * 7919);
+                rows += &format!(
+                    "{id},{first},{last},{born},{} {street} {unit},{zip},B{}\n",
+                    building + 1,
+                    building * 7919
+                );
                 truth += &format!("{id},{building}-{flat}\n");
             }
         }
     }
-    let fields = FIELDS.replace(" }", ", building = 'code' }");
+    let fields = FIELDS.replace(" }", ", zip = 'postcode', building = 'code' }");
     let job = Job::on_one_source(&format!("{fields}\n{BY_MODEL}\nmodel.relatives = 'together'"));
-    job.write("s.csv", format!("id,first,last,born,home,building\n{rows}"));
+    job.write("s.csv", format!("id,first,last,born,home,zip,building\n{rows}"));
     let score = job.write("truth.csv", format!("record_id,person\n{truth}")).score();
     assert!(score["f1"].as_f64().unwrap() > 0.95, "{score}");
 }

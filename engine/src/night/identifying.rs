@@ -1,0 +1,140 @@
+//! One entity's clusters, and then their IDs. Only the first of these waits for the entities before it.
+
+use std::collections::BTreeSet;
+
+use idemlink_blocking::Values;
+use idemlink_identity::Succession;
+use idemlink_matcher::{Linked, Matching, Standing};
+use idemlink_records::{Clusters, Column, EntityResult, EntityState, FieldIx, RecordIx};
+use idemlink_rules::Entity;
+
+use super::causes::Causes;
+use super::models::Modelled;
+use super::pairs::Tests;
+use super::scoring::Scoring;
+use super::sieve::Rows;
+use super::structure::Structure;
+use super::{Night, figures, fingerprint, guards};
+use crate::input::Truth;
+use crate::{EntitySummary, Error, Evaluation, Result};
+
+pub(super) struct Clustered {
+    pub linked: Linked,
+    values: Values,
+    modelled: Option<Modelled>,
+    fingerprint: u64,
+    /// The fields that its rules read.
+    read: BTreeSet<FieldIx>,
+    /// Per record, whether one of those was edited.
+    edited: Vec<bool>,
+    /// How many records fail its `where`.
+    filtered: usize,
+}
+
+pub(super) struct Identified {
+    pub state: EntityState,
+    pub result: EntityResult,
+    pub summary: EntitySummary,
+    pub model: Option<String>,
+    pub evaluation: Option<Evaluation>,
+}
+
+impl Night<'_> {
+    pub(super) fn cluster(&self, entity: &Entity, earlier: &[Clustered]) -> Result<Clustered> {
+        let read = entity.fields_read();
+        let edited = self.edits.edited(&read);
+        let decisions = Standing::of(&entity.name, self.decisions);
+        if let Some((a, b)) = decisions.contradiction() {
+            return Err(Error::Input(format!(
+                "{a} and {b} are decided both the same {} and apart. Undo one of those decisions.",
+                entity.name
+            )));
+        }
+        let parents = entity.within.map(|parent| &earlier[parent].linked.clusters);
+        let rows = Rows { table: self.table, cleaned: &self.cleaned.columns };
+        let eligible =
+            entity.filter.as_ref().map(|own| rows.meeting(self.rules, &own.filter, self.first_year)).transpose()?;
+        let modelled = self.model(entity, parents, eligible.as_deref(), &decisions)?;
+        let labels = |at: usize| {
+            let clusters = &earlier[at].linked.clusters;
+            let cells = RecordIx::all(self.table.len()).map(|record| clusters.of(record).map(|cluster| cluster.0));
+            // They have no IDs yet, and are only ever tested for equality.
+            Column::new((0..clusters.len()).map(|_| "").collect(), cells.collect())
+        };
+        let values = modelled.as_ref().map_or(self.values, |modelled| &modelled.values).with_entities(entity, labels);
+        let fingerprint = fingerprint(self.rules, entity, modelled.as_ref().map(|modelled| &modelled.model));
+        let matching = Matching {
+            entity,
+            table: self.table,
+            cleaned: &self.cleaned.columns,
+            matchable: &self.matchable,
+            values: &values,
+            parents,
+            eligible: eligible.as_deref(),
+            decisions: &decisions,
+            prior_links: &|| self.prior_links(entity, &edited, fingerprint),
+            guards: &self.guards,
+        };
+        let mut linked = matching.link().map_err(|cost| guards::too_costly(&self.guards, &entity.name, cost))?;
+        linked.review.splice(..0, self.outdated_decisions(entity));
+        let filtered = eligible.iter().flatten().filter(|&&is_eligible| !is_eligible).count();
+        Ok(Clustered { linked, values, modelled, fingerprint, read, edited, filtered })
+    }
+
+    /// `parents` are the clusters of the entity that this one is within. Only scoring against a truth reads them.
+    pub(super) fn identify(&self, entity: &Entity, own: Clustered, parents: Option<&Clusters>) -> Result<Identified> {
+        let Clustered { linked, values, modelled, fingerprint, read, edited, filtered } = own;
+        let prior = &*self.prior_of(&entity.name);
+        let succession = Succession {
+            prefix: &entity.id_prefix,
+            reserved: &self.dormant().map(|entity| &entity.ledger).collect::<Vec<_>>(),
+            run: self.prior.facts.run + 1,
+            prior,
+            prior_table: &self.prior.table,
+            table: self.table,
+            was: &self.edits.was,
+            edited: &edited,
+            clusters: &linked.clusters,
+            reasons: &linked.reasons,
+            digests: &|record| self.edits.digests(record, &read),
+            prior_digests: &|record| self.edits.prior_digests(record, &read),
+        };
+        let identified = succession.identify();
+        let state = EntityState {
+            name: entity.name.clone(),
+            ledger: identified.ledger,
+            held: identified.held,
+            reasons: linked.reasons,
+            rule_names: entity.matches.iter().map(|rule| rule.name.clone()).collect(),
+            fingerprint: Some(fingerprint),
+            dormant: false,
+            pasts: identified.pasts,
+        };
+        let result = EntityResult {
+            parent: entity.within,
+            clusters: linked.clusters,
+            ids: identified.ids,
+            changes: identified.changes,
+            review: linked.review,
+            ..EntityResult::default()
+        };
+        let tests = &Tests::new(entity, &values);
+        let causes = Causes { night: self, entity, tests, prior, state: &state, result: &result, edited: &edited };
+        let scoring = Scoring { night: self, tests, parents, state: &state, result: &result };
+        let score = |truth: &Truth| Some(scoring.against(truth.labels.get(&entity.name)?, &truth.place));
+        let evaluation = self.truth.and_then(score).transpose()?;
+        let structure = Structure { table: self.table, state: &state, result: &result };
+        let (figures, examples) = rayon::join(|| figures::entity_summary(&state, &result), || causes.examples());
+        let summary = EntitySummary {
+            examples,
+            filtered,
+            alone: state.rule_names.iter().cloned().zip(linked.alone).collect(),
+            largest: structure.largest(),
+            weakest: structure.weakest(tests),
+            overlap: structure.overlap(),
+            model: modelled.as_ref().map(|modelled| modelled.summary.clone()),
+            ..figures
+        };
+        Ok(Identified { state, result, summary, model: modelled.and_then(|modelled| modelled.json), evaluation })
+    }
+}
