@@ -47,7 +47,10 @@ def households(bench: Bench, python: Path, stages: dict[str, dict[str, float]]) 
     yield row("households, the next night", two, peer_two, score(second / "out", 2), score(peer / "2", 2))
     yield row("households, `--dry-run`", dry, peer_one, *scores)
 
-    model, peer_model = bench.in_turn(lambda: own(BY_MODEL, 1, fresh(first), "--dry-run"), lambda: splink(1, "--scored"))
+    model, peer_model = bench.in_turn(
+        lambda: own(BY_MODEL, 1, fresh(first), "--dry-run"),
+        lambda: splink(1, "--scored"),
+    )
     own(BY_MODEL, 1, first)
     scores = score(first / "out", 1), score(peer / "1", 1, "entity_id")
     yield row("households by model, with training, `--dry-run`", model, peer_model, *scores)

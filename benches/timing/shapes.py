@@ -9,6 +9,7 @@ from random import Random
 from .bench import Bench, Timing, fresh, print_table, timed
 
 TWELVE = "abcdefghijkl"
+SYLLABLES = [start + end for start in "BDFGHKLMNPRSTVWZ" for end in "A E I O U AN ER".split()]
 Row = Callable[[int, int, Random], list[object]]
 
 
@@ -29,9 +30,8 @@ class Shape:
 
 
 def name(random: Random) -> str:
-    """Of two to four syllables, so that many are near each other, as real names are."""
-    syllable = partial(random.choice, [a + b for a in "BDFGHKLMNPRSTVWZ" for b in ["A", "E", "I", "O", "U", "AN", "ER"]])
-    return "".join(syllable() for _ in range(random.choice([3, 3, 4, 4, 4, 5])))
+    """Of three to five syllables, so that many are near each other, as real names are."""
+    return "".join(random.choices(SYLLABLES, k=random.choice([3, 3, 4, 4, 4, 5])))
 
 
 def twelve(row: int, _: int, random: Random) -> list[object]:
@@ -45,7 +45,8 @@ BY_KEY = "match.key = 'same(a)'"
 CHAIN = "match = { even = 'same(a)', odd = 'same(b)' }"
 SHAPES = [
     Shape("one key", 200_000, "ab", lambda row, *_: ["k", row], BY_KEY),
-    Shape("one key, `one_per` of 10 values", 200_000, "ab", lambda row, *_: ["k", row % 10], f"{BY_KEY}\none_per = 'b'"),
+    Shape("one key, `one_per` of 10 values", 200_000, "ab", lambda row, *_: ["k", row % 10],
+          f"{BY_KEY}\none_per = 'b'"),
     Shape("one key, `one_per`, each value twice", 200_000, "ab", lambda row, *_: ["k", row // 2],
           f"{BY_KEY}\none_per = 'b'"),
     Shape("one key, `one_per`, one value twice", 200_000, "ab", lambda row, *_: ["k", max(row, 1)],
