@@ -9,7 +9,7 @@ use crate::formula::Formula;
 use crate::groups::refine;
 
 /// The pairs of a smaller group are tested sooner than it is parted further.
-const SMALLEST_PARTED: usize = 5;
+const SMALLEST_PARTED: usize = 8;
 
 /// A pair must pass `least` of these tests, each given by its values.
 pub(crate) struct Quorum<'r> {
@@ -41,13 +41,22 @@ pub(crate) fn narrow(
     if least == 0 {
         return visit(groups, true);
     }
-    let (mut small, mut large) = (Lists::default(), Lists::default());
+    let pairs = |size: usize| (size * (size - 1) / 2) as f64;
+    let choices: f64 = (0..least).map(|at| (tests.len() - at) as f64 / (at + 1) as f64).product();
+    let mut whole = Lists::default();
     for group in groups.iter() {
-        if group.len() < SMALLEST_PARTED { &mut small } else { &mut large }.push(group.iter().copied());
+        let own = || Lists::from_iter([group.iter().copied()]);
+        let part = |keys: &Vec<&Cells>| keys.iter().fold(own(), |parts, key| refine(&parts, key));
+        let tried = if group.len() < SMALLEST_PARTED { &[] } else { &tests[..=tests.len() - least] };
+        let parts: Vec<Lists<RecordIx>> = tried.iter().map(part).collect();
+        // Records that are alike in most tests would come up again under every choice.
+        let left: f64 = parts.iter().flat_map(Lists::iter).map(|part| pairs(part.len())).sum();
+        let pays = 2.0 * left < pairs(group.len()) || 2.0 * choices < group.len() as f64;
+        if pays && !parts.is_empty() {
+            parts.iter().enumerate().for_each(|(first, own)| narrow(own, &tests[first + 1..], least - 1, visit));
+        } else {
+            whole.push(group.iter().copied());
+        }
     }
-    visit(&small, false);
-    for first in (0..=tests.len() - least).filter(|_| !large.is_empty()) {
-        let parts = tests[first][1..].iter().fold(refine(&large, tests[first][0]), |parts, key| refine(&parts, key));
-        narrow(&parts, &tests[first + 1..], least - 1, visit);
-    }
+    visit(&whole, false);
 }

@@ -4,11 +4,11 @@ use idemlink_records::{SourceTable, Table};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-/// Adds a number to a digest. The order counts.
+/// Adds a number to a digest. The order counts, and small numbers give no small digest.
 #[inline]
 pub(crate) fn mix(digest: u64, number: u64) -> u64 {
-    let spread = (digest ^ number).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-    (spread ^ spread >> 32).wrapping_mul(0xD6E8_FEB8_6659_FD93).rotate_left(29).wrapping_add(1)
+    let spread = (digest ^ number ^ 0x2545_F491_4F6C_DD1D).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    (spread ^ spread >> 32).wrapping_mul(0xD6E8_FEB8_6659_FD93).rotate_left(29)
 }
 
 /// Per record, of its values as typed. Neither the order of the fields counts, nor a field without a value.

@@ -52,6 +52,13 @@ pub(crate) fn erase(database: &mut dyn Backend, record: &RecordName, time: &str)
 }
 
 impl Store {
+    /// Whether the base has a row of this record, as it may for some runs after the record has left.
+    pub fn has_base_row(&mut self, record: &RecordName) -> Result<bool, StoreError> {
+        let sql = "SELECT source FROM idemlink_record_base WHERE source = $1 AND record_id = $2";
+        let binds = [record.source.as_str().into(), record.id.as_str().into()];
+        self.attempt(|database| Ok(!database.collect(sql, &binds, |_| Ok(()))?.is_empty()))
+    }
+
     /// Writes the store's files anew, as deleted rows stay readable in them until then.
     pub fn wipe_deleted(&mut self) -> Result<(), StoreError> {
         self.attempt(|database| database.wipe_deleted())

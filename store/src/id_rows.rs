@@ -3,7 +3,7 @@
 use idemlink_records::{ChangeKind, ClusterIx, EntityResult, EntityState, IdIx, Interner, RankBasis, State, Status};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::Fault;
 use crate::backend::{Backend, Shape};
@@ -65,10 +65,15 @@ pub(crate) struct IdChanges<'a> {
 
 /// Per cluster. `names` has a digest of each record's name.
 fn golden_digests(state: &State, result: &EntityResult, names: &[u64]) -> Vec<u64> {
+    // An ID's number means one text only within its entity.
+    let seed = result.parent.map_or(0, |parent| xxh3_64(state.entities[parent].name.as_bytes()));
     let digest = |cluster: ClusterIx| {
         let (members, golden) = (result.clusters.members(cluster), &result.golden);
         let parent = result.parent.and_then(|parent| state.entities[parent].held[members[0]]);
-        let mut digest = mix(xxh3_64(golden.row_text(cluster).as_bytes()), parent.map_or(u64::MAX, |id| id.0.into()));
+        let mut digest = mix(
+            xxh3_64_with_seed(golden.row_text(cluster).as_bytes(), seed),
+            parent.map_or(u64::MAX, |id| id.0.into()),
+        );
         digest = members.iter().fold(digest, |digest, &record| mix(digest, names[record]));
         digest = golden.row(cluster).fold(digest, |digest, cell| mix(digest, cell.len() as u64));
         for origins in golden.row_origins(cluster) {

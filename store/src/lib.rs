@@ -40,6 +40,8 @@ pub const FORMAT: usize = 1;
 pub struct Store {
     location: Location,
     database: Database,
+    /// A transaction is open, in which all reads take place.
+    is_frozen: bool,
 }
 
 impl Store {
@@ -62,7 +64,7 @@ impl Store {
     }
 
     fn connect(location: &Location) -> Result<Store, StoreError> {
-        Ok(Store { location: location.clone(), database: location.connect(Access::Write)? })
+        Ok(Store { location: location.clone(), database: location.connect(Access::Write)?, is_frozen: false })
     }
 
     fn migrate(mut self) -> Result<Store, StoreError> {
@@ -85,6 +87,9 @@ impl Store {
         access: Access,
         work: impl FnOnce(&mut dyn Backend) -> Result<T, Fault>,
     ) -> Result<T, StoreError> {
+        if self.is_frozen && access == Access::Read {
+            return self.attempt(work);
+        }
         self.attempt(|database| {
             database.begin(access)?;
             let done = work(database).and_then(|value| database.script("COMMIT").map(|()| value));
@@ -94,6 +99,17 @@ impl Store {
             }
             done
         })
+    }
+
+    /// All that is read until [`former`](Self::former) has run is of one moment, though another run commits.
+    pub fn freeze(&mut self) -> Result<(), StoreError> {
+        self.attempt(|database| database.begin(Access::Read))?;
+        self.is_frozen = true;
+        Ok(())
+    }
+
+    fn thaw(&mut self) -> Result<(), StoreError> {
+        if std::mem::take(&mut self.is_frozen) { self.attempt(|database| database.script("COMMIT")) } else { Ok(()) }
     }
 
     /// The rows of `changes.csv` from runs whose output folder was never finished, oldest first.

@@ -150,7 +150,7 @@ impl Backend for Sqlite {
 
     fn table(&mut self, sql: &str) -> Result<(Vec<String>, Grid), Fault> {
         let mut statement = self.0.prepare(sql)?;
-        let names: Vec<String> = statement.column_names().into_iter().map(str::to_owned).collect();
+        let names: Vec<String> = statement.column_names().map(str::to_owned).collect();
         let (mut grid, mut rows) = (Grid::default(), statement.raw_query());
         while let Some(row) = rows.next()? {
             for (at, name) in names.iter().enumerate() {

@@ -5,14 +5,15 @@ use std::fmt;
 use idemlink_records::{Column, ColumnBuilder, Former, RecordIx, SourceTable, Table, Texts};
 use serde::de::{DeserializeSeed, Deserializer, SeqAccess, Visitor};
 
-use crate::backend::{Access, Backend};
-use crate::layout::{Layout, SourceLayout};
+use crate::backend::{Access, Backend, Row};
+use crate::layout::SourceLayout;
 use crate::{Fault, Snapshot, Store, StoreError, digests};
 
 const SELECT: &str = "SELECT record_id, fields FROM idemlink_record WHERE source = $1";
 
 impl Store {
     /// The records of the snapshot that `table` lacks, or has with other values.
+    /// Since the snapshot, the store must have been locked or [frozen](Self::freeze).
     pub fn former(&mut self, stored: &Snapshot, table: &Table) -> Result<Former, StoreError> {
         let (old, digests) = (&stored.state.table, digests::of_values(table));
         let mut is_kept = vec![false; old.len()];
@@ -21,16 +22,13 @@ impl Store {
         }
         let records: Vec<RecordIx> = RecordIx::all(old.len()).filter(|&record| !is_kept[record]).collect();
         let sources = self.transaction(Access::Read, |database| {
-            // Only a dry run can be overtaken, as it holds no lock.
-            if Layout::load(database)?.facts.run != stored.state.facts.run {
-                return Err(Fault::Busy);
-            }
             let of_source = |((source, rows), layout): ((&SourceTable, _), _)| {
                 let ids: Texts = Iterator::map(rows, |row| source.ids.get(row)).collect();
                 Ok(SourceTable { name: source.name.clone(), columns: read(database, layout, &ids, false)?, ids })
             };
             old.rows_of(&records).zip(&stored.layout.sources).map(of_source).collect()
         })?;
+        self.thaw()?;
         Ok(Former { records, table: Table::new(old.fields().to_vec(), sources) })
     }
 }
@@ -44,7 +42,7 @@ pub(crate) fn read(
 ) -> Result<Vec<Option<Column>>, Fault> {
     let mut columns: Vec<ColumnBuilder> = source.has_column.iter().map(|_| ColumnBuilder::default()).collect();
     let mut found = Texts::default();
-    let mut add = |row: &dyn crate::backend::Row| {
+    let mut add = |row: &dyn Row| {
         found.push(row.required(0)?);
         Ok(serde_json::Deserializer::from_str(row.required(1)?).deserialize_seq(Fields(&mut columns))?)
     };

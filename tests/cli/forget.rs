@@ -62,3 +62,15 @@ fn a_slip_or_an_edit_of_the_rules_stops_it() {
     job.write("rules.toml", TWO_KEYS.replace("same(a)", "same(a, b)"));
     job.fails(3, "forget s:1", &["changed since run 1", "Run the job first"]);
 }
+
+#[test]
+fn a_record_that_had_no_id_and_has_left_can_still_be_forgotten() {
+    let job =
+        Job::on_one_source("fields.a = 'code'\nentities.thing = { where = \"a != 'secret'\", match.a = 'same(a)' }");
+    let others: String = (1..40).map(|id| format!(" / {id},v{id}")).collect();
+    job.night(&format!("id,a{others} / 99,secret")).night(&format!("id,a{others}"));
+    let rows = || job.sql("SELECT count(*) FROM idemlink_record_base WHERE record_id = '99'");
+    assert_eq!(rows(), "1");
+    job.ok("forget s:99");
+    assert_eq!(rows(), "0");
+}

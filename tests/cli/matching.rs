@@ -171,3 +171,18 @@ fn files_or_columns_that_order_their_dates_differently_are_not_read_as_one() {
     job.write("s_us.csv", (13..23).fold(String::from("id,born\n"), |rows, day| format!("{rows}{day},5/{day}/2020\n")));
     job.write("s_uk.csv", "id,born\n1,25/4/2020\n2,3/4/2020\n").fails(2, "run", &["s_uk.csv", "s_us.csv", "`born`"]);
 }
+
+#[test]
+fn at_least_of_very_many_tests_copes_with_records_that_are_nearly_alike() {
+    let names: Vec<String> = (0..40).map(|at| format!("f{at}")).collect();
+    let list = |item: &dyn Fn(&String) -> String| names.iter().map(item).collect::<Vec<_>>().join(",");
+    let job = Job::on_one_source(&format!(
+        "fields = {{ {} }}\nentities.thing = {{ match.most = 'at_least(20, {1})', review.most = 'at_least(20, {1})' }}",
+        list(&|name| format!("{name} = 'code'")),
+        list(&|name| format!("same({name})")),
+    ));
+    let row =
+        |id: usize| format!(" / {id},{}", list(&|name| format!("v{}", usize::from(*name == names[id]) + id / 30 * 2)));
+    job.night(&format!("id,{}{}", names.join(","), (0..40).map(row).collect::<String>()));
+    assert_eq!(job.columns("thing", "records"), "30 / 10");
+}

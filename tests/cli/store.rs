@@ -163,3 +163,37 @@ fn shuffled_rows_and_any_number_of_threads_give_the_same_bytes() {
     assert_eq!(job.outputs("1").len(), 5);
     assert!(job.outputs("1") == job.outputs("4"));
 }
+
+#[test]
+fn a_renamed_parent_gives_its_children_its_new_ids() {
+    let rules = |parent: &str| {
+        format!(
+            "sources.s = {{ path = 's.csv', id = 'id' }}\nfields = {{ a = 'code', b = 'code' }}\n\
+             entities.{parent}.match.a = 'same(a)'\nentities.child = {{ within = '{parent}', match.b = 'same(b)' }}"
+        )
+    };
+    let job = Job::new(&rules("home"));
+    job.night("id,a,b / 1,x,y").write("rules.toml", rules("family")).ok("run --force");
+    assert_eq!(job.sql("SELECT family_id FROM idemlink_golden_child"), "F0000001");
+}
+
+#[test]
+fn a_golden_value_that_only_changes_its_origins_is_stored_anew() {
+    let job = Job::on_one_source(
+        "fields = { a = 'code', b = 'email' }\nentities.thing = { match.a = 'same(a)', golden.b = 'all' }",
+    );
+    job.night("id,a,b / 1,x,p@example.org; q@example.org / 2,x,")
+        .night("id,a,b / 1,x,p@example.org / 2,x,q@example.org");
+    assert_eq!(job.json("show s:1")["clusters"][0]["golden"][1]["origins"], serde_json::json!(["s:1", "s:2"]));
+}
+
+#[test]
+fn a_dry_run_reads_one_night_though_another_commits_meanwhile() {
+    let job = Job::new(TWO_KEYS);
+    job.night("id,a,b / 1,x, / 2,y,").source("id,a,b / 1,x, / 2,x,");
+    let overtake = |progress: Progress| drop((progress.stage == "clean").then(|| job.ok("run")));
+    let options = RunOptions { dry_run: true, progress: Some(&overtake), ..Default::default() };
+    let outcome = job.library().run(options).unwrap();
+    assert_eq!((outcome.summary().run, outcome.summary().sources[0].edited), (2, 1));
+    assert_eq!(job.summary()["run"], 2);
+}

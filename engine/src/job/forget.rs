@@ -1,6 +1,6 @@
 //! Erases a record. It is a run on the stored records without that one, so no golden value or output keeps a trace.
 
-use idemlink_records::{RecordName, SourceTable, State};
+use idemlink_records::{Decision, RecordName, SourceTable, State};
 use idemlink_rules::Rules;
 use idemlink_store::Store;
 
@@ -25,12 +25,18 @@ impl Job {
 }
 
 /// Refuses a record that the store has never had, as that is likelier a slip than a wish.
-pub(super) fn check_known(stored: &State, decisions: &[idemlink_records::Decision], record: &RecordName) -> Result<()> {
+pub(super) fn check_known(
+    store: Option<&mut Store>,
+    stored: &State,
+    decisions: &[Decision],
+    record: &RecordName,
+) -> Result<()> {
     let is_known = stored.table.find(record).is_some()
         || stored.attached.contains_key(record)
         || stored.forgotten.contains(record)
         || stored.entities.iter().any(|entity| entity.pasts.contains_key(record))
-        || decisions.iter().any(|decision| [&decision.a, &decision.b].contains(&record));
+        || decisions.iter().any(|decision| [&decision.a, &decision.b].contains(&record))
+        || store.map(|store| store.has_base_row(record)).transpose()? == Some(true);
     let unknown = || Error::Input(format!("the store has no record {record}. Check it against contributing.csv."));
     if is_known { Ok(()) } else { Err(unknown()) }
 }

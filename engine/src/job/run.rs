@@ -74,6 +74,9 @@ impl Job {
         let (mut store, adopted) = (Store::open(&location)?, adopt.into_import(true)?);
         let needs_all = prior.is_some() || adopted.is_some() || !forget.is_empty();
         let needs_values = |name: &str| needs_all || rules.source(name).is_some_and(|own| own.mode == Mode::Upsert);
+        if dry_run && !needs_all {
+            store.iter_mut().try_for_each(Store::freeze)?;
+        }
         let (stored, sources) = thread::scope(|threads| {
             let load = |store: &mut Store| Ok::<_, Error>((store.load(needs_values)?, store.decisions()?));
             let store = &mut store;
@@ -83,7 +86,7 @@ impl Job {
             (joined(loading), sources)
         });
         let (stored, decisions) = stored?.unwrap_or_default();
-        forget.iter().try_for_each(|record| forget::check_known(&stored.state, &decisions, record))?;
+        forget.iter().try_for_each(|record| forget::check_known(store.as_mut(), &stored.state, &decisions, record))?;
         let sources = sources?.unwrap_or_else(|| forget::stored_sources(rules, &stored.state));
         let import = match prior {
             Some(path) => Some(read_prior(rules, &path.as_path().into())?),

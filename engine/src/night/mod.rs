@@ -40,13 +40,15 @@ use intake::Intake;
 pub(crate) use models::stored_model;
 pub(crate) use prior_links::fingerprint;
 
+type Recall<'a> = &'a (dyn Fn(&Table) -> Result<Former> + Sync);
+
 /// All that a night depends on, but for its records.
 #[derive(Clone, Copy)]
 pub(crate) struct Inputs<'a> {
     pub rules: &'a Rules,
     pub stored: &'a State,
     /// Where `stored` lacks its records' values, this gives those that differ from tonight's table.
-    pub recall: Option<&'a (dyn Fn(&Table) -> Result<Former> + Sync)>,
+    pub recall: Option<Recall<'a>>,
     pub import: Option<&'a Import>,
     pub decisions: &'a [Decision],
     /// This year, which fixes how two-digit years read if no run has yet.

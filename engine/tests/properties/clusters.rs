@@ -7,7 +7,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use crate::conditions::{Condition, condition, record, test};
+use crate::conditions::{Condition, condition, record, same, test};
 use crate::oracle::{Case, OnePer};
 use crate::{records, seeded, tables};
 
@@ -35,7 +35,8 @@ pub fn constrained() -> impl Strategy<Value = Case> {
 
 /// Enough distinct values for the indexes to be used.
 fn large() -> impl Strategy<Value = Case> {
-    let rule = prop_oneof![test(), vec(test(), 2).prop_map(|parts| Condition::AtLeast(2, parts))];
+    let many = (vec(same(), 9..13), 3..7_usize).prop_map(|(parts, least)| Condition::AtLeast(least, parts));
+    let rule = prop_oneof![3 => test(), 3 => vec(test(), 2).prop_map(|parts| Condition::AtLeast(2, parts)), 1 => many];
     (vec(record(90), 130..160), rule).prop_map(|(records, rule)| Case {
         records,
         matches: vec![rule],

@@ -74,9 +74,13 @@ pub enum Condition {
     AtLeast(usize, Vec<Condition>),
 }
 
+pub fn same() -> impl Strategy<Value = Condition> {
+    vec(0..4_usize, 1..3).prop_map(Condition::Same)
+}
+
 pub fn test() -> impl Strategy<Value = Condition> {
     prop_oneof![
-        6 => vec(0..4_usize, 1..3).prop_map(Condition::Same),
+        6 => same(),
         2 => (0..3_usize).prop_map(Condition::Differ),
         1 => (0..3_usize).prop_map(|field| Condition::Not(Box::new(Condition::Differ(field)))),
         1 => (0..6_usize).prop_map(Condition::Missing),
