@@ -84,6 +84,9 @@ def run(bench: Bench, shape: Shape, records: int) -> Timing:
     def with_rules(rules: str, exits: int = 0) -> Timing:
         fields = "\n".join(f"fields.{field} = 'exact'" for field in shape.columns)
         start = f"sources.s = {{ path = 's.csv', id = 'id' }}\njob.guards.max_id_change = 1.0\n{fields}"
+        if exits:
+            # The default budget, scaled down with the benchmark.
+            start += f"\njob.guards.max_pairs = {min(10**9, bench.records**2 // 1000)}"
         (job / "rules.toml").write_text(f"{start}\n[entities.thing]\n{rules}\n", encoding="utf-8")
         return bench.run(job / "rules.toml", job, exits=exits)
 
