@@ -91,6 +91,11 @@ pub enum Command {
     },
     /// Say that two records are the same or apart, for every later run
     Decide(Decide),
+    /// Copy a SQLite store, as it is at one moment
+    Backup {
+        /// The copy. It may replace an earlier one
+        file: PathBuf,
+    },
     /// Start the review app, to search clusters and correct links in a browser
     Serve(Serve),
     /// Turn a wide table into a long one: a row per kept key, column name and value

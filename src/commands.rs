@@ -40,6 +40,10 @@ pub fn execute(arguments: &Arguments) -> Result<Output> {
             forget(&out.iter().fold(job(arguments)?, Job::with_output), records, *force)
         }
         Command::Decide(decide) => self::decide(&job(arguments)?, decide),
+        Command::Backup { file } => {
+            job(arguments)?.back_up(file)?;
+            Ok(Output::new(format!("Wrote {}.", file.display()), json!({ "file": file.to_string_lossy() })))
+        }
         Command::Serve(serve) => serve.execute(arguments),
         Command::Reshape(reshape) => self::reshape(reshape),
         Command::Pir(command) => pir::execute(arguments, command),

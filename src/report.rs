@@ -85,7 +85,7 @@ pub fn run(outcome: &Outcome, folder: &Path) -> String {
 
     let seconds = summary.seconds.last().map_or(0.0, |&(_, total)| total);
     lines.push(if summary.dry_run {
-        String::from("\nNothing was changed.")
+        String::from("\nNothing was changed. No new ID is given out until a real run.")
     } else {
         format!("\nWrote {} in {seconds:.1} s.", folder.display())
     });

@@ -23,6 +23,9 @@ pub enum Error {
     Refused(Vec<String>),
     #[error(transparent)]
     Store(#[from] StoreError),
+    /// A run on another store is writing the same output folder.
+    #[error("{}: another run is writing this folder. Give each job its own `output`.", .0.display())]
+    FolderBusy(PathBuf),
     /// An output could not be written.
     #[error("{}: {source}. Check the path, its permissions and the free space.", .path.display())]
     Output { path: PathBuf, source: io::Error },
@@ -33,8 +36,11 @@ impl Error {
     pub fn exit_code(&self) -> u8 {
         match self {
             Self::Rules(_) | Self::Input(_) => 2,
-            Self::Store(StoreError { fault: Fault::Foreign | Fault::Newer(_) | Fault::BadUrl(_), .. }) => 2,
-            Self::Refused(_) | Self::Store(StoreError { fault: Fault::Busy, .. }) => 3,
+            Self::Store(StoreError {
+                fault: Fault::Foreign | Fault::Newer(_) | Fault::BadUrl(_) | Fault::NoBackup(_),
+                ..
+            }) => 2,
+            Self::Refused(_) | Self::FolderBusy(_) | Self::Store(StoreError { fault: Fault::Busy, .. }) => 3,
             Self::Store(_) | Self::Output { .. } => 1,
         }
     }

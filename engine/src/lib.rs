@@ -58,6 +58,6 @@ pub use summary::{
 pub mod tables {
     pub use idemlink_tables::{
         DateStyle, Grid, Listed, Place, ReadError, ReadOptions, Reader, Reshape, ReshapeError, Reshaped, Row, Unpivot,
-        Workbook, WriteError, hide_passwords, snake_case,
+        WholeFile, Workbook, WriteError, hide_passwords, snake_case,
     };
 }

@@ -2,7 +2,7 @@ use foldhash::HashMap;
 
 use crate::fold::{fold, trim};
 use crate::types::date::YearWindow;
-use crate::types::{address, code, date, email, name, number, organization, phone, postcode, text};
+use crate::types::{address, code, date, email, name, number, organization, phone, postcode, spreadsheet, text};
 use crate::vocabulary::{says_nothing, says_nothing_repeatedly};
 use crate::{DateOrder, FieldType, Notation, Region, Unsettled};
 
@@ -169,6 +169,7 @@ impl Cleaner {
             return Reading::Blank;
         }
         let reading = match self.kind {
+            _ if spreadsheet::is_error(typed) => Reading::Unreadable,
             FieldType::Exact => text::clean_exact(typed, cleaned),
             _ if !typed.chars().any(char::is_alphanumeric) => Reading::Placeholder,
             _ if self.kind != FieldType::Text && says_nothing_repeatedly(typed) => Reading::Placeholder,

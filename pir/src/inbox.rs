@@ -80,7 +80,10 @@ impl<'a> Inbox<'a> {
             match year_of(&listed.place).and_then(|year| Ok((year, Contents::read(&listed.place)?))) {
                 Ok((year, contents)) => {
                     self.job.transaction(|database| tables::load(database, year, &contents))?;
-                    listed.place.move_to(&self.folder.join("processed").join(&file))?;
+                    // A file that was replaced meanwhile is not the one that was loaded, and waits for the next time.
+                    if self.look()?.contains(&listed) {
+                        listed.place.move_to(&self.folder.join("processed").join(&file))?;
+                    }
                     each(Ingested::Loaded { file, counts: count(year, &contents) });
                 }
                 Err(error) => {

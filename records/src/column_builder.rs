@@ -47,6 +47,12 @@ impl ColumnBuilder {
         self.cells.get(row).iter().map(|value| self.typed.get(value.index()))
     }
 
+    /// The first row with a value of more than this many bytes.
+    pub fn row_longer_than(&self, bytes: usize) -> Option<usize> {
+        let value = ValueIx::new(self.typed.iter().position(|text| text.len() > bytes)?);
+        (0..self.cells.len()).find(|&row| self.cells.get(row).contains(&value))
+    }
+
     pub fn finish(self) -> Column {
         self.finish_rows(&Vec::from_iter(0..self.cells.len() as u32))
     }

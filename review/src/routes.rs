@@ -80,6 +80,10 @@ fn page<Q: DeserializeOwned + 'static>(render: fn(&mut Visit, Q) -> Result<Page>
 fn action<F: DeserializeOwned + Send + 'static>(act: fn(&Job, &str, F) -> Result<Url>) -> MethodRouter<Arc<App>> {
     type Sent<F> = Result<Form<F>, FormRejection>;
     post(move |State(app): State<Arc<App>>, Extension(analyst): Extension<Analyst>, form: Sent<F>| async move {
+        if form.as_ref().is_err_and(|why| why.status() == StatusCode::PAYLOAD_TOO_LARGE) {
+            let message = format!("This is over the limit of {} KB. Shorten the note.", LARGEST_FORM >> 10);
+            return frame::problem(StatusCode::PAYLOAD_TOO_LARGE, &message);
+        }
         let (_turn, files) = (app.deciding.lock().await, app.files.clone());
         blocking(move || {
             let Form(form) = form.map_err(|why| Error::Input(why.body_text()))?;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use idemlink_records::{FieldIx, Reason};
 
 use crate::filter_parser::{self, Filters};
-use crate::toml_walk::{Keys, Node};
+use crate::toml_walk::{Keys, LONGEST_NAME, Node};
 use crate::{
     Condition, Field, GoldenColumn, ModelSettings, Problem, RankBy, Source, Span, Value, Where, condition_parser,
     fields, golden, model, ranking,
@@ -13,6 +13,8 @@ use crate::{
 
 /// The output tables that stand beside those of the entities.
 pub(crate) const TABLE_NAMES: [&str; 4] = ["contributing", "changes", "old_ids", "review"];
+
+const MOST_ENTITIES: usize = 100;
 
 const KEYS: [&str; 13] = [
     "match",
@@ -159,6 +161,11 @@ fn parents_first<'a>(node: &Node<'a>) -> Result<Vec<(Node<'a>, Keys<'a>)>, Probl
     if entries.is_empty() {
         return Err(node.problem("there is no entity").help("add one, as in: [entities.person.match]"));
     }
+    if let Some(extra) = entries.get(MOST_ENTITIES) {
+        return Err(
+            Problem::new(&extra.key_span, format!("a job is limited to {MOST_ENTITIES} entities")).help("split it")
+        );
+    }
     let mut waiting = Vec::new();
     for entry in &entries {
         let keys = entry.table(&KEYS)?;
@@ -253,7 +260,7 @@ fn rule(node: &Node, fields: &[Field], earlier: &[&str]) -> Result<Rule, Problem
         return Err(Problem::new(&node.key_span, format!("`{}` cannot be the name of a rule", node.key))
             .help("the outputs use it for links that no rule made; choose another name"));
     }
-    Ok(Rule { name: node.key.to_owned(), condition: condition_parser::parse(node, fields, earlier)? })
+    Ok(Rule { name: node.label("a rule")?, condition: condition_parser::parse(node, fields, earlier)? })
 }
 
 fn prior_links(node: &Node) -> Result<Option<PriorLinks>, Problem> {
@@ -266,8 +273,8 @@ fn prior_links(node: &Node) -> Result<Option<PriorLinks>, Problem> {
 
 fn id_prefix(node: &Node) -> Result<String, Problem> {
     let prefix = node.text()?;
-    if prefix.trim() != prefix || prefix.contains(char::is_control) {
-        return Err(node.expected("text without outer spaces"));
+    if prefix.trim() != prefix || prefix.contains(char::is_control) || prefix.len() > LONGEST_NAME {
+        return Err(node.expected("a short text without outer spaces"));
     }
     Ok(prefix.to_owned())
 }
@@ -290,7 +297,7 @@ fn one_per(node: &Node, fields: &[Field]) -> Result<OnePer, Problem> {
 fn check_names(ordered: &[(Node, Keys)], entities: &[Entity], fields: &[Field]) -> Result<(), Problem> {
     let claim = |taken: &mut BTreeSet<String>, name: &str, span: &Span, what: &str| {
         if taken.insert(name.to_lowercase()) {
-            return Ok(());
+            return fields::check_width(taken.len(), span);
         }
         Err(Problem::new(span, format!("the outputs already have a {what} called `{name}`"))
             .help("choose another name"))

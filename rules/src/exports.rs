@@ -1,5 +1,6 @@
 //! `[exports]`: lists for other systems, each some rows and columns of a golden table.
 
+use crate::fields::check_width;
 use crate::filter_parser::{self, Filters};
 use crate::toml_walk::Node;
 use crate::{Entity, Field, Problem, Source, Where, golden, job};
@@ -76,10 +77,11 @@ fn columns(node: &Node, entity: &Entity, all: &[String]) -> Result<Vec<(String, 
         // In a list, a field with `top` stands for all its columns.
         let spread = entity.golden.iter().find(|column| column.name == name && !node.is_table());
         for name in spread.map_or_else(|| vec![name.clone()], |column| column.headings()) {
-            let heading = if node.is_table() { item.key.trim().to_owned() } else { name.clone() };
+            let heading = if node.is_table() { item.label("a column")?.trim().to_owned() } else { name.clone() };
             if !all.contains(&name) {
                 return Err(Problem::unknown(&item.span, "column", &name, all.iter().map(String::as_str)));
             }
+            check_width(columns.len() + 1, &item.span)?;
             if heading.is_empty() || columns.iter().any(|(known, _)| known.to_lowercase() == heading.to_lowercase()) {
                 return Err(item.problem("each column of an export needs a heading of its own"));
             }

@@ -39,8 +39,19 @@ pub(crate) fn find(fields: &[Field], name: &str, span: &Span) -> Result<FieldIx,
     found.ok_or_else(|| Problem::unknown(span, "field", name, fields.iter().map(|field| field.name.as_str())))
 }
 
+/// A database's view has room for little more.
+pub(crate) fn check_width(columns: usize, span: &Span) -> Result<(), Problem> {
+    const MOST_COLUMNS: usize = 1_500;
+    if columns <= MOST_COLUMNS {
+        return Ok(());
+    }
+    Err(Problem::new(span, format!("with this, an output is over the limit of {MOST_COLUMNS} columns"))
+        .help("leave out the fields that no rule or reader needs"))
+}
+
 pub(crate) fn parse(node: &Node) -> Result<Vec<Field>, Problem> {
     let entries = node.entries()?;
+    entries.iter().zip(1..).try_for_each(|(entry, count)| check_width(count, &entry.key_span))?;
     let (mut fields, crowded): (Vec<_>, Vec<_>) = entries.iter().map(field).collect::<Result<_, _>>()?;
     for (at, setting) in FieldIx::all(fields.len()).zip(&crowded) {
         fields[at].crowding = crowding(at, setting.as_ref(), &fields)?;

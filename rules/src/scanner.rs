@@ -7,6 +7,7 @@ use crate::{Count, Field, Named, Problem, Span, Value, fields};
 
 /// Deeper nesting is a mistake, and could overflow the stack.
 const MOST_NESTING: usize = 40;
+const MOST_VALUES: usize = 1_000;
 
 pub(crate) const KEYS: [Key; 18] = [
     Key::Soundex,
@@ -44,7 +45,10 @@ pub(crate) struct Scanner<'a> {
     text: &'a str,
     at: usize,
     depth: usize,
+    values: usize,
     node: &'a Node<'a>,
+    /// Where the text starts in the file, unless escapes hide it.
+    start: Option<usize>,
     pub fields: &'a [Field],
     /// Those that may stand as values.
     entities: &'a [&'a str],
@@ -52,7 +56,7 @@ pub(crate) struct Scanner<'a> {
 
 impl<'a> Scanner<'a> {
     pub fn new(node: &'a Node<'a>, fields: &'a [Field], entities: &'a [&'a str]) -> Result<Self, Problem> {
-        Ok(Self { text: node.text()?, at: 0, depth: 0, node, fields, entities })
+        Ok(Self { text: node.text()?, at: 0, depth: 0, values: 0, node, start: node.text_start(), fields, entities })
     }
 
     /// The bytes of the next token: a word or number, a comparison, or any one character.
@@ -70,7 +74,11 @@ impl<'a> Scanner<'a> {
     }
 
     pub fn here(&self) -> Span {
-        self.node.span_within(&self.next_token())
+        self.in_file(self.next_token())
+    }
+
+    fn in_file(&self, part: Span) -> Span {
+        self.start.map_or(self.node.span.clone(), |start| start + part.start..start + part.end)
     }
 
     fn advance(&mut self) {
@@ -99,7 +107,11 @@ impl<'a> Scanner<'a> {
     pub fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T, Problem>) -> Result<T, Problem> {
         self.depth += 1;
         if self.depth > MOST_NESTING {
-            return Err(Problem::new(&self.here(), "this condition is nested too deeply").help("split it into rules"));
+            return Err(Problem::new(
+                &self.here(),
+                format!("this condition is nested too deeply: the limit is {MOST_NESTING}"),
+            )
+            .help("split it into rules"));
         }
         let inner = read(self);
         self.depth -= 1;
@@ -174,11 +186,11 @@ impl<'a> Scanner<'a> {
         let rest = &self.text[start..];
         let (name, length) = match rest.chars().next() {
             Some(quote @ ('\'' | '"')) => {
-                let is_end = |&(at, _): &(usize, &str)| {
-                    at > 0 && rest[..=at].matches(quote).count().is_multiple_of(2) && !rest[at + 1..].starts_with(quote)
+                let is_end = |&((at, _), count): &((usize, &str), usize)| {
+                    count.is_multiple_of(2) && !rest[at + 1..].starts_with(quote)
                 };
                 let unclosed = || Problem::new(&self.here(), "this quote is never closed");
-                let (end, _) = rest.match_indices(quote).find(is_end).ok_or_else(unclosed)?;
+                let ((end, _), _) = rest.match_indices(quote).zip(1..).find(is_end).ok_or_else(unclosed)?;
                 (rest[1..end].replace(&format!("{quote}{quote}"), &quote.to_string()), end + 1)
             }
             Some('0'..='9' | '-') => {
@@ -188,7 +200,7 @@ impl<'a> Scanner<'a> {
             _ => return Err(self.expected("a number, or text in straight quotes").help("as in: state = 'NY'")),
         };
         self.at = start + length;
-        Ok(Named { name, span: self.node.span_within(&(start..self.at)) })
+        Ok(Named { name, span: self.in_file(start..self.at) })
     }
 
     /// One of these counts, if one comes next. A name such as `count(calls)` is given whole.
@@ -222,6 +234,11 @@ impl<'a> Scanner<'a> {
         }
         self.advance();
         if !self.take("(") {
+            self.values += 1;
+            if self.values > MOST_VALUES {
+                let message = format!("this condition is over the limit of {MOST_VALUES} names of fields");
+                return Err(Problem::new(&at, message).help("split it into rules or, in a `where`, use in (…)"));
+            }
             let entity = self.entities.iter().position(|&entity| entity == name).map(|at| Value::of_entity(at, name));
             return fields::find(self.fields, name, &at).map(Value::of).or_else(|unknown| entity.ok_or(unknown));
         }

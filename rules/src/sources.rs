@@ -137,7 +137,7 @@ fn source(node: &Node, fields: &[Field]) -> Result<Source, Problem> {
             .help("remove `max_age`, or give the source a `path`"));
     }
     Ok(Source {
-        name: node.key.to_owned(),
+        name: node.label("a source")?,
         span: node.key_span.clone(),
         origin,
         filter: keys

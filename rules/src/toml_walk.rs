@@ -5,6 +5,9 @@ use toml::de::{DeTable, DeValue};
 
 use crate::{Named, Problem, Span};
 
+/// In bytes. With an extension, it still fits a file's name.
+pub(crate) const LONGEST_NAME: usize = 200;
+
 pub(crate) fn parse(text: &str) -> Result<Spanned<DeValue<'_>>, Problem> {
     let table = DeTable::parse(text).map_err(|error| {
         let span = error.span().unwrap_or(0..0);
@@ -132,10 +135,18 @@ impl<'a> Node<'a> {
         found.ok_or_else(|| Problem::unknown(&self.span, what, word, choices.iter().map(|&(name, _)| name)))
     }
 
-    /// The place in the file of some bytes of this text value; the whole value where escapes hide it.
-    pub fn span_within(&self, part: &Span) -> Span {
-        let start = self.value.as_str().and_then(|text| self.file[self.span.clone()].find(text));
-        start.map_or(self.span.clone(), |at| self.span.start + at + part.start..self.span.start + at + part.end)
+    /// Where this text value starts in the file, unless escapes hide it.
+    pub fn text_start(&self) -> Option<usize> {
+        Some(self.span.start + self.file[self.span.clone()].find(self.value.as_str()?)?)
+    }
+
+    /// The key, where it must serve as a name in the store and the outputs.
+    pub fn label(&self, what: &str) -> Result<String, Problem> {
+        if self.key.len() <= LONGEST_NAME && !self.key.contains(char::is_control) {
+            return Ok(self.key.to_owned());
+        }
+        Err(Problem::new(&self.key_span, format!("this cannot be the name of {what}"))
+            .help(format!("use no control character, and at most {LONGEST_NAME} bytes")))
     }
 
     /// The key, where it must serve as a name in conditions, file names and SQL.
@@ -143,7 +154,7 @@ impl<'a> Node<'a> {
         let is_word =
             self.key.starts_with(char::is_alphabetic) && self.key.chars().all(|c| c.is_alphanumeric() || c == '_');
         if is_word {
-            return Ok(self.key.to_owned());
+            return self.label(what);
         }
         Err(Problem::new(&self.key_span, format!("`{}` cannot be the name of {what}", self.key))
             .help("start with a letter, and use only letters, digits and _"))

@@ -82,6 +82,10 @@ pub(crate) trait Backend: Send {
     fn put(&mut self, shape: &Shape, rows: Batches) -> Result<(), Fault>;
     /// Removes the rows with these keys, which are given cell by cell.
     fn delete(&mut self, shape: &Shape, keys: Vec<Cell>) -> Result<(), Fault>;
+    /// A name from the rule file, as a statement writes it.
+    fn identifier(&self, name: &str) -> String {
+        quoted(name)
+    }
     /// An expression for an item of a JSON array, as text. An item that is a list is joined by "; ".
     fn item(&self, column: &str, at: usize) -> String;
     /// What follows the columns in a CREATE TABLE.

@@ -5,9 +5,11 @@ use std::collections::BTreeSet;
 use idemlink_records::RecordName;
 use serde_json::Value;
 
-use crate::backend::{Backend, Shape};
-use crate::{Fault, Store, StoreError};
+use crate::backend::{Access, Backend, Shape};
+use crate::{Fault, Store, StoreError, layout};
 
+/// In `idemlink_meta` from an erasure until the files are wiped, so that any later run finishes the work.
+const UNWIPED: &str = "unwiped";
 const FORGOTTEN: Shape = Shape { name: "idemlink_forgotten", columns: &["source", "record_id", "time"], key: 2 };
 
 pub(crate) fn load(database: &mut dyn Backend) -> Result<BTreeSet<RecordName>, Fault> {
@@ -20,6 +22,7 @@ pub(crate) fn load(database: &mut dyn Backend) -> Result<BTreeSet<RecordName>, F
 pub(crate) fn erase(database: &mut dyn Backend, record: &RecordName, time: &str) -> Result<(), Fault> {
     database
         .put_all(&FORGOTTEN, [[record.source.as_str().into(), record.id.as_str().into(), time.into()]].into_iter())?;
+    layout::set_meta(database, UNWIPED, time.to_owned())?;
     for side in ["a", "b"] {
         let sql = format!("UPDATE idemlink_decisions SET {side}_values = '{{}}', note = NULL WHERE {side} = $1");
         database.execute(&sql, &[record.to_string().into()])?;
@@ -33,6 +36,7 @@ pub(crate) fn erase(database: &mut dyn Backend, record: &RecordName, time: &str)
         Ok((row.number(0)?, serde_json::from_str::<Value>(row.required(1)?)?))
     })?;
     for (run, mut summary) in runs {
+        summary.get_mut("crowded").and_then(Value::as_array_mut).into_iter().for_each(Vec::clear);
         let sources = summary
             .as_object_mut()
             .into_iter()
@@ -59,8 +63,13 @@ impl Store {
         self.attempt(|database| Ok(!database.collect(sql, &binds, |_| Ok(()))?.is_empty()))
     }
 
-    /// Writes the store's files anew, as deleted rows stay readable in them until then.
-    pub fn wipe_deleted(&mut self) -> Result<(), StoreError> {
-        self.attempt(|database| database.wipe_deleted())
+    /// After an erasure, writes the store's files anew, as deleted rows stay readable in them until then.
+    pub fn wipe_forgotten(&mut self) -> Result<(), StoreError> {
+        if self.attempt(|database| layout::meta(database, UNWIPED))?.is_none() {
+            return Ok(());
+        }
+        self.attempt(|database| database.wipe_deleted().map_err(|why| Fault::Unwiped(Box::new(why))))?;
+        let sql = "DELETE FROM idemlink_meta WHERE key = $1";
+        self.transaction(Access::Write, |database| database.execute(sql, &[UNWIPED.into()]))
     }
 }

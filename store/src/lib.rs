@@ -2,6 +2,7 @@
 
 mod attached_rows;
 mod backend;
+mod backup;
 mod batch;
 mod commit;
 mod decisions;
@@ -17,6 +18,7 @@ mod location;
 mod models;
 mod outline;
 mod postgres;
+mod postgres_session;
 mod reading;
 mod record_rows;
 mod sqlite;
@@ -112,13 +114,12 @@ impl Store {
         if std::mem::take(&mut self.is_frozen) { self.attempt(|database| database.script("COMMIT")) } else { Ok(()) }
     }
 
-    /// The rows of `changes.csv` from runs whose output folder was never finished, oldest first.
-    pub fn unpublished_changes(&mut self) -> Result<Vec<[String; 6]>, StoreError> {
+    /// The rows of `changes.csv` that the readers of a folder may have missed, oldest first: those of runs that never
+    /// finished, and of runs after the folder's last one, if that is not 0.
+    pub fn changes_unseen_since(&mut self, run: u32) -> Result<Vec<[String; 6]>, StoreError> {
         self.transaction(Access::Read, |database| {
-            let runs =
-                database.collect("SELECT run FROM idemlink_runs WHERE published = 0 ORDER BY run", &[], |row| {
-                    row.number(0)
-                })?;
+            let sql = "SELECT run FROM idemlink_runs WHERE published = 0 OR run > $1 ORDER BY run";
+            let runs = database.collect(sql, &[Some(run).filter(|&run| run > 0).into()], |row| row.number(0))?;
             let mut changes = Vec::new();
             for run in runs {
                 let sql = "SELECT entity, change, id, to_id, source, record_id FROM idemlink_changes \
@@ -132,10 +133,11 @@ impl Store {
         })
     }
 
-    /// Notes that an output folder now holds the changes of every run so far, and the last one's final summary.
+    /// Notes that an output folder now holds the changes of every run up to this one, and this one's final summary.
     pub fn mark_published(&mut self, run: u32, summary: &str) -> Result<(), StoreError> {
         self.transaction(Access::Write, |database| {
-            database.execute("UPDATE idemlink_runs SET published = 1 WHERE published = 0", &[])?;
+            database
+                .execute("UPDATE idemlink_runs SET published = 1 WHERE published = 0 AND run <= $1", &[run.into()])?;
             database.execute("UPDATE idemlink_runs SET summary = $1 WHERE run = $2", &[summary.into(), Cell::from(run)])
         })
     }

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use idemlink_tables::{Grid, hide_passwords};
 
 use crate::backend::{Access, Database};
-use crate::postgres::{self, Postgres};
+use crate::postgres::Postgres;
+use crate::postgres_session;
 use crate::sqlite::{self, Sqlite};
 use crate::{Fault, StoreError};
 
@@ -21,13 +22,13 @@ enum Target {
 #[derive(Clone, PartialEq, Eq)]
 pub struct Location {
     target: Target,
-    shared_files: bool,
+    pub(crate) shared_files: bool,
 }
 
 /// The right to run on a store. It ends when it is dropped, or with its process.
 pub struct RunLock {
     _file: Option<File>,
-    _session: Option<postgres::Lock>,
+    _session: Option<postgres_session::Lock>,
 }
 
 impl fmt::Display for Location {
@@ -59,6 +60,17 @@ impl Location {
         Self { target, shared_files }
     }
 
+    pub(crate) fn file(&self) -> Option<&Path> {
+        match &self.target {
+            Target::File(path) => Some(path),
+            Target::Url(_) => None,
+        }
+    }
+
+    pub(crate) fn at_file(&self, path: &Path) -> Self {
+        Self { target: Target::File(path.to_owned()), ..*self }
+    }
+
     pub(crate) fn blame(&self, fault: Fault) -> StoreError {
         StoreError { store: self.to_string(), fault }
     }
@@ -75,7 +87,7 @@ impl Location {
             Target::File(path) => {
                 Sqlite::connect(path, access, self.shared_files).map(|backend| Box::new(backend) as Database)
             }
-            Target::Url(url) => Postgres::connect(url).map(|backend| Box::new(backend) as Database),
+            Target::Url(url) => Postgres::connect(url, access).map(|backend| Box::new(backend) as Database),
         };
         connected.map_err(|fault| self.blame(fault))
     }
@@ -87,7 +99,7 @@ impl Location {
                 sqlite::lock(path, self.shared_files).map(|file| RunLock { _file: Some(file), _session: None })
             }
             Target::Url(url) => {
-                postgres::Lock::take(url).map(|session| RunLock { _file: None, _session: Some(session) })
+                postgres_session::Lock::take(url).map(|session| RunLock { _file: None, _session: Some(session) })
             }
         };
         lock.map_err(|fault| self.blame(fault))

@@ -5,72 +5,36 @@ use std::time::Duration;
 
 use futures_util::TryStreamExt;
 use idemlink_tables::{Grid, block_on, decimal_text, float_text, time_text};
-use sqlx::postgres::{PgConnectOptions, PgConnection, PgRow};
+use sqlx::postgres::{PgConnection, PgRow};
 use sqlx::{AssertSqlSafe, Column, ConnectOptions, Connection, Executor, SqlSafeStr, Statement, TypeInfo};
-use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::backend::{Access, Backend, Batches, Row, Shape, Visitor, listed, quoted};
 use crate::batch::{Cell, Value};
+use crate::postgres_session::{self, Address};
 use crate::{FORMAT, Fault};
 
 const MIGRATIONS: [&str; FORMAT] = [include_str!("../migrations/postgres/0001_first.sql")];
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
+const TIMEOUT_TO_CLOSE: Duration = Duration::from_secs(5);
+const LONGEST_NAME: usize = 63;
 const STAGING: &str = "pg_temp.idemlink_staging";
 
 pub(crate) struct Postgres {
-    /// Taken only to close it.
+    /// Gone once it has timed out.
     connection: Option<PgConnection>,
+    timeout: Duration,
     schema: String,
 }
 
-/// An advisory lock, on a connection of its own.
-pub(crate) struct Lock(Postgres);
-
-impl Lock {
-    pub fn take(url: &str) -> Result<Self, Fault> {
-        let mut session = Postgres::connect(url)?;
-        let key = session.lock_key("run");
-        match session.ask(&format!("SELECT pg_try_advisory_lock({key})::text"))?.as_deref() {
-            Some("true") => Ok(Self(session)),
-            _ => Err(Fault::Busy),
-        }
-    }
-}
-
-impl Drop for Lock {
-    /// The server sees a closed connection only a moment later, which would turn away a run that follows at once.
-    fn drop(&mut self) {
-        let _ = self.0.script("SELECT pg_advisory_unlock_all()");
-    }
-}
-
-/// The options, and the schema if the URL names one. No error repeats any of the URL.
-fn parse(url: &str) -> Result<(PgConnectOptions, Option<String>), Fault> {
-    let mut url = Url::parse(url).map_err(|error| Fault::BadUrl(error.to_string()))?;
-    if !matches!(url.scheme(), "postgres" | "postgresql") {
-        return Err(Fault::BadUrl(format!("`{}` is not supported", url.scheme())));
-    }
-    // An unescaped `/` or `#` in a password makes the rest of it the database's name, which a server would echo.
-    if url.path().contains('@') || url.fragment().is_some() {
-        return Err(Fault::BadUrl(String::from("it has a stray `@` or `#`")));
-    }
-    let (schema, others): (Vec<_>, Vec<_>) = url.query_pairs().into_owned().partition(|(key, _)| key == "schema");
-    url.query_pairs_mut().clear().extend_pairs(others);
-    let options =
-        PgConnectOptions::from_url(&url).map_err(|_| Fault::BadUrl(String::from("an option is not valid")))?;
-    Ok((
-        options.application_name("idemlink").disable_statement_logging(),
-        schema.into_iter().next().map(|(_, name)| name),
-    ))
-}
-
 impl Postgres {
-    pub fn connect(url: &str) -> Result<Self, Fault> {
-        let (options, schema) = parse(url)?;
-        let connected = block_on(async { tokio::time::timeout(CONNECT_TIMEOUT, options.connect()).await });
+    pub fn connect(url: &str, access: Access) -> Result<Self, Fault> {
+        let Address { options, schema, connect_timeout, timeout } = postgres_session::parse(url)?;
+        let connected = block_on(async { tokio::time::timeout(connect_timeout, options.connect()).await });
         let connection = connected.map_err(|_| Fault::Unreachable(String::from("it did not answer")))??;
-        let mut session = Self { connection: Some(connection), schema: String::new() };
+        let mut session = Self { connection: Some(connection), timeout, schema: String::new() };
+        if access == Access::Write {
+            session.script(postgres_session::SETTINGS)?;
+        }
         if let Some(schema) = &schema {
             session.script(&format!("SET search_path = {}", quoted(schema)))?;
         }
@@ -78,24 +42,35 @@ impl Postgres {
         Ok(session)
     }
 
-    fn connection(&mut self) -> &mut PgConnection {
-        self.connection.as_mut().expect("open until dropped")
+    fn talk<T>(&mut self, work: impl AsyncFnOnce(&mut PgConnection) -> Result<T, Fault>) -> Result<T, Fault> {
+        let timeout = self.timeout;
+        let silent = || Fault::Unreachable(format!("a statement took over the `timeout` of {} s", timeout.as_secs()));
+        let mut connection = self.connection.take().ok_or_else(silent)?;
+        let done =
+            block_on(async { tokio::time::timeout(timeout, work(&mut connection)).await }).map_err(|_| silent())?;
+        self.connection = Some(connection);
+        done
+    }
+
+    /// From now on, nothing is worth a long wait.
+    pub fn hurry(&mut self) {
+        self.timeout = self.timeout.min(TIMEOUT_TO_CLOSE);
     }
 
     /// The first cell of a query.
-    fn ask(&mut self, sql: &str) -> Result<Option<String>, Fault> {
+    pub fn ask(&mut self, sql: &str) -> Result<Option<String>, Fault> {
         let database: &mut dyn Backend = self;
         Ok(database.collect(sql, &[], |row| Ok(row.text(0)?.map(str::to_owned)))?.into_iter().next().flatten())
     }
 
-    fn lock_key(&self, purpose: &str) -> u64 {
+    pub fn lock_key(&self, purpose: &str) -> u64 {
         xxh3_64(format!("idemlink {purpose} {}", self.schema).as_bytes()) >> 1
     }
 
     fn copy(&mut self, table: &str, columns: &[&str], rows: Batches) -> Result<(), Fault> {
-        block_on(async {
+        self.talk(async |connection| {
             let mut copy =
-                self.connection().copy_in_raw(&format!("COPY {table} ({}) FROM STDIN", listed(columns, ""))).await?;
+                connection.copy_in_raw(&format!("COPY {table} ({}) FROM STDIN", listed(columns, ""))).await?;
             for batch in rows {
                 let mut text = Vec::new();
                 for (value, place) in batch.values.iter().zip(1..) {
@@ -109,10 +84,15 @@ impl Postgres {
     }
 
     /// Copies rows to a temporary table, and runs a statement that reads it.
-    fn stage(&mut self, table: &str, columns: &[&str], rows: Batches, statement: &str) -> Result<(), Fault> {
+    fn stage(&mut self, shape: &Shape, rows: Batches, statement: &str) -> Result<(), Fault> {
+        let (table, columns) = (quoted(shape.name), shape.columns);
         self.script(&format!("CREATE TABLE {STAGING} AS SELECT {} FROM {table} LIMIT 0", listed(columns, "")))?;
         self.copy(STAGING, columns, rows)?;
-        self.script(&format!("ANALYZE {STAGING}; {statement}; DROP TABLE {STAGING}"))
+        // Statistics hold samples, so they are taken of no value of a record.
+        self.script(&format!(
+            "ANALYZE {STAGING} ({}); {statement}; DROP TABLE {STAGING}",
+            listed(&columns[..shape.key], "")
+        ))
     }
 }
 
@@ -150,7 +130,7 @@ fn respelt(kind: &str, text: &str) -> Option<String> {
 impl Drop for Postgres {
     fn drop(&mut self) {
         if let Some(connection) = self.connection.take() {
-            let _ = block_on(connection.close());
+            let _ = block_on(async { tokio::time::timeout(TIMEOUT_TO_CLOSE, connection.close()).await });
         }
     }
 }
@@ -196,8 +176,7 @@ impl Backend for Postgres {
     }
 
     fn script(&mut self, sql: &str) -> Result<(), Fault> {
-        block_on(sqlx::raw_sql(AssertSqlSafe(sql)).execute(self.connection()))?;
-        Ok(())
+        self.talk(async |connection| Ok(sqlx::raw_sql(AssertSqlSafe(sql)).execute(connection).await.map(drop)?))
     }
 
     fn query(&mut self, sql: &str, binds: &[Cell], each: Visitor) -> Result<(), Fault> {
@@ -207,8 +186,8 @@ impl Backend for Postgres {
             Cell::Real(number) => query.bind(number),
             Cell::Text(text) => query.bind(text),
         });
-        block_on(async {
-            let mut rows = query.fetch(self.connection());
+        self.talk(async |connection| {
+            let mut rows = query.fetch(connection);
             while let Some(row) = rows.try_next().await? {
                 each(&row)?;
             }
@@ -217,10 +196,10 @@ impl Backend for Postgres {
     }
 
     fn table(&mut self, sql: &str) -> Result<(Vec<String>, Grid), Fault> {
-        block_on(async {
+        self.talk(async |connection| {
             // Preparing refuses more than one statement. Running the text then gives every type as text.
-            let prepared = self.connection().prepare(AssertSqlSafe(sql).into_sql_str()).await?;
-            let (mut grid, mut rows) = (Grid::default(), sqlx::raw_sql(AssertSqlSafe(sql)).fetch(self.connection()));
+            let prepared = connection.prepare(AssertSqlSafe(sql).into_sql_str()).await?;
+            let (mut grid, mut rows) = (Grid::default(), sqlx::raw_sql(AssertSqlSafe(sql)).fetch(connection));
             while let Some(row) = rows.try_next().await? {
                 for (at, column) in prepared.columns().iter().enumerate() {
                     let Some(text) = row.text(at)? else { continue };
@@ -241,7 +220,7 @@ impl Backend for Postgres {
             return self.copy(&table, shape.columns, &mut rows);
         }
         let insert = format!("INSERT INTO {} SELECT * FROM {STAGING}{}", shape.target(), shape.on_conflict());
-        self.stage(&table, shape.columns, &mut rows, &insert)
+        self.stage(shape, &mut rows, &insert)
     }
 
     fn delete(&mut self, shape: &Shape, keys: Vec<Cell>) -> Result<(), Fault> {
@@ -250,7 +229,11 @@ impl Backend for Postgres {
         if keys.is_empty() {
             Ok(())
         } else {
-            self.stage(&table, key, &mut keys.chunks(key.len() * 4096).map(|keys| keys.iter().collect()), &delete)
+            self.stage(
+                &Shape { columns: key, ..*shape },
+                &mut keys.chunks(key.len() * 4096).map(|keys| keys.iter().collect()),
+                &delete,
+            )
         }
     }
 
@@ -260,6 +243,15 @@ impl Backend for Postgres {
              idemlink_outline, idemlink_past, idemlink_runs, idemlink_decisions, idemlink_models, idemlink_attached, \
              idemlink_meta",
         )
+    }
+
+    /// The server would cut a long name short, and so make two the same.
+    fn identifier(&self, name: &str) -> String {
+        if name.len() <= LONGEST_NAME {
+            return quoted(name);
+        }
+        let start = &name[..name.floor_char_boundary(LONGEST_NAME - 9)];
+        quoted(&format!("{start}_{:08x}", xxh3_64(name.as_bytes()) as u32))
     }
 
     fn item(&self, column: &str, at: usize) -> String {

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use idemlink_tables::{Grid, float_text};
+use rusqlite::config::DbConfig;
 use rusqlite::types::{ToSqlOutput, ValueRef};
 use rusqlite::{Connection, OpenFlags, Statement};
 
@@ -51,7 +52,8 @@ impl Sqlite {
         } else if !path.try_exists()? {
             touch(path, shared)?;
         }
-        if path.is_dir() {
+        // SQLite takes a file of one byte for an empty one.
+        if path.is_dir() || fs::metadata(path)?.len() == 1 {
             return Err(Fault::Foreign);
         }
         let mode =
@@ -60,7 +62,12 @@ impl Sqlite {
         let connection =
             Connection::open_with_flags(std::path::absolute(path)?, mode | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
         connection.busy_timeout(PATIENCE)?;
-        connection.execute_batch("PRAGMA page_size = 16384; PRAGMA cache_size = -32768")?;
+        // Else a quoted column that is not there would read as its own name, in every row.
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, false)?;
+        // IDs are written out after a commit, so it must outlast a loss of power.
+        connection.execute_batch(
+            "PRAGMA page_size = 16384; PRAGMA cache_size = -32768; PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON",
+        )?;
         Ok(Self(connection))
     }
 
@@ -205,7 +212,8 @@ impl Backend for Sqlite {
         self.script("VACUUM")?;
         let database: &mut dyn Backend = self;
         let is_busy = database.collect("PRAGMA wal_checkpoint(TRUNCATE)", &[], |row| row.number(0))?;
-        if is_busy == [Some(0)] { Ok(()) } else { Err(Fault::Busy) }
+        let is_read = || Fault::Database(String::from("another program is in the middle of reading it. End that."));
+        if is_busy == [Some(0)] { Ok(()) } else { Err(is_read()) }
     }
 
     /// With a write-ahead log, readers and a run never wait for each other. It is turned on after the first run,

@@ -1,10 +1,11 @@
 //! The output tables as views, for SQL clients. Their columns follow the rule file.
 
-use crate::backend::{Backend, quoted};
+use crate::backend::Backend;
 use crate::layout::Layout;
 
 /// Each view's quoted name, and its query.
 fn views(database: &dyn Backend, layout: &Layout) -> Vec<(String, String)> {
+    let quoted = |name: &str| database.identifier(name);
     let item = |array: &str, at: usize, name: &str| format!("{} AS {}", database.item(array, at), quoted(name));
     let mut views = Vec::new();
     let mut contributing = vec![String::from("source"), String::from("record_id")];

@@ -1,5 +1,8 @@
 //! Cells in memory: one row in a buffer that the next reuses, or a whole grid.
 
+use crate::error::Cause;
+use crate::limits::{FileSize, SPELT_OUT, check_row};
+
 /// One row, borrowed from its reader or grid.
 #[derive(Debug, Clone, Copy)]
 pub struct Row<'a> {
@@ -56,6 +59,11 @@ impl Cells {
 
     pub fn len(&self) -> usize {
         self.ends.len()
+    }
+
+    /// Of text.
+    pub fn bytes(&self) -> usize {
+        self.text.len()
     }
 
     pub fn row(&self, line: u64) -> Row<'_> {
@@ -129,7 +137,12 @@ impl Grid {
 
     /// Roughly, in bytes.
     pub(crate) fn size(&self) -> usize {
-        self.text.len() + size_of_val(&self.ends[..])
+        self.text.len() + size_of_val(&self.ends[..]) + size_of_val(&self.rows[..])
+    }
+
+    /// Refuses a grid, or its open row, that is past a limit.
+    pub(crate) fn check_size(&self, file: &FileSize) -> Result<(), Cause> {
+        check_row(self.open.len(), self.open.bytes()).and_then(|()| file.allows(SPELT_OUT, self.size() as u64))
     }
 
     pub fn row(&self, at: usize) -> Row<'_> {

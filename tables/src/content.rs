@@ -6,6 +6,7 @@ use bytes::Bytes;
 use flate2::read::MultiGzDecoder;
 
 use crate::error::Cause;
+use crate::limits::FileSize;
 
 const START: u64 = 64;
 
@@ -20,19 +21,23 @@ pub(crate) enum Container {
 pub(crate) struct Content {
     pub container: Container,
     pub bytes: Box<dyn Read + Send>,
+    pub file: FileSize,
 }
 
 impl Content {
     pub fn new(bytes: impl Read + Send + 'static) -> Result<Self, Cause> {
-        Self::unpack(Box::new(bytes), true)
+        let file = FileSize::default();
+        Self::unpack(Box::new(file.counting(bytes)), file, true)
     }
 
-    fn unpack(mut rest: Box<dyn Read + Send>, may_be_packed: bool) -> Result<Self, Cause> {
+    fn unpack(mut rest: Box<dyn Read + Send>, file: FileSize, may_be_packed: bool) -> Result<Self, Cause> {
         let mut start = Vec::new();
-        rest.by_ref().take(START).read_to_end(&mut start).map_err(Cause::Unreadable)?;
+        rest.by_ref().take(START).read_to_end(&mut start).map_err(Cause::of_read)?;
         let bytes = Box::new(Cursor::new(start.clone()).chain(rest));
         let container = match start[..] {
-            [0x1F, 0x8B, ..] if may_be_packed => return Self::unpack(Box::new(MultiGzDecoder::new(bytes)), false),
+            [0x1F, 0x8B, ..] if may_be_packed => {
+                return Self::unpack(Box::new(file.limiting(MultiGzDecoder::new(bytes))), file, false);
+            }
             [b'%', b'P', b'D', b'F', b'-', ..] => return Err(Cause::OtherFormat("a PDF document")),
             [b'P', b'K', 3, 4, ..] => Container::Zip,
             [0xD0, 0xCF, 0x11, 0xE0, ..] => Container::Xls,
@@ -40,12 +45,12 @@ impl Content {
             [b'P', b'A', b'R', b'1', next, ..] if next < b' ' && !b"\t\r\n".contains(&next) => Container::Parquet,
             _ => Container::Text,
         };
-        Ok(Self { container, bytes })
+        Ok(Self { container, bytes, file })
     }
 
     pub fn into_bytes(mut self) -> Result<Bytes, Cause> {
         let mut bytes = Vec::new();
-        self.bytes.read_to_end(&mut bytes).map_err(Cause::Unreadable)?;
+        self.bytes.read_to_end(&mut bytes).map_err(Cause::of_read)?;
         Ok(bytes.into())
     }
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::{fmt, io};
 
 use crate::Place;
+use crate::limits::{Growth, LONGEST_ROW, LONGEST_TEXT, MOST_COLUMNS};
 
 /// A table that could not be read. Displays as `PATH:LINE: cause. Next step.`
 #[derive(Debug)]
@@ -66,6 +67,8 @@ pub(crate) enum Cause {
     Remote(String),
     #[error("`{0}://` is not a kind of URL that holds files. Use s3://, gs:// or https://.")]
     UnknownScheme(String),
+    #[error("its server does not say when it last changed. Remove `max_age`.")]
+    NoAge,
     #[error("it could not be moved to {target}: {why}")]
     Unmovable { target: String, why: String },
     #[error("this is not a whole {format} ({why}). It may be cut off, damaged or encrypted: export or copy it again.")]
@@ -80,8 +83,18 @@ pub(crate) enum Cause {
     NotJsonLines(String),
     #[error("a cell of this row holds a NUL character. Remove it.")]
     NulInCell,
-    #[error("this row is over {0} MB long. Check the file's line ends and quotes.")]
-    LongRow(usize),
+    #[error("this row is over the limit of {} MB. Check the file's line ends and quotes.", LONGEST_ROW / 1_000_000)]
+    LongRow,
+    #[error("the file is over the limit of {} MB. Check that it is the right one.", LONGEST_TEXT / 1_000_000)]
+    LongText,
+    #[error("this row is over the limit of {MOST_COLUMNS} columns. Check the file's line ends, or split the table.")]
+    ManyColumns,
+    #[error(
+        "it unpacks to over the limit of {} MB and {} times its size. If it is sound, save its table as plain CSV.",
+        .0.past / 1_000_000,
+        .0.times
+    )]
+    Swollen(Growth),
     #[error(
         "the last line, {0:?}, looks like a remark and not a row. Remove it or, if it is a row, add its delimiters."
     )]
@@ -127,6 +140,10 @@ pub(crate) enum Cause {
 impl Cause {
     pub fn of_io(error: io::Error, path: &Path) -> Self {
         if path.exists() { Self::Unreadable(error) } else { Self::Missing }
+    }
+
+    pub fn of_read(error: io::Error) -> Self {
+        error.downcast().unwrap_or_else(Self::Unreadable)
     }
 
     pub fn in_file(self, label: &str) -> ReadError {

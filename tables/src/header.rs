@@ -9,6 +9,8 @@ use crate::names::{run_together, snake_case};
 use crate::reader::ReadOptions;
 
 const ROWS_SEARCHED: usize = 20;
+/// A longer cell is data, and not worth respelling.
+const LONGEST_NAME: usize = 10_000;
 
 /// A row that could be the header.
 pub(crate) struct Candidate {
@@ -44,7 +46,7 @@ pub(crate) fn find(rows: impl Iterator<Item = Cells>, options: &ReadOptions) -> 
     let table_width = if options.skip_titles { usual_width(&rows) } else { 0 };
     rows.into_iter()
         .map(|(row, cells)| {
-            let names: HashSet<String> = cells.iter().map(key).collect();
+            let names: HashSet<String> = cells.iter().filter(|cell| cell.len() <= LONGEST_NAME).map(key).collect();
             let wanted_columns = names.intersection(&wanted).count();
             Candidate { row, wanted_columns, is_title: is_title(&cells, table_width), cells: cells.len() }
         })

@@ -7,8 +7,8 @@ use std::{fmt, io};
 
 use crate::content::Content;
 use crate::error::{Cause, ReadError};
-use crate::hide_passwords;
 use crate::remote::Remote;
+use crate::{hide_passwords, web};
 
 /// A path, or an `s3://`, `gs://`, `https://` or `http://` URL. It prints without any password.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -97,6 +97,7 @@ impl Place {
             Self::Path(path) => {
                 fs::metadata(path).and_then(|file| file.modified()).map_err(|error| Cause::of_io(error, path))
             }
+            Self::Url(url) if web::is_web(url) => web::modified(url),
             Self::Url(url) => Remote::at(url).and_then(|remote| remote.modified()),
         };
         time.map_err(|cause| cause.at_place(self))
@@ -122,6 +123,7 @@ impl Place {
         match self {
             Self::Path(path) if path.is_dir() => Err(Cause::Folder),
             Self::Path(path) => Content::new(File::open(path).map_err(|error| Cause::of_io(error, path))?),
+            Self::Url(url) if web::is_web(url) => Content::new(io::Cursor::new(web::get(url)?)),
             Self::Url(url) => Content::new(io::Cursor::new(Remote::at(url)?.get()?)),
         }
     }

@@ -72,13 +72,14 @@ impl Reader {
     }
 
     fn load(label: &str, content: Content, options: &ReadOptions) -> Result<Reader, Fault> {
+        let file = content.file.clone();
         if content.container == Container::Parquet {
-            let (header, source) = parquet::Source::open(content.into_bytes()?)?;
+            let (header, source) = parquet::Source::open(content.into_bytes()?, file)?;
             return Ok(Self::new(label, header, source));
         }
         let stream = TextStream::open(content.bytes, options.encoding.as_deref())?;
         if jsonl::is_json(&stream.text) {
-            let (names, grid) = jsonl::read(&stream.into_whole()?)?;
+            let (names, grid) = jsonl::read(stream, &file)?;
             return Ok(Self::of_rows(label, &names, grid));
         }
         let (header, source) = CsvSource::open(stream, options)?;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use crate::writer::Batch;
-use crate::{Format, Grid, Kind, Place, ReadError, ReadOptions, Reader, Row, WriteError, snake_case};
+use crate::{Format, Grid, Kind, Place, ReadError, ReadOptions, Reader, Row, WholeFile, WriteError, snake_case};
 
 const BYTES_PER_BATCH: usize = 48 << 20;
 
@@ -78,11 +78,9 @@ impl Reshape {
         let unpivot = Unpivot::new(reader.header().len(), |at| Ok::<_, ReshapeError>(label(at)))?;
 
         let failed = |error: WriteError| ReshapeError::Write { path: to.to_owned(), error };
-        let folder = to.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-        let mut file =
-            tempfile::Builder::new().prefix(".idemlink-").tempfile_in(folder).map_err(|error| failed(error.into()))?;
-        let mut sink =
-            format.sink(file.as_file_mut(), &header, &vec![Kind::Text; header.len()], folder).map_err(failed)?;
+        let mut file = WholeFile::new(to, false).map_err(|error| failed(error.into()))?;
+        let folder = &file.path().with_file_name("");
+        let mut sink = format.sink(file.file(), &header, &vec![Kind::Text; header.len()], folder).map_err(failed)?;
         let (mut grid, mut wide_rows, long_rows) = (next_batch(&mut reader)?, 0, AtomicU64::new(0));
         while !grid.is_empty() {
             let make = |at: usize, cell: &mut dyn FnMut(&str)| {
@@ -106,7 +104,7 @@ impl Reshape {
             grid = next?;
         }
         sink.finish().map_err(failed)?;
-        file.as_file().sync_all().and_then(|()| Ok(file.persist(to)?)).map_err(|error| failed(error.into()))?;
+        file.replace().map_err(|error| failed(error.into()))?;
         Ok(Reshaped { wide_rows, long_rows: long_rows.into_inner() })
     }
 

@@ -1,6 +1,6 @@
 //! Keeps the passwords in URLs out of messages.
 
-const SECRET_KEYS: [&str; 7] = ["pass", "pwd", "sig", "token", "secret", "key", "credential"];
+const SECRET_KEYS: [&str; 9] = ["auth", "code", "pass", "pwd", "sig", "token", "secret", "key", "credential"];
 
 /// The text with a `*` for each byte of a URL's password, or of a secret in its query. Every position stays as it was.
 ///
@@ -17,6 +17,12 @@ pub fn hide_passwords(text: &str) -> String {
         let line = text[start..].split(['\n', '\r']).next().unwrap_or_default();
         if let Some((user, password)) = line.rsplit_once('@').and_then(|(login, _)| login.split_once(':')) {
             hide(start + user.len() + 1, password.len());
+        }
+        // On the web, a login without a password is a token.
+        if let Some((token, _)) = line.split_once('@').filter(|(login, _)| !login.contains([':', '/', ' ']))
+            && ["http", "https"].iter().any(|scheme| text[..scheme_end].ends_with(scheme))
+        {
+            hide(start, token.len());
         }
         for (at, _) in line.match_indices(['?', '&']) {
             let parameter = line[at + 1..].split(['&', ' ', '"', '\'']).next().unwrap_or_default();

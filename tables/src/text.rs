@@ -6,6 +6,7 @@ use encoding_rs::{Decoder, DecoderResult, Encoding, MACINTOSH, UTF_8, UTF_16BE, 
 
 use crate::Place;
 use crate::error::{Cause, Fault, ReadError};
+use crate::limits::LONGEST_TEXT;
 
 /// The encoding is told from this much, which is the whole of most files.
 const FIRST_PIECE: u64 = 64 << 20;
@@ -30,8 +31,11 @@ fn encoding_named(label: &str) -> Option<&'static Encoding> {
 
 /// Reads a whole text file, in any encoding that a table may have.
 pub fn read_text(place: &Place) -> Result<String, ReadError> {
-    let read = || TextStream::open(place.open()?.bytes, None)?.into_whole();
-    read().map_err(|fault| fault.in_file(&place.to_string()))
+    let read = || match TextStream::open(place.open()?.bytes, None)? {
+        TextStream { text, is_whole: true, .. } if text.len() <= LONGEST_TEXT => Ok(text),
+        _ => Err(Cause::LongText.into()),
+    };
+    read().map_err(|fault: Fault| fault.in_file(&place.to_string()))
 }
 
 pub(crate) struct TextStream {
@@ -45,7 +49,7 @@ pub(crate) struct TextStream {
 
 fn next_piece(bytes: &mut dyn Read, size: u64) -> Result<Vec<u8>, Cause> {
     let mut piece = Vec::new();
-    bytes.take(size).read_to_end(&mut piece).map_err(Cause::Unreadable)?;
+    bytes.take(size).read_to_end(&mut piece).map_err(Cause::of_read)?;
     Ok(piece)
 }
 
@@ -68,13 +72,6 @@ impl TextStream {
         let piece = next_piece(&mut self.bytes, size)?;
         self.is_whole = (piece.len() as u64) < size;
         self.decode(&piece, line)
-    }
-
-    pub fn into_whole(mut self) -> Result<String, Fault> {
-        while !self.is_whole {
-            self.extend(1)?;
-        }
-        Ok(self.text)
     }
 
     fn decode(&mut self, mut piece: &[u8], line: u64) -> Result<(), Fault> {

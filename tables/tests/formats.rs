@@ -2,7 +2,7 @@
 
 mod support;
 
-use std::io::Write;
+use std::io::{Cursor, Write};
 use std::sync::Arc;
 
 use arrow_array::builder::{ListBuilder, StringBuilder};
@@ -194,4 +194,68 @@ fn text_longer_than_one_piece_is_read_whole_with_its_lines() {
 fn a_remark_below_the_table_is_no_row() {
     assert!(error("id,zip\n1,07030\n(1 row)\n", &people()).contains("people.csv:3: the last line"));
     assert_eq!(read("id,zip\n1,07030\n2\n", &people()).unwrap()[2], ["2", ""]);
+}
+
+#[test]
+fn a_cell_that_is_merged_downwards_is_in_each_of_its_rows() {
+    let (mut workbook, plain) = (Workbook::new(), rust_xlsxwriter::Format::new());
+    let sheet = workbook.add_worksheet();
+    sheet.merge_range(0, 0, 1, 1, "Families", &plain).unwrap().write_row(2, 0, ["id", "zip"]).unwrap();
+    sheet.merge_range(3, 1, 6, 1, "07030", &plain).unwrap().write_column(3, 0, ["1", "2", "3", "", "4"]).unwrap();
+    let table = read(workbook.save_to_buffer().unwrap(), &people()).unwrap();
+    assert_eq!(table[1..], [["1", "07030"], ["2", "07030"], ["3", "07030"], ["4", ""]]);
+}
+
+/// A workbook with a change in the XML of its sheet, which is stored unpacked.
+fn workbook_with(from: &str, to: &str) -> Vec<u8> {
+    let mut workbook = Workbook::new();
+    let sheet = workbook.add_worksheet().write_row(0, 0, ["id", "zip"]).unwrap();
+    sheet.write(1, 0, 4711).unwrap().write_formula(1, 1, "A2+1").unwrap();
+    let mut parts = zip::ZipArchive::new(Cursor::new(workbook.save_to_buffer().unwrap())).unwrap();
+    let mut changed = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for at in 0..parts.len() {
+        let part = parts.by_index(at).unwrap();
+        let unpacked = zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+        changed.start_file(part.name().unwrap(), unpacked).unwrap();
+        changed.write_all(std::io::read_to_string(part).unwrap().replace(from, to).as_bytes()).unwrap();
+    }
+    changed.finish().unwrap().into_inner()
+}
+
+#[test]
+fn a_formula_without_a_result_is_not_an_empty_cell() {
+    assert_eq!(read(workbook_with("</f><v>0</v>", "</f><v></v>"), &people()).unwrap()[1], ["4711", "#NOT_CALCULATED!"]);
+}
+
+#[test]
+fn a_digit_that_changed_on_the_way_is_caught_by_the_checksum() {
+    let mut bytes = workbook_with("</f><v>0</v>", "</f><v>4712</v>");
+    assert_eq!(read(&bytes, &people()).unwrap()[1], ["4711", "4712"]);
+    let at = bytes.windows(7).position(|text| text == b"<v>4711").unwrap();
+    bytes[at + 3] = b'5';
+    assert!(error(bytes, &people()).contains("damaged"));
+}
+
+#[test]
+fn parquet_as_spark_and_duckdb_write_it() {
+    use parquet::data_type::{ByteArrayType, FixedLenByteArrayType, Int96, Int96Type};
+    const LAST_JULIAN_DAY: u32 = 5_373_484;
+
+    let schema =
+        "message rows { required fixed_len_byte_array(16) id (UUID); required binary hash; required int96 end; }";
+    let (schema, mut bytes) = (parquet::schema::parser::parse_message_type(schema).unwrap(), Vec::new());
+    let mut file = parquet::file::writer::SerializedFileWriter::new(&mut bytes, schema.into(), Arc::default()).unwrap();
+    let mut group = file.next_row_group().unwrap();
+    for at in 0..3 {
+        let mut column = group.next_column().unwrap().unwrap();
+        match at {
+            0 => column.typed::<FixedLenByteArrayType>().write_batch(&[Vec::from_iter(0..16).into()], None, None),
+            1 => column.typed::<ByteArrayType>().write_batch(&[vec![0xE9, 7].into()], None, None),
+            _ => column.typed::<Int96Type>().write_batch(&[Int96::from(vec![0, 0, LAST_JULIAN_DAY])], None, None),
+        }
+        .unwrap();
+        column.close().unwrap();
+    }
+    group.close().and_then(|_| file.close()).unwrap();
+    assert_eq!(read(bytes, &people()).unwrap()[1], ["00010203-0405-0607-0809-0a0b0c0d0e0f", "\\xe907", "9999-12-31"]);
 }

@@ -1,11 +1,14 @@
+use idemlink_store::{Location, Store};
+
 use crate::support::{Job, TWO_KEYS, says};
 
 const RULES: &str =
     "fields = { name = 'surname', phone = 'phone', born = 'date' }\nentities.home.match.by_phone = 'same(phone)'";
 
 /// Every byte of the store and the outputs, in capitals.
-fn all_bytes(job: &Job) -> String {
-    let files = ["", "out"].into_iter().flat_map(|folder| std::fs::read_dir(job.path(folder)).unwrap());
+pub fn all_bytes(job: &Job) -> String {
+    let folders = ["", "out", "out/.idemlink-staging"].into_iter();
+    let files = folders.flat_map(|folder| std::fs::read_dir(job.path(folder)).into_iter().flatten());
     let kept = files.map(|file| file.unwrap().path()).filter(|path| path.is_file() && !path.ends_with("s.csv"));
     kept.map(|path| String::from_utf8_lossy(&std::fs::read(path).unwrap()).to_uppercase()).collect()
 }
@@ -73,4 +76,38 @@ fn a_record_that_had_no_id_and_has_left_can_still_be_forgotten() {
     assert_eq!(rows(), "1");
     job.ok("forget s:99");
     assert_eq!(rows(), "0");
+}
+
+#[test]
+fn no_table_log_or_statistic_keeps_a_forgotten_value() {
+    let job = Job::on_one_source(
+        "fields = { name = 'surname', phone = { type = 'phone', crowded.above = 1 }, born = 'date' }
+         entities.home = { match.by_phone = 'same(phone)', rank_by = ['name'] }
+         exports.calls = { entity = 'home', format = 'jsonl' }",
+    );
+    let others: String = (3..40).map(|id| format!(" / {id},Li,,")).collect();
+    job.night(&format!("id,name,phone,born{others} / 1,Quarshie,2125550177, / 2,Abernathy,2125550177,"));
+    job.night(&format!("id,name,phone,born{others} / 1,Zabriskie,2125550177, / 2,Abernathy,2125550177,smudged"));
+    let (tables, statistics) = match job.is_on_postgres() {
+        true => (
+            "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()",
+            "SELECT most_common_vals::text, histogram_bounds::text FROM pg_stats WHERE schemaname = current_schema()",
+        ),
+        false => ("SELECT name FROM sqlite_schema WHERE type = 'table'", "SELECT 1"),
+    };
+    let tables: Vec<String> = job.sql(tables).split(" / ").map(str::to_owned).collect();
+    tables.iter().for_each(|table| drop(job.sql(&format!("ANALYZE {table}"))));
+    // While another program has the store open, SQLite keeps its write-ahead log.
+    let _reader = Store::open(&Location::new(&job.store("rules.db"), &job.path(""), false)).unwrap();
+    job.ok("forget 1 2");
+    assert!(job.is_on_postgres() || job.path("rules.db-wal").exists());
+
+    let rows = tables
+        .iter()
+        .filter(|table| *table != "idemlink_outline")
+        .map(|table| job.sql(&format!("SELECT * FROM {table}")));
+    let left = all_bytes(&job) + &rows.chain([job.sql(statistics)]).collect::<String>().to_uppercase();
+    for value in ["QUARSHIE", "ZABRISKIE", "ABERNATHY", "2125550177", "SMUDGED"] {
+        assert!(!left.contains(value), "{value} is left");
+    }
 }

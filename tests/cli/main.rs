@@ -3,6 +3,8 @@
 mod decisions;
 mod evaluate;
 mod explain;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod faults;
 mod files;
 mod fixtures;
 mod forget;
@@ -11,15 +13,21 @@ mod golden;
 mod guards;
 mod ids;
 mod init;
+#[cfg(target_os = "linux")]
+mod limits;
 mod matching;
 mod model;
+mod names;
+mod old_stores;
 mod outreach;
 mod pir;
 mod prior;
+mod recovery;
 mod remote;
 mod reshape;
 mod rule_file;
 mod serve;
 mod servers;
+mod spellings;
 mod store;
 mod support;

@@ -1,4 +1,4 @@
-use crate::servers::{Bucket, serve};
+use crate::servers::{Bucket, answer, serve};
 use crate::support::{Job, TWO_KEYS};
 
 const ROWS: &[u8] = b"id,a,b\n1,x,\n2,x,\n";
@@ -15,6 +15,74 @@ fn a_source_on_the_web_keeps_its_query_and_hides_its_secrets() {
     assert_eq!(job.ids("thing"), "T1: 1 2");
     let said = reading(&format!("path = 'http://etl:s3cret@{address}/gone.csv?token=s3cret'")).exits(2, "run");
     assert!(said.contains("gone.csv") && said.contains("no such file") && !said.contains("s3cret"), "{said}");
+}
+
+#[test]
+fn a_web_server_may_want_a_login_send_chunks_and_fail_once() {
+    let mut replies = [
+        "200 OK\r\nContent-Length: 999999999999\r\n\r\nid,a,b\n1,x,\n",
+        "200 OK\r\nTransfer-Encoding: chunked\r\nContent-Disposition: attachment; filename=\"données.csv\"\r\n\r\n\
+         7\r\nid,a,b\n\r\nA\r\n1,x,\n2,x,\n\r\n0\r\n\r\n",
+        "200 OK\r\nContent-Length: 0\r\n\r\n",
+    ]
+    .into_iter();
+    let address = answer(move |head| match head.iter().any(|line| line.ends_with("Basic ZXRsOnMzY3JldA==")) {
+        true => replies.next().unwrap().into(),
+        false => "401 Unauthorized\r\nContent-Length: 0\r\n\r\n".into(),
+    });
+    let job = reading(&format!("path = 'http://etl:s3cret@{address}/s.csv'"));
+    job.ok("run");
+    assert_eq!(job.ids("thing"), "T1: 1 2");
+    reading(&format!("path = 'http://etl:s3cret@{address}/s.csv'\nmax_age = '26h'")).fails(
+        2,
+        "run",
+        &["Remove `max_age`"],
+    );
+    let said = reading(&format!("path = 'http://s3cret@{address}/s.csv?code=s3cret'")).exits(2, "run");
+    assert!(said.contains("401 Unauthorized") && !said.contains("s3cret"), "{said}");
+}
+
+fn at_s3(address: &str, path: &str) -> Job {
+    let mut job = reading(&format!("path = '{path}'"));
+    job.env =
+        ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"].map(|name| (name, "s3cret".into())).into();
+    job.env.push(("AWS_ENDPOINT_URL", format!("http://{address}")));
+    job
+}
+
+#[test]
+fn a_buckets_refusal_is_named_but_not_quoted() {
+    let address = answer(|head| {
+        format!("403 Forbidden\r\n\r\n<Error><Code>SignatureDoesNotMatch</Code>{}</Error>", head.concat()).into()
+    });
+    let said = at_s3(&address, "s3://lists/s.csv").exits(2, "run");
+    assert!(said.contains("403 Forbidden (SignatureDoesNotMatch)") && !said.contains("s3cret"), "{said}");
+}
+
+#[test]
+fn a_listing_is_read_past_an_empty_page_and_a_folders_marker() {
+    let address = answer(|head| {
+        let object = |key: &str, size: usize| {
+            format!(
+                "<Contents><Key>{key}</Key><Size>{size}</Size><LastModified>2024-01-01T00:00:00Z</LastModified></Contents>"
+            )
+        };
+        let page = |objects: String, next: &str| format!("<ListBucketResult>{objects}{next}</ListBucketResult>");
+        let next = |token: &str| format!("<NextContinuationToken>{token}</NextContinuationToken>");
+        let body = match head[0].split(' ').nth(1).unwrap() {
+            "/lists/in/old" => return "404 Not Found\r\nContent-Length: 0\r\n\r\n".into(),
+            "/lists/in/1.csv" => String::from("id,a,b\n1,x,\n"),
+            "/lists/in/2.csv" => String::from("id,a,b\n2,x,\n"),
+            target if target.contains("token=third") => page(object("in/2.csv", 12) + &object("in/old/", 0), ""),
+            target if target.contains("token=second") => page(String::new(), &next("third")),
+            _ => page(object("in/1.csv", 12), &next("second")),
+        };
+        let fields = "ETag: \"1\"\r\nLast-Modified: Mon, 01 Jan 2024 00:00:00 GMT";
+        format!("200 OK\r\nContent-Length: {}\r\n{fields}\r\n\r\n{body}", body.len()).into()
+    });
+    let job = at_s3(&address, "s3://lists/in/*");
+    job.ok("run");
+    assert_eq!(job.ids("thing"), "T1: 1 2");
 }
 
 #[test]
@@ -61,6 +129,7 @@ fn a_query_reads_the_jobs_own_store_and_can_change_nothing() {
     );
     let rules = job.read("rules.toml");
     job.write("rules.toml", rules.replace("from people", "from peeple")).fails(2, "run", &["rules.toml:3", "peeple"]);
+    job.write("rules.toml", rules.replace(" a, b", " a, \"lost\" as b")).fails(2, "run", &["rules.toml:3", "lost"]);
     job.write(
         "rules.toml",
         rules.replace("select n as id, a, b from people", "delete from people returning n as id, a, b"),

@@ -35,5 +35,5 @@ fn a_failure_leaves_no_file_and_spares_the_old_one() {
     job.fails(2, "reshape wide.csv --keep value --to out/new.csv", &["--value-column"]);
     job.fails(2, "reshape wide.csv --keep id --to out/new.txt", &[".parquet"]);
     job.fails(2, "reshape wide.csv --keep id --to wide.csv", &["the file that is read"]);
-    job.fails(1, "reshape wide.csv --keep id --to nowhere/long.csv", &["nowhere"]);
+    job.fails(1, "reshape wide.csv --keep id --to wide.csv/long.csv", &["wide.csv/long.csv"]);
 }

@@ -7,20 +7,26 @@ use crate::support::Job;
 
 /// Answers requests whose target is `target` with `body`, and others with 404. Returns its address.
 pub fn serve(target: &'static str, body: Vec<u8>) -> String {
+    answer(move |head| {
+        let (status, body) =
+            if head[0].split(' ').nth(1) == Some(target) { ("200 OK", &body[..]) } else { ("404 Not Found", &[][..]) };
+        let fields = "ETag: \"1\"\r\nLast-Modified: Mon, 01 Jan 2024 00:00:00 GMT";
+        [format!("{status}\r\nContent-Length: {}\r\n{fields}\r\n\r\n", body.len()).as_bytes(), body].concat()
+    })
+}
+
+/// `reply` gets the lines of a request's head, and gives the answer from its status on. Returns the address.
+pub fn answer(mut reply: impl FnMut(&[String]) -> Vec<u8> + Send + 'static) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = listener.local_addr().unwrap();
     std::thread::spawn(move || {
         for mut stream in listener.incoming().flatten() {
             let head: Vec<String> =
                 BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-            let (status, body) = if head[0].split(' ').nth(1) == Some(target) {
-                ("200 OK", &body[..])
-            } else {
-                ("404 Not Found", &[][..])
-            };
-            let fields = "ETag: \"1\"\r\nLast-Modified: Mon, 01 Jan 2024 00:00:00 GMT\r\nConnection: close";
-            write!(stream, "HTTP/1.1 {status}\r\nContent-Length: {}\r\n{fields}\r\n\r\n", body.len()).unwrap();
-            stream.write_all(body).unwrap();
+            let mut reply = reply(&head);
+            let status_end = reply.iter().position(|&byte| byte == b'\r').unwrap();
+            reply.splice(status_end..status_end, *b"\r\nConnection: close");
+            stream.write_all(&[b"HTTP/1.1 ", &reply[..]].concat()).unwrap();
         }
     });
     address.to_string()

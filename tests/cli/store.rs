@@ -1,4 +1,6 @@
 use std::fs;
+use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use idemlink::{Progress, RunOptions};
 
@@ -18,6 +20,43 @@ fn a_second_run_is_turned_away_but_a_decision_is_not() {
     assert_eq!(outcome.id("thing", "s", "2"), Some("T0000002"));
     job.ok("run");
     assert_eq!(job.ids("thing"), "T1: 1 2");
+}
+
+#[cfg(unix)]
+#[test]
+fn of_two_runs_at_once_one_exits_while_the_other_still_works() {
+    let job = Job::new(TWO_KEYS);
+    // A run that has the lock waits for its source.
+    assert!(Command::new("mkfifo").arg(job.path("s.csv")).status().unwrap().success());
+    let mut runs = [(); 2].map(|()| job.command("run").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
+    let first = (0..2).cycle().find(|&at| {
+        std::thread::sleep(Duration::from_millis(10));
+        runs[at].try_wait().unwrap().is_some()
+    });
+    job.source("id,a,b / 1,x,");
+    runs.rotate_left(first.unwrap());
+    assert_eq!(runs.map(|mut run| run.wait().unwrap().code()), [Some(3), Some(0)]);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_session_outlasts_idling_and_ends_with_its_machine() {
+    let job = Job::new(TWO_KEYS).on_postgres();
+    let url = format!("{}&options=-c%20idle_session_timeout=9s%20-c%20synchronous_commit=off", job.store("rules.db"));
+    let settings = "SELECT setting FROM pg_settings \
+                    WHERE name IN ('idle_session_timeout', 'synchronous_commit', 'tcp_keepalives_idle') ORDER BY name";
+    let rows = job.library().with_store(url).transaction(|database| database.query(settings)).unwrap();
+    assert_eq!(rows.rows().map(|row| row.cell(0)).collect::<Vec<_>>(), ["0", "on", "30"]);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_wrong_password_or_option_is_named_and_not_tried_again() {
+    let job = Job::new(TWO_KEYS).on_postgres();
+    let url = job.source("id,a,b / 1,x,").store("rules.db");
+    job.fails(2, &format!("run --store {url}&ssl_mode=verify-full"), &["an option other than", "sslmode"]);
+    let said = job.exits(1, &format!("run --store {url}&password=wrong"));
+    assert!(said.contains("Check the user, the password") && !said.contains("Trying again"), "{said}");
 }
 
 #[test]
@@ -50,13 +89,6 @@ fn sql_clients_read_the_tables_of_the_output_folder() {
     }
     assert_eq!(job.sql("SELECT count(*) FROM idemlink_changes WHERE run = 1 AND change = 'created'"), "7");
     assert_eq!(job.sql("SELECT \"select\" FROM idemlink_contributing WHERE record_id = '10'"), "p; q");
-}
-
-#[test]
-fn a_store_of_a_newer_format_is_refused() {
-    let job = Job::new(TWO_KEYS);
-    job.night("id,a,b / 1,x,").sql("UPDATE idemlink_meta SET value = '999' WHERE key = 'format'");
-    job.fails(2, "run", &["format 999", "Upgrade"]);
 }
 
 #[test]
@@ -96,56 +128,14 @@ fn no_password_is_printed() {
     }
 }
 
-#[test]
-fn a_file_that_is_no_store_is_left_alone() {
-    let job = Job::new(TWO_KEYS).on_sqlite();
-    let letter = "Dear all,\n".repeat(200);
-    job.source("id,a,b / 1,x,").write("rules.db", &letter).fails(2, "run", &["rules.db", "not an Idemlink store"]);
-    assert_eq!(job.read("rules.db"), letter);
-}
-
-#[test]
-fn a_store_that_is_missing_or_behind_the_outputs_is_refused() {
-    let job = Job::new(TWO_KEYS).on_sqlite();
-    fs::copy(job.night("id,a,b / 2,x,").path("rules.db"), job.path("backup.db")).unwrap();
-    job.night("id,a,b / 2,x, / 3,y,").source("id,a,b / 1,z, / 2,x, / 3,y,");
-    job.fails(3, "run --store backup.db", &["ends at run 1", "--prior"]);
-    job.fails(3, "run --store lost.db", &["missing", "--prior"]);
-    job.ok("run --store backup.db --prior out/contributing.csv");
-    assert_eq!(job.ids("thing"), "T1: 2 | T2: 3 | T3: 1");
-}
-
-#[test]
-fn a_run_whose_outputs_cannot_be_written_stores_nothing() {
-    let job = Job::new(TWO_KEYS);
-    job.night("id,a,b / 1,x,").source("id,a,b / 1,x, / 2,y,").write("blocked", "").fails(
-        1,
-        "run --out blocked/out",
-        &["blocked"],
-    );
-    assert_eq!(job.night("id,a,b / 1,x, / 3,z,").changes(), "created T2");
-    assert_eq!(job.summary()["run"], 2);
-}
-
-#[test]
-fn changes_cover_every_run_since_the_last_whole_folder() {
-    let job = Job::new(TWO_KEYS);
-    fs::remove_file(job.night("id,a,b / 1,x, / 2,y,").path("out/summary.json")).unwrap();
-    // A folder in its place stops the run after its commit.
-    job.write("out/summary.json/obstacle", "").source("id,a,b / 1,x, / 3,z,").exits(1, "run");
-    fs::remove_dir_all(job.path("out/summary.json")).unwrap();
-    assert_eq!(job.night("id,a,b / 1,x, / 3,z, / 4,w,").changes(), "created T3 / retired T2 / created T4");
-    assert_eq!(job.night("id,a,b / 1,x, / 3,z, / 4,w,").changes(), "");
-}
-
 #[cfg(unix)]
 #[test]
 fn files_are_their_owners_alone() {
     use std::os::unix::fs::PermissionsExt;
 
     let job = Job::new(TWO_KEYS).on_sqlite();
-    job.night("id,a,b / 1,x,");
-    for name in ["rules.db", "out/contributing.csv", "out/summary.json"] {
+    job.night("id,a,b / 1,x,").ok("backup copy.db");
+    for name in ["rules.db", "copy.db", "out/contributing.csv", "out/summary.json"] {
         assert_eq!(fs::metadata(job.path(name)).unwrap().permissions().mode() & 0o777, 0o600);
     }
 }

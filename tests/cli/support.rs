@@ -63,12 +63,19 @@ impl Job {
     }
 
     /// The rows of a statement on the store, as "a,b / a,b".
+    #[track_caller]
     pub fn sql(&self, sql: &str) -> String {
-        let grid = self.library().transaction(|database| database.query(sql)).unwrap();
-        grid.rows()
-            .map(|row| row.cells().collect::<Vec<_>>().join(",").trim_end_matches(',').to_owned())
-            .collect::<Vec<_>>()
-            .join(" / ")
+        self.try_sql(sql).unwrap()
+    }
+
+    pub fn try_sql(&self, sql: &str) -> idemlink::Result<String> {
+        let grid = self.library().transaction(|database| database.query(sql))?;
+        let rows = grid.rows().map(|row| row.cells().collect::<Vec<_>>().join(",").trim_end_matches(',').to_owned());
+        Ok(rows.collect::<Vec<_>>().join(" / "))
+    }
+
+    pub fn is_on_postgres(&self) -> bool {
+        self.on_postgres
     }
 
     /// With one source `s`, and these fields and entities.

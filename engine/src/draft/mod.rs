@@ -2,13 +2,12 @@
 
 mod paths;
 
-use std::fs::{self, File};
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use idemlink_profile::{BadId, Draft, Profile, Source, Table, TableBuilder, check_id};
 use idemlink_rules::suggestion;
-use idemlink_tables::{Place, ReadOptions, Reader, Workbook, snake_case};
+use idemlink_tables::{Place, ReadOptions, Reader, WholeFile, Workbook, snake_case};
 use rayon::prelude::*;
 
 use crate::{Error, Linker, Result};
@@ -44,14 +43,8 @@ impl Init {
         }
         let folder = rules.parent().unwrap_or(Path::new(""));
         let draft = self.draft(folder)?;
-        fs::create_dir_all(folder).map_err(Error::writing(folder))?;
-        let mut file = File::create_new(rules).map_err(|error| {
+        WholeFile::create(rules, &draft.text).map_err(|error| {
             if error.kind() == ErrorKind::AlreadyExists { exists() } else { Error::writing(rules)(error) }
-        })?;
-        file.write_all(draft.text.as_bytes()).map_err(|error| {
-            // Half a file would stand in the way of the next try.
-            let _ = fs::remove_file(rules);
-            Error::writing(rules)(error)
         })?;
         Ok(draft)
     }

@@ -3,6 +3,11 @@
 use idemlink_records::{ColumnBuilder, SourceTable, Texts, trimmed};
 use rayon::prelude::*;
 
+/// In bytes. A database can index little more.
+const LONGEST_ID: usize = 1_000;
+/// Any cell of Excel fits. Some comparisons take time by the square of it.
+const LONGEST_VALUE: usize = 100_000;
+
 #[derive(Debug, Default)]
 pub(crate) struct SourceBuilder {
     pub name: String,
@@ -10,9 +15,11 @@ pub(crate) struct SourceBuilder {
     columns: Vec<Option<ColumnBuilder>>,
 }
 
-/// Rows that cannot be told apart, by their positions in the order of arrival.
-pub(crate) enum BadId {
-    Empty(usize),
+/// Rows that cannot be records, by their positions in the order of arrival.
+pub(crate) enum BadRow {
+    NoId(usize),
+    LongId(usize),
+    LongValue { row: usize, column: usize },
     Repeated { id: String, rows: [usize; 2], column: usize },
 }
 
@@ -44,9 +51,15 @@ impl SourceBuilder {
     }
 
     /// A repeated id with equal values counts once.
-    pub fn finish(mut self, width: usize) -> Result<SourceTable, BadId> {
-        if let Some(row) = self.ids.iter().position(str::is_empty) {
-            return Err(BadId::Empty(row));
+    pub fn finish(mut self, width: usize) -> Result<SourceTable, BadRow> {
+        if let Some(row) = self.ids.iter().position(|id| !(1..=LONGEST_ID).contains(&id.len())) {
+            return Err(if self.ids.get(row).is_empty() { BadRow::NoId(row) } else { BadRow::LongId(row) });
+        }
+        let long_value = |(column, own): (usize, &Option<ColumnBuilder>)| {
+            Some(BadRow::LongValue { row: own.as_ref()?.row_longer_than(LONGEST_VALUE)?, column })
+        };
+        if let Some(bad) = self.columns.iter().enumerate().find_map(long_value) {
+            return Err(bad);
         }
         self.columns.resize_with(width, || None);
         let (mut ids, mut kept) = (Texts::sized_like(&self.ids), Vec::<u32>::with_capacity(self.ids.len()));
@@ -64,7 +77,7 @@ impl SourceBuilder {
                     column.as_ref().is_some_and(|column| column.texts(rows[0]).ne(column.texts(rows[1])))
                 };
                 if let Some(column) = self.columns.iter().position(differs) {
-                    return Err(BadId::Repeated { id: id.to_owned(), rows, column });
+                    return Err(BadRow::Repeated { id: id.to_owned(), rows, column });
                 }
             }
         }
@@ -73,11 +86,20 @@ impl SourceBuilder {
     }
 }
 
-impl BadId {
+impl BadRow {
     /// `place` says where a row came from.
     pub fn describe(&self, columns: &[String], place: impl Fn(usize) -> String) -> String {
         match self {
-            Self::Empty(row) => format!("{}: this record has no id. Give it one, or remove the row.", place(*row)),
+            Self::NoId(row) => format!("{}: this record has no id. Give it one, or remove the row.", place(*row)),
+            Self::LongId(row) => format!(
+                "{}: this record's id is over the limit of {LONGEST_ID} bytes. Check the row's quotes, and `id`.",
+                place(*row)
+            ),
+            Self::LongValue { row, column } => format!(
+                "{}: the value of `{}` is over the limit of {LONGEST_VALUE} bytes. Check the row's quotes, or shorten it.",
+                place(*row),
+                columns[*column]
+            ),
             Self::Repeated { id, rows: [first, second], column } => format!(
                 "{}: the id `{id}` is also at {}, with another value of `{}`. \
                  Correct or remove one of them.",

@@ -61,7 +61,8 @@ pub(crate) fn source_files(rules: &Rules, template: &Template) -> Result<Vec<Sou
     let mut found = Vec::new();
     if let Place::Url(url) = &plain {
         let (fixed, whole) = (url.split(WILDCARDS).next().unwrap_or_default(), Pattern::new(&whole).map_err(invalid)?);
-        found.extend(Place::Url(fixed.to_owned()).beside("").list(true)?.into_iter().map(|file| file.place));
+        let is_deep = url[fixed.len()..].contains('/') || url.contains("**");
+        found.extend(Place::Url(fixed.to_owned()).beside("").list(is_deep)?.into_iter().map(|file| file.place));
         found.retain(|place| whole.matches_with(&place.to_string(), OPTIONS));
     } else {
         for path in glob::glob_with(&whole, OPTIONS).map_err(invalid)? {

@@ -1,16 +1,18 @@
 //! The output folder. While `summary.json` is there, the folder holds one whole run.
 
-use std::fs::{self, File, OpenOptions};
+use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use idemlink_tables::{Format, Rows, WriteError, write_table};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result, report};
 
 const SUMMARY: &str = "summary.json";
 const STAGING: &str = ".idemlink-staging";
+/// Stands in for the summary while files are being replaced.
+const UNFINISHED: &str = ".idemlink-unfinished";
 
 pub(super) struct Folder {
     pub path: PathBuf,
@@ -20,10 +22,14 @@ pub(super) struct Folder {
     pub shared_files: bool,
 }
 
-/// What the folder says of the run that it holds.
-#[derive(Default, Deserialize)]
+/// What the folder says of itself. A run of 0 is none.
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Held {
+    /// The last that it held whole.
     pub run: u32,
+    /// One that began to replace the files since.
+    #[serde(default)]
+    pub begun: u32,
     files: Vec<String>,
 }
 
@@ -32,6 +38,7 @@ pub(super) struct Staged<'a> {
     folder: &'a Folder,
     path: PathBuf,
     names: Vec<String>,
+    _lock: Option<File>,
 }
 
 fn remove_if_there(removal: io::Result<()>) -> io::Result<()> {
@@ -56,15 +63,29 @@ impl Folder {
     }
 
     pub fn held(&self) -> Held {
-        fs::read(self.path.join(SUMMARY)).ok().and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default()
+        let read = |name| serde_json::from_slice(&fs::read(self.path.join(name)).ok()?).ok();
+        read(SUMMARY).or_else(|| read(UNFINISHED)).unwrap_or_default()
+    }
+
+    /// Two stores may name one folder. Not every system can lock a folder, and there the store's lock must do.
+    fn lock(&self) -> Result<Option<File>> {
+        let folder = File::open(&self.path).ok();
+        match folder.as_ref().map(File::try_lock) {
+            Some(Err(TryLockError::WouldBlock)) => Err(Error::FolderBusy(self.path.clone())),
+            _ => Ok(folder),
+        }
     }
 
     pub fn stage(&self, tables: &[(&str, Rows)], report: &str) -> Result<Staged<'_>> {
-        let path = self.path.join(STAGING);
+        fs::create_dir_all(&self.path).map_err(Error::writing(&self.path))?;
+        let (_lock, path, mut staging) = (self.lock()?, self.path.join(STAGING), DirBuilder::new());
+        // Its IDs may never be stored, so not even those who share the outputs may look in.
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut staging, 0o700);
         remove_if_there(fs::remove_dir_all(&path))
-            .and_then(|()| fs::create_dir_all(&path))
+            .and_then(|()| staging.create(&path))
             .map_err(Error::writing(&self.path))?;
-        let mut staged = Staged { folder: self, path, names: Vec::new() };
+        let mut staged = Staged { folder: self, path, names: Vec::new(), _lock };
         for (table, rows) in tables {
             let name = self.file_name(table);
             if self.path.join(&name).is_dir() {
@@ -99,25 +120,35 @@ impl Staged<'_> {
     }
 
     /// Puts the files in place, and removes those that the last run wrote and this one does not.
-    pub fn publish(self, summary: &str) -> Result<()> {
-        let folder = self.folder;
-        self.write(SUMMARY, |file| Ok(writeln!(file, "{summary}")?))?;
+    pub fn publish(self, run: u32, summary: &str) -> Result<()> {
+        let held = self.folder.held();
         let is_stale = |name: &String| {
             !self.names.contains(name) && Path::new(name).file_name().is_some_and(|own| own == name.as_str())
         };
-        for name in [String::from(SUMMARY)].into_iter().chain(folder.held().files.into_iter().filter(is_stale)) {
-            let path = folder.path.join(name);
-            remove_if_there(fs::remove_file(&path)).map_err(Error::writing(&path))?;
+        let stale: Vec<String> = held.files.into_iter().filter(is_stale).collect();
+        let unfinished = Held { run: held.run, begun: run, files: [&stale[..], &self.names].concat() };
+        self.write(UNFINISHED, |file| Ok(serde_json::to_writer(file, &unfinished).map_err(io::Error::from)?))?;
+        self.write(SUMMARY, |file| Ok(writeln!(file, "{summary}")?))?;
+
+        let (remove, put) = (
+            |path: &Path, _: &str| remove_if_there(fs::remove_file(path)),
+            |path: &Path, name: &str| fs::rename(self.path.join(name), path),
+        );
+        self.step(&[UNFINISHED], put)?;
+        self.step(&[SUMMARY], remove)?;
+        self.step(&stale, remove)?;
+        self.step(&self.names, put)?;
+        self.step(&[SUMMARY], put)?;
+        self.step(&[UNFINISHED], remove)
+    }
+
+    /// Changes some of the folder's files. The sync keeps the order of the steps through a loss of power.
+    fn step(&self, names: &[impl AsRef<str>], change: impl Fn(&Path, &str) -> io::Result<()>) -> Result<()> {
+        for name in names.iter().map(AsRef::as_ref) {
+            let path = self.folder.path.join(name);
+            change(&path, name).map_err(Error::writing(&path))?;
         }
-        // Each sync keeps the order of the steps through a loss of power.
-        for names in [&self.names[..], &[String::from(SUMMARY)]] {
-            folder.sync().map_err(Error::writing(&folder.path))?;
-            for name in names {
-                let path = folder.path.join(name);
-                fs::rename(self.path.join(name), &path).map_err(Error::writing(&path))?;
-            }
-        }
-        folder.sync().map_err(Error::writing(&folder.path))
+        self.folder.sync().map_err(Error::writing(&self.folder.path))
     }
 }
 

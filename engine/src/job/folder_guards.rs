@@ -42,11 +42,21 @@ impl Folder {
         stored_run: u32,
         adopted: Option<&Outcome>,
     ) -> Option<String> {
-        let (table, held_run) = (self.contributing()?, self.held().run);
+        let (table, held) = (self.contributing(), self.held());
+        let held_run = held.run.max(held.begun);
         let state = match stored_run {
-            0 => String::from("is missing or empty"),
+            0 if table.is_some() || held_run > 0 => String::from("is missing or empty"),
             run if run < held_run => format!("ends at run {run}, before run {held_run}"),
             _ => return None,
+        };
+        let Some(table) = table else {
+            return adopted.is_none().then(|| {
+                format!(
+                    "{} has given out IDs, but the store {store} {state}. \
+                     Restore the store, or keep the IDs with --prior and the last contributing table",
+                    self.path.display()
+                )
+            });
         };
         let holds = match adopted {
             Some(outcome) => format!("the ID {}, which would go to other records", reused_id(rules, &table, outcome)?),

@@ -14,13 +14,7 @@ impl Job {
     /// Later runs skip them. No source is read or changed.
     pub fn forget(&self, records: &[String], options: RunOptions) -> Result<Outcome> {
         let names = records.iter().map(|text| record_name(&self.linker.rules, text).map_err(Error::Input));
-        let is_kept = !options.dry_run;
-        let outcome =
-            self.run_with(options, Extras { forget: &names.collect::<Result<Vec<_>>>()?, ..Extras::default() })?;
-        if is_kept {
-            Store::create(&self.location()?)?.wipe_deleted()?;
-        }
-        Ok(outcome)
+        self.run_with(options, Extras { forget: &names.collect::<Result<Vec<_>>>()?, ..Extras::default() })
     }
 }
 

@@ -79,6 +79,12 @@ impl Job {
         Ok(Store::create(&self.location()?)?.write(work)?)
     }
 
+    /// Copies a SQLite store as it is at one moment, though a run or the review app is at work.
+    /// The copy appears only once it is whole, and replaces nothing but another store.
+    pub fn back_up(&self, copy: impl AsRef<Path>) -> Result<()> {
+        Ok(self.location()?.back_up(copy.as_ref())?)
+    }
+
     fn folder(&self) -> Result<Folder> {
         let job = &self.linker.rules.job;
         let format = job.format.and_then(Format::from_extension).unwrap_or_default();

@@ -24,6 +24,8 @@ fn cause(error: &Error, quotes_objections: bool) -> String {
         Error::Input(_) => "failed: a source, a prior table or a decision cannot be used",
         Error::Store(StoreError { fault: Fault::Busy, .. }) => "was refused: another run holds the store",
         Error::Store(StoreError { fault: Fault::Unreachable(_), .. }) => "failed: a database could not be reached",
+        Error::Store(StoreError { fault: Fault::Full, .. }) => "failed: the store's disk is full",
+        Error::FolderBusy(_) => "was refused: another run is writing the output folder",
         Error::Store(_) => "failed: the store cannot be used",
         Error::Output { .. } => "failed: an output could not be written",
     };

@@ -137,7 +137,7 @@ impl Job {
 }
 
 fn save(mut store: Store, stored: &Snapshot, folder: &Folder, outcome: &mut Outcome, watch: &Stopwatch) -> Result<()> {
-    let earlier_changes = store.unpublished_changes()?;
+    let earlier_changes = store.changes_unseen_since(folder.held().run)?;
     let commit = Commit {
         stored,
         state: &outcome.state,
@@ -155,6 +155,9 @@ fn save(mut store: Store, stored: &Snapshot, folder: &Folder, outcome: &mut Outc
     })?;
     outcome.summary.seconds = watch.seconds();
     let summary = as_json(&outcome.summary);
-    staged.publish(&summary)?;
-    Ok(store.mark_published(outcome.summary.run, &summary)?)
+    staged.publish(outcome.summary.run, &summary)?;
+    store.wipe_forgotten()?;
+    // The run is done. Without this mark the next one repeats its changes, but a retry after it would drop them.
+    let _ = store.mark_published(outcome.summary.run, &summary);
+    Ok(())
 }

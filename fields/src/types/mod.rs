@@ -10,7 +10,7 @@ pub(crate) mod number;
 pub(crate) mod organization;
 pub(crate) mod phone;
 pub(crate) mod postcode;
-mod spreadsheet;
+pub(crate) mod spreadsheet;
 pub(crate) mod text;
 
 /// Splits a cell at the first list separator that `is_cut` accepts, given the text before and after it.

@@ -1,6 +1,13 @@
-//! What spreadsheets and data frames do to digits that they take for a number.
+//! What spreadsheets and data frames do to a value.
 
 use crate::fold::is_digits;
+
+/// What a formula that failed leaves in every row, in English and then in German, French and Spanish.
+pub(crate) fn is_error(typed: &str) -> bool {
+    const ERRORS: &str = "N/A REF! VALUE! DIV/0! NAME? NUM! NULL! SPILL! CALC! ERROR! NOT_CALCULATED! \
+                          NV BEZUG! WERT! ZAHL! VALEUR! NOM? NOMBRE! N/D ¡REF! ¡VALOR! ¡DIV/0! ¿NOMBRE?";
+    typed.strip_prefix('#').is_some_and(|name| ERRORS.split(' ').any(|error| error == name))
+}
 
 /// The digits of `60621.0`.
 pub(super) fn whole_number(folded: &str) -> Option<&str> {

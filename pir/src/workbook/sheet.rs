@@ -5,7 +5,8 @@ use idemlink::{Error, Result};
 
 /// A title and empty rows may stand above the header.
 const ROWS_SEARCHED: usize = 20;
-const FORMULA_ERRORS: [&str; 8] = ["#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"];
+const FORMULA_ERRORS: [&str; 9] =
+    ["#NOT_CALCULATED!", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"];
 
 pub(super) struct Sheet {
     label: String,

@@ -8,12 +8,15 @@ use super::candidate::Candidate;
 use super::field::Field;
 use crate::hints::Hint;
 
+/// In bytes, and within what a rule file allows. A heading may be a whole question.
+const LONGEST_NAME: usize = 150;
 /// Words of conditions, and columns of the outputs.
 const RESERVED: [&str; 10] =
     ["and", "or", "not", "probability", "cut", "source", "record_id", "rank", "records", "sources"];
 
 /// `name`, or else the first of `name_2`, `name_3` that is free. Case doesn't tell names apart.
 fn claim(name: &str, taken: &mut BTreeSet<String>) -> String {
+    let name = &name[..name.floor_char_boundary(LONGEST_NAME)];
     let numbered = (2..).map(|number| format!("{name}_{number}"));
     let mut choices = std::iter::once(name.to_owned()).chain(numbered);
     choices.find(|choice| taken.insert(choice.to_lowercase())).expect("the numbers never end")

@@ -163,6 +163,19 @@ CREATE TABLE idemlink_models (
     PRIMARY KEY (entity, number)
 );
 
+-- The planner's statistics hold samples of a column, which would outlast an erasure.
+ALTER TABLE idemlink_meta ALTER value SET STATISTICS 0;
+ALTER TABLE idemlink_runs ALTER summary SET STATISTICS 0;
+ALTER TABLE idemlink_record_base ALTER fields SET STATISTICS 0;
+ALTER TABLE idemlink_record_recent ALTER fields SET STATISTICS 0;
+ALTER TABLE idemlink_id_base ALTER golden SET STATISTICS 0, ALTER rank_key SET STATISTICS 0;
+ALTER TABLE idemlink_id_recent ALTER golden SET STATISTICS 0, ALTER rank_key SET STATISTICS 0;
+ALTER TABLE idemlink_past ALTER past SET STATISTICS 0;
+ALTER TABLE idemlink_attached ALTER content SET STATISTICS 0;
+ALTER TABLE idemlink_decisions
+    ALTER note SET STATISTICS 0, ALTER a_values SET STATISTICS 0, ALTER b_values SET STATISTICS 0;
+ALTER TABLE idemlink_models ALTER model SET STATISTICS 0;
+
 CREATE VIEW idemlink_changes AS
 SELECT created_run AS run, entity, 'created' AS change, id, NULL AS to_id, NULL AS source, NULL AS record_id,
     -1 AS position

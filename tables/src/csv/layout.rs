@@ -6,6 +6,7 @@ use super::split::{BYTE_ORDER_MARK, Splitter};
 use crate::cells::Cells;
 use crate::error::Cause;
 use crate::header;
+use crate::limits::MOST_COLUMNS;
 use crate::reader::ReadOptions;
 
 /// The last wins a tie.
@@ -66,7 +67,9 @@ fn top_rows(splitter: &mut Splitter, text: &str) -> impl Iterator<Item = Cells> 
         let mut at_row = *splitter;
         if splitter.next_row(text, &mut cells).transpose()?.is_err() {
             cells.clear();
-            at_row.skip_line(text).split(char::from(at_row.delimiter)).for_each(|cell| cells.push(cell));
+            let line = at_row.skip_line(text);
+            let start = &line[..line.floor_char_boundary(MOST_COLUMNS)];
+            start.split(char::from(at_row.delimiter)).for_each(|cell| cells.push(cell));
             *splitter = at_row;
         }
         Some(cells)

@@ -6,11 +6,10 @@ use crate::ReadOptions;
 use crate::cells::Cells;
 use crate::error::{Cause, Fault};
 use crate::header::Header;
+use crate::limits::LONGEST_ROW;
 use crate::reader::RowSource;
 use crate::text::TextStream;
 
-/// A quote that is still open after this much text is taken never to close.
-const LONGEST_ROW: usize = 128 << 20;
 /// Ctrl-Z, which DOS programs and `copy a+b` put at the end of a file.
 const END_OF_FILE_MARK: char = '\u{1A}';
 
@@ -39,8 +38,9 @@ impl CsvSource {
             }
             self.splitter = before;
             let line = self.splitter.forget_past(&mut self.stream.text);
+            // A quote that is still open is taken never to close.
             if self.stream.text.len() > LONGEST_ROW {
-                return split.and(Err(Cause::LongRow(LONGEST_ROW >> 20).at(line)));
+                return split.and(Err(Cause::LongRow.at(line)));
             }
             self.stream.extend(line)?;
             cut_end_mark(&mut self.stream);

@@ -5,6 +5,7 @@
 
 use crate::cells::Cells;
 use crate::error::{Cause, Fault};
+use crate::limits::check_row;
 use crate::text::count_line_ends;
 
 pub(super) const BYTE_ORDER_MARK: char = '\u{FEFF}';
@@ -49,6 +50,7 @@ impl Splitter {
         self.offset = text.len();
         loop {
             rest = self.take_cell(rest, cells)?;
+            check_row(cells.len(), cells.bytes()).map_err(|cause| cause.at(line))?;
             if rest.as_bytes().first() != Some(&self.delimiter) {
                 self.end_line(text, rest);
                 return Ok(Some(line));

@@ -4,9 +4,12 @@ use indexmap::{IndexMap, IndexSet};
 use serde_json::value::RawValue;
 
 use crate::error::{Cause, Fault};
+use crate::limits::{FileSize, check_row};
+use crate::text::TextStream;
 use crate::{Grid, Kind, decimal_text, float_text};
 
 const DEEPEST: usize = 16;
+const LONGEST_PREFIX: usize = 1_000;
 
 type Object<'a> = IndexMap<String, &'a RawValue>;
 
@@ -17,24 +20,53 @@ pub(crate) fn is_json(text: &str) -> bool {
 }
 
 /// The keys in the order in which they first come, and the rows.
-pub(crate) fn read(text: &str) -> Result<(Vec<String>, Grid), Fault> {
-    let (mut names, mut grid, mut cells) = (IndexSet::new(), Grid::default(), Vec::new());
-    let lines = text.lines().map(|line| line.trim_start_matches('\u{FEFF}').trim()).zip(1..);
-    for (line, number) in lines.filter(|(line, _)| !line.is_empty()) {
-        let flattened = flatten(line, "", 0, &mut |name, cell| cells.push((names.insert_full(name).0, cell)));
-        flattened.map_err(|error| {
-            Cause::NotJsonLines(error.to_string().replace(" at line 1 column", ", at character")).at(number)
-        })?;
-        cells.sort_by_key(|&(position, _)| position);
-        cells.dedup_by_key(|&mut (position, _)| position);
-        cells.drain(..).for_each(|(position, cell)| grid.put(position, &cell));
-        grid.end_row(number);
+pub(crate) fn read(mut stream: TextStream, file: &FileSize) -> Result<(Vec<String>, Grid), Fault> {
+    let (mut names, mut grid, mut number) = (IndexSet::new(), Grid::default(), 1);
+    loop {
+        let text = &stream.text;
+        let end = if stream.is_whole { text.len() } else { last_line_start(text) };
+        for line in text[..end].split_terminator('\n').flat_map(|line| line.trim_end_matches('\r').split('\r')) {
+            read_line(line, &mut names, &mut grid)
+                .and_then(|()| grid.check_size(file))
+                .map_err(|why| why.at(number))?;
+            grid.end_row(number);
+            number += 1;
+        }
+        if stream.is_whole {
+            return Ok((names.into_iter().collect(), grid));
+        }
+        stream.text.drain(..end);
+        check_row(0, stream.text.len()).map_err(|cause| cause.at(number))?;
+        stream.extend(number)?;
     }
-    Ok((names.into_iter().collect(), grid))
+}
+
+/// A CR at the very end may be the first half of a CRLF.
+fn last_line_start(text: &str) -> usize {
+    text.strip_suffix('\r').unwrap_or(text).rfind(['\n', '\r']).map_or(0, |end| end + 1)
+}
+
+fn read_line(line: &str, names: &mut IndexSet<String>, grid: &mut Grid) -> Result<(), Cause> {
+    check_row(0, line.len())?;
+    let (line, mut cells) = (line.trim_start_matches('\u{FEFF}').trim(), Vec::new());
+    if !line.is_empty() {
+        flatten(line, "", 0, &mut |name, cell| cells.push((names.insert_full(name).0, cell)))
+            .map_err(|error| Cause::NotJsonLines(error.to_string().replace(" at line 1 column", ", at character")))?;
+    }
+    cells.sort_by_key(|&(position, _)| position);
+    cells.dedup_by_key(|&mut (position, _)| position);
+    cells.iter().for_each(|(position, cell)| grid.put(*position, cell));
+    Ok(())
 }
 
 fn flatten(json: &str, prefix: &str, depth: usize, each: &mut dyn FnMut(String, String)) -> serde_json::Result<()> {
     for (key, value) in serde_json::from_str::<Object>(json)? {
+        // Each inner key repeats it.
+        if prefix.len() > LONGEST_PREFIX {
+            return Err(serde::de::Error::custom(format!(
+                "the keys around an object are over {LONGEST_PREFIX} bytes long"
+            )));
+        }
         let name = if prefix.is_empty() { key } else { format!("{prefix}.{key}") };
         match value.get() {
             inner if inner.starts_with('{') && depth < DEEPEST => flatten(inner, &name, depth + 1, each)?,

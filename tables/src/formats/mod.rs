@@ -1,8 +1,10 @@
 //! The formats other than delimited text.
 
+pub(crate) mod cell_text;
 pub(crate) mod jsonl;
 pub(crate) mod parquet;
 pub(crate) mod parquet_writer;
+mod sheet;
 pub(crate) mod workbook;
 pub(crate) mod xlsx_writer;
 

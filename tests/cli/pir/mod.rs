@@ -1,6 +1,6 @@
 mod ingest;
 mod link;
-mod workbooks;
+pub mod workbooks;
 
 use crate::support::Job;
 use workbooks::Book;

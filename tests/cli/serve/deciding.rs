@@ -43,6 +43,15 @@ fn the_queue_moves_on_and_an_undo_brings_its_pair_back() {
 }
 
 #[test]
+fn a_form_past_the_limit_is_refused() {
+    let job = Job::new(TWO_KEYS);
+    let app = App::start(job.night("id,a,b / 1,k, / 2,l,"), "");
+    let with_note = |bytes: usize| format!("{}&note={}", on_pair("same", 1, 2), "x".repeat(bytes));
+    app.browser().post("/decide", &with_note(64 << 10)).is(413, &["limit of 64 KB"]);
+    assert_eq!(log(&job), "");
+}
+
+#[test]
 fn one_undo_takes_back_the_whole_of_taking_out() {
     let job = Job::new(TWO_KEYS);
     job.night("id,a,b / 1,k, / 2,k, / 3,l,").ok("decide same thing s:2 s:3 --author noor");

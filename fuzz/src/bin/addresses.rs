@@ -1,0 +1,7 @@
+#![no_main]
+
+use idemlink_fields::{FieldType, Notation};
+
+libfuzzer_sys::fuzz_target!(|typed: &str| {
+    idemlink_fuzz::clean(FieldType::Address, typed, Notation::default());
+});

@@ -1,0 +1,10 @@
+#![no_main]
+
+use idemlink_fields::FieldType::{FullName, GivenName, Organization, Surname};
+use idemlink_fields::Notation;
+
+libfuzzer_sys::fuzz_target!(|typed: &str| {
+    for kind in [Surname, GivenName, FullName, Organization] {
+        idemlink_fuzz::clean(kind, typed, Notation::default());
+    }
+});

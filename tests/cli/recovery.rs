@@ -1,0 +1,153 @@
+//! Stores that are lost, old, damaged or no stores at all, and the ways back.
+
+use std::fs;
+
+use idemlink_store::Location;
+
+use crate::support::{Job, TWO_KEYS, says};
+
+const COMMANDS: [&str; 7] =
+    ["run", "run --force", "run --dry-run", "show s:1", "decide same thing 1 2", "forget 1", "backup copy.db"];
+
+#[test]
+fn a_store_of_a_newer_format_is_refused_untouched() {
+    let job = Job::new(TWO_KEYS);
+    job.night("id,a,b / 1,x, / 2,y,").sql("UPDATE idemlink_meta SET value = '999' WHERE key = 'format'");
+    let store = Location::new(&job.store("rules.db"), &job.path(""), false);
+    let content = || {
+        format!(
+            "{:?}",
+            store.query("SELECT value FROM idemlink_meta UNION ALL SELECT summary FROM idemlink_runs").unwrap()
+        )
+    };
+    let before = (content(), fs::read(job.path("rules.db")).ok());
+    for line in COMMANDS.iter().filter(|line| !job.is_on_postgres() || !line.starts_with("backup")) {
+        job.fails(2, line, &["format 999", "Upgrade"]);
+    }
+    assert!((content(), fs::read(job.path("rules.db")).ok()) == before);
+}
+
+#[test]
+fn a_file_that_is_no_store_is_refused_untouched() {
+    let other = Job::new(TWO_KEYS).on_sqlite();
+    other.sql("ALTER TABLE idemlink_meta RENAME TO letters");
+    for content in
+        [fs::read(other.path("rules.db")).unwrap(), "Dear all,\n".repeat(200).into(), b"ok".into(), b"x".into()]
+    {
+        let job = Job::new(TWO_KEYS).on_sqlite();
+        job.source("id,a,b / 1,x,").write("rules.db", &content);
+        COMMANDS.iter().for_each(|line| job.fails(2, line, &["rules.db", "not an Idemlink store"]));
+        assert!(fs::read(job.path("rules.db")).unwrap() == content);
+    }
+}
+
+#[test]
+fn a_store_that_is_cut_short_is_refused_untouched() {
+    let job = Job::new(TWO_KEYS).on_sqlite();
+    let whole = fs::read(job.night("id,a,b / 1,x,").path("rules.db")).unwrap();
+    let half = &whole[..whole.len() / 2];
+    job.write("rules.db", half).fails(1, "run", &["damaged", "backup"]);
+    assert!(fs::read(job.path("rules.db")).unwrap() == half);
+    job.write("rules.db", "").fails(3, "run", &["missing or empty", "--prior"]);
+}
+
+#[test]
+fn a_lost_store_is_recovered_by_the_words_of_its_refusal() {
+    let [job, twin] = [(); 2].map(|()| Job::new(TWO_KEYS));
+    for job in [&job, &twin] {
+        job.night("id,a,b / 1,x, / 2,,y / 3,z, / 4,w,").night("id,a,b / 1,x,y / 2,,y / 3,z,");
+        job.source("id,a,b / 0,new, / 1,x,y / 2,,y / 3,z,");
+    }
+    let refusal = job.exits(3, "run --store new.db");
+    let advice = &refusal[refusal.find("--prior").unwrap()..];
+    job.ok(&format!("run --store new.db {}", advice.lines().next().unwrap()));
+    twin.ok("run");
+    assert_eq!(job.ids("thing"), "T2: 1 2 | T3: 3 | T5: 0");
+    assert!(job.outputs("out") == twin.outputs("out"));
+    job.source("id,a,b / 1,x,y / 2,,y / 3,z, / 5,v,").ok("run --store new.db");
+    assert_eq!(job.changes(), "created T6 / retired T5");
+}
+
+#[test]
+fn a_lost_store_is_noticed_though_a_consumer_has_taken_the_tables_away() {
+    let job = Job::new(TWO_KEYS);
+    fs::rename(job.night("id,a,b / 2,x,").path("out/contributing.csv"), job.path("taken.csv")).unwrap();
+    job.source("id,a,b / 1,y, / 2,x,").fails(3, "run --store new.db", &["missing", "--prior"]);
+    job.ok("run --store new.db --prior taken.csv");
+    assert_eq!(job.ids("thing"), "T1: 2 | T2: 1");
+}
+
+#[test]
+fn a_backup_is_known_to_be_behind_a_folder_that_was_never_finished() {
+    let job = Job::new(TWO_KEYS).on_sqlite();
+    job.night("id,a,b / 1,x,").ok("backup copies/monday.db");
+    // A folder in its place stops the run after it has put the tables in.
+    fs::remove_file(job.path("out/report.html")).unwrap();
+    job.write("out/report.html/obstacle", "").source("id,a,b / 1,x, / 2,y,").exits(1, "run");
+    assert_eq!(job.ids("thing"), "T1: 1 | T2: 2");
+    job.fails(3, "run --store copies/monday.db", &["ends at run 1, before run 2"]);
+}
+
+#[test]
+fn a_backup_replaces_only_a_store_and_only_with_one() {
+    let job = Job::new(TWO_KEYS).on_sqlite();
+    job.fails(2, "backup copy.db", &["no store here"]);
+    says(&job.night("id,a,b / 1,x,").ok("backup copy.db"), &["Wrote copy.db"]);
+    job.fails(2, "backup s.csv", &["s.csv", "is no store"]);
+    job.fails(2, "backup ./rules.db", &["the store itself"]);
+    job.fails(2, "backup copy.db --store postgres://127.0.0.1:1/city", &["pg_dump"]);
+    job.night("id,a,b / 1,x, / 2,y,").ok("backup copy.db");
+    fs::rename(job.path("copy.db"), job.path("rules.db")).unwrap();
+    assert_eq!(job.night("id,a,b / 0,z, / 1,x, / 2,y,").changes(), "created T3");
+}
+
+#[test]
+fn a_store_that_is_missing_or_behind_the_outputs_is_refused() {
+    let job = Job::new(TWO_KEYS).on_sqlite();
+    fs::copy(job.night("id,a,b / 2,x,").path("rules.db"), job.path("backup.db")).unwrap();
+    job.night("id,a,b / 2,x, / 3,y,").source("id,a,b / 1,z, / 2,x, / 3,y,");
+    job.fails(3, "run --store backup.db", &["ends at run 1", "--prior"]);
+    job.fails(3, "run --store lost.db", &["missing", "--prior"]);
+    job.ok("run --store backup.db --prior out/contributing.csv");
+    assert_eq!(job.ids("thing"), "T1: 2 | T2: 3 | T3: 1");
+}
+
+#[test]
+fn a_run_whose_outputs_cannot_be_written_stores_nothing() {
+    let job = Job::new(TWO_KEYS);
+    job.night("id,a,b / 1,x,").source("id,a,b / 1,x, / 2,y,").write("blocked", "").fails(
+        1,
+        "run --out blocked/out",
+        &["blocked"],
+    );
+    assert_eq!(job.night("id,a,b / 1,x, / 3,z,").changes(), "created T2");
+    assert_eq!(job.summary()["run"], 2);
+}
+
+#[test]
+fn changes_cover_every_run_since_the_last_whole_folder() {
+    let job = Job::new(TWO_KEYS);
+    fs::remove_file(job.night("id,a,b / 1,x, / 2,y,").path("out/summary.json")).unwrap();
+    // A folder in its place stops the run after its commit.
+    job.write("out/summary.json/obstacle", "").source("id,a,b / 1,x, / 3,z,").exits(1, "run");
+    fs::remove_dir_all(job.path("out/summary.json")).unwrap();
+    assert_eq!(job.night("id,a,b / 1,x, / 3,z, / 4,w,").changes(), "created T3 / retired T2 / created T4");
+    assert_eq!(job.night("id,a,b / 1,x, / 3,z, / 4,w,").changes(), "");
+}
+
+#[test]
+fn changes_cover_the_runs_that_went_to_another_folder() {
+    let job = Job::new(TWO_KEYS);
+    job.night("id,a,b / 1,x,").source("id,a,b / 1,x, / 2,y,").ok("run --out elsewhere");
+    assert_eq!(job.night("id,a,b / 1,x, / 2,y, / 3,z,").changes(), "created T2 / created T3");
+}
+
+#[cfg(unix)]
+#[test]
+fn two_jobs_do_not_write_one_folder_at_once() {
+    let job = Job::new(TWO_KEYS);
+    let folder = fs::File::open(job.night("id,a,b / 1,x,").path("out")).unwrap();
+    folder.lock().unwrap();
+    job.source("id,a,b / 1,x, / 2,y,").fails(3, "run", &["another run is writing this folder"]);
+    assert_eq!(job.sql("SELECT max(run) FROM idemlink_runs"), "1");
+}
