@@ -6,6 +6,9 @@ use crate::types::{address, code, date, email, name, number, organization, phone
 use crate::vocabulary::{says_nothing, says_nothing_repeatedly};
 use crate::{DateOrder, FieldType, Notation, Region, Unsettled};
 
+/// In bytes. A longer name, address or list of phones is an accident, and slow to compare.
+const LONGEST_TYPED: usize = 2_000;
+
 /// A field's type and options, as the rule file gives them.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Cleaning {
@@ -88,6 +91,7 @@ impl Cleaner {
     pub fn parts<'a>(&self, typed: &'a str, mut each: impl FnMut(&'a str)) {
         let mut rest = trim(typed);
         let split_first = match self.kind {
+            _ if self.is_too_long(rest) => return each(rest),
             FieldType::Phone => phone::split_first,
             FieldType::Email => email::split_first,
             _ => return each(rest),
@@ -157,6 +161,10 @@ impl Cleaner {
         Ok(notation)
     }
 
+    fn is_too_long(&self, typed: &str) -> bool {
+        typed.len() > LONGEST_TYPED && !matches!(self.kind, FieldType::Exact | FieldType::Text | FieldType::Code)
+    }
+
     fn is_listed(&self, typed: &str) -> bool {
         self.ignore.get(typed, "").is_some() || self.recode.get(typed, "").is_some()
     }
@@ -169,7 +177,7 @@ impl Cleaner {
             return Reading::Blank;
         }
         let reading = match self.kind {
-            _ if spreadsheet::is_error(typed) => Reading::Unreadable,
+            _ if spreadsheet::is_error(typed) || self.is_too_long(typed) => Reading::Unreadable,
             FieldType::Exact => text::clean_exact(typed, cleaned),
             _ if !typed.chars().any(char::is_alphanumeric) => Reading::Placeholder,
             _ if self.kind != FieldType::Text && says_nothing_repeatedly(typed) => Reading::Placeholder,

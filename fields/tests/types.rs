@@ -183,3 +183,14 @@ fn numbers_are_plain_decimals() {
     );
     assert_missing(Number, Unreadable, &["twelve", "1-2", "1.2.3"]);
 }
+
+#[test]
+fn only_plain_text_may_be_very_long() {
+    let phones = "212-555-0101; ".repeat(200);
+    let mut parts = 0;
+    cleaner(Phone).parts(&phones, |_| parts += 1);
+    assert_eq!(parts, 1);
+    assert_missing(Phone, Unreadable, &[&phones]);
+    assert_missing(Surname, Unreadable, &[&"ab".repeat(1001)]);
+    assert_cleans(Text, &[(&"AB".repeat(1001), &[&"ab".repeat(1001)])]);
+}

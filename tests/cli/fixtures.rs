@@ -1,4 +1,4 @@
-use crate::support::Job;
+use crate::support::{Job, TWO_KEYS, says};
 
 fn run(job: &Job, fixture: &str) {
     let rules = format!("{}/fixtures/{fixture}/rules.toml", env!("CARGO_MANIFEST_DIR"));
@@ -28,6 +28,22 @@ fn survey_questions_over_three_years() {
     assert!(questions.contains("2021; 2022; 2023,A.3,Cumulative enrollment"));
     assert!(questions.contains("2021; 2022,B.1,Teaching staff") && questions.contains(" / 2023,B.1,Teaching staff"));
     assert!(job.columns("review", "a,b").contains("questions:2021|C.1,questions:2023|C.4"));
+}
+
+#[cfg(unix)]
+#[test]
+fn the_cron_line_in_the_manual_runs_the_job_and_backs_it_up() {
+    let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/running.md")).unwrap();
+    let line = manual.split("```cron\n").nth(1).and_then(|block| block.lines().next()?.splitn(6, ' ').last()).unwrap();
+    // To cron, a bare percent sign ends the command.
+    assert_eq!(line.matches('%').count(), line.matches("\\%").count());
+    let home = Job::without_rules();
+    home.write("outreach/rules.toml", TWO_KEYS).write("outreach/s.csv", "id,a,b\n1,x,\n").write(".cargo/bin/other", "");
+    std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_idemlink"), home.path(".cargo/bin/idemlink")).unwrap();
+    let mut cron = std::process::Command::new("/bin/sh");
+    cron.args(["-c", &line.replace("\\%", "%")]).env_clear().env("HOME", home.path("")).env("PATH", "/usr/bin:/bin");
+    assert!(cron.status().unwrap().success());
+    says(&home.read("outreach/run.log"), &["1 cluster", "Wrote backups/"]);
 }
 
 #[test]
