@@ -70,7 +70,7 @@ fn outreach(outreach: &Outreach, lines: &mut Vec<String>) {
     let rows = outreach.attached.iter().map(|row| {
         let values = row.values.iter().map(|(field, texts)| format!("{field}: {}", texts.join("; ")));
         let rejects = row.rejects.iter().map(|(field, texts)| format!("rejects the {field} {}", texts.join("; ")));
-        vec![row.source.clone(), row.ids.join(", "), values.chain(rejects).collect::<Vec<_>>().join(" | ")]
+        vec![row.record.clone(), row.ids.join(", "), values.chain(rejects).collect::<Vec<_>>().join(" | ")]
     });
     section(&format!("Attached rows, for {}", outreach.id), rows.collect(), lines);
 }

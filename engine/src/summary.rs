@@ -11,8 +11,13 @@ use serde::{Serialize, Serializer};
 pub struct Summary {
     /// Runs count from 1.
     pub run: u32,
+    /// When it was stored, as RFC 3339 in UTC.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time: Option<String>,
     pub dry_run: bool,
     pub records: usize,
+    /// How many records have been erased, and are skipped.
+    pub forgotten: usize,
     pub sources: Vec<SourceSummary>,
     pub attached: Vec<AttachedSummary>,
     /// The most shared first.

@@ -147,3 +147,8 @@ fn the_known_parts_of_a_partial_date_serve() {
     assert_eq!(magnitude(Date, "1990-05-??"), None);
     assert_eq!(["1969-12-31", "2000-03-01"].map(|date| magnitude(Date, date)), [Some(-1), Some(11_017)]);
 }
+
+#[test]
+fn a_date_with_no_known_part_is_none() {
+    assert_missing(Date, Reading::Unreadable, &["????DE-??-??", "?? of ?? ????"]);
+}

@@ -8,8 +8,15 @@ use idemlink_tables::WholeFile;
 use crate::backend::Access;
 use crate::{Fault, Location, StoreError, format_of};
 
+/// A run leaves its lock file beside a store, and a backup has none.
+fn is_in_use(path: &Path) -> bool {
+    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned()).to_string_lossy().into_owned();
+    let mut stores = ["", "-wal", "-shm", "-journal", ".lock"].iter().filter_map(|end| path.strip_suffix(end));
+    stores.any(|store| Path::new(&format!("{store}.lock")).exists())
+}
+
 impl Location {
-    /// The copy appears only once it is whole, and replaces nothing but another store.
+    /// The copy appears only once it is whole, and replaces nothing but a store that no job has run on.
     pub fn back_up(&self, copy: &Path) -> Result<(), StoreError> {
         let target = self.at_file(copy);
         let own = self.file().ok_or_else(|| self.blame(Fault::NoBackup("for PostgreSQL, use pg_dump.")))?;
@@ -17,8 +24,8 @@ impl Location {
         if self.is_plainly_absent()? || !self.has_run()? {
             return Err(self.blame(Fault::NoBackup("there is no store here that has had a run.")));
         }
-        if fs::canonicalize(copy).ok() == fs::canonicalize(own).ok() {
-            return Err(target.blame(Fault::NoBackup("this is the store itself. Name another file.")));
+        if is_in_use(copy) || fs::canonicalize(copy).ok() == fs::canonicalize(own).ok() {
+            return Err(target.blame(Fault::NoBackup("this is a job's store, or a part of one. Name another file.")));
         }
         // Opening an earlier copy also ends any log of its own, which would be taken for the new one's.
         if !target.is_plainly_absent()? && target.has_run().is_err() {

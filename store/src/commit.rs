@@ -56,7 +56,7 @@ impl Store {
 impl Commit<'_> {
     fn write(&self, database: &mut dyn Backend) -> Result<(), Fault> {
         let Self { stored, state, results, .. } = *self;
-        if Layout::load(database)?.facts.run != stored.state.facts.run {
+        if Layout::load(database)?.facts.run != stored.layout.facts.run {
             return Err(Fault::Busy);
         }
         let layout = Layout::of(state, results);

@@ -133,6 +133,12 @@ impl Store {
         })
     }
 
+    /// When this run was stored, if it was here.
+    pub fn time_of(&mut self, run: u32) -> Result<Option<String>, StoreError> {
+        let sql = "SELECT time FROM idemlink_runs WHERE run = $1";
+        self.attempt(|database| Ok(database.collect(sql, &[run.into()], |row| Ok(row.required(0)?.to_owned()))?.pop()))
+    }
+
     /// Notes that an output folder now holds the changes of every run up to this one, and this one's final summary.
     pub fn mark_published(&mut self, run: u32, summary: &str) -> Result<(), StoreError> {
         self.transaction(Access::Write, |database| {

@@ -1,5 +1,7 @@
 //! A table's header and its rows of data, in any format.
 
+use std::ops::Range;
+
 use crate::cells::Cells;
 use crate::content::{Container, Content};
 use crate::csv::CsvSource;
@@ -101,20 +103,22 @@ impl Reader {
         Self::new(label, Header::new(&names.iter().collect(), 1), GridSource { grid, next: 0 })
     }
 
-    /// Reads a sheet, whose header is among its rows.
+    /// Reads a sheet, whose header is among its rows, and reaches as far down as any of its cells is `merged`.
     pub(crate) fn of_sheet(
         label: &str,
         sheet: Option<&str>,
         grid: Grid,
+        merged: &[Range<usize>],
         options: &ReadOptions,
     ) -> Result<Reader, Cause> {
         let found = header::find(grid.rows().map(|row| row.cells().collect()), options);
         let at = found.ok_or(options.header_row.map_or(Cause::Empty, Cause::NoHeaderAt))?.row;
         let header = Header::new(&grid.row(at).cells().collect(), grid.row(at).line());
+        let next = merged.iter().filter(|rows| rows.contains(&at)).fold(at + 1, |next, rows| next.max(rows.end));
         let sheet = sheet.map(|name| format!(" (sheet `{name}`)")).unwrap_or_default();
         Ok(Self {
             label: Label { file: label.to_owned(), sheet },
-            ..Self::new(label, header, GridSource { grid, next: at + 1 })
+            ..Self::new(label, header, GridSource { grid, next })
         })
     }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-/// It is written under a hidden name beside its own. Dropping it leaves nothing.
+/// It is written under a hidden name beside its own. Dropping it leaves nothing, and the next try clears what a kill left.
 pub struct WholeFile {
     draft: NamedTempFile,
     target: PathBuf,
@@ -17,10 +17,15 @@ impl WholeFile {
     pub fn new(target: &Path, shared: bool) -> io::Result<Self> {
         let folder = target.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
         fs::create_dir_all(folder)?;
-        let mut builder = tempfile::Builder::new();
+        let name = target.file_name().unwrap_or_default().to_string_lossy();
+        let (prefix, mut builder) = (format!(".idemlink-{name:.50}~"), tempfile::Builder::new());
+        let drafts = fs::read_dir(folder).into_iter().flatten().flatten();
+        for draft in drafts.filter(|file| file.file_name().to_string_lossy().starts_with(&prefix)) {
+            let _ = fs::remove_file(draft.path());
+        }
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(if shared { 0o666 } else { 0o600 }));
-        Ok(Self { draft: builder.prefix(".idemlink-").tempfile_in(folder)?, target: target.to_owned() })
+        Ok(Self { draft: builder.prefix(&prefix).tempfile_in(folder)?, target: target.to_owned() })
     }
 
     /// Writes a text that holds no personal data, and fails with `AlreadyExists` if there is a file.

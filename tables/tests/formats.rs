@@ -259,3 +259,30 @@ fn parquet_as_spark_and_duckdb_write_it() {
     group.close().and_then(|_| file.close()).unwrap();
     assert_eq!(read(bytes, &people()).unwrap()[1], ["00010203-0405-0607-0809-0a0b0c0d0e0f", "\\xe907", "9999-12-31"]);
 }
+
+#[test]
+fn a_header_of_two_rows_gives_no_row_of_data() {
+    let (mut workbook, plain) = (Workbook::new(), rust_xlsxwriter::Format::new());
+    let sheet = workbook.add_worksheet().merge_range(0, 0, 1, 0, "id", &plain).unwrap();
+    sheet.merge_range(0, 1, 0, 2, "Visit", &plain).unwrap().write_row(1, 1, ["first", "last"]).unwrap();
+    sheet.write_row(2, 0, ["7", "May", "June"]).unwrap();
+    let bytes = workbook.save_to_buffer().unwrap();
+    assert_eq!(read(&bytes, &people()).unwrap(), [["id", "Visit"], ["7", "May"]]);
+    assert_eq!(read(&bytes, &wanting(&["id", "last"])).unwrap(), [["id", "first", "last"], ["7", "May", "June"]]);
+}
+
+#[test]
+fn a_parquet_struct_reads_as_a_json_object_does() {
+    let zips: ArrayRef = Arc::new(Int64Array::from(vec![10001]));
+    let home: ArrayRef = Arc::new(arrow_array::StructArray::try_from(vec![("zip", zips)]).unwrap());
+    let batch = RecordBatch::try_from_iter([("home", home)]).unwrap();
+    let mut writer = parquet::arrow::ArrowWriter::try_new(Vec::new(), batch.schema(), None).unwrap();
+    writer.write(&batch).unwrap();
+    let expected = read(r#"{"home": {"zip": 10001}}"#, &people()).unwrap();
+    assert_eq!(read(writer.into_inner().unwrap(), &people()).unwrap(), expected);
+}
+
+#[test]
+fn json_that_no_value_can_hold_stays_as_it_is_written() {
+    assert_eq!(read(r#"{"a": "cut \ud83d", "b": 1e999}"#, &people()).unwrap()[1], ["cut \\ud83d", "1e999"]);
+}

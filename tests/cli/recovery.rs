@@ -89,12 +89,40 @@ fn a_backup_is_known_to_be_behind_a_folder_that_was_never_finished() {
 }
 
 #[test]
+fn run_numbers_go_on_through_a_recovery_and_another_store_is_known() {
+    let job = Job::new(TWO_KEYS);
+    job.night("id,a,b / 1,x,").night("id,a,b / 1,x,").source("id,a,b / 1,x, / 2,y,");
+    assert_eq!(job.json("run --store new.db --prior out/contributing.csv")["run"], 3);
+    job.source("id,a,b / 0,z, / 1,x, / 2,y,").fails(3, "run", &["ends at run 2, before run 3"]);
+    job.ok("run --out elsewhere");
+    job.sql("UPDATE idemlink_runs SET time = '2020-01-01T00:00:00Z'");
+    job.fails(3, "run", &["is not the one that made its run 3", "--prior"]);
+}
+
+#[test]
+fn a_recovery_that_would_lose_an_opt_out_or_an_erasure_says_so() {
+    let job = Job::new(&format!("{TWO_KEYS}[sources.calls]\npath = 'calls.csv'\nmode = 'upsert'\nattach.thing = 'id'"));
+    job.write("calls.csv", "id,a\n").night("id,a,b / 1,x, / 2,y,");
+    job.write("calls.csv", "id,a\nT0000001,stop\n").ok("run");
+    job.write("calls.csv", "id,a\n").ok("forget s:2");
+    let words = ["lacks 1 of the 1 rows that the upsert source `calls`", "lacks 1 of the erasures"];
+    job.fails(3, "run --store new.db --prior out/contributing.csv", &words);
+
+    let row = job.json("show T0000001").to_string();
+    job.ok(&format!("forget {}", row[row.find("calls:").unwrap()..].split('"').next().unwrap()));
+    assert_eq!(job.summary()["attached"][0]["rows"], 0);
+}
+
+#[test]
 fn a_backup_replaces_only_a_store_and_only_with_one() {
     let job = Job::new(TWO_KEYS).on_sqlite();
     job.fails(2, "backup copy.db", &["no store here"]);
     says(&job.night("id,a,b / 1,x,").ok("backup copy.db"), &["Wrote copy.db"]);
     job.fails(2, "backup s.csv", &["s.csv", "is no store"]);
-    job.fails(2, "backup ./rules.db", &["the store itself"]);
+    job.ok("run --store other.db --out other");
+    for file in ["./rules.db", "rules.db-wal", "other.db"] {
+        job.fails(2, &format!("backup {file}"), &["a job's store"]);
+    }
     job.fails(2, "backup copy.db --store postgres://127.0.0.1:1/city", &["pg_dump"]);
     job.night("id,a,b / 1,x, / 2,y,").ok("backup copy.db");
     fs::rename(job.path("copy.db"), job.path("rules.db")).unwrap();

@@ -7,7 +7,7 @@ use std::path::Path;
 use rust_xlsxwriter::{ExcelDateTime, Format, Workbook};
 use serde_json::Value;
 
-use crate::support::Job;
+use crate::support::{Job, TWO_KEYS};
 
 /// The header, and then the rows.
 type Table = Vec<Vec<String>>;
@@ -88,7 +88,7 @@ fn xlsx(table: &Table, types_dates: bool) -> Vec<u8> {
             let zeros = Format::new().set_num_format("0".repeat(cell.len()));
             match (date(cell).filter(|_| types_dates), number(cell.trim_start_matches('0'))) {
                 (Some((year, month, day)), _) => {
-                    sheet.write_with_format(row, column, &ExcelDateTime::from_ymd(year, month, day).unwrap(), &as_date)
+                    sheet.write_with_format(row, column, ExcelDateTime::from_ymd(year, month, day).unwrap(), &as_date)
                 }
                 (_, Some(number)) => sheet.write_with_format(row, column, number, &zeros),
                 _ => sheet.write(row, column, cell),
@@ -221,4 +221,12 @@ fn cells_whose_formulas_failed_link_nothing() {
     let summary = job.night("id,a,b / 1,#N/A,#REF! / 2,#N/A,#REF!").summary();
     assert_eq!(job.ids("thing"), "T1: 1 | T2: 2");
     assert_eq!(summary["sources"][0]["fields"][1]["unreadable_examples"][0], "#REF!");
+}
+
+#[test]
+fn record_ids_that_became_floats_are_the_same_records() {
+    let job = Job::new(TWO_KEYS);
+    job.night("id,a,b / 7,x, / 80,y,").night("id,a,b / 7.0,x, / 80.0,y,");
+    assert_eq!((job.ids("thing").as_str(), job.changes().as_str()), ("T1: 7 | T2: 80", ""));
+    assert_eq!(Job::new(TWO_KEYS).night("id,a,b / 1.0,x, / 1.1,y,").ids("thing"), "T1: 1.0 | T2: 1.1");
 }

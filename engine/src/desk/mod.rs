@@ -72,7 +72,8 @@ pub struct EntityOverview {
 }
 
 pub(crate) fn open<T>(rules: &Rules, store: Option<Store>, work: impl FnOnce(&mut Desk) -> Result<T>) -> Result<T> {
-    let no_run = || Error::Input(String::from("the job has not run yet. First run: idemlink run"));
+    let no_run =
+        || Error::Input(String::from("the job has not run yet, or its store is lost. First run: idemlink run"));
     store.ok_or_else(no_run)?.read(|store| {
         Ok(if store.facts().run == 0 {
             Err(no_run())

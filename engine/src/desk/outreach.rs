@@ -24,6 +24,8 @@ pub struct Outreach {
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct AttachedView {
+    /// As `forget` takes it.
+    pub record: String,
     pub source: String,
     /// The IDs that it carries. They differ from the cluster's after a merge or a split, or for another entity.
     pub ids: Vec<String>,
@@ -45,6 +47,7 @@ pub struct Listing {
 impl Desk<'_, '_> {
     pub(super) fn outreach(&mut self, entity: &Entity, cluster: &StoredId) -> Result<Outreach> {
         let view = |(name, row): (RecordName, AttachedRow)| AttachedView {
+            record: name.to_string(),
             source: name.source,
             ids: row.ties.into_values().map(|tie| tie.id).collect(),
             values: row.values,

@@ -23,6 +23,11 @@ pub(crate) enum BadRow {
     Repeated { id: String, rows: [usize; 2], column: usize },
 }
 
+/// The digits of `5004.0`, as a data frame writes a whole column of numbers once one of them was missing.
+fn whole_number(id: &str) -> Option<&str> {
+    id.strip_suffix(".0").filter(|digits| !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()))
+}
+
 impl SourceBuilder {
     pub fn new(name: &str) -> Self {
         Self { name: name.to_owned(), ..Self::default() }
@@ -60,6 +65,9 @@ impl SourceBuilder {
         };
         if let Some(bad) = self.columns.iter().enumerate().find_map(long_value) {
             return Err(bad);
+        }
+        if self.ids.iter().all(|id| whole_number(id).is_some()) {
+            self.ids = self.ids.iter().filter_map(whole_number).collect();
         }
         self.columns.resize_with(width, || None);
         let (mut ids, mut kept) = (Texts::sized_like(&self.ids), Vec::<u32>::with_capacity(self.ids.len()));

@@ -5,9 +5,10 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use idemlink_tables::{Format, Rows, WriteError, write_table};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
+use serde_json::json;
 
-use crate::{Error, Result, report};
+use crate::{Error, Result, Summary, report};
 
 const SUMMARY: &str = "summary.json";
 const STAGING: &str = ".idemlink-staging";
@@ -22,15 +23,29 @@ pub(super) struct Folder {
     pub shared_files: bool,
 }
 
-/// What the folder says of itself. A run of 0 is none.
-#[derive(Default, Serialize, Deserialize)]
+/// What the folder says of the last run that wrote to it. A run of 0 is none.
+#[derive(Default, Deserialize)]
+#[serde(default)]
 pub(super) struct Held {
-    /// The last that it held whole.
     pub run: u32,
-    /// One that began to replace the files since.
-    #[serde(default)]
-    pub begun: u32,
+    pub time: Option<String>,
+    pub forgotten: usize,
+    pub attached: Vec<HeldRows>,
     files: Vec<String>,
+    /// Where that run did not finish, the last one that did.
+    whole_run: Option<u32>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct HeldRows {
+    pub name: String,
+    pub rows: usize,
+}
+
+impl Held {
+    pub fn whole_run(&self) -> u32 {
+        self.whole_run.unwrap_or(self.run)
+    }
 }
 
 /// Files that are written and synced, but not yet in place. Dropping it removes them.
@@ -120,15 +135,22 @@ impl Staged<'_> {
     }
 
     /// Puts the files in place, and removes those that the last run wrote and this one does not.
-    pub fn publish(self, run: u32, summary: &str) -> Result<()> {
+    pub fn publish(self, summary: &Summary) -> Result<()> {
         let held = self.folder.held();
         let is_stale = |name: &String| {
             !self.names.contains(name) && Path::new(name).file_name().is_some_and(|own| own == name.as_str())
         };
-        let stale: Vec<String> = held.files.into_iter().filter(is_stale).collect();
-        let unfinished = Held { run: held.run, begun: run, files: [&stale[..], &self.names].concat() };
-        self.write(UNFINISHED, |file| Ok(serde_json::to_writer(file, &unfinished).map_err(io::Error::from)?))?;
-        self.write(SUMMARY, |file| Ok(writeln!(file, "{summary}")?))?;
+        let stale: Vec<String> = held.files.iter().filter(|name| is_stale(name)).cloned().collect();
+        let (Summary { run, time, forgotten, .. }, files) = (summary, [&stale[..], &self.names].concat());
+        let attached: Vec<_> =
+            summary.attached.iter().map(|own| json!({ "name": own.name, "rows": own.rows })).collect();
+        let unfinished = json!({
+            "run": run, "time": time, "forgotten": forgotten, "attached": attached, "files": files,
+            "whole_run": held.whole_run(),
+        });
+        for (name, json) in [(UNFINISHED, unfinished), (SUMMARY, json!(summary))] {
+            self.write(name, |file| Ok(file.write_all(format!("{json:#}\n").as_bytes())?))?;
+        }
 
         let (remove, put) = (
             |path: &Path, _: &str| remove_if_there(fs::remove_file(path)),

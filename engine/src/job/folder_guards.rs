@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
-use idemlink_records::{ChangeKind, RecordIx};
-use idemlink_rules::{Origin, Rules};
-use idemlink_store::Location;
+use idemlink_records::{ChangeKind, RecordIx, State};
+use idemlink_rules::{Mode, Origin, Rules};
+use idemlink_store::{Location, Store};
 use idemlink_tables::Place;
 
-use super::folder::Folder;
+use super::folder::{Folder, Held, HeldRows};
 use crate::input::{expand_path, read_prior, source_files};
 use crate::{Error, Outcome, Result};
 
@@ -33,39 +33,71 @@ impl Folder {
         Ok(())
     }
 
-    /// A store that lacks runs which this folder has seen would give their IDs to other clusters.
+    /// How the store falls short of the runs that this folder has seen, if it does.
+    pub fn lag(&self, store: Option<&mut Store>, stored_run: u32) -> Result<Option<Lag>> {
+        let held = self.held();
+        let time = store.map(|store| store.time_of(held.run)).transpose()?.flatten();
+        let state = match stored_run {
+            0 if held.run > 0 || self.contributing().is_some() => String::from("is missing or empty"),
+            run if run < held.run => format!("ends at run {run}, before run {}", held.run),
+            _ if held.time.is_some() && time != held.time => format!("is not the one that made its run {}", held.run),
+            _ => return Ok(None),
+        };
+        Ok(Some(Lag { state, held }))
+    }
+
+    /// A store that lags would give this folder's IDs to other clusters.
     /// A run that has `adopted` a prior table may go ahead, unless it does just that.
     pub fn forgotten_ids(
         &self,
         rules: &Rules,
         store: &Location,
-        stored_run: u32,
+        lag: &Lag,
         adopted: Option<&Outcome>,
     ) -> Option<String> {
-        let (table, held) = (self.contributing(), self.held());
-        let held_run = held.run.max(held.begun);
-        let state = match stored_run {
-            0 if table.is_some() || held_run > 0 => String::from("is missing or empty"),
-            run if run < held_run => format!("ends at run {run}, before run {held_run}"),
-            _ => return None,
-        };
-        let Some(table) = table else {
-            return adopted.is_none().then(|| {
-                format!(
-                    "{} has given out IDs, but the store {store} {state}. \
-                     Restore the store, or keep the IDs with --prior and the last contributing table",
-                    self.path.display()
-                )
-            });
-        };
-        let holds = match adopted {
-            Some(outcome) => format!("the ID {}, which would go to other records", reused_id(rules, &table, outcome)?),
-            None => String::from("IDs"),
+        let table = self.contributing();
+        let holds = match (adopted, &table) {
+            (Some(outcome), _) => {
+                format!("holds the ID {}, which would go to other records", reused_id(rules, table.as_ref()?, outcome)?)
+            }
+            (None, Some(_)) => String::from("holds IDs"),
+            (None, None) => String::from("has given out IDs"),
         };
         Some(format!(
-            "{0} holds {holds}, but the store {store} {state}. Restore the store, or keep the IDs with --prior {0}",
-            table.display()
+            "{} {holds}, but the store {store} {}. Restore the store, or keep the IDs with --prior {}",
+            table.as_ref().unwrap_or(&self.path).display(),
+            lag.state,
+            table
+                .as_ref()
+                .map_or_else(|| String::from("and the last contributing table"), |path| path.display().to_string()),
         ))
+    }
+}
+
+pub(super) struct Lag {
+    state: String,
+    pub held: Held,
+}
+
+impl Lag {
+    /// What no prior table brings back, and whose loss would put people on a list again.
+    pub fn losses(&self, rules: &Rules, stored: &State) -> Vec<String> {
+        let upserts =
+            self.held.attached.iter().filter(|own| rules.source(&own.name).is_some_and(|own| own.mode == Mode::Upsert));
+        let rows = upserts.filter_map(|HeldRows { name, rows }| {
+            let lost = rows.saturating_sub(stored.attached.keys().filter(|row| row.source == *name).count());
+            (lost > 0).then(|| {
+                format!(
+                    "the store lacks {lost} of the {rows} rows that the upsert source `{name}` had attached, and what they \
+                     said would no longer hold. First put them into its file again."
+                )
+            })
+        });
+        let lost = self.held.forgotten.saturating_sub(stored.forgotten.len());
+        let erasures = (lost > 0).then(|| {
+            format!("the store lacks {lost} of the erasures, so those records would come back. Forget them again afterwards.")
+        });
+        rows.chain(erasures).collect()
     }
 }
 

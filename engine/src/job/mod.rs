@@ -80,7 +80,7 @@ impl Job {
     }
 
     /// Copies a SQLite store as it is at one moment, though a run or the review app is at work.
-    /// The copy appears only once it is whole, and replaces nothing but another store.
+    /// The copy appears only once it is whole, and replaces nothing but a store that no job has run on.
     pub fn back_up(&self, copy: impl AsRef<Path>) -> Result<()> {
         Ok(self.location()?.back_up(copy.as_ref())?)
     }

@@ -85,7 +85,10 @@ impl Job {
             let sources = forget.is_empty().then(read).transpose();
             (joined(loading), sources)
         });
-        let (stored, decisions) = stored?.unwrap_or_default();
+        let (mut stored, decisions) = stored?.unwrap_or_default();
+        let lag = folder.lag(store.as_mut(), stored.state.facts.run)?;
+        // Consumers tell runs by their numbers, so those never go back.
+        lag.iter().for_each(|lag| stored.state.facts.run = lag.held.run.max(stored.state.facts.run));
         forget.iter().try_for_each(|record| forget::check_known(store.as_mut(), &stored.state, &decisions, record))?;
         let sources = sources?.unwrap_or_else(|| forget::stored_sources(rules, &stored.state));
         let import = match prior {
@@ -112,9 +115,11 @@ impl Job {
             ..plain
         };
         let mut outcome = inputs.resolve(sources)?;
-        let forgotten =
-            folder.forgotten_ids(rules, &location, stored.state.facts.run, import.is_some().then_some(&outcome));
-        outcome.summary.objections.extend(stale.into_iter().chain(forgotten));
+        outcome.summary.objections.extend(stale);
+        if let Some(lag) = &lag {
+            let forgotten = folder.forgotten_ids(rules, &location, lag, import.is_some().then_some(&outcome));
+            outcome.summary.objections.extend(forgotten.into_iter().chain(lag.losses(rules, &stored.state)));
+        }
         if !forget.is_empty() {
             outcome.summary.objections.extend(forget::changed_rules(&stored.state, &outcome));
         }
@@ -137,12 +142,13 @@ impl Job {
 }
 
 fn save(mut store: Store, stored: &Snapshot, folder: &Folder, outcome: &mut Outcome, watch: &Stopwatch) -> Result<()> {
-    let earlier_changes = store.changes_unseen_since(folder.held().run)?;
+    let (earlier_changes, time) = (store.changes_unseen_since(folder.held().whole_run())?, now());
+    outcome.summary.time = Some(time.clone());
     let commit = Commit {
         stored,
         state: &outcome.state,
         results: &outcome.results,
-        time: &now(),
+        time: &time,
         summary: &as_json(&outcome.summary),
     };
     let staged = thread::scope(|threads| {
@@ -154,10 +160,9 @@ fn save(mut store: Store, stored: &Snapshot, folder: &Folder, outcome: &mut Outc
         Ok::<_, Error>(staged.expect("a commit asks whether the outputs are ready"))
     })?;
     outcome.summary.seconds = watch.seconds();
-    let summary = as_json(&outcome.summary);
-    staged.publish(outcome.summary.run, &summary)?;
+    staged.publish(&outcome.summary)?;
     store.wipe_forgotten()?;
     // The run is done. Without this mark the next one repeats its changes, but a retry after it would drop them.
-    let _ = store.mark_published(outcome.summary.run, &summary);
+    let _ = store.mark_published(outcome.summary.run, &as_json(&outcome.summary));
     Ok(())
 }

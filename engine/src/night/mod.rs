@@ -178,6 +178,7 @@ impl<'a> Inputs<'a> {
         let mut summary = Summary {
             run: prior.facts.run + 1,
             records: table.len(),
+            forgotten: forgotten.len(),
             sources: night.source_summaries(&night.edits.edited(&read), &intake.filtered),
             crowded: night.crowds.iter().map(|crowd| crowd.summary.clone()).collect(),
             ..Summary::default()

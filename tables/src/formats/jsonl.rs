@@ -72,24 +72,25 @@ fn flatten(json: &str, prefix: &str, depth: usize, each: &mut dyn FnMut(String, 
             inner if inner.starts_with('{') && depth < DEEPEST => flatten(inner, &name, depth + 1, each)?,
             list if list.starts_with('[') => {
                 let items = serde_json::from_str::<Vec<&RawValue>>(list)?.into_iter().map(|item| scalar(item.get()));
-                let items = items.filter(|item| !item.as_ref().is_ok_and(String::is_empty));
-                each(name, items.collect::<Result<Vec<_>, _>>()?.join("; "));
+                each(name, items.filter(|item| !item.is_empty()).collect::<Vec<_>>().join("; "));
             }
-            other => each(name, scalar(other)?),
+            other => each(name, scalar(other)),
         }
     }
     Ok(())
 }
 
-/// A number keeps its digits, of which a float could lose some.
-fn scalar(json: &str) -> serde_json::Result<String> {
-    Ok(match json.as_bytes() {
+/// A number keeps its digits, of which a float could lose some. Half an emoji, or `1e999`, stays as it is written.
+fn scalar(json: &str) -> String {
+    match json.as_bytes() {
         b"null" => String::new(),
-        [b'"', ..] => serde_json::from_str(json)?,
-        [b'-' | b'0'..=b'9', ..] if json.contains(['e', 'E']) => float_text(serde_json::from_str(json)?),
+        [b'"', ..] => serde_json::from_str(json).unwrap_or_else(|_| json[1..json.len() - 1].to_owned()),
+        [b'-' | b'0'..=b'9', ..] if json.contains(['e', 'E']) => {
+            serde_json::from_str(json).map_or_else(|_| json.to_owned(), float_text)
+        }
         [b'-' | b'0'..=b'9', ..] => decimal_text(json).to_owned(),
         _ => json.to_owned(),
-    })
+    }
 }
 
 /// Adds a cell to a line. `key` is its name as JSON, after the brace or comma and before the colon.

@@ -54,7 +54,8 @@ impl Source {
             let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(bytes, metadata);
             builder.with_batch_size((CELLS_PER_BATCH / columns.max(1)).clamp(1, 8192)).build()
         })?;
-        let header = Header::new(&batches.schema().fields().iter().map(|field| field.name()).collect(), 1);
+        let flat = parse(FORMAT, || batches.schema().normalize(".", None))?;
+        let header = Header::new(&flat.fields().iter().map(|field| field.name()).collect(), 1);
         Ok((header, Self { batches, batch: Vec::new(), next: 0, rows_read: 0, rows, size: 0, file }))
     }
 }
@@ -79,7 +80,8 @@ impl RowSource for Source {
     fn next_row(&mut self, _: &Header, cells: &mut Cells) -> Result<Option<u64>, Fault> {
         loop {
             if self.batch.first().is_none_or(|column| self.next == column.len()) {
-                let as_text = |batch: arrow_array::RecordBatch| batch.columns().iter().map(texts).collect();
+                let as_text =
+                    |batch: arrow_array::RecordBatch| batch.normalize(".", None)?.columns().iter().map(texts).collect();
                 let Some(batch) = parse(FORMAT, || self.batches.next().map(|batch| as_text(batch?)).transpose())?
                 else {
                     let why = format!("{} of its {} rows can be read", self.rows_read, self.rows);

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::Cursor;
+use std::ops::Range;
 
 use bytes::Bytes;
 use calamine::{Data, Dimensions, Reader as _, Sheets, Xlsx};
@@ -87,7 +88,13 @@ fn masked_cells(book: &mut Xlsx<Cursor<Bytes>>, name: &str) -> Result<Masks, cal
 }
 
 /// A cell that is merged downwards is a cell of each of those rows, though the file has it only in the first.
-pub(super) fn fill_merged(book: &mut Book, name: &str, grid: Grid, file: &FileSize) -> Result<Grid, Cause> {
+/// Also gives the rows of each such cell.
+pub(super) fn fill_merged(
+    book: &mut Book,
+    name: &str,
+    grid: Grid,
+    file: &FileSize,
+) -> Result<(Grid, Vec<Range<usize>>), Cause> {
     let mut merges: Vec<Dimensions> = match book {
         Sheets::Xlsx(book) => parse(FORMAT, || book.merge_cells_by_sheet_name(name))?,
         Sheets::Xls(book) => parse(FORMAT, || book.merge_cells_by_sheet_name(name))?,
@@ -95,8 +102,9 @@ pub(super) fn fill_merged(book: &mut Book, name: &str, grid: Grid, file: &FileSi
     };
     merges.retain(|merge| merge.start.0 < merge.end.0);
     if merges.is_empty() {
-        return Ok(grid);
+        return Ok((grid, Vec::new()));
     }
+    let spans = merges.iter().map(|merge| merge.start.0 as usize..merge.end.0 as usize + 1).collect();
     merges.sort_by_key(|merge| merge.start);
     let (mut merges, mut filler) = (merges.into_iter().peekable(), Filler { grid: Grid::default(), last: None, file });
     // By column, the last row and the text.
@@ -110,5 +118,5 @@ pub(super) fn fill_merged(book: &mut Book, name: &str, grid: Grid, file: &FileSi
             filler.put((at, column as u32), open.get(&column).map_or(row.cell(column), |&(_, text)| text))?;
         }
     }
-    Ok(filler.finish())
+    Ok((filler.finish(), spans))
 }

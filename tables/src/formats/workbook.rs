@@ -70,8 +70,8 @@ impl Workbook {
         for name in &names {
             let grid = self.sheet(name, DateStyle::Iso)?;
             let grid = sheet::fill_merged(&mut self.sheets, name, grid, &self.file);
-            let grid = grid.map_err(|cause| self.in_sheet(name, cause))?;
-            match Reader::of_sheet(&self.label, (all.len() > 1).then_some(name), grid, options) {
+            let (grid, merged) = grid.map_err(|cause| self.in_sheet(name, cause))?;
+            match Reader::of_sheet(&self.label, (all.len() > 1).then_some(name), grid, &merged, options) {
                 Ok(reader) => {
                     let named =
                         options.wanted.iter().filter(|column| !matches!(reader.position(column), Ok(None))).count();

@@ -89,7 +89,11 @@ fn a_backup_is_the_last_one_or_the_new_one() {
         job
     };
     break_off(start, "backup copy.db", points() / 2, |job, _| {
-        job.ok("run --store copy.db --out restored");
+        std::fs::copy(job.path("copy.db"), job.path("restored.db")).unwrap();
+        job.ok("backup copy.db");
+        let mut names = std::fs::read_dir(job.path("")).unwrap().map(|file| file.unwrap().file_name());
+        assert!(names.all(|name| !name.to_string_lossy().starts_with('.')));
+        job.ok("run --store restored.db --out restored");
         assert_eq!(job.read("restored/contributing.csv"), job.read("out/contributing.csv"));
     });
 }

@@ -41,8 +41,9 @@ struct Date {
 }
 
 impl Date {
-    /// `None` if no such day can exist.
+    /// `None` if no part is known, or no such day can exist.
     fn new(year: Option<i16>, month: Option<i16>, day: Option<i16>) -> Option<Self> {
+        year.or(month).or(day)?;
         // A leap year and a long month leave room for any day.
         let exists =
             year != Some(0) && civil_date(year.unwrap_or(2000), month.unwrap_or(1), day.unwrap_or(1)).is_some();
