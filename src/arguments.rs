@@ -77,6 +77,12 @@ pub enum Command {
         #[arg(value_name = "ID|RECORD")]
         what: String,
     },
+    /// For each JSON record on standard input, print the clusters that it would join
+    Lookup {
+        /// The source of the records that name none
+        #[arg(long, value_name = "NAME")]
+        source: Option<String>,
+    },
     /// Erase records' values from the store, its history and the outputs, and skip them from now on
     Forget {
         /// Each as source:record_id

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::arguments::{Arguments, Command, Decide, Reshape, Run};
 use crate::output::Output;
-use crate::{desk_report, evaluation_report, model_report, pir, profile, report, unattended};
+use crate::{desk_report, evaluation_report, lookup, model_report, pir, profile, report, unattended};
 
 pub fn execute(arguments: &Arguments) -> Result<Output> {
     match &arguments.command {
@@ -40,6 +40,7 @@ pub fn execute(arguments: &Arguments) -> Result<Output> {
             forget(&out.iter().fold(job(arguments)?, Job::with_output), records, *force)
         }
         Command::Decide(decide) => self::decide(&job(arguments)?, decide),
+        Command::Lookup { source } => lookup::execute(&job(arguments)?, source.as_deref()),
         Command::Backup { file } => {
             job(arguments)?.back_up(file)?;
             Ok(Output::new(format!("Wrote {}.", file.display()), json!({ "file": file.to_string_lossy() })))

@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 mod desk_report;
 mod evaluation_report;
+mod lookup;
 mod model_report;
 mod output;
 mod pir;

@@ -7,17 +7,22 @@ use serde_json::Value;
 /// A result, for people and for programs.
 pub struct Output {
     text: String,
-    json: Value,
+    json: Option<Value>,
     pub exit_code: u8,
 }
 
 impl Output {
     pub fn new(text: String, json: Value) -> Self {
-        Self { text, json, exit_code: 0 }
+        Self { text, json: Some(json), exit_code: 0 }
+    }
+
+    /// Of a command that has printed as it went.
+    pub fn nothing() -> Self {
+        Self { text: String::new(), json: None, exit_code: 0 }
     }
 
     pub fn print(&self, as_json: bool) {
-        say(&if as_json { format!("{:#}", self.json) } else { printable(&self.text) });
+        say(&self.json.as_ref().filter(|_| as_json).map_or_else(|| printable(&self.text), |json| format!("{json:#}")));
     }
 }
 

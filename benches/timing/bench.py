@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import shutil
 import subprocess
 import sys
@@ -28,6 +29,10 @@ class Timing:
         return dict(json.loads(self.output)["seconds"])
 
 
+def megabytes(usage: resource.struct_rusage) -> float:
+    return usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024)
+
+
 def timed(command: Command, env: dict[str, str] | None = None, exits: int = 0) -> Timing:
     # Else an earlier job's files would still be on their way to the disk.
     os.sync()
@@ -40,7 +45,7 @@ def timed(command: Command, env: dict[str, str] | None = None, exits: int = 0) -
         errors.seek(0)
         if process.returncode != exits:
             sys.exit(f"{' '.join(map(str, command))} exited with {process.returncode}:\n{errors.read()}{output.read()}")
-        return Timing(seconds, usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024), output.read())
+        return Timing(seconds, megabytes(usage), output.read())
 
 
 def fresh(folder: Path) -> Path:

@@ -4,6 +4,7 @@
 //! but those that a model leaves out.
 
 mod classes;
+mod filing;
 mod formula;
 mod groups;
 mod index;
@@ -17,6 +18,7 @@ mod signatures;
 mod values;
 
 pub use classes::classes;
+pub use filing::{Filed, Filing};
 pub use groups::for_each_batch;
 pub use pair_model::{PairModel, ScoredPair, probability};
 pub use plan::Plan;

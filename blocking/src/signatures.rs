@@ -57,7 +57,7 @@ pub(crate) fn sign(check: &Check, record: RecordIx, role: Role, out: &mut Vec<u3
         Check::Near(column, nearness) => {
             for &value in column.cells.of(record) {
                 match *nearness {
-                    Nearness::Edits(kind, most) => sign_edits(column.text(value), kind, most, role, out),
+                    Nearness::Edits(kind, most) => sign_edits(column.text(value), kind, most, true, role, out),
                     Nearness::TokenOverlap(least, words) => {
                         let words = words.get(value.index());
                         let fewest_shared = (((least - 2.0 * SLACK) * words.len() as f64).ceil() as usize).max(1);
@@ -79,10 +79,11 @@ pub(crate) fn sign(check: &Check, record: RecordIx, role: Role, out: &mut Vec<u3
     }
 }
 
-fn sign_edits(text: &str, kind: EditKind, most: usize, role: Role, out: &mut Vec<u32>) {
+/// Deletions tell more than segments, and take ten times the room.
+pub(crate) fn sign_edits(text: &str, kind: EditKind, most: usize, by_deletions: bool, role: Role, out: &mut Vec<u32>) {
     // One byte per character. Characters that come to share one only add candidates.
     let mut text: Vec<u8> = text.chars().map(|c| c as u8).collect();
-    let (length, short) = (text.len(), LONGEST_BY_DELETIONS.get(most).copied().unwrap_or(0));
+    let (length, short) = (text.len(), LONGEST_BY_DELETIONS.get(most).copied().filter(|_| by_deletions).unwrap_or(0));
     // A swap of neighbours can spoil two segments.
     let spoilt = if kind == EditKind::Damerau { 2 * most } else { most };
     let segment = |length: usize, number: usize| length * number / (spoilt + 1)..length * (number + 1) / (spoilt + 1);

@@ -19,7 +19,7 @@
 //! ```
 //!
 //! A [`Job`] is the nightly run around that: it reads a rule file's sources, keeps the state in a store,
-//! and writes the output folder.
+//! and writes the output folder. Its [`Resolver`] says where a single new record would go.
 
 pub mod desk;
 mod draft;
@@ -29,6 +29,7 @@ mod examples;
 mod input;
 mod job;
 mod linker;
+mod lookup;
 mod night;
 mod outcome;
 mod report;
@@ -48,6 +49,7 @@ pub use idemlink_tables::Rows;
 pub use input::Records;
 pub use job::{EntityModel, Job, Notice, Progress, Proposal, RunOptions};
 pub use linker::{Linker, Prior, RulePlan};
+pub use lookup::{Answer, Joined, Placement, Query, Resolver};
 pub use outcome::Outcome;
 pub use summary::{
     AttachedSummary, ChangeExample, CrowdedValue, EntitySummary, ExportSummary, FieldSummary, LargeCluster,

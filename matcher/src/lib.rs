@@ -48,6 +48,8 @@ pub struct Matching<'a> {
 #[derive(Debug, Clone, Default)]
 pub struct Linked {
     pub clusters: Clusters,
+    /// What all links would join, were there no constraints and no weighing. Empty where there are none of those.
+    pub components: Clusters,
     /// Per record, why it is in its cluster.
     pub reasons: Vec<Reason>,
     /// Strongest first.

@@ -73,7 +73,7 @@ impl Linker<'_> {
         let entity = self.matching.entity;
         let mut draft = self.join_all()?;
         let is_final = self.constraints.is_empty() && self.proposals.iter().all(Vec::is_empty);
-        let weighed = if is_final { Vec::new() } else { self.repair(&mut draft)? };
+        let (components, weighed) = if is_final { Default::default() } else { self.repair(&mut draft)? };
         let mut reasons = self.reasons(&draft);
         if let Some(parents) = self.matching.parents.filter(|_| entity.assume_one) {
             assume::place_blanks(parents, self.matching.eligible, &self.constraints, &mut draft.labels, &mut reasons);
@@ -100,7 +100,7 @@ impl Linker<'_> {
         if !draft.kept.is_empty() {
             review.extend(review::held_by_prior_links(&clusters, &draft.before_prior_links));
         }
-        Ok(Linked { clusters, reasons, review, alone })
+        Ok(Linked { clusters, components, reasons, review, alone })
     }
 
     fn search<'s>(&'s self, records: &'s [RecordIx], scope: Option<&'s Cells>) -> Search<'s> {
@@ -195,8 +195,8 @@ impl Linker<'_> {
         Ok(lock().clone())
     }
 
-    /// Rebuilds those components, and returns each match rule's links in them.
-    fn repair(&self, draft: &mut Draft) -> Result<Vec<Links>, TooCostly> {
+    /// Rebuilds those components. Returns all components, and each match rule's links in the rebuilt ones.
+    fn repair(&self, draft: &mut Draft) -> Result<(Clusters, Vec<Links>), TooCostly> {
         let Matching { entity, guards, .. } = self.matching;
         let (components, scope) = (Clusters::from_labels(draft.labels.iter().copied()), as_scope(&draft.labels));
         let by_component = |proposals: &Vec<Proposal>| {
@@ -270,7 +270,7 @@ impl Linker<'_> {
             records.for_each(|record| draft.spans.add(record, number));
         }
         self.span_links(self.search(&records, Some(&as_scope(&draft.labels))), &draft.spans, None)?;
-        Ok(weighed)
+        Ok((components, weighed))
     }
 
     fn reasons(&self, draft: &Draft) -> Vec<Reason> {

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use idemlink_blocking::{OverBudget, PairModel, ScoredPair};
-use idemlink_records::{Cells, RecordIx};
+use idemlink_records::{Cells, Column, RecordIx};
 use rayon::prelude::*;
 
 use crate::candidates::Candidates;
 use crate::chance::Surprises;
+use crate::grading::Graders;
 use crate::keys::BlockingKey;
 use crate::mixture::{Judge, Mixture};
 use crate::scorer::Scorer;
@@ -33,24 +34,35 @@ impl Model {
         Ok(applied)
     }
 
-    /// The same for questions about single pairs. It has no candidates.
+    /// The keys of its blocking, and each pass with the positions of its keys.
+    pub fn blocking_keys(&self, subject: &Subject) -> (Vec<Column>, Vec<Vec<usize>>) {
+        self.keys(&subject.graders(self.fields.iter().map(|field| &field.scale)), |column| column)
+    }
+
+    fn keys<T: Send>(&self, graders: &Graders, keep: fn(Column) -> T) -> (Vec<T>, Vec<Vec<usize>>) {
+        let mut numbers: BTreeMap<&BlockingKey, usize> =
+            self.blocking.iter().flat_map(|pass| &pass.keys).map(|key| (key, 0)).collect();
+        numbers.values_mut().enumerate().for_each(|(at, number)| *number = at);
+        let column = |key: &BlockingKey| {
+            let field = self.fields.iter().position(|field| field.name == key.field).expect("checked on reading");
+            keep(key.part.column(graders, field, &self.fields[field].scale))
+        };
+        let passes = self.blocking.iter().map(|pass| pass.keys.iter().map(|key| numbers[key]).collect());
+        (numbers.par_iter().map(|(key, _)| column(key)).collect(), passes.collect())
+    }
+
+    /// As `apply`, for questions about single pairs. It has no candidates.
     pub fn prepare(&self, subject: &Subject) -> Applied {
         let graders = subject.graders(self.fields.iter().map(|field| &field.scale));
         let surprises =
             self.fields.par_iter().zip(&graders.fields).map(|(field, grader)| Surprises::new(&field.chance, grader));
-        let mut numbers: BTreeMap<&BlockingKey, usize> =
-            self.blocking.iter().flat_map(|pass| &pass.keys).map(|key| (key, 0)).collect();
-        numbers.values_mut().enumerate().for_each(|(at, number)| *number = at);
-        let cells = |key: &BlockingKey| {
-            let field = self.fields.iter().position(|field| field.name == key.field).expect("checked on reading");
-            key.part.cells(&graders, field, &self.fields[field].scale)
-        };
+        let (keys, passes) = self.keys(&graders, |column| column.cells);
         let mut listed: Vec<_> = self.fields.iter().map(|field| field.name.clone()).enumerate().collect();
         listed.sort_by_key(|&(at, _)| subject.settings.fields[at]);
         Applied {
             listed,
-            keys: numbers.par_iter().map(|(key, _)| cells(key)).collect(),
-            passes: self.blocking.iter().map(|pass| pass.keys.iter().map(|key| numbers[key]).collect()).collect(),
+            keys,
+            passes,
             scorer: Scorer {
                 surprises: surprises.collect(),
                 mixture: Mixture::load(&self.relations, &subject.source_names(), &subject.fields),

@@ -123,8 +123,13 @@ impl Chance {
 impl Surprises {
     pub fn new(chance: &Chance, grader: &Grader) -> Self {
         let values = &grader.column.values;
-        let common: HashMap<&str, u32> = chance.common.iter().map(|(text, &count)| (text.as_str(), count)).collect();
-        let count = |value: usize| common.get(values.get(value)).copied().unwrap_or(1);
+        // For a few values, making the faster map would take longer than using the slower one.
+        let common: Option<HashMap<&str, &u32>> = (8 * values.len() > chance.common.len())
+            .then(|| chance.common.iter().map(|(text, count)| (text.as_str(), count)).collect());
+        let count = |value: usize| {
+            let text = values.get(value);
+            *common.as_ref().map_or_else(|| chance.common.get(text), |common| common.get(text).copied()).unwrap_or(&1)
+        };
         let counts: Vec<u32> = (0..values.len()).into_par_iter().map(count).collect();
         let mut near = [[0.0; BANDS]; Level::COUNT];
         for &level in Level::of(grader.kind) {

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use idemlink_fields::{FieldType, Key};
-use idemlink_records::{Cells, Derived, Interner};
+use idemlink_records::{Cells, Column, Derived, Interner};
 use serde::{Deserialize, Serialize};
 
 use crate::grading::{Graders, split_words};
@@ -84,17 +84,17 @@ impl Part {
     }
 
     /// Each record's values of this part of a field.
-    pub fn cells(self, graders: &Graders, field: usize, scale: &Scale) -> Cells {
+    pub fn column(self, graders: &Graders, field: usize, scale: &Scale) -> Column {
         let grader = &graders.fields[field];
         match self {
-            Self::Whole => grader.column.cells.clone(),
+            Self::Whole => Column::clone(&grader.column),
             Self::AnyName => any_name(graders),
-            _ => grader.column.derive(|text, emit| self.apply(grader.kind, scale, text, emit)).cells,
+            _ => grader.column.derive(|text, emit| self.apply(grader.kind, scale, text, emit)),
         }
     }
 }
 
-fn any_name(graders: &Graders) -> Cells {
+fn any_name(graders: &Graders) -> Column {
     let mut dictionary = Interner::default();
     let joint = |&field: &usize| {
         let column = &graders.fields[field].column;
@@ -109,7 +109,7 @@ fn any_name(graders: &Graders) -> Cells {
         names.extend(parts.iter().flat_map(|part| part.get(row)));
         cells.push_set(&mut names);
     }
-    cells
+    Column::new(dictionary.into_texts(), cells)
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -10,6 +10,9 @@ use crate::grading::Graders;
 use crate::mixture::Judge;
 use crate::saved::Scale;
 
+/// For fewer records, copying a model's scales takes longer than making its graders again.
+const FEWEST_CACHED: usize = 5_000;
+
 pub struct Subject<'a> {
     pub(crate) settings: &'a ModelSettings,
     pub(crate) table: &'a Table,
@@ -90,19 +93,18 @@ impl<'a> Subject<'a> {
     }
 
     pub(crate) fn graders<'s>(&self, scales: impl Iterator<Item = &'s Scale>) -> Arc<Graders> {
-        let (scales, last) =
-            (Vec::from_iter(scales.cloned()), || self.graders.lock().expect("no holder of the lock panics"));
-        let known = last().take().filter(|(known, _)| *known == scales);
-        let graders = known.map_or_else(
-            || {
-                let fields = self.fields.iter().zip(&self.columns).zip(&scales);
-                Arc::new(Graders::new(
-                    fields.map(|((&(_, kind), own), scale)| (kind, Arc::clone(own), scale)).collect(),
-                ))
-            },
-            |(_, graders)| graders,
-        );
-        *last() = Some((scales, Arc::clone(&graders)));
+        let scales = Vec::from_iter(scales);
+        let make = || {
+            let fields = self.fields.iter().zip(&self.columns).zip(&scales);
+            Arc::new(Graders::new(fields.map(|((&(_, kind), own), &scale)| (kind, Arc::clone(own), scale)).collect()))
+        };
+        if self.table.len() < FEWEST_CACHED {
+            return make();
+        }
+        let last = || self.graders.lock().expect("no holder of the lock panics");
+        let known = last().take().filter(|(known, _)| known.iter().eq(scales.iter().copied()));
+        let graders = known.map_or_else(make, |(_, graders)| graders);
+        *last() = Some((scales.into_iter().cloned().collect(), Arc::clone(&graders)));
         graders
     }
 }

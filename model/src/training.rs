@@ -138,7 +138,7 @@ impl<'a> Trainer<'a> {
         let graders = subject.graders(scales.iter());
         let parts = parts(&graders);
         let keys: Vec<Cells> =
-            parts.par_iter().map(|&(field, part)| part.cells(&graders, field, &scales[field])).collect();
+            parts.par_iter().map(|&(field, part)| part.column(&graders, field, &scales[field]).cells).collect();
 
         let is_drawn = |&(_, (_, part)): &(&Cells, &(usize, Part))| {
             matches!(part, Part::Whole | Part::Building | Part::RareWords | Part::FirstWord | Part::LastWord)

@@ -135,15 +135,17 @@ impl Ledger {
         self.ids.get(id.index())
     }
 
+    /// This ID, and each that it forwards to in turn.
+    pub fn forwards(&self, id: IdIx) -> impl Iterator<Item = IdIx> {
+        std::iter::successors(Some(id), |&id| match self.statuses[id] {
+            Status::Merged { into, .. } => Some(into),
+            Status::Live | Status::Retired => None,
+        })
+    }
+
     /// The live ID that this one is or forwards to; none if that ends in a retired ID.
-    pub fn current(&self, mut id: IdIx) -> Option<IdIx> {
-        loop {
-            match self.statuses[id] {
-                Status::Live => return Some(id),
-                Status::Merged { into, .. } => id = into,
-                Status::Retired => return None,
-            }
-        }
+    pub fn current(&self, id: IdIx) -> Option<IdIx> {
+        self.forwards(id).last().filter(|&last| self.statuses[last] == Status::Live)
     }
 }
 
@@ -155,6 +157,20 @@ pub struct Past {
     /// Set while the record is absent, or has no ID.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub departure: Option<Departure>,
+}
+
+impl Past {
+    pub fn ids(&self) -> impl Iterator<Item = IdIx> {
+        self.marks.iter().map(|mark| mark.id).chain(self.departure.iter().map(|departure| departure.id))
+    }
+
+    /// For another ledger.
+    pub fn renumbered(&self, renumber: impl Fn(IdIx) -> IdIx) -> Self {
+        Self {
+            marks: self.marks.iter().map(|mark| Mark { id: renumber(mark.id), ..*mark }).collect(),
+            departure: self.departure.clone().map(|departure| Departure { id: renumber(departure.id), ..departure }),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

@@ -24,6 +24,7 @@ mod record_rows;
 mod sqlite;
 mod user_tables;
 mod values;
+mod version;
 mod views;
 
 pub use backend::Shape;
@@ -35,6 +36,7 @@ pub use load::Snapshot;
 pub use location::{Location, RunLock};
 pub use reading::{Reading, StoredChange, StoredId, StoredPair, StoredRecord, StoredRun};
 pub use user_tables::Transaction;
+pub use version::Version;
 
 /// The format that this version writes. Each earlier one has a migration to the next.
 pub const FORMAT: usize = 1;

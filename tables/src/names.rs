@@ -38,7 +38,7 @@ fn split_camel_case(word: &str) -> String {
 
 /// A snake-case name without its word breaks, so that `LASTNAME` can stand for `last_name`.
 /// A break between digits stays, since `q1_2` is not `q12`.
-pub(crate) fn run_together(snake: &str) -> String {
+pub fn run_together(snake: &str) -> String {
     let mut joined = String::new();
     for word in snake.split('_') {
         if joined.ends_with(char::is_numeric) && word.starts_with(char::is_numeric) {

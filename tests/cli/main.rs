@@ -15,6 +15,7 @@ mod ids;
 mod init;
 #[cfg(target_os = "linux")]
 mod limits;
+mod lookup;
 mod matching;
 mod model;
 mod names;

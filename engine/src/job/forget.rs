@@ -36,7 +36,7 @@ pub(super) fn check_known(
 }
 
 /// The last run's sources, with today's fields.
-pub(super) fn stored_sources(rules: &Rules, stored: &State) -> Vec<SourceTable> {
+pub(crate) fn stored_sources(rules: &Rules, stored: &State) -> Vec<SourceTable> {
     let positions = stored.table.positions_of(&rules.field_names());
     let source = |source: &SourceTable| SourceTable {
         name: source.name.clone(),

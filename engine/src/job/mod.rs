@@ -21,6 +21,7 @@ use crate::input::{expand, expand_path};
 use crate::{Linker, Result};
 pub use decide::Proposal;
 use folder::Folder;
+pub(crate) use forget::stored_sources;
 pub use notice::Notice;
 pub use run::RunOptions;
 pub use stopwatch::Progress;
@@ -48,6 +49,11 @@ impl Job {
     /// Uses this output folder, and not the rule file's.
     pub fn with_output(self, folder: impl Into<PathBuf>) -> Self {
         Self { output: Some(folder.into()), ..self }
+    }
+
+    /// With the rule file as it is now.
+    pub(crate) fn reopened(&self) -> Result<Self> {
+        Ok(Self { linker: Linker::open(self.linker.rules.path())?, ..self.clone() })
     }
 
     pub fn linker(&self) -> &Linker {
@@ -94,7 +100,7 @@ impl Job {
         Ok(Folder { path: self.output()?, format, other_formats, shared_files: job.shared_files })
     }
 
-    fn location(&self) -> Result<Location> {
+    pub(crate) fn location(&self) -> Result<Location> {
         let rules = &self.linker.rules;
         let text = match (&self.store, &rules.job.store) {
             (Some(store), _) => return Ok(store.clone()),

@@ -17,7 +17,7 @@ const EXAMPLES: usize = 3;
 pub(crate) struct Cleaned {
     /// Per field.
     pub columns: Vec<Arc<Column>>,
-    pub cleaners: Vec<Cleaner>,
+    pub cleaners: Arc<[Cleaner]>,
     /// Per field and source.
     readings: Vec<Vec<Option<ColumnReading>>>,
 }
@@ -38,11 +38,18 @@ struct Scratch {
 
 impl Cleaned {
     pub fn new(rules: &Rules, table: &Table, remembered: &Facts, first_year: i16) -> Result<Self> {
-        Self::read(rules, table, first_year, |source, field, cleaner| settle(rules, source, field, cleaner, remembered))
+        Self::read(rules, table, cleaners(rules, first_year), |source, field, cleaner| {
+            settle(rules, source, field, cleaner, remembered)
+        })
     }
 
     /// For some of a run's records, which are too few to tell how their columns are written.
     pub fn as_remembered(rules: &Rules, table: &Table, facts: &Facts) -> Self {
+        Self::by(cleaners(rules, facts.first_year.unwrap_or_default()), rules, table, facts)
+    }
+
+    /// The same, with that run's cleaners.
+    pub fn by(cleaners: Arc<[Cleaner]>, rules: &Rules, table: &Table, facts: &Facts) -> Self {
         let remembered = |source: &SourceTable, field: FieldIx, _: &Cleaner| {
             let known = facts.sources.get(&source.name).and_then(|own| own.notations.get(&rules.fields[field].name));
             let (known, listed) = (known.copied().unwrap_or_default(), rules.source(&source.name));
@@ -50,16 +57,15 @@ impl Cleaned {
                 listed.and_then(|source| source.date_order).or(known.date_order).or(Some(DateOrder::MonthFirst));
             Ok((Notation { date_order, ..known }, true))
         };
-        Self::read(rules, table, facts.first_year.unwrap_or_default(), remembered).expect("every notation is given")
+        Self::read(rules, table, cleaners, remembered).expect("every notation is given")
     }
 
     fn read(
         rules: &Rules,
         table: &Table,
-        first_year: i16,
+        cleaners: Arc<[Cleaner]>,
         settle: impl Fn(&SourceTable, FieldIx, &Cleaner) -> Result<(Notation, bool)> + Sync,
     ) -> Result<Self> {
-        let cleaners: Vec<_> = rules.fields.iter().map(|field| Cleaner::new(&field.cleaning, first_year)).collect();
         let clean_field = |(at, cleaner): (usize, &Cleaner)| {
             let field = FieldIx::new(at);
             let (mut dictionary, mut cells, mut readings) =
@@ -144,6 +150,17 @@ impl Cleaned {
         }
         Shown { text: cleaner.recoded(found.text, notation).unwrap_or(found.text), ..found }
     }
+}
+
+fn cleaners(rules: &Rules, first_year: i16) -> Arc<[Cleaner]> {
+    rules.fields.iter().map(|field| Cleaner::new(&field.cleaning, first_year)).collect()
+}
+
+/// Refuses a date that reads two ways, where a run would.
+pub(crate) fn check_settled(rules: &Rules, table: &Table, cleaners: &[Cleaner], remembered: &Facts) -> Result<()> {
+    let mut columns =
+        table.sources().iter().flat_map(|source| FieldIx::all(cleaners.len()).map(move |at| (source, at)));
+    columns.try_for_each(|(source, field)| settle(rules, source, field, &cleaners[field], remembered).map(drop))
 }
 
 /// The notation of a source's column, and whether it is more than a guess.

@@ -20,9 +20,9 @@ use crate::{EntitySummary, Error, Evaluation, Result};
 
 pub(super) struct Clustered {
     pub linked: Linked,
-    values: Values,
-    modelled: Option<Modelled>,
-    fingerprint: u64,
+    pub values: Values,
+    pub modelled: Option<Modelled>,
+    pub fingerprint: u64,
     /// The fields that its rules read.
     read: BTreeSet<FieldIx>,
     /// Per record, whether one of those was edited.
@@ -54,15 +54,17 @@ impl Night<'_> {
         let rows = Rows { table: self.table, cleaned: &self.cleaned.columns };
         let eligible =
             entity.filter.as_ref().map(|own| rows.meeting(self.rules, &own.filter, self.first_year)).transpose()?;
-        let modelled = self.model(entity, parents, eligible.as_deref(), &decisions)?;
+        let settled = self.settled.map(|all| &all[earlier.len()]);
+        let (values, modelled) =
+            self.model(entity, settled.and_then(|own| own.model.as_ref()), parents, eligible.as_deref(), &decisions)?;
         let labels = |at: usize| {
             let clusters = &earlier[at].linked.clusters;
             let cells = RecordIx::all(self.table.len()).map(|record| clusters.of(record).map(|cluster| cluster.0));
             // They have no IDs yet, and are only ever tested for equality.
             Column::new((0..clusters.len()).map(|_| "").collect(), cells.collect())
         };
-        let values = modelled.as_ref().map_or(self.values, |modelled| &modelled.values).with_entities(entity, labels);
-        let fingerprint = fingerprint(self.rules, entity, modelled.as_ref().map(|modelled| &modelled.model));
+        let (values, model) = (values.with_entities(entity, labels), modelled.as_ref().map(|modelled| &modelled.model));
+        let fingerprint = settled.map_or_else(|| fingerprint(self.rules, entity, model), |own| own.fingerprint);
         let matching = Matching {
             entity,
             table: self.table,
@@ -81,10 +83,8 @@ impl Night<'_> {
         Ok(Clustered { linked, values, modelled, fingerprint, read, edited, filtered })
     }
 
-    /// `parents` are the clusters of the entity that this one is within. Only scoring against a truth reads them.
-    pub(super) fn identify(&self, entity: &Entity, own: Clustered, parents: Option<&Clusters>) -> Result<Identified> {
-        let Clustered { linked, values, modelled, fingerprint, read, edited, filtered } = own;
-        let prior = &*self.prior_of(&entity.name);
+    pub(super) fn succeed(&self, entity: &Entity, own: &Clustered) -> idemlink_identity::Identified {
+        let (Clustered { linked, read, edited, .. }, prior) = (own, &*self.prior_of(&entity.name));
         let succession = Succession {
             prefix: &entity.id_prefix,
             reserved: &self.dormant().map(|entity| &entity.ledger).collect::<Vec<_>>(),
@@ -93,13 +93,19 @@ impl Night<'_> {
             prior_table: &self.prior.table,
             table: self.table,
             was: &self.edits.was,
-            edited: &edited,
+            edited,
             clusters: &linked.clusters,
             reasons: &linked.reasons,
-            digests: &|record| self.edits.digests(record, &read),
-            prior_digests: &|record| self.edits.prior_digests(record, &read),
+            digests: &|record| self.edits.digests(record, read),
+            prior_digests: &|record| self.edits.prior_digests(record, read),
         };
-        let identified = succession.identify();
+        succession.identify()
+    }
+
+    /// `parents` are the clusters of the entity that this one is within. Only scoring against a truth reads them.
+    pub(super) fn identify(&self, entity: &Entity, own: Clustered, parents: Option<&Clusters>) -> Result<Identified> {
+        let (identified, prior) = (self.succeed(entity, &own), &*self.prior_of(&entity.name));
+        let Clustered { linked, values, modelled, fingerprint, edited, filtered, .. } = own;
         let state = EntityState {
             name: entity.name.clone(),
             ledger: identified.ledger,

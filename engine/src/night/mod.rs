@@ -18,6 +18,7 @@ mod publishing;
 mod scoring;
 pub(crate) mod sieve;
 mod structure;
+pub(crate) mod survey;
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
@@ -37,8 +38,9 @@ use crowding::Crowd;
 use edits::Edits;
 pub(crate) use import::Import;
 use intake::Intake;
-pub(crate) use models::stored_model;
+pub(crate) use models::{least_probability, stored_model};
 pub(crate) use prior_links::fingerprint;
+use survey::Settled;
 
 type Recall<'a> = &'a (dyn Fn(&Table) -> Result<Former> + Sync);
 
@@ -90,6 +92,8 @@ struct Night<'a> {
     retrain: bool,
     is_forgetting: bool,
     truth: Option<&'a Truth>,
+    /// Per entity, what a night on more records has found already.
+    settled: Option<&'a [Settled]>,
 }
 
 impl<'a> Inputs<'a> {
@@ -173,6 +177,7 @@ impl<'a> Inputs<'a> {
             retrain: self.retrain,
             is_forgetting: !self.forget.is_empty(),
             truth: self.truth,
+            settled: None,
         };
 
         let mut summary = Summary {
@@ -222,7 +227,7 @@ impl<'a> Inputs<'a> {
         objections.extend(guards::changed_sources(&guards, &summary, prior));
         objections.extend(guards::changed_ids(&guards, &summary, prior));
         summary.objections = objections;
-        let facts = night.facts(&attached);
+        let facts = night.facts(Some(&attached));
         summary.objections.extend(guards::harm_to_upserts(rules, stored, &facts));
         entities.iter_mut().for_each(|entity| entity.pasts.retain(|record, _| !forgotten.contains(record)));
         let state = State { table, entities, facts, models, attached: attached.rows, forgotten };
@@ -241,12 +246,12 @@ impl Night<'_> {
         self.prior.entity(entity).map_or_else(|| Cow::Owned(unknown()), Cow::Borrowed)
     }
 
-    fn facts(&self, attached: &Attached) -> Facts {
+    fn facts(&self, attached: Option<&Attached>) -> Facts {
         let mut crowded: BTreeMap<String, BTreeSet<_>> = BTreeMap::new();
         for crowd in &self.crowds {
             crowded.entry(crowd.summary.field.clone()).or_default().extend(crowd.keys.iter().cloned());
         }
-        let tables = [(self.table, self.cleaned), (&attached.table, &attached.cleaned)].into_iter();
+        let tables = [(self.table, self.cleaned)].into_iter().chain(attached.map(|own| (&own.table, &own.cleaned)));
         let sources = tables.flat_map(|(table, cleaned)| {
             table.sources().iter().enumerate().map(|(at, source)| (source.name.clone(), cleaned.facts(at)))
         });

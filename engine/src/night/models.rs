@@ -16,8 +16,6 @@ use crate::{Error, ModelSummary, Result, examples};
 const LEAST_KEPT: f64 = 0.01;
 
 pub(super) struct Modelled {
-    /// The night's values, with the model applied.
-    pub values: Values,
     /// Nothing where there were too few records to learn from.
     pub json: Option<String>,
     pub summary: ModelSummary,
@@ -36,7 +34,7 @@ pub(crate) fn stored_model(rules: &Rules, entity: &Entity, models: &BTreeMap<Str
     Ok(model.fits(settings, &rules.fields).then_some(model))
 }
 
-fn least_probability(entity: &Entity) -> f64 {
+pub(crate) fn least_probability(entity: &Entity) -> f64 {
     entity.conditions().flat_map(Condition::tests).fold(LEAST_KEPT, |least, test| match test {
         Test::Probability(Bar::Fixed(bar)) => bar.min(least),
         _ => least,
@@ -44,14 +42,16 @@ fn least_probability(entity: &Entity) -> f64 {
 }
 
 impl Night<'_> {
+    /// The night's values, with the entity's model applied if it has one. A settled model is not told of again.
     pub(super) fn model(
         &self,
         entity: &Entity,
+        settled: Option<&Model>,
         parents: Option<&Clusters>,
         eligible: Option<&[bool]>,
         decisions: &Standing,
-    ) -> Result<Option<Modelled>> {
-        let Some(settings) = &entity.model else { return Ok(None) };
+    ) -> Result<(Values, Option<Modelled>)> {
+        let Some(settings) = &entity.model else { return Ok((self.values.clone(), None)) };
         let fields = &self.rules.fields;
         let subject =
             Subject::new(settings, fields, self.table, &self.matchable, parents, self.guards.max_pairs).among(eligible);
@@ -62,6 +62,13 @@ impl Night<'_> {
                 entity.name, self.guards.max_pairs
             )])
         };
+        let apply = |model: &Model| {
+            let applied = model.apply(&subject, least_probability(entity)).map_err(too_costly)?;
+            Ok::<_, Error>(self.values.with_model(Arc::new(applied)))
+        };
+        if let Some(model) = settled {
+            return Ok((apply(model)?, None));
+        }
         let stored = if self.retrain { None } else { stored_model(self.rules, entity, &self.prior.models)? };
         let is_new = stored.is_none();
         let mut model = match stored {
@@ -72,16 +79,16 @@ impl Night<'_> {
             model.forget_absent(&subject);
         }
         examples::check_by_model(self.rules, entity, &model, self.first_year)?;
-        let applied = model.apply(&subject, least_probability(entity)).map_err(too_costly)?;
-        Ok(Some(Modelled {
-            values: self.values.with_model(Arc::new(applied)),
+        let values = apply(&model)?;
+        let modelled = Modelled {
             json: match is_new || self.is_forgetting {
                 true => (subject.count() > 1).then(|| model.to_json()),
                 false => self.prior.models.get(&entity.name).cloned(),
             },
             summary: ModelSummary { is_new, records: subject.count(), model: model.describe(settings, fields) },
             model,
-        }))
+        };
+        Ok((values, Some(modelled)))
     }
 
     fn decided_pairs(&self, decisions: &Standing) -> Vec<([RecordIx; 2], bool)> {

@@ -34,7 +34,7 @@ pub fn constrained() -> impl Strategy<Value = Case> {
 }
 
 /// Enough distinct values for the indexes to be used.
-fn large() -> impl Strategy<Value = Case> {
+pub fn large() -> impl Strategy<Value = Case> {
     let many = (vec(same(), 9..13), 3..7_usize).prop_map(|(parts, least)| Condition::AtLeast(least, parts));
     let rule = prop_oneof![3 => test(), 3 => vec(test(), 2).prop_map(|parts| Condition::AtLeast(2, parts)), 1 => many];
     (vec(record(90), 130..160), rule).prop_map(|(records, rule)| Case {

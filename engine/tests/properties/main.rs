@@ -3,6 +3,7 @@
 mod clusters;
 mod conditions;
 mod explain;
+mod lookup;
 mod nights;
 mod opt_outs;
 mod oracle;

@@ -48,15 +48,27 @@ fn last_line_start(text: &str) -> usize {
 
 fn read_line(line: &str, names: &mut IndexSet<String>, grid: &mut Grid) -> Result<(), Cause> {
     check_row(0, line.len())?;
-    let (line, mut cells) = (line.trim_start_matches('\u{FEFF}').trim(), Vec::new());
-    if !line.is_empty() {
-        flatten(line, "", 0, &mut |name, cell| cells.push((names.insert_full(name).0, cell)))
-            .map_err(|error| Cause::NotJsonLines(error.to_string().replace(" at line 1 column", ", at character")))?;
-    }
+    let mut cells = Vec::new();
+    each_cell(line, &mut |name, cell| cells.push((names.insert_full(name).0, cell)))?;
     cells.sort_by_key(|&(position, _)| position);
     cells.dedup_by_key(|&mut (position, _)| position);
     cells.iter().for_each(|(position, cell)| grid.put(*position, cell));
     Ok(())
+}
+
+/// The names and cells of one line.
+pub fn json_cells(line: &str) -> Result<Vec<(String, String)>, String> {
+    let mut cells = Vec::new();
+    each_cell(line, &mut |name, cell| cells.push((name, cell))).map_err(|cause| cause.to_string())?;
+    Ok(cells)
+}
+
+fn each_cell(line: &str, each: &mut dyn FnMut(String, String)) -> Result<(), Cause> {
+    match line.trim_start_matches('\u{FEFF}').trim() {
+        "" => Ok(()),
+        line => flatten(line, "", 0, each)
+            .map_err(|error| Cause::NotJsonLines(error.to_string().replace(" at line 1 column", ", at character"))),
+    }
 }
 
 fn flatten(json: &str, prefix: &str, depth: usize, each: &mut dyn FnMut(String, String)) -> serde_json::Result<()> {

@@ -1,0 +1,169 @@
+//! A night's linking, done once on all records, so that it can be done again on a few of them.
+//!
+//! No link, decision or memory of an ID crosses from one *neighbourhood* to another. So a night on some whole
+//! neighbourhoods, with the facts and the models of all, gives them what a night on every record would.
+
+use std::sync::Arc;
+
+use idemlink_blocking::Values;
+use idemlink_fields::Cleaner;
+use idemlink_matcher::Standing;
+use idemlink_model::{Model, Subject};
+use idemlink_records::{Clusters, Column, Decision, Facts, IdIx, Reason, RecordIx, State, Table, UnionFind};
+use idemlink_rules::{Entity, Rules};
+
+use super::Night;
+use super::cleaning::Cleaned;
+use super::crowding::{Crowd, remove_crowded, remove_remembered};
+use super::edits::Edits;
+use super::identifying::Clustered;
+use super::pairs::Tests;
+use crate::Result;
+
+pub(crate) struct Survey {
+    /// Without what only the review queue reads.
+    pub rules: Rules,
+    pub facts: Facts,
+    pub cleaners: Arc<[Cleaner]>,
+    /// Per entity.
+    pub settled: Vec<Settled>,
+}
+
+pub(crate) struct Settled {
+    pub model: Option<Model>,
+    pub fingerprint: u64,
+}
+
+/// A table's values, as the rules read them.
+pub(crate) struct Readied<'t> {
+    pub table: &'t Table,
+    pub cleaned: Cleaned,
+    matchable: Vec<Arc<Column>>,
+    pub values: Values,
+}
+
+/// Where a record comes to be.
+pub(crate) struct Placed {
+    pub id: Option<IdIx>,
+    pub reason: Reason,
+    /// The others in its cluster, each with the first rule that links the two directly.
+    pub fellows: Vec<(RecordIx, Option<usize>)>,
+}
+
+impl<'t> Readied<'t> {
+    fn new(rules: &Rules, table: &'t Table, cleaned: Cleaned, matchable: Vec<Arc<Column>>) -> Self {
+        let values = Values::new(&rules.fields, &matchable, rules.entities.iter().flat_map(Entity::conditions));
+        Self { table, cleaned, matchable, values }
+    }
+
+    pub fn subject<'a>(&'a self, rules: &'a Rules, entity: &'a Entity) -> Option<Subject<'a>> {
+        Some(Subject::new(entity.model.as_ref()?, &rules.fields, self.table, &self.matchable, None, u64::MAX))
+    }
+
+    fn night<'a>(
+        &'a self,
+        rules: &'a Rules,
+        prior: &'a State,
+        decisions: &'a [Decision],
+        crowds: Vec<Crowd>,
+    ) -> Night<'a> {
+        let read = rules.entities.iter().flat_map(Entity::fields_read).collect();
+        Night {
+            rules,
+            guards: rules.job.guards,
+            table: self.table,
+            prior,
+            decisions,
+            cleaned: &self.cleaned,
+            matchable: self.matchable.clone(),
+            crowds,
+            values: &self.values,
+            edits: Edits::new(self.table, &self.cleaned, prior, None, &read),
+            first_year: prior.facts.first_year.unwrap_or_default(),
+            retrain: false,
+            is_forgetting: false,
+            truth: None,
+            settled: None,
+        }
+    }
+}
+
+impl Night<'_> {
+    fn cluster_all(&self) -> Result<Vec<Clustered>> {
+        self.rules.entities.iter().try_fold(Vec::new(), |mut earlier, entity| {
+            earlier.push(self.cluster(entity, &earlier)?);
+            Ok(earlier)
+        })
+    }
+
+    fn neighbourhoods(&self, clustered: &[Clustered]) -> Clusters {
+        let sets = UnionFind::new(self.table.len());
+        let join = |members: &[RecordIx]| members.iter().for_each(|own| sets.join(members[0].index(), own.index()));
+        for (entity, Clustered { linked, .. }) in self.rules.entities.iter().zip(clustered) {
+            linked.clusters.iter().chain(linked.components.iter()).for_each(|(_, members)| join(members));
+            let mut firsts = vec![None; 2 * self.decisions.len()];
+            for (name, set) in Standing::of(&entity.name, self.decisions).sets() {
+                self.table
+                    .find(name)
+                    .into_iter()
+                    .for_each(|record| join(&[*firsts[set].get_or_insert(record), record]));
+            }
+            let prior = self.prior_of(&entity.name);
+            let held =
+                RecordIx::all(self.table.len()).zip(&prior.held).filter_map(|(record, id)| Some((record, (*id)?)));
+            let pasts = prior.pasts.iter().filter_map(|(name, past)| Some((self.table.find(name)?, past)));
+            let mut firsts = vec![None; prior.ledger.len()];
+            for (record, id) in held.chain(pasts.flat_map(|(record, past)| past.ids().map(move |id| (record, id)))) {
+                let last = prior.ledger.forwards(id).last().unwrap_or(id);
+                join(&[*firsts[last].get_or_insert(record), record]);
+            }
+        }
+        Clusters::from_labels((0..self.table.len()).map(|record| Some(RecordIx::new(sets.root(record)))))
+    }
+}
+
+impl Survey {
+    /// Of the night after `prior`, if no record changed. Its table must have the fields of the rules.
+    pub fn take<'t>(rules: &Rules, prior: &'t State, decisions: &[Decision]) -> Result<(Self, Readied<'t>, Clusters)> {
+        let cleaned = Cleaned::new(rules, &prior.table, &prior.facts, prior.facts.first_year.unwrap_or_default())?;
+        let (matchable, crowds) = remove_crowded(rules, &cleaned.columns);
+        let readied = Readied::new(rules, &prior.table, cleaned, matchable);
+        let night = readied.night(rules, prior, decisions, crowds);
+        let clustered = night.cluster_all()?;
+        let (facts, neighbourhoods) = (night.facts(None), night.neighbourhoods(&clustered));
+        drop(night);
+
+        let mut rules = rules.clone();
+        let settle = |(entity, own): (&mut Entity, Clustered)| {
+            entity.reviews.clear();
+            let decides = entity.model_decides();
+            entity.model.take_if(|_| !decides);
+            Settled { model: own.modelled.filter(|_| decides).map(|own| own.model), fingerprint: own.fingerprint }
+        };
+        let settled = rules.entities.iter_mut().zip(clustered).map(settle).collect();
+        Ok((Self { rules, facts, cleaners: readied.cleaned.cleaners.clone(), settled }, readied, neighbourhoods))
+    }
+
+    pub fn ready<'t>(&self, table: &'t Table) -> Readied<'t> {
+        let cleaned = Cleaned::by(self.cleaners.clone(), &self.rules, table, &self.facts);
+        let (matchable, _) = remove_remembered(&self.rules, &cleaned.columns, &self.facts);
+        Readied::new(&self.rules, table, cleaned, matchable)
+    }
+
+    /// Per entity, where a night on a few whole neighbourhoods puts one of their records.
+    pub fn place(&self, prior: &State, table: &Table, decisions: &[Decision], record: RecordIx) -> Result<Vec<Placed>> {
+        let readied = self.ready(table);
+        let night = Night { settled: Some(&self.settled), ..readied.night(&self.rules, prior, decisions, Vec::new()) };
+        let place = |(entity, own): (&Entity, Clustered)| {
+            let (clusters, tests) = (&own.linked.clusters, Tests::new(entity, &own.values));
+            let members = clusters.of(record).map_or(&[][..], |cluster| clusters.members(cluster));
+            let fellows = members.iter().filter(|&&other| other != record);
+            Placed {
+                id: night.succeed(entity, &own).held[record],
+                reason: own.linked.reasons[record],
+                fellows: fellows.map(|&other| (other, tests.links([record.min(other), record.max(other)]))).collect(),
+            }
+        };
+        Ok(self.rules.entities.iter().zip(night.cluster_all()?).map(place).collect())
+    }
+}

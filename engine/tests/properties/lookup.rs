@@ -1,0 +1,163 @@
+//! A lookup says what the next run does with that record, where that is the only change.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use idemlink::{Job, Outcome, Proposal, Query, RunOptions, Verdict};
+use proptest::collection::vec;
+use proptest::prelude::*;
+
+use crate::clusters::{constrained, large};
+use crate::conditions::{Condition, condition, record};
+use crate::{Row, records, seeded};
+
+struct Stored {
+    job: Job,
+    rows: Vec<Row>,
+    last: Option<Outcome>,
+    _folder: tempfile::TempDir,
+}
+
+impl Stored {
+    fn new(rules: &str) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("rules.toml"), rules).unwrap();
+        Self {
+            job: Job::open(folder.path().join("rules.toml")).unwrap(),
+            rows: Vec::new(),
+            last: None,
+            _folder: folder,
+        }
+    }
+
+    fn run(&mut self, rows: Vec<Row>) {
+        self.last =
+            Some(self.job.run(RunOptions { records: records(&rows), force: true, ..RunOptions::default() }).unwrap());
+        self.rows = rows;
+    }
+
+    /// One that is refused, as a contradiction, is left out.
+    fn decide(&self, entity: &str, records: [String; 2], verdict: Verdict) {
+        let _ =
+            self.job.decide(&[Proposal { verdict, entity: entity.into(), records, note: None, place: None }], "test");
+    }
+
+    fn check(&self, probes: &[Row]) {
+        let (resolver, last) = (self.job.resolver().unwrap(), self.last.as_ref().unwrap());
+        let old_ids: BTreeSet<_> = last.old_ids().iter().map(|row| (row[0].clone(), row[1].clone())).collect();
+        for probe @ (source, id, values) in probes {
+            let others = || self.rows.iter().filter(|row| (&row.0, &row.1) != (source, id));
+            let options =
+                RunOptions { records: records(others().chain([probe])), dry_run: true, ..RunOptions::default() };
+            let next = self.job.run(options).unwrap();
+            let names = [("source", source.clone()), ("record_id", id.clone())];
+            for placement in resolver.lookup(&Query::new(values.iter().cloned().chain(names))).unwrap().entities {
+                let (entity, context) = (placement.entity.as_str(), format!("{probe:?}: {placement:?}"));
+                let given = next.id(entity, source, id);
+                let is_known = |&id: &&str| {
+                    old_ids.contains(&(entity.to_owned(), id.to_owned()))
+                        || self.rows.iter().any(|row| last.id(entity, &row.0, &row.1) == Some(id))
+                };
+                assert_eq!(placement.id.as_deref(), given.filter(is_known), "{context}");
+                assert_eq!(placement.is_new, given.is_some_and(|id| !is_known(&id)), "{context}");
+
+                let fellows = others().filter(|row| given.is_some() && next.id(entity, &row.0, &row.1) == given);
+                let joined: BTreeSet<&str> = fellows.filter_map(|row| last.id(entity, &row.0, &row.1)).collect();
+                assert!(placement.joins.iter().map(|own| own.id.as_str()).eq(joined), "{context}");
+
+                let table = next.contributing();
+                let column = table.header().iter().position(|name| *name == format!("{entity}_rule")).unwrap();
+                let row = table.iter().find(|row| (&row[0], &row[1]) == (source, id));
+                assert_eq!(
+                    placement.rule.unwrap_or_default(),
+                    row.map_or(String::new(), |row| row[column].clone()),
+                    "{context}"
+                );
+            }
+        }
+    }
+}
+
+/// Each is one more line of the rule file.
+fn features(inner: &Condition) -> [String; 6] {
+    [
+        String::from("keep_prior_links = true"),
+        String::from("where = \"not missing(a) or missing(b)\""),
+        format!("[entities.part]\nwithin = 'thing'\nassume_one = true\nmatch.inner = '{inner:?}'"),
+        String::from(
+            "[entities.group]\nmatch = { both = 'same(thing) or same(c, b)', far = 'same(a) and differ(thing)' }",
+        ),
+        String::from("[entities.near]\nmatch.words = 'nearest(words, 1) and same(a)'"),
+        String::from("[sources]\np = {}\nq = { where = \"not missing(name)\" }\nr = {}"),
+    ]
+}
+
+proptest! {
+    #![proptest_config(seeded(40))]
+
+    /// The probes are new records, edits, and records that return.
+    #[test]
+    fn a_lookup_agrees_with_the_next_run(
+        case in constrained(),
+        (inner, chosen) in (condition(), vec(proptest::bool::weighted(0.3), 6)),
+        absent in vec(vec(0..22_usize, 0..4), 3),
+        (others, undone) in (vec((0..30_usize, record(4)), 6), 0..8_usize),
+    ) {
+        let features = features(&inner).into_iter().zip(chosen).filter_map(|(line, is_chosen)| is_chosen.then_some(line));
+        let (mut stored, rows) = (Stored::new(&features.fold(case.rules(), |rules, line| rules + "\n" + &line)), case.rows());
+        let pair = |&(a, b, _): &(usize, usize, bool)| [a, b].map(|at| case.name(at).to_string());
+        for (night, absent) in absent.iter().enumerate() {
+            stored.run(rows.iter().enumerate().filter(|(at, _)| !absent.contains(at)).map(|(_, row)| row.clone()).collect());
+            for decision in case.standing().iter().skip(night).step_by(3) {
+                stored.decide("thing", pair(decision), if decision.2 { Verdict::Same } else { Verdict::Apart });
+            }
+        }
+        case.standing().get(undone).into_iter().for_each(|decision| stored.decide("thing", pair(decision), Verdict::Undo));
+        let other = |(at, record): &(usize, crate::conditions::Record)| match rows.get(*at) {
+            Some((source, id, _)) => (source.clone(), id.clone(), record.values()),
+            None => (String::from(["p", "q", "r"][at % 3]), format!("{:03}+", at - rows.len()), record.values()),
+        };
+        let returning = absent[2].iter().filter_map(|&at| rows.get(at).cloned());
+        stored.check(&others.iter().map(other).chain(returning).collect::<Vec<_>>());
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(25))]
+
+    #[test]
+    fn no_index_of_a_lookup_loses_a_link(case in large()) {
+        let (mut stored, mut rows) = (Stored::new(&case.rules()), case.rows());
+        let probes = rows.split_off(rows.len() - 5);
+        stored.run(rows);
+        stored.check(&probes);
+    }
+}
+
+#[test]
+fn a_lookup_by_a_model_agrees_with_the_next_run() {
+    let mut stored = Stored::new(
+        "fields = { first = 'given_name', last = 'surname', born = 'date', phone = 'phone' }
+         entities.person.match = { by_phone = 'same(phone, first)', likely = 'probability >= cut' }",
+    );
+    let mix = |number: usize, salt: usize| ((number * 7 + salt) as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 20;
+    let word =
+        |number: u64| (0..7).map(|at| char::from(b'a' + (mix(number as usize, at) % 26) as u8)).collect::<String>();
+    let row = |at: usize| {
+        let (person, slip) = (mix(at, 0) as usize % 300, mix(at, 1) % 8);
+        let mut values = BTreeMap::from([
+            ("first", word(mix(person, 2) % 60)),
+            ("last", word(100 + mix(person / 2, 3) % 200)),
+            ("born", format!("{}-03-{}", 1940 + mix(person, 4) % 70, 10 + mix(person, 5) % 19)),
+            ("phone", format!("212555{:04}", person / 2)),
+        ]);
+        match slip {
+            0 | 1 => drop(values.get_mut(["first", "last"][slip as usize]).unwrap().remove(3)),
+            2..5 => drop(values.remove(["born", "phone", "phone"][slip as usize - 2])),
+            _ => {}
+        }
+        (String::from("s"), at.to_string(), Vec::from_iter(values))
+    };
+    stored.run((0..500).map(row).collect());
+    assert!(stored.last.as_ref().unwrap().summary().entities[0].rules.iter().all(|(_, records)| *records > 50));
+    stored.check(&Vec::from_iter((500..540).map(row)));
+}
