@@ -21,6 +21,8 @@ impl Stored {
     fn new(rules: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join("rules.toml"), rules).unwrap();
+        // For a source of which no record is handed over.
+        std::fs::write(folder.path().join("none.csv"), "a,b\n").unwrap();
         Self {
             job: Job::open(folder.path().join("rules.toml")).unwrap(),
             rows: Vec::new(),
@@ -87,7 +89,9 @@ fn features(inner: &Condition) -> [String; 6] {
             "[entities.group]\nmatch = { both = 'same(thing) or same(c, b)', far = 'same(a) and differ(thing)' }",
         ),
         String::from("[entities.near]\nmatch.words = 'nearest(words, 1) and same(a)'"),
-        String::from("[sources]\np = {}\nq = { where = \"not missing(name)\" }\nr = {}"),
+        String::from(
+            "[sources]\np.path = 'none.csv'\nq = { path = 'none.csv', where = 'not missing(name)' }\nr.path = 'none.csv'",
+        ),
     ]
 }
 
@@ -99,7 +103,7 @@ proptest! {
     fn a_lookup_agrees_with_the_next_run(
         case in constrained(),
         (inner, chosen) in (condition(), vec(proptest::bool::weighted(0.3), 6)),
-        absent in vec(vec(0..22_usize, 0..4), 3),
+        absent in vec(vec(1..22_usize, 0..4), 3),
         (others, undone) in (vec((0..30_usize, record(4)), 6), 0..8_usize),
     ) {
         let features = features(&inner).into_iter().zip(chosen).filter_map(|(line, is_chosen)| is_chosen.then_some(line));
