@@ -1,6 +1,7 @@
 //! Finds the records that one new record could pair with. Its keys come from a record's own texts, so they mean the
 //! same in every table.
 
+use std::cmp::Reverse;
 use std::hash::{BuildHasher, Hash};
 
 use foldhash::quality::FixedState;
@@ -32,6 +33,7 @@ enum Filter<'v> {
 }
 
 /// Lists of signatures. A record's partners are filed under some signature of any `enough` of them.
+/// All records list theirs in one order, so two partners also have one in common among their first `enough`.
 struct Signatures {
     lists: Vec<Vec<u32>>,
     enough: usize,
@@ -74,7 +76,9 @@ impl<'v> Filter<'v> {
         match *self {
             Self::Near(column, &Measure::TokenOverlap(least), _) => {
                 let (mut lists, mut enough) = (Vec::new(), 0);
-                for words in column.texts(record.index()).map(words) {
+                for mut words in column.texts(record.index()).map(words) {
+                    // Long words tend to be rare.
+                    words.sort_by_key(|word| Reverse(word.len()));
                     let fewest_shared = (((least - 2.0 * SLACK) * words.len() as f64).ceil() as usize).max(1);
                     enough = (words.len() + 1).saturating_sub(fewest_shared);
                     lists.extend(words.iter().map(|word| vec![hash(word)]));
@@ -139,6 +143,12 @@ impl<'v> Filing<'v> {
         entries.dedup();
         entries.shrink_to_fit();
         Filed(entries)
+    }
+
+    /// Signatures of which every partner of the record has one too.
+    pub fn meeting_points(&self, record: RecordIx) -> impl Iterator<Item = u32> {
+        let roles = [Role::Filed, Role::Sought].into_iter().take(if self.filter.is_some() { 2 } else { 1 });
+        roles.map(move |role| self.sign(record, role)).flat_map(|own| own.lists.into_iter().take(own.enough).flatten())
     }
 
     /// Adds the partners of a record, among others, from what the same pass filed of another table.

@@ -45,6 +45,24 @@ impl<'r> Plan<'r> {
         self
     }
 
+    /// A plan for each pass that needs no model, without the tests that read a model or an earlier entity. Together
+    /// they find every pair of those passes, and perhaps more, but for the pairs that share an earlier entity.
+    pub fn passes_by_fields(self) -> impl Iterator<Item = Self> {
+        let reads_only_fields = |filter: &Part| {
+            let mut holds = true;
+            filter.for_each_literal(&mut |test, _| {
+                holds &=
+                    !matches!(test, Test::Probability(_)) && test.values().into_iter().all(|own| own.field().is_some());
+            });
+            holds
+        };
+        let terms = self.without_model().terms.into_iter();
+        terms.filter(|term| term.keys.iter().all(|key| key.field().is_some())).map(move |mut term| {
+            term.filters.retain(reads_only_fields);
+            Self { terms: vec![term] }
+        })
+    }
+
     /// Whether some of its pairs come from a model's own blocking.
     pub fn needs_model(&self) -> bool {
         self.terms.iter().any(Term::needs_model)

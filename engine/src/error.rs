@@ -26,6 +26,9 @@ pub enum Error {
     /// A run on another store is writing the same output folder.
     #[error("{}: another run is writing this folder. Give each job its own `output`.", .0.display())]
     FolderBusy(PathBuf),
+    /// A [`Stop`](crate::Stop) was requested.
+    #[error("the run was stopped, and nothing changed.")]
+    Stopped,
     /// An output could not be written.
     #[error("{}: {source}. Check the path, its permissions and the free space.", .path.display())]
     Output { path: PathBuf, source: io::Error },
@@ -41,7 +44,7 @@ impl Error {
                 ..
             }) => 2,
             Self::Refused(_) | Self::FolderBusy(_) | Self::Store(StoreError { fault: Fault::Busy, .. }) => 3,
-            Self::Store(_) | Self::Output { .. } => 1,
+            Self::Store(_) | Self::Stopped | Self::Output { .. } => 1,
         }
     }
 

@@ -19,7 +19,11 @@
 //! ```
 //!
 //! A [`Job`] is the nightly run around that: it reads a rule file's sources, keeps the state in a store,
-//! and writes the output folder. Its [`Resolver`] says where a single new record would go.
+//! and writes the output folder. It takes [`Records`] in place of any source, as rows or as Arrow batches.
+//! Its [`Resolver`] says where a single new record would go.
+//!
+//! Every call blocks until it is done, and may be made inside an async runtime. With tokio, put a long one in
+//! `spawn_blocking`, so that it holds up no other task.
 
 pub mod desk;
 mod draft;
@@ -33,8 +37,11 @@ mod lookup;
 mod night;
 mod outcome;
 mod report;
+pub mod stages;
+mod stop;
 mod summary;
 
+pub use arrow_array;
 pub use draft::{Init, profile};
 pub use error::{Error, Result};
 pub use evaluation::{Accuracy, BlockingLoss, Evaluation, Mistake, RuleAccuracy};
@@ -51,6 +58,7 @@ pub use job::{EntityModel, Job, Notice, Progress, Proposal, RunOptions};
 pub use linker::{Linker, Prior, RulePlan};
 pub use lookup::{Answer, Joined, Placement, Query, Resolver};
 pub use outcome::Outcome;
+pub use stop::Stop;
 pub use summary::{
     AttachedSummary, ChangeExample, CrowdedValue, EntitySummary, ExportSummary, FieldSummary, LargeCluster,
     ModelSummary, Overlap, SourceSummary, Summary, WeakCluster,

@@ -2,21 +2,25 @@
 
 use std::path::Path;
 
+use arrow_array::RecordBatch;
 use idemlink_blocking::Plan;
 use idemlink_records::{Decision, State};
 use idemlink_rules::Rules;
 use idemlink_tables::{Place, hide_passwords, read_text};
 use serde::Serialize;
 
-use crate::input::load_recodings;
+use crate::input::{load_recodings, prior_of_batches, read_sources};
+use crate::job::now;
 use crate::night::sieve::check_literals;
 use crate::night::{Import, Inputs};
-use crate::{Error, Outcome, Records, Result, examples};
+use crate::{Error, Outcome, Proposal, Records, Result, Stop, examples};
 
 /// Rules that have been checked, and whose examples hold.
 #[derive(Debug, Clone)]
 pub struct Linker {
     pub(crate) rules: Rules,
+    /// Their text, fit for other machines.
+    pub(crate) portable: String,
 }
 
 /// What earlier runs left: IDs, and decisions. The default is the time before the first run.
@@ -62,7 +66,7 @@ impl Linker {
         load_recodings(&mut rules)?;
         check_literals(&rules, this_year())?;
         examples::check(&rules, this_year())?;
-        Ok(Self { rules })
+        Ok(Self { portable: rules.without_places(text), rules })
     }
 
     /// How many examples the rule file has.
@@ -105,9 +109,18 @@ impl Linker {
     ///
     /// Only a rule over its budget is refused. What the other guards object to is in [`Summary::objections`](crate::Summary).
     pub fn link(&self, records: Records, prior: &Prior) -> Result<Outcome> {
-        let inputs =
-            Inputs { import: prior.import.as_ref(), ..Inputs::new(&self.rules, &prior.state, &prior.decisions) };
-        inputs.resolve(records.into_sources(&self.rules)?)
+        self.link_until(records, prior, &Stop::default())
+    }
+
+    /// The same, unless another thread calls it off.
+    pub fn link_until(&self, records: Records, prior: &Prior, stop: &Stop) -> Result<Outcome> {
+        let (plain, stage) = (Inputs::new(&self.rules, &prior.state, &prior.decisions), &|_: &str| stop.check());
+        Inputs { import: prior.import.as_ref(), stage, ..plain }.resolve(read_sources(&self.rules, records, None)?)
+    }
+
+    /// Checks a decision against the rules, for [`Prior::decide`]. It waits for any record that is not there.
+    pub fn decision(&self, proposal: &Proposal, author: &str) -> Result<Decision> {
+        proposal.decision(&self.rules, author, &now())
     }
 }
 
@@ -116,6 +129,11 @@ impl Prior {
     /// They count as unedited, unless they have fields too and those differ.
     pub fn from_table(table: Records) -> Result<Self> {
         Ok(Self { import: table.into_import(false)?, ..Self::default() })
+    }
+
+    /// The same from Arrow batches, which have the columns `source` and `record_id` too.
+    pub fn from_batches(linker: &Linker, table: &[RecordBatch]) -> Result<Self> {
+        Ok(Self { import: prior_of_batches(&linker.rules, table)?, ..Self::default() })
     }
 
     /// Lets the next link fit every model again.

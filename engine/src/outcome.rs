@@ -1,5 +1,7 @@
 //! A run's results, as the tables of the output folder.
 
+use std::collections::BTreeMap;
+
 use idemlink_records::{
     ClusterIx, Decision, EntityResult, EntityState, FieldIx, IdIx, RecordIx, RecordName, State, Status,
 };
@@ -54,6 +56,16 @@ impl Outcome {
     /// What the next run needs to keep these IDs, to undo their merges, and to know records that return.
     pub fn into_prior(self) -> Prior {
         Prior { state: self.state, import: None, decisions: self.decisions }
+    }
+
+    /// The same, as a copy.
+    pub fn to_prior(&self) -> Prior {
+        Prior { state: self.state.clone(), import: None, decisions: self.decisions.clone() }
+    }
+
+    /// By entity, its model as JSON.
+    pub fn saved_models(&self) -> &BTreeMap<String, String> {
+        &self.state.models
     }
 
     pub(crate) fn entities(&self) -> impl Iterator<Item = (&EntityState, &EntityResult)> {
@@ -187,7 +199,18 @@ impl Outcome {
         .with_kind(Kind::Real, [4])
     }
 
-    pub(crate) fn table_names(&self) -> impl Iterator<Item = &str> {
+    /// Any table of the output folder, by its name without an extension.
+    pub fn table(&self, name: &str) -> Option<Rows<'_>> {
+        match name {
+            "contributing" => Some(self.contributing()),
+            "changes" => Some(self.changes()),
+            "old_ids" => Some(self.old_ids()),
+            "review" => Some(self.review()),
+            _ => self.golden(name).or_else(|| self.export(name)),
+        }
+    }
+
+    pub fn table_names(&self) -> impl Iterator<Item = &str> {
         let entities = self.entities().map(|(entity, _)| entity.name.as_str());
         ["contributing"]
             .into_iter()

@@ -4,7 +4,7 @@ use crate::fold::{fold, trim};
 use crate::types::date::YearWindow;
 use crate::types::{address, code, date, email, name, number, organization, phone, postcode, spreadsheet, text};
 use crate::vocabulary::{says_nothing, says_nothing_repeatedly};
-use crate::{DateOrder, FieldType, Notation, Region, Unsettled};
+use crate::{DateOrder, Evidence, FieldType, Notation, Region, Unsettled};
 
 /// In bytes. A longer name, address or list of phones is an accident, and slow to compare.
 const LONGEST_TYPED: usize = 2_000;
@@ -147,15 +147,39 @@ impl Cleaner {
         declared: Option<DateOrder>,
         remembered: Notation,
     ) -> Result<Notation, Unsettled> {
+        self.settle_by(|| self.evidence(distinct_values), declared, remembered)
+    }
+
+    /// Whether its values can be written in more than one notation.
+    pub fn has_notation(&self) -> bool {
+        matches!(self.kind, FieldType::Date | FieldType::Number)
+    }
+
+    pub fn evidence<'a>(&self, distinct_values: impl Iterator<Item = &'a str>) -> Evidence {
+        let mut evidence = Evidence::default();
+        for value in distinct_values {
+            match self.kind {
+                // A value that is ignored or recoded as typed needs no order.
+                FieldType::Date if !self.is_listed(value) => date::witness(trim(value), self.years, &mut evidence),
+                FieldType::Number => number::witness(trim(value), &mut evidence),
+                _ => {}
+            }
+        }
+        evidence
+    }
+
+    /// As [`settle`](Self::settle). The evidence is asked for only where it counts.
+    pub fn settle_by(
+        &self,
+        evidence: impl FnOnce() -> Evidence,
+        declared: Option<DateOrder>,
+        remembered: Notation,
+    ) -> Result<Notation, Unsettled> {
         let mut notation = Notation::default();
         match self.kind {
             FieldType::Date if declared.is_some() => notation.date_order = declared,
-            FieldType::Date => {
-                // A value that is ignored or recoded as typed needs no order.
-                let dates = distinct_values.filter(|value| !self.is_listed(value));
-                notation.date_order = date::settle(dates, self.years, remembered.date_order)?;
-            }
-            FieldType::Number => notation.decimal_comma = number::settle(distinct_values).or(remembered.decimal_comma),
+            FieldType::Date => notation.date_order = evidence().date_order(remembered.date_order)?,
+            FieldType::Number => notation.decimal_comma = evidence().decimal_comma().or(remembered.decimal_comma),
             _ => {}
         }
         Ok(notation)

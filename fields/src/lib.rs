@@ -16,7 +16,7 @@ pub use cleaner::{Cleaner, Cleaning, Reading};
 pub use distance::{UNIT, damerau_within, jaro_winkler, levenshtein_within, magnitude, words};
 pub use field_type::FieldType;
 pub use keys::{Key, family_code};
-pub use notation::{DateOrder, Notation, Unsettled};
+pub use notation::{DateOrder, Evidence, Notation, Unsettled};
 pub use types::date::{date_from_parts, is_partial};
 pub use types::name::is_name_suffix;
 pub use types::phone::Region;

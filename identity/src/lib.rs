@@ -14,5 +14,6 @@ mod tangle;
 
 pub use golden::{Goldsmith, Shown};
 pub use lineage::Lineage;
+pub use numbering::next_number;
 pub use rank::Ranking;
 pub use succession::{Identified, Succession};

@@ -42,8 +42,8 @@ fn by_key(keys: &Lists<u8>, clusters: &[ClusterIx]) -> Vec<ClusterIx> {
 }
 
 impl Ranking<'_> {
-    /// The clusters by `rank_by` and then by ID, and how a database can put them in that order.
-    pub fn order(&self, ids: &[IdIx], ledger: &Ledger) -> (Vec<ClusterIx>, RankBasis) {
+    /// The clusters by `rank_by` and then by ID, and each one's bytes that sort by the first of those.
+    pub fn order(&self, ids: &[IdIx], ledger: &Ledger) -> (Vec<ClusterIx>, Lists<u8>) {
         let part = |start: usize| {
             let (mut keys, mut key) = (Lists::default(), Vec::new());
             for cluster in start..ids.len().min(start + CLUSTERS_PER_TASK) {
@@ -60,23 +60,18 @@ impl Ranking<'_> {
             .collect::<Vec<_>>()
             .iter()
             .for_each(|part| keys.append(part));
-        let order = by_key(&keys, &by_id(ids, ledger));
+        (by_key(&keys, &by_id(ids, ledger)), keys)
+    }
 
+    /// How a database can put the clusters in order, with those bytes only if it needs them.
+    pub fn basis(&self, keys: Lists<u8>) -> RankBasis {
         let column = |by: &RankBy| match (by.measure, by.is_ascending) {
             (Ranked::Count(Count::Sources), false) => Some("sources"),
             (Ranked::Count(Count::Records), false) => Some("records"),
             (Ranked::Count(Count::Completeness), false) => Some("completeness"),
             _ => None,
         };
-        (
-            order,
-            self.entity
-                .rank_by
-                .iter()
-                .map(column)
-                .collect::<Option<_>>()
-                .map_or(RankBasis::Keys(keys), RankBasis::Counts),
-        )
+        self.entity.rank_by.iter().map(column).collect::<Option<_>>().map_or(RankBasis::Keys(keys), RankBasis::Counts)
     }
 
     /// Adds bytes that sort as the clusters are to. No key is the start of another.

@@ -11,13 +11,13 @@ use idemlink_records::{
 use crate::assignment::assign;
 use crate::claims::{Claim, Claimants, UNEDITED, tally};
 use crate::merges::Merges;
-use crate::numbering::new_ids;
+use crate::numbering::new_id;
 
 /// Last night's IDs beside tonight's clusters.
 pub struct Succession<'a> {
     pub prefix: &'a str,
-    /// The IDs of entities that the rules no longer have, which no new ID may repeat.
-    pub reserved: &'a [&'a Ledger],
+    /// The number of the new ID at each position, in order of the clusters.
+    pub number: &'a dyn Fn(usize) -> u128,
     pub run: u32,
     pub prior: &'a EntityState,
     pub prior_table: &'a Table,
@@ -92,8 +92,7 @@ impl Succession<'_> {
         grants.grant_best(&tally(returns.values().copied().chain(merges.homes_of_losers()).collect()));
 
         let mut books = Books { ledger: old.clone(), changes: Vec::new(), run: self.run };
-        let ids =
-            books.open(&grants.by_cluster, &claims, new_ids(self.prefix, self.reserved.iter().copied().chain([old])));
+        let ids = books.open(&grants.by_cluster, &claims, (0..).map(|at| new_id(self.prefix, (self.number)(at))));
         books.close(&grants, &ids, &claims, &tally(returns.values().copied().collect()));
         // A merged ID forwards to where its records are, also after they have moved on.
         for home in merges.homes_of_losers().filter(|home| !grants.is_taken[home.id]) {

@@ -34,6 +34,26 @@ impl Model {
         Ok(applied)
     }
 
+    /// The pairs that [`apply`](Self::apply) would keep if its blocking were this one key.
+    pub fn pairs_sharing(&self, subject: &Subject, key: Cells, least: f64) -> Result<Vec<[RecordIx; 2]>, OverBudget> {
+        let candidates =
+            Candidates { subject, scorer: &self.prepare(subject).scorer, keys: &[key], passes: &[vec![0]] };
+        Ok(candidates.reaching(least / (1.0 - least))?.into_iter().map(|pair| pair.records).collect())
+    }
+
+    /// As `apply`, where the pairs that it would keep are known. They are in order.
+    pub fn apply_to(&self, subject: &Subject, pairs: &[[RecordIx; 2]]) -> Applied {
+        let applied = self.prepare(subject);
+        let score =
+            |&records: &[RecordIx; 2]| ScoredPair { records, odds: applied.scorer.odds(records[0], records[1]) };
+        Applied { candidates: pairs.par_iter().map(score).collect(), ..applied }
+    }
+
+    /// How many passes its blocking has.
+    pub fn passes(&self) -> usize {
+        self.blocking.len()
+    }
+
     /// The keys of its blocking, and each pass with the positions of its keys.
     pub fn blocking_keys(&self, subject: &Subject) -> (Vec<Column>, Vec<Vec<usize>>) {
         self.keys(&subject.graders(self.fields.iter().map(|field| &field.scale)), |column| column)

@@ -1,6 +1,6 @@
 //! Runs a model's blocking, and scores each pair once.
 
-use idemlink_blocking::{OverBudget, ScoredPair, classes, for_each_batch};
+use idemlink_blocking::{OverBudget, ScoredPair, for_each_batch};
 use idemlink_records::{Cells, Gathered, Lists, RecordIx, UnionFind};
 use rayon::prelude::*;
 
@@ -83,9 +83,12 @@ impl Candidates<'_> {
         each: impl Fn([RecordIx; 2]) -> Option<T>,
     ) -> Vec<T> {
         if groups.iter().any(|group| group.len() > LARGEST_GROUP) {
-            let sorted = |group: &[RecordIx]| match group.len() {
-                ..=LARGEST_GROUP => group.to_vec(),
-                _ => classes(group, &self.scorer.cells()).items().to_vec(),
+            let sorted = |group: &[RecordIx]| {
+                let mut group = group.to_vec();
+                if group.len() > LARGEST_GROUP {
+                    group.par_sort_unstable_by(|&a, &b| self.scorer.order(a, b));
+                }
+                group
             };
             groups = groups.iter().map(sorted).collect();
         }

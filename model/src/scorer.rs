@@ -1,8 +1,9 @@
 //! The odds that two records, or two sets of records, are one thing.
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
-use idemlink_records::{Cells, RecordIx};
+use idemlink_records::{Cells, Column, RecordIx};
 use idemlink_rules::Level;
 use smallvec::SmallVec;
 
@@ -45,6 +46,20 @@ fn distinct(cells: &Cells, records: &[RecordIx]) -> Few<(RecordIx, f64)> {
 impl Scorer {
     pub fn cells(&self) -> Vec<&Cells> {
         self.graders.fields.iter().map(|field| &field.column.cells).chain([&self.sources]).collect()
+    }
+
+    /// By their texts, so that it is the same among any other records.
+    pub fn order(&self, a: RecordIx, b: RecordIx) -> Ordering {
+        let by_texts = |column: &Column| {
+            let [own, other] = [a, b].map(|record| {
+                let mut texts: SmallVec<[&str; 2]> = column.texts(record.index()).collect();
+                texts.sort_unstable();
+                texts
+            });
+            own.cmp(&other)
+        };
+        let mut columns = self.graders.fields.iter().map(|field| &*field.column);
+        columns.find(|column| column.cells.compare(a, b).is_ne()).map_or(a.cmp(&b), by_texts)
     }
 
     #[inline]

@@ -75,6 +75,10 @@ impl<'a> Subject<'a> {
         self
     }
 
+    pub fn within_budget(self, max_pairs: u64) -> Self {
+        Self { max_pairs, ..self }
+    }
+
     /// How many records the model can say something of.
     pub fn count(&self) -> usize {
         self.records.len()

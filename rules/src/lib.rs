@@ -96,6 +96,21 @@ impl Rules {
         })
     }
 
+    /// The file's text with a stand-in for each path and URL, as those may hold secrets. Every position stays as it was.
+    pub fn without_places(&self, text: &str) -> String {
+        let of_sources = self.all_sources().filter_map(|source| match &source.origin {
+            Origin::Files(place) | Origin::Query { url: Some(place), .. } => Some(place),
+            _ => None,
+        });
+        let of_fields = self.fields.iter().filter_map(|field| field.recode_file.as_ref());
+        let of_job = [&self.job.store, &self.job.output, &self.job.notify].into_iter().flatten();
+        let mut text = text.to_owned();
+        for Template { span, .. } in of_sources.chain(of_fields).chain(of_job) {
+            text.replace_range(span.clone(), &format!("'{}'", "*".repeat(span.len() - 2)));
+        }
+        text
+    }
+
     pub fn path(&self) -> &Path {
         &self.path
     }

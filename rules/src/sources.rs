@@ -47,9 +47,10 @@ impl Part {
     }
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub enum Origin {
     /// A program supplies the records.
+    #[default]
     Program,
     Files(Template),
     /// Without a URL, the query runs on the job's store.
@@ -59,7 +60,7 @@ pub enum Origin {
     },
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Source {
     pub name: String,
     pub span: Span,
@@ -85,6 +86,16 @@ pub struct Source {
 }
 
 impl Source {
+    /// One that the rule file does not list. Its columns have the names of these many fields.
+    pub fn unlisted(name: &str, id: &str, fields: usize) -> Self {
+        Self {
+            name: name.to_owned(),
+            id: vec![Named { name: id.to_owned(), span: 0..0 }],
+            columns: vec![None; fields],
+            ..Self::default()
+        }
+    }
+
     /// Those of `attach`, and then those of `rejects`.
     pub fn extra_columns(&self) -> impl Iterator<Item = &Named> {
         self.attach.iter().map(|(_, column)| column).chain(self.rejects.iter().map(|(_, column)| column))

@@ -81,6 +81,8 @@ pub(crate) enum Cause {
     SeveralSheets(String),
     #[error("this line is not one JSON object ({0}). JSON Lines has one on each line.")]
     NotJsonLines(String),
+    #[error("a column cannot be read as text ({0}). Convert it, or leave it out.")]
+    NotText(String),
     #[error("a cell of this row holds a NUL character. Remove it.")]
     NulInCell,
     #[error("this row is over the limit of {} MB. Check the file's line ends and quotes.", LONGEST_ROW / 1_000_000)]

@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
+use arrow_array::RecordBatch;
+
 use crate::cells::Cells;
 use crate::content::{Container, Content};
 use crate::csv::CsvSource;
 use crate::error::{Cause, Fault, ReadError};
-use crate::formats::{jsonl, parquet, workbook::Workbook};
+use crate::formats::{arrow, jsonl, parquet, workbook::Workbook};
 use crate::header::{self, Header};
 use crate::text::TextStream;
 use crate::{Grid, Place, Row};
@@ -101,6 +103,12 @@ impl Reader {
     /// Reads rows whose column names are known. Messages call the table `label`.
     pub fn of_rows(label: &str, names: &[String], grid: Grid) -> Reader {
         Self::new(label, Header::new(&names.iter().collect(), 1), GridSource { grid, next: 0 })
+    }
+
+    /// Reads Arrow batches of one schema, as if from a Parquet file. There must be at least one.
+    pub fn of_batches(label: &str, batches: &[RecordBatch]) -> Result<Reader, ReadError> {
+        let (header, source) = arrow::Source::open(batches).map_err(|cause| cause.in_file(label))?;
+        Ok(Self::new(label, header, source))
     }
 
     /// Reads a sheet, whose header is among its rows, and reaches as far down as any of its cells is `merged`.

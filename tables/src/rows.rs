@@ -47,6 +47,11 @@ impl<'a> Rows<'a> {
         &self.header
     }
 
+    /// What each column holds.
+    pub fn kinds(&self) -> &[Kind] {
+        &self.kinds
+    }
+
     /// The number of rows, without the header.
     pub fn len(&self) -> usize {
         self.len

@@ -110,3 +110,18 @@ fn threads_share_a_resolver_which_follows_decisions_erasures_and_the_rule_file()
     resolver.refresh().unwrap();
     assert_eq!(joins("z"), "");
 }
+
+#[test]
+fn the_library_runs_and_looks_up_inside_a_tokio_runtime() {
+    for mut builder in [tokio::runtime::Builder::new_current_thread(), tokio::runtime::Builder::new_multi_thread()] {
+        let job = Job::new("fields.phone = 'phone'\nentities.home.match.by_phone = 'same(phone)'");
+        let (library, runtime) = (job.library(), builder.enable_all().build().unwrap());
+        let task = runtime.spawn(async move {
+            let mut records = idemlink::Records::default();
+            records.add("clinic", "7", [("phone", "(212) 555-0100")]);
+            library.run(idemlink::RunOptions { records, ..Default::default() })?;
+            library.resolver()?.lookup(&idemlink::Query::new([("phone", "212 555 0100")]))
+        });
+        assert_eq!(runtime.block_on(task).unwrap().unwrap().id("home"), Some("H0000001"));
+    }
+}

@@ -48,7 +48,7 @@ impl Desk<'_, '_> {
         let entities = entities.collect::<Result<_>>()?;
         let (facts, models) = (self.store.facts().clone(), self.store.models()?);
         let before = State { table: excerpt.table.clone(), entities, facts, models, ..State::default() };
-        let inputs = Inputs { is_excerpt: true, force: true, ..Inputs::new(self.rules, &before, &log) };
+        let inputs = Inputs { known: Some(&before.facts), force: true, ..Inputs::new(self.rules, &before, &log) };
         let after = inputs.resolve(excerpt.table.into_sources())?.state;
 
         let mut effects = Vec::new();

@@ -55,20 +55,45 @@ impl SourceBuilder {
         self.ids.len()
     }
 
-    /// A repeated id with equal values counts once.
-    pub fn finish(mut self, width: usize) -> Result<SourceTable, BadRow> {
+    /// Per position up to `width`, whether there is such a column.
+    pub fn has_columns(&self, width: usize) -> Vec<bool> {
+        (0..width).map(|at| self.columns.get(at).is_some_and(Option::is_some)).collect()
+    }
+
+    /// A row's id, and its values in each column.
+    pub fn row(&self, row: usize) -> (&str, impl Iterator<Item = impl Iterator<Item = &str>>) {
+        (self.ids.get(row), self.columns.iter().map(move |column| column.iter().flat_map(move |own| own.texts(row))))
+    }
+
+    pub fn has_float_ids(&self) -> bool {
+        self.ids.iter().all(|id| whole_number(id).is_some())
+    }
+
+    pub fn make_ids_whole(&mut self) {
+        self.ids = self.ids.iter().map(|id| whole_number(id).unwrap_or(id)).collect();
+    }
+
+    pub fn check(&self) -> Result<(), BadRow> {
         if let Some(row) = self.ids.iter().position(|id| !(1..=LONGEST_ID).contains(&id.len())) {
             return Err(if self.ids.get(row).is_empty() { BadRow::NoId(row) } else { BadRow::LongId(row) });
         }
         let long_value = |(column, own): (usize, &Option<ColumnBuilder>)| {
             Some(BadRow::LongValue { row: own.as_ref()?.row_longer_than(LONGEST_VALUE)?, column })
         };
-        if let Some(bad) = self.columns.iter().enumerate().find_map(long_value) {
-            return Err(bad);
+        self.columns.iter().enumerate().find_map(long_value).map_or(Ok(()), Err)
+    }
+
+    /// Of all the rows of a source.
+    pub fn finish(mut self, width: usize) -> Result<SourceTable, BadRow> {
+        self.check()?;
+        if self.has_float_ids() {
+            self.make_ids_whole();
         }
-        if self.ids.iter().all(|id| whole_number(id).is_some()) {
-            self.ids = self.ids.iter().filter_map(whole_number).collect();
-        }
+        self.sorted(width)
+    }
+
+    /// A repeated id with equal values counts once.
+    pub fn sorted(mut self, width: usize) -> Result<SourceTable, BadRow> {
         self.columns.resize_with(width, || None);
         let (mut ids, mut kept) = (Texts::sized_like(&self.ids), Vec::<u32>::with_capacity(self.ids.len()));
         for batch in self.ids.order().chunks(256) {

@@ -28,7 +28,7 @@ enum Id<'a> {
     Content(Vec<(String, Slot<'a>)>),
 }
 
-pub(super) struct Mapping<'a> {
+pub(crate) struct Mapping<'a> {
     id: Id<'a>,
     /// Each with the position of its field. Those of an attached source's further columns come after the fields.
     makers: Vec<(usize, Maker<'a>)>,
@@ -45,6 +45,17 @@ impl<'a> Slot<'a> {
             Self::Fixed(text) => text,
         }
     }
+}
+
+/// The id of a row that is known by its content, and is not the first with that.
+pub(crate) fn copy_id(id: &str, copy: usize) -> String {
+    format!("{id}-{copy}")
+}
+
+/// The names of a source's columns once it is read: the fields, and then any that an attached source adds.
+pub(crate) fn column_names(rules: &Rules, source: &str) -> Vec<String> {
+    let extras = rules.source(source).into_iter().flat_map(Source::extra_columns).map(|column| column.name.clone());
+    rules.field_names().into_iter().chain(extras).collect()
 }
 
 /// The columns that a source's header should have.

@@ -1,5 +1,6 @@
 //! Records on their way in, from files or from a program.
 
+mod batches;
 mod builder;
 mod date_orders;
 mod mapping;
@@ -10,11 +11,14 @@ mod records;
 mod sources;
 mod truth;
 
+pub(crate) use batches::open_batches;
+pub(crate) use builder::{BadRow, SourceBuilder};
+pub(crate) use mapping::{Mapping, column_names, copy_id};
 pub(crate) use paths::{expand, expand_path, literally, source_files};
-pub(crate) use prior_file::{OldId, read_prior};
+pub(crate) use prior_file::{OldId, prior_of_batches, read_prior};
 pub(crate) use recode::load_recodings;
 pub use records::Records;
-pub(crate) use sources::read_sources;
+pub(crate) use sources::{check_fields, read_sources};
 pub(crate) use truth::{Labels, Truth, read_truth};
 
 use idemlink_rules::suggestion;

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use idemlink_rules::Rules;
+use arrow_array::RecordBatch;
+use idemlink_records::Table;
+use idemlink_rules::{Entity, Rules};
 use idemlink_tables::{Format, Place, ReadError, ReadOptions, Reader};
 
 use super::{Records, required_column};
-use crate::Result;
 use crate::night::Import;
+use crate::{Error, Result};
 
 /// An ID that is no longer in use. `current` is empty for a retired one.
 #[derive(Debug, Clone)]
@@ -17,14 +19,31 @@ pub(crate) struct OldId {
     pub current: String,
 }
 
-/// Keeps the columns that the rules know.
+/// The columns that the rules know.
+fn known_columns(rules: &Rules) -> Vec<String> {
+    let of_entity = |entity: &Entity| ["id", "rule"].map(|suffix| format!("{}_{suffix}", entity.name));
+    rules.field_names().into_iter().chain(rules.entities.iter().flat_map(of_entity)).collect()
+}
+
 pub(crate) fn read_prior(rules: &Rules, place: &Place) -> Result<Import> {
-    let mut known = rules.field_names();
-    known.extend(
-        rules.entities.iter().flat_map(|entity| ["id", "rule"].map(|suffix| format!("{}_{suffix}", entity.name))),
-    );
-    let wanted = known.iter().cloned().chain(["source", "record_id"].map(String::from)).collect();
-    let mut reader = Reader::open(place, &ReadOptions { wanted, ..ReadOptions::default() })?;
+    let wanted = known_columns(rules).into_iter().chain(["source", "record_id"].map(String::from));
+    let table = read_table(rules, Reader::open(place, &ReadOptions::wanting(wanted))?)?;
+    Ok(Import { label: place.to_string(), table, old_ids: read_old_ids(place)?, overrules: false })
+}
+
+/// Nothing where they have no row.
+pub(crate) fn prior_of_batches(rules: &Rules, batches: &[RecordBatch]) -> Result<Option<Import>> {
+    let label = String::from("the prior table");
+    if batches.iter().any(|batch| batch.schema_ref().fields() != batches[0].schema_ref().fields()) {
+        return Err(Error::Input(format!("the batches of {label} differ in their columns. Give them one schema.")));
+    }
+    let read = || read_table(rules, Reader::of_batches(&label, batches)?);
+    let table = batches.iter().any(|batch| batch.num_rows() > 0).then(read).transpose()?;
+    Ok(table.map(|table| Import { label, table, old_ids: Vec::new(), overrules: false }))
+}
+
+fn read_table(rules: &Rules, mut reader: Reader) -> Result<Table> {
+    let known = known_columns(rules);
     let unescape = reader.unescaper();
     let id = required_column(&reader, "record_id")?;
     let source = match (reader.position("source")?, rules.sources.as_slice()) {
@@ -42,8 +61,7 @@ pub(crate) fn read_prior(rules: &Rules, place: &Place) -> Result<Import> {
         records.add(source, cell(id), columns.iter().map(|&(name, at)| (name, cell(at))));
         lines.entry(source.to_owned()).or_default().push(row.line());
     }
-    let table = records.into_table(|source, row| reader.place(lines[source][row]))?;
-    Ok(Import { label: place.to_string(), table, old_ids: read_old_ids(place)?, overrules: false })
+    records.into_table(|source, row| reader.place(lines[source][row]))
 }
 
 /// From the table of the prior file's own format, or else from `old_ids.csv`.

@@ -1,17 +1,51 @@
 //! Records that a program hands over.
 
+use std::collections::BTreeMap;
+
+use arrow_array::RecordBatch;
 use idemlink_records::{SourceTable, Table};
 use idemlink_rules::{Rules, Source, suggestion};
 
+use super::batches::{check_name, check_source};
 use super::builder::SourceBuilder;
 use crate::night::Import;
 use crate::{Error, Result};
 
-/// Records held in memory, from any number of sources and in any order.
+/// Records held in memory, from any number of sources and in any order. A source comes as rows or as Arrow batches.
+///
+/// ```
+/// use std::sync::Arc;
+///
+/// use idemlink::arrow_array::{ArrayRef, Float64Array, Int64Array, RecordBatch};
+/// use idemlink::{Job, Records, RunOptions};
+///
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let rules = folder.path().join("rules.toml");
+/// std::fs::write(&rules, r#"
+///     sources = { clinic = { id = "MRN", columns.phone = "TEL" }, signups = {} }
+///     fields.phone = "phone"
+///     entities.home.match.by_phone = "same(phone)""#)?;
+/// let clinic = RecordBatch::try_from_iter([
+///     ("MRN", Arc::new(Int64Array::from(vec![7, 8])) as ArrayRef),
+///     ("TEL", Arc::new(Float64Array::from(vec![2125550100.0, f64::NAN]))),
+/// ])?;
+///
+/// let mut records = Records::default();
+/// records.add_batch("clinic", clinic);
+/// records.add("signups", "31", [("phone", "(212) 555-0100")]);
+/// let outcome = Job::open(rules)?.run(RunOptions { records, ..RunOptions::default() })?;
+///
+/// assert_eq!(outcome.id("home", "signups", "31"), outcome.id("home", "clinic", "7"));
+/// assert_eq!(outcome.golden("home").unwrap().to_batches()[0].num_rows(), 2);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Default)]
 pub struct Records {
     columns: Vec<String>,
     sources: Vec<SourceBuilder>,
+    pub(super) batches: BTreeMap<String, Vec<RecordBatch>>,
+    /// The source and the position of the first row with a NUL character, which no store can hold.
+    first_nul: Option<(usize, usize)>,
 }
 
 fn position_or_push<T>(items: &mut Vec<T>, is_it: impl Fn(&T) -> bool, new: impl FnOnce() -> T) -> usize {
@@ -30,29 +64,46 @@ impl Records {
         id: &str,
         values: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
     ) {
-        let source = position_or_push(&mut self.sources, |known| known.name == source, || SourceBuilder::new(source));
+        let (source, mut has_nul) = (self.position_of(source), id.contains('\0'));
         for (name, value) in values {
             let name = name.as_ref();
             let column = position_or_push(&mut self.columns, |known| known == name, || name.to_owned());
             self.sources[source].column(column).add(value.as_ref());
+            has_nul |= value.as_ref().contains('\0');
         }
+        self.first_nul = self.first_nul.or(has_nul.then_some((source, self.sources[source].len())));
         self.sources[source].end_row(id);
     }
 
+    /// Hands over a source that may get no rows, so that its file is not read in their place.
+    pub fn add_source(&mut self, source: &str) {
+        self.position_of(source);
+    }
+
+    /// Adds rows of a source's table. They are read as its file would be, by the source's `id` and `columns`.
+    ///
+    /// Where the rule file has no `[sources]`, the id is in the column `record_id` or `id`.
+    pub fn add_batch(&mut self, source: &str, batch: RecordBatch) {
+        self.batches.entry(source.to_owned()).or_default().push(batch);
+    }
+
+    fn position_of(&mut self, source: &str) -> usize {
+        position_or_push(&mut self.sources, |known| known.name == source, || SourceBuilder::new(source))
+    }
+
     pub(crate) fn has_source(&self, name: &str) -> bool {
-        self.sources.iter().any(|source| source.name == name)
+        self.sources.iter().any(|source| source.name == name) || self.batches.contains_key(name)
     }
 
     /// `place` says where a source's row came from.
     pub(crate) fn into_table(self, place: impl Fn(&str, usize) -> String) -> Result<Table> {
+        if let Some((source, row)) = self.first_nul {
+            let place = place(&self.sources[source].name, row);
+            return Err(Error::Input(format!("{place}: a value holds a NUL character. Remove it.")));
+        }
         let finish = |source: SourceBuilder| {
             let name = source.name.clone();
-            if name.is_empty() || name.trim() != name || name.contains(':') {
-                return Err(Error::Input(format!(
-                    "{}: `{name}` cannot be the name of a source. Give one without a colon or outer spaces.",
-                    place(&name, 0)
-                )));
-            }
+            check_name(&name).map_err(|cause| Error::Input(format!("{}: {cause}", place(&name, 0))))?;
             source
                 .finish(self.columns.len())
                 .map_err(|bad| Error::Input(bad.describe(&self.columns, |row| place(&name, row))))
@@ -63,6 +114,11 @@ impl Records {
 
     /// As a prior table, unless there is no record.
     pub(crate) fn into_import(self, overrules: bool) -> Result<Option<Import>> {
+        if !self.batches.is_empty() {
+            return Err(Error::Input(String::from(
+                "these IDs are in batches. Add them as rows, or use `Prior::from_batches`.",
+            )));
+        }
         let (label, table) = (String::from("the prior table"), self.into_table(Self::place_in_memory)?);
         Ok((!table.is_empty()).then(|| Import { label, table, old_ids: Vec::new(), overrules }))
     }
@@ -71,7 +127,7 @@ impl Records {
         format!("record {} of `{source}`", row + 1)
     }
 
-    /// With one column per field of the rules.
+    /// Those that came as rows, with one column per field of the rules.
     pub(crate) fn into_sources(self, rules: &Rules) -> Result<Vec<SourceTable>> {
         let fields = rules.field_names();
         let extras = |source: &str| {
@@ -83,12 +139,7 @@ impl Records {
             let choices = suggestion(stray, fields.iter().map(String::as_str));
             return Err(Error::Input(format!("a record has the unknown field `{stray}`; {choices}")));
         }
-        if let Some(stray) =
-            self.sources.iter().find(|source| !rules.sources.is_empty() && rules.source(&source.name).is_none())
-        {
-            let choices = suggestion(&stray.name, rules.sources.iter().map(|source| source.name.as_str()));
-            return Err(Error::Input(format!("a record has the unknown source `{}`; {choices}", stray.name)));
-        }
+        self.sources.iter().try_for_each(|source| check_source(rules, &source.name))?;
         let table = self.into_table(Self::place_in_memory)?;
         let supplied = table.fields().to_vec();
         let arrange = |mut source: SourceTable| {

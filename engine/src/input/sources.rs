@@ -1,5 +1,8 @@
 //! Reads the sources of a rule file.
 
+use std::collections::BTreeSet;
+
+use arrow_array::RecordBatch;
 use foldhash::HashMap;
 use idemlink_records::{ColumnBuilder, SourceTable};
 use idemlink_rules::{Named, Origin, Problem, Rules, Source, Template, suggestion};
@@ -9,40 +12,62 @@ use rayon::prelude::*;
 
 use super::builder::SourceBuilder;
 use super::date_orders::DateOrders;
-use super::mapping::{Mapping, wanted_columns};
+use super::mapping::{Mapping, column_names, copy_id, wanted_columns};
 use super::paths::{expand, source_files};
+use super::{Records, open_batches};
 use crate::{Error, Result};
 
-/// The `supplied` sources, and the others from their files and databases.
-pub(crate) fn read_sources(
-    rules: &Rules,
-    store: &Location,
-    mut supplied: Vec<SourceTable>,
-) -> Result<Vec<SourceTable>> {
-    let has_supplied = !supplied.is_empty();
-    if rules.sources.is_empty() && !has_supplied {
+/// The sources that were handed over and, for a job with a `store`, the others from their files and databases.
+pub(crate) fn read_sources(rules: &Rules, mut records: Records, store: Option<&Location>) -> Result<Vec<SourceTable>> {
+    let batches = std::mem::take(&mut records.batches);
+    let rows = records.into_sources(rules)?;
+    if let Some(twice) = rows.iter().find(|table| batches.contains_key(&table.name)) {
+        return Err(Error::Input(format!("source `{}` came both as rows and as batches. Use one way.", twice.name)));
+    }
+    if store.is_some() && rules.sources.is_empty() && rows.is_empty() && batches.is_empty() {
         let problem = Problem::new(&(0..0), "there is no source")
             .help("add one, as in:\n[sources.people]\npath = \"people.csv\"");
         return Err(rules.error(&problem).into());
     }
-    let unread: Vec<&Source> =
-        rules.all_sources().filter(|source| supplied.iter().all(|table| table.name != source.name)).collect();
-    let read: Vec<_> = unread.par_iter().with_max_len(1).map(|source| read_source(rules, source, store)).collect();
+    let is_unread =
+        |source: &&Source| !batches.contains_key(&source.name) && rows.iter().all(|own| own.name != source.name);
+    let unread: Vec<&Source> = rules.all_sources().filter(is_unread).collect();
+    let handed = batches.par_iter().map(|(name, batches)| read_batches(rules, name, batches));
+    let stored = unread.par_iter().with_max_len(1).filter_map(|source| Some(read_source(rules, source, store?)));
+    let read: Vec<_> = handed.chain(stored).collect();
     let (tables, headers): (Vec<SourceTable>, Vec<Vec<String>>) = read.into_iter().collect::<Result<_>>()?;
 
-    let is_absent = |&at: &usize| !has_supplied && tables.iter().all(|table| table.columns[at].is_none());
-    if let Some(field) = (0..rules.fields.len()).find(is_absent).map(|at| &rules.fields[at]) {
-        let mut columns: Vec<&str> =
-            headers.iter().flatten().map(String::as_str).filter(|name| !name.is_empty()).collect();
-        columns.sort_unstable();
-        columns.dedup();
-        let help = format!("name its column under [sources.NAME.columns]; {}", suggestion(&field.name, columns));
-        return Err(rules
-            .error(&Problem::new(&field.span, format!("no source has a column for `{}`", field.name)).help(help))
-            .into());
+    // Rows name their fields, and those that have no value need not.
+    if rows.is_empty() && !tables.is_empty() && (store.is_some() || unread.is_empty()) {
+        check_fields(rules, |at| tables.iter().any(|table| table.columns[at].is_some()), headers.iter().flatten())?;
     }
-    supplied.extend(tables);
-    Ok(supplied)
+    Ok(rows.into_iter().chain(tables).collect())
+}
+
+/// Refuses a field for which no source has a column.
+pub(crate) fn check_fields<'a>(
+    rules: &Rules,
+    has_column: impl Fn(usize) -> bool,
+    headers: impl Iterator<Item = &'a String>,
+) -> Result<()> {
+    let Some(field) = (0..rules.fields.len()).find(|&at| !has_column(at)).map(|at| &rules.fields[at]) else {
+        return Ok(());
+    };
+    let columns: BTreeSet<&str> = headers.map(String::as_str).filter(|name| !name.is_empty()).collect();
+    let help =
+        format!("name its column under [sources.NAME.columns]; {}", suggestion(&field.name, Vec::from_iter(columns)));
+    Err(rules
+        .error(&Problem::new(&field.span, format!("no source has a column for `{}`", field.name)).help(help))
+        .into())
+}
+
+fn read_batches(rules: &Rules, name: &str, batches: &[RecordBatch]) -> Result<(SourceTable, Vec<String>)> {
+    let (source, _) = open_batches(rules, name, &batches[..1])?;
+    let mut gathered = Gathered::new(rules, &source);
+    for alike in batches.chunk_by(|a, b| a.schema_ref().fields() == b.schema_ref().fields()) {
+        gathered.add(open_batches(rules, name, alike)?.1, &[])?;
+    }
+    gathered.finish()
 }
 
 /// The source's records, and the column names of its tables.
@@ -136,7 +161,7 @@ impl<'a> Gathered<'a> {
             if self.source.id.is_empty()
                 && let copy @ 2.. = *self.copies.entry(id.clone()).and_modify(|count| *count += 1).or_insert(1)
             {
-                id = format!("{id}-{copy}");
+                id = copy_id(&id, copy);
             }
             self.builder.end_row(&id);
             if !self.source.attach.is_empty() {
@@ -152,8 +177,7 @@ impl<'a> Gathered<'a> {
         self.date_orders.check(self.rules)?;
         let place =
             |row: usize| self.tables[self.tables.partition_point(|&(end, _)| end <= row)].1.place(self.lines[row]);
-        let mut columns = self.rules.field_names();
-        columns.extend(self.source.extra_columns().map(|column| column.name.clone()));
+        let columns = column_names(self.rules, &self.source.name);
         let mut table =
             self.builder.finish(columns.len()).map_err(|bad| Error::Input(bad.describe(&columns, place)))?;
         // Only a later stage can tell that a row's ID is unknown.

@@ -63,7 +63,7 @@ impl Proposal {
         Error::Input(self.place.as_ref().map_or_else(|| cause.clone(), |place| format!("{place}: {cause}")))
     }
 
-    fn decision(&self, rules: &Rules, author: &str, time: &str) -> Result<Decision> {
+    pub(crate) fn decision(&self, rules: &Rules, author: &str, time: &str) -> Result<Decision> {
         if rules.entity(&self.entity).is_none() {
             let choices = suggestion(&self.entity, rules.entities.iter().map(|entity| entity.name.as_str()));
             return Err(self.refuse(format!("unknown entity `{}`; {choices}", self.entity)));

@@ -112,6 +112,6 @@ impl Job {
 }
 
 /// RFC 3339, in UTC, to the second.
-fn now() -> String {
+pub(crate) fn now() -> String {
     format!("{:.0}", jiff::Timestamp::now())
 }

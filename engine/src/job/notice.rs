@@ -27,6 +27,7 @@ fn cause(error: &Error, quotes_objections: bool) -> String {
         Error::Store(StoreError { fault: Fault::Full, .. }) => "failed: the store's disk is full",
         Error::FolderBusy(_) => "was refused: another run is writing the output folder",
         Error::Store(_) => "failed: the store cannot be used",
+        Error::Stopped => "was stopped",
         Error::Output { .. } => "failed: an output could not be written",
     };
     format!("{cause}. Its log has the cause and the next step.")

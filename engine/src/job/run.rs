@@ -14,7 +14,7 @@ use super::stopwatch::Stopwatch;
 use super::{Job, Progress, forget, now};
 use crate::input::{Truth, read_prior, read_sources, read_truth};
 use crate::night::{self, Inputs};
-use crate::{Error, Evaluation, Outcome, RecordName, Records, Result, Summary, report};
+use crate::{Error, Evaluation, Outcome, RecordName, Records, Result, Stop, Summary, report};
 
 #[derive(Default)]
 pub struct RunOptions<'a> {
@@ -32,6 +32,8 @@ pub struct RunOptions<'a> {
     pub records: Records,
     /// Told of each stage as it begins.
     pub progress: Option<&'a dyn Fn(Progress)>,
+    /// Lets another thread call the run off.
+    pub stop: Option<&'a Stop>,
 }
 
 /// What `train`, `evaluate` and `forget` add to a run.
@@ -65,7 +67,9 @@ impl Job {
     }
 
     pub(super) fn run_with(&self, options: RunOptions, Extras { retrain, truth, forget }: Extras) -> Result<Outcome> {
-        let RunOptions { prior, adopt, force, dry_run, skip_golden, records, progress } = options;
+        let RunOptions { prior, adopt, force, dry_run, skip_golden, records, progress, stop } = options;
+        let unstopped = Stop::default();
+        let stop = stop.unwrap_or(&unstopped);
         let (rules, location, folder) = (&self.linker.rules, self.location()?, self.folder()?);
         let watch = Stopwatch::new(night::stages(rules) + if dry_run { 1 } else { 2 }, progress);
         watch.begin("read");
@@ -81,7 +85,7 @@ impl Job {
             let load = |store: &mut Store| Ok::<_, Error>((store.load(needs_values)?, store.decisions()?));
             let store = &mut store;
             let loading = threads.spawn(move || store.as_mut().map(load).transpose());
-            let read = || records.into_sources(rules).and_then(|supplied| read_sources(rules, &location, supplied));
+            let read = || read_sources(rules, records, Some(&location));
             let sources = forget.is_empty().then(read).transpose();
             (joined(loading), sources)
         });
@@ -96,7 +100,7 @@ impl Job {
             None => adopted,
         };
 
-        let stage = |stage: &str| watch.begin(stage);
+        let stage = |stage: &str| stop.check().map(|()| watch.begin(stage));
         let store = store.map(Mutex::new);
         let recall = store
             .as_ref()
@@ -134,14 +138,21 @@ impl Job {
         if !force && !outcome.summary.objections.is_empty() {
             return Err(Error::Refused(outcome.summary.objections));
         }
-        watch.begin("save");
+        stage("save")?;
         let store = store.map(|store| store.into_inner().expect("a panic ends the run"));
-        save(store.map_or_else(|| Store::create(&location), Ok)?, &stored, &folder, &mut outcome, &watch)?;
+        save(store.map_or_else(|| Store::create(&location), Ok)?, &stored, &folder, &mut outcome, &watch, stop)?;
         Ok(outcome)
     }
 }
 
-fn save(mut store: Store, stored: &Snapshot, folder: &Folder, outcome: &mut Outcome, watch: &Stopwatch) -> Result<()> {
+fn save(
+    mut store: Store,
+    stored: &Snapshot,
+    folder: &Folder,
+    outcome: &mut Outcome,
+    watch: &Stopwatch,
+    stop: &Stop,
+) -> Result<()> {
     let (earlier_changes, time) = (store.changes_unseen_since(folder.held().whole_run())?, now());
     outcome.summary.time = Some(time.clone());
     let commit = Commit {
@@ -154,8 +165,9 @@ fn save(mut store: Store, stored: &Snapshot, folder: &Folder, outcome: &mut Outc
     let staged = thread::scope(|threads| {
         let staging = threads.spawn(|| folder.stage(&outcome.tables(&earlier_changes), &outcome.report()));
         let mut staged = None;
-        let committed = store.commit(commit, || staged.insert(joined(staging)).is_ok());
+        let committed = store.commit(commit, || staged.insert(joined(staging)).is_ok() && stop.may_commit());
         let staged = staged.transpose()?;
+        stop.check()?;
         committed?;
         Ok::<_, Error>(staged.expect("a commit asks whether the outputs are ready"))
     })?;

@@ -7,7 +7,7 @@ use super::run::Extras;
 use super::{Job, now};
 use crate::linker::this_year;
 use crate::night::stored_model;
-use crate::{Error, Outcome, Result, RunOptions, examples};
+use crate::{Error, Outcome, Result, RunOptions, Stop, examples};
 
 /// The model behind an entity's `probability`.
 #[derive(Debug, Clone, serde::Serialize)]
@@ -61,11 +61,12 @@ impl Job {
                 self.linker.rules.path().display()
             )));
         }
-        let (location, is_kept) = (self.location()?, !options.dry_run);
+        let (location, is_kept, stop) = (self.location()?, !options.dry_run, options.stop);
         let _lock = is_kept.then(|| location.lock()).transpose()?;
         let outcome =
             self.run_with(RunOptions { dry_run: true, ..options }, Extras { retrain: true, ..Extras::default() })?;
         if is_kept {
+            stop.is_none_or(Stop::may_commit).then_some(()).ok_or(Error::Stopped)?;
             Store::create(&location)?.save_models(&outcome.state.models, &now())?;
         }
         Ok(outcome)

@@ -2,23 +2,17 @@
 
 use idemlink_blocking::{Filed, Filing, PairModel, Plan};
 use idemlink_records::RecordIx;
-use idemlink_rules::Entity;
 
 use crate::night::least_probability;
 use crate::night::pairs::Tests;
-use crate::night::survey::{Readied, Settled, Survey};
+use crate::night::survey::{Readied, Survey};
 
 /// What each pass of the match rules has filed.
 pub(super) struct Finder(Vec<Filed>);
 
-/// The links of an entity within another stay inside that one's clusters, and need no search.
-fn outermost(survey: &Survey) -> impl Iterator<Item = (&Entity, &Settled)> {
-    survey.rules.entities.iter().zip(&survey.settled).filter(|(entity, _)| entity.within.is_none())
-}
-
 /// The passes come in one order for every table.
 fn each_pass(survey: &Survey, readied: &Readied, mut each: impl FnMut(Filing)) {
-    for (entity, settled) in outermost(survey) {
+    for (entity, settled) in survey.outermost() {
         let plans = entity.matches.iter().map(|rule| Plan::new(&rule.condition, entity.block.as_ref()));
         plans.flat_map(|plan| Filing::of_plan(plan, &readied.values)).for_each(&mut each);
         if let Some((model, subject)) = settled.model.as_ref().zip(readied.subject(&survey.rules, entity)) {
@@ -50,7 +44,7 @@ impl Finder {
 /// Per record of a table, whether a run would weigh a link between it and this one.
 pub(super) fn partners(survey: &Survey, readied: &Readied, record: RecordIx) -> Vec<bool> {
     let mut partners = vec![false; readied.table.len()];
-    for (entity, settled) in outermost(survey) {
+    for (entity, settled) in survey.outermost() {
         // What an earlier entity makes of the record is not known yet.
         if !entity.entity_values().is_empty() {
             return vec![true; partners.len()];

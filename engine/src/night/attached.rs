@@ -105,7 +105,7 @@ impl Attached {
             rows.extend(own);
         }
         let table = as_table(rules, &rows);
-        let cleaned = Cleaned::new(rules, &table, &intake.facts, intake.first_year)?;
+        let cleaned = intake.clean(&table)?;
         for summary in &mut summaries {
             summary.fields = table.source_position(&summary.name).map(|at| cleaned.summaries(at)).unwrap_or_default();
         }

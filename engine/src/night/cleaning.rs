@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use idemlink_fields::{Cleaner, DateOrder, Notation, Reading};
+use idemlink_fields::{Cleaner, DateOrder, Evidence, Notation, Reading};
 use idemlink_identity::Shown;
 use idemlink_records::{
     Cells, Column, Derived, Facts, FieldIx, Interner, RecordIx, SourceFacts, SourceTable, Table, ValueIx,
@@ -152,7 +152,7 @@ impl Cleaned {
     }
 }
 
-fn cleaners(rules: &Rules, first_year: i16) -> Arc<[Cleaner]> {
+pub(crate) fn cleaners(rules: &Rules, first_year: i16) -> Arc<[Cleaner]> {
     rules.fields.iter().map(|field| Cleaner::new(&field.cleaning, first_year)).collect()
 }
 
@@ -171,23 +171,31 @@ fn settle(
     cleaner: &Cleaner,
     remembered: &Facts,
 ) -> Result<(Notation, bool)> {
-    let (listed, name) = (rules.source(&source.name), &rules.fields[field].name);
-    let before = remembered.sources.get(&source.name).and_then(|facts| facts.notations.get(name)).copied();
     let values = source.columns[field].iter().flat_map(|column| column.values.iter());
-    match cleaner.settle(values, listed.and_then(|source| source.date_order), before.unwrap_or_default()) {
+    settle_by(rules, &source.name, field, cleaner, remembered, || cleaner.evidence(values))
+}
+
+/// The same, from what the column's values say.
+pub(crate) fn settle_by(
+    rules: &Rules,
+    source: &str,
+    field: FieldIx,
+    cleaner: &Cleaner,
+    remembered: &Facts,
+    evidence: impl FnOnce() -> Evidence,
+) -> Result<(Notation, bool)> {
+    let (listed, name) = (rules.source(source), &rules.fields[field].name);
+    let before = remembered.sources.get(source).and_then(|facts| facts.notations.get(name)).copied();
+    match cleaner.settle_by(evidence, listed.and_then(|source| source.date_order), before.unwrap_or_default()) {
         Ok(notation) => Ok((notation, true)),
         Err(_) if !is_compared(rules, field) => {
             Ok((Notation { date_order: Some(DateOrder::MonthFirst), ..Notation::default() }, false))
         }
         Err(unsettled) => {
-            let message = format!(
-                "in `{}`, nothing tells day from month in a `{name}` such as {}",
-                source.name, unsettled.example
-            );
-            let help = format!(
-                "under [sources.{}], set date_order = \"mdy\" (month first) or \"dmy\" (day first)",
-                source.name
-            );
+            let message =
+                format!("in `{source}`, nothing tells day from month in a `{name}` such as {}", unsettled.example);
+            let help =
+                format!("under [sources.{source}], set date_order = \"mdy\" (month first) or \"dmy\" (day first)");
             Err(rules
                 .error(
                     &Problem::new(listed.map_or(&rules.fields[field].span, |source| &source.span), message).help(help),

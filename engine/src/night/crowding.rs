@@ -41,7 +41,7 @@ pub(crate) fn remove_remembered(
             let mut postcodes: Vec<Option<String>> = postcodes.map(|text| Some(text.to_owned())).collect();
             postcodes.resize(postcodes.len().max(1), None);
             for &value in column.cells.of(record) {
-                let mut keys = postcodes.iter().map(|postcode| (column.text(value).to_owned(), postcode.clone()));
+                let keys = postcodes.iter().map(|postcode| (column.text(value).to_owned(), postcode.clone()));
                 let crowd = |key| Crowd {
                     field,
                     value,
@@ -49,7 +49,7 @@ pub(crate) fn remove_remembered(
                     summary: CrowdedValue::default(),
                     keys: vec![key],
                 };
-                crowds.extend(keys.find(|key| known.contains(key)).map(crowd));
+                crowds.extend(keys.filter(|key| known.contains(key)).map(crowd));
             }
         }
         crowds

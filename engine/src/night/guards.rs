@@ -1,37 +1,56 @@
 //! What makes a run look like an accident. Each check gives its objections in the user's words.
 
+use idemlink_blocking::OverBudget;
 use idemlink_matcher::{Excess, TooCostly};
-use idemlink_records::{ChangeKind, Facts, SourceTable, State};
-use idemlink_rules::{Guards, Mode, Rules};
+use idemlink_records::{ChangeKind, Facts};
+use idemlink_rules::{Field, Guards, Mode, Rules};
 
+use super::census::Census;
 use crate::{Error, Summary};
+
+/// The budgets on a rule's work, which `force` lifts.
+pub(crate) fn budgets(rules: &Rules, force: bool) -> Guards {
+    let guards = rules.job.guards;
+    if force { Guards { max_pairs: u64::MAX, max_weighed_links: u64::MAX, ..guards } } else { guards }
+}
+
+/// What there is to say against a night's figures, beside those of the last one.
+pub(crate) fn sudden_changes(guards: &Guards, summary: &Summary, prior: &Census, facts: &Facts) -> Vec<String> {
+    let of_sources = changed_sources(guards, summary, prior, facts);
+    [lost_attached_rows(guards, summary, prior), of_sources, changed_ids(guards, summary, prior)].concat()
+}
 
 fn percent(part: usize, whole: usize) -> String {
     format!("{:.0}%", 100.0 * part as f64 / whole.max(1) as f64)
 }
 
-/// Asked of the sources as they were read, as an upsert source keeps its old values under a lost column.
-pub(super) fn lost_columns(rules: &Rules, sources: &[SourceTable], prior: &State) -> Vec<String> {
-    let mut objections = Vec::new();
-    for source in sources.iter().filter(|source| !source.is_empty()) {
-        let Some(before) = prior.facts.sources.get(&source.name) else { continue };
-        for (field, _) in rules.fields.iter().zip(&source.columns).filter(|(_, column)| column.is_none()) {
-            if let Some(count) = before.filled.get(&field.name).filter(|&&count| count > 0) {
-                objections.push(format!(
-                    "source `{0}` has lost its column for `{1}`, which had a value in {count} of its records. \
-                     If it was renamed, name it under [sources.{0}.columns].",
-                    source.name, field.name
-                ));
-            }
-        }
-    }
-    objections
+/// Asked of a source as it was read, as an upsert source keeps its old values under a lost column.
+pub(crate) fn lost_columns(
+    rules: &Rules,
+    source: &str,
+    has_columns: impl Iterator<Item = bool>,
+    prior: &Facts,
+) -> Vec<String> {
+    let objection = |field: &Field| {
+        let count = prior.sources.get(source)?.filled.get(&field.name).filter(|&&count| count > 0)?;
+        Some(format!(
+            "source `{source}` has lost its column for `{}`, which had a value in {count} of its records. \
+             If it was renamed, name it under [sources.{source}.columns].",
+            field.name
+        ))
+    };
+    rules
+        .fields
+        .iter()
+        .zip(has_columns)
+        .filter(|(_, has_it)| !has_it)
+        .filter_map(|(field, _)| objection(field))
+        .collect()
 }
 
-pub(super) fn changed_sources(guards: &Guards, summary: &Summary, prior: &State) -> Vec<String> {
+fn changed_sources(guards: &Guards, summary: &Summary, prior: &Census, facts: &Facts) -> Vec<String> {
     let mut objections = Vec::new();
-    for before in prior.table.sources().iter().filter(|source| source.len() >= guards.min_source_records) {
-        let (name, had) = (&before.name, before.len());
+    for (name, &had) in prior.records.iter().filter(|&(_, &had)| had >= guards.min_source_records) {
         let Some(source) = summary.sources.iter().find(|source| source.name == *name) else {
             if guards.max_source_change < 1.0 {
                 objections.push(format!("source `{name}`, which had {had} records, is not in the rule file."));
@@ -49,8 +68,7 @@ pub(super) fn changed_sources(guards: &Guards, summary: &Summary, prior: &State)
             continue;
         }
         for field in &source.fields {
-            let filled =
-                prior.facts.sources.get(name).and_then(|facts| facts.filled.get(&field.name)).copied().unwrap_or(0);
+            let filled = facts.sources.get(name).and_then(|facts| facts.filled.get(&field.name)).copied().unwrap_or(0);
             let lost = filled.saturating_sub(field.filled);
             if lost >= guards.min_field_loss && lost as f64 > guards.max_field_loss * filled as f64 {
                 objections.push(format!(
@@ -65,11 +83,9 @@ pub(super) fn changed_sources(guards: &Guards, summary: &Summary, prior: &State)
 }
 
 /// An attached row that is gone no longer holds, so a family that opted out would be called again.
-pub(super) fn lost_attached_rows(guards: &Guards, summary: &Summary, prior: &State) -> Vec<String> {
-    let mut before = std::collections::BTreeMap::<&str, usize>::new();
-    prior.attached.keys().for_each(|row| *before.entry(&row.source).or_default() += 1);
-    let objection = |(name, had): (&str, usize)| {
-        let left = summary.attached.iter().find(|source| source.name == name).map_or(had, |source| source.left);
+fn lost_attached_rows(guards: &Guards, summary: &Summary, prior: &Census) -> Vec<String> {
+    let objection = |(name, &had): (&String, &usize)| {
+        let left = summary.attached.iter().find(|source| source.name == *name).map_or(had, |source| source.left);
         (had >= guards.min_source_records && left as f64 > guards.max_source_change * had as f64).then(|| {
             format!(
                 "of the {had} rows of the attached source `{name}`, {left} are gone or edited ({}), and what they said \
@@ -78,14 +94,14 @@ pub(super) fn lost_attached_rows(guards: &Guards, summary: &Summary, prior: &Sta
             )
         })
     };
-    before.into_iter().filter_map(objection).collect()
+    prior.attached.iter().filter_map(objection).collect()
 }
 
 /// The store may be the only copy of an upsert source's earlier records.
-pub(super) fn harm_to_upserts(rules: &Rules, stored: &State, tonight: &Facts) -> Vec<String> {
+pub(crate) fn harm_to_upserts(rules: &Rules, stored: &Facts, tonight: &Facts) -> Vec<String> {
     let mut objections = Vec::new();
     for name in rules.sources.iter().filter(|source| source.mode == Mode::Upsert).map(|source| &source.name) {
-        let Some((before, now)) = stored.facts.sources.get(name).zip(tonight.sources.get(name)) else { continue };
+        let Some((before, now)) = stored.sources.get(name).zip(tonight.sources.get(name)) else { continue };
         for (field, count) in before.filled.iter().filter(|&(field, &count)| count > 0 && rules.field(field).is_none())
         {
             objections.push(format!(
@@ -105,7 +121,7 @@ pub(super) fn harm_to_upserts(rules: &Rules, stored: &State, tonight: &Facts) ->
     objections
 }
 
-pub(super) fn changed_ids(guards: &Guards, summary: &Summary, prior: &State) -> Vec<String> {
+fn changed_ids(guards: &Guards, summary: &Summary, prior: &Census) -> Vec<String> {
     let mut objections = Vec::new();
     for entity in &summary.entities {
         let moved = entity.changes.get(&ChangeKind::Moved).copied().unwrap_or(0);
@@ -119,20 +135,28 @@ pub(super) fn changed_ids(guards: &Guards, summary: &Summary, prior: &State) -> 
         }
     }
     let is_gone = |name: &str| summary.entities.iter().all(|entity| entity.name != name);
-    let gone =
-        prior.entities.iter().find(|entity| !entity.dormant && !entity.ledger.is_empty() && is_gone(&entity.name));
-    if let Some((gone, new)) = gone.zip(summary.entities.iter().find(|entity| prior.entity(&entity.name).is_none())) {
+    let gone = prior.entities.iter().find(|(name, entity)| !entity.dormant && entity.ids > 0 && is_gone(name));
+    let new = summary.entities.iter().find(|entity| !prior.entities.contains_key(&entity.name));
+    if let Some(((gone, _), new)) = gone.zip(new) {
         objections.push(format!(
             "entity `{0}` is gone and `{1}` is new, so every ID would be new. To rename it and keep its IDs, \
              copy the output folder, rename it in the header of the contributing table and in old_ids, \
              and pass that contributing table as --prior.",
-            gone.name, new.name
+            gone, new.name
         ));
     }
     objections
 }
 
-pub(super) fn too_costly(guards: &Guards, entity: &str, cost: TooCostly) -> Error {
+pub(crate) fn model_too_costly(guards: &Guards, entity: &str, OverBudget { pairs }: OverBudget) -> Error {
+    Error::Refused(vec![format!(
+        "the model of `{entity}` would compare {pairs} pairs or more, and the budget is {}. Run `idemlink train` to fit \
+         its blocking to these records, lower `model.pairs_per_record`, or raise `max_pairs` under [job.guards].",
+        guards.max_pairs
+    )])
+}
+
+pub(crate) fn too_costly(guards: &Guards, entity: &str, cost: TooCostly) -> Error {
     let (work, budget, key) = match cost.excess {
         Excess::Pairs(pairs) => (format!("compare {pairs} pairs"), guards.max_pairs, "max_pairs"),
         Excess::Links(links) => (format!("weigh {links} links"), guards.max_weighed_links, "max_weighed_links"),

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use idemlink_blocking::Values;
-use idemlink_identity::Succession;
+use idemlink_identity::{Succession, next_number};
 use idemlink_matcher::{Linked, Matching, Standing};
-use idemlink_records::{Clusters, Column, EntityResult, EntityState, FieldIx, RecordIx};
-use idemlink_rules::Entity;
+use idemlink_records::{Clusters, Column, EntityResult, EntityState, FieldIx, RecordIx, State};
+use idemlink_rules::{Entity, Rules};
 
 use super::causes::Causes;
 use super::models::Modelled;
@@ -37,6 +37,12 @@ pub(super) struct Identified {
     pub summary: EntitySummary,
     pub model: Option<String>,
     pub evaluation: Option<Evaluation>,
+}
+
+/// The least number for a new ID. It repeats none of its entity's, or of an entity that the rules no longer have.
+pub(crate) fn first_number(rules: &Rules, entity: &Entity, prior: &State) -> u128 {
+    let seen = prior.entities.iter().filter(|own| own.name == entity.name || rules.entity(&own.name).is_none());
+    next_number(&entity.id_prefix, seen.map(|own| &own.ledger))
 }
 
 impl Night<'_> {
@@ -85,9 +91,11 @@ impl Night<'_> {
 
     pub(super) fn succeed(&self, entity: &Entity, own: &Clustered) -> idemlink_identity::Identified {
         let (Clustered { linked, read, edited, .. }, prior) = (own, &*self.prior_of(&entity.name));
+        let first = first_number(self.rules, entity, self.prior);
+        let given = self.share.and_then(|share| share.numbers.get(&entity.name));
         let succession = Succession {
             prefix: &entity.id_prefix,
-            reserved: &self.dormant().map(|entity| &entity.ledger).collect::<Vec<_>>(),
+            number: &|at| given.map_or(first + at as u128, |numbers| numbers[at]),
             run: self.prior.facts.run + 1,
             prior,
             prior_table: &self.prior.table,

@@ -9,18 +9,38 @@ use super::cleaning::Cleaned;
 use super::sieve::Rows;
 use crate::Result;
 
-pub(super) struct Intake<'a> {
+pub(crate) struct Intake<'a> {
     pub rules: &'a Rules,
     pub prior: &'a State,
     pub forgotten: &'a BTreeSet<RecordName>,
     pub first_year: i16,
     /// What earlier runs learnt, and how each source writes its values, as all its rows show and not just those that stay.
     pub facts: Facts,
+    /// The rows are too few to tell how their columns are written, and `facts` has that.
+    pub is_settled: bool,
     /// Per source with a `where`, how many rows that left out.
     pub filtered: BTreeMap<String, usize>,
 }
 
-impl Intake<'_> {
+impl<'a> Intake<'a> {
+    pub fn new(
+        rules: &'a Rules,
+        prior: &'a State,
+        forgotten: &'a BTreeSet<RecordName>,
+        year: i16,
+        known: Option<&Facts>,
+    ) -> Self {
+        let (first_year, facts) = (prior.facts.first_year.unwrap_or(year), known.unwrap_or(&prior.facts).clone());
+        Self { rules, prior, forgotten, first_year, facts, is_settled: known.is_some(), filtered: BTreeMap::new() }
+    }
+
+    pub fn clean(&self, table: &Table) -> Result<Cleaned> {
+        match self.is_settled {
+            true => Ok(Cleaned::as_remembered(self.rules, table, &self.facts)),
+            false => Cleaned::new(self.rules, table, &self.facts, self.first_year),
+        }
+    }
+
     /// Each upsert source has its earlier records too.
     pub fn table(&mut self, mut sources: Vec<SourceTable>) -> Result<Table> {
         let (fields, prior) = (self.rules.field_names(), &self.prior.table);
@@ -54,7 +74,7 @@ impl Intake<'_> {
             return Ok(source);
         };
         let table = Table::new(self.rules.field_names(), vec![source]);
-        let cleaned = Cleaned::new(self.rules, &table, &self.facts, self.first_year)?;
+        let cleaned = self.clean(&table)?;
         let stays =
             Rows { table: &table, cleaned: &cleaned.columns }.meeting(self.rules, &own.filter, self.first_year)?;
         let source = &table.sources()[0];

@@ -2,15 +2,16 @@
 
 mod attached;
 mod causes;
+pub(crate) mod census;
 pub(crate) mod cleaning;
 pub(crate) mod crowding;
 pub(crate) mod decided;
 mod edits;
 mod figures;
-mod guards;
+pub(crate) mod guards;
 mod identifying;
 mod import;
-mod intake;
+pub(crate) mod intake;
 mod models;
 pub(crate) mod pairs;
 mod prior_links;
@@ -33,12 +34,15 @@ use rayon::prelude::*;
 use crate::input::Truth;
 use crate::{Outcome, Result, Summary};
 use attached::Attached;
+use census::Census;
 use cleaning::Cleaned;
 use crowding::Crowd;
 use edits::Edits;
+pub(crate) use identifying::first_number;
 pub(crate) use import::Import;
 use intake::Intake;
 pub(crate) use models::{least_probability, stored_model};
+use pairs::Pair;
 pub(crate) use prior_links::fingerprint;
 use survey::Settled;
 
@@ -63,12 +67,24 @@ pub(crate) struct Inputs<'a> {
     pub truth: Option<&'a Truth>,
     /// Records to skip from now on.
     pub forget: &'a [RecordName],
-    /// The records are a few of the stored run's, so what it found about the whole table stands.
-    pub is_excerpt: bool,
+    /// The records are some of a table of which this is known already.
+    pub known: Option<&'a Facts>,
+    /// There where other machines have the rest of that table.
+    pub share: Option<&'a Share<'a>>,
     /// Nobody will read the golden records, so only those that an export needs are made.
     pub skips_golden: bool,
-    /// Told the name of each stage as it begins.
-    pub stage: &'a dyn Fn(&str),
+    /// Told the name of each stage as it begins, and may end the night.
+    pub stage: &'a dyn Fn(&str) -> Result<()>,
+}
+
+/// What a night on some whole [neighbourhoods](survey) is told by those who see all of them. The guards are left to those.
+pub(crate) struct Share<'a> {
+    /// Per entity.
+    pub settled: &'a [Settled],
+    /// By entity, the pairs that its model's blocking kept, in order. Inside a parent, the night finds them itself.
+    pub pairs: BTreeMap<String, Vec<Pair>>,
+    /// By entity, the numbers of its new IDs, once those are known.
+    pub numbers: BTreeMap<String, Vec<u128>>,
 }
 
 /// How many stages [`Inputs::resolve`] tells of.
@@ -94,6 +110,7 @@ struct Night<'a> {
     truth: Option<&'a Truth>,
     /// Per entity, what a night on more records has found already.
     settled: Option<&'a [Settled]>,
+    share: Option<&'a Share<'a>>,
 }
 
 impl<'a> Inputs<'a> {
@@ -110,16 +127,17 @@ impl<'a> Inputs<'a> {
             retrain: false,
             truth: None,
             forget: &[],
-            is_excerpt: false,
+            known: None,
+            share: None,
             skips_golden: false,
-            stage: &|_| {},
+            stage: &|_| Ok(()),
         }
     }
 
     /// The guards' objections are in the outcome's summary, for the caller to act on.
     pub fn resolve(self, sources: Vec<SourceTable>) -> Result<Outcome> {
         let Self { rules, stored, decisions, stage, .. } = self;
-        stage("clean");
+        stage("clean")?;
         let is_attached =
             |table: &SourceTable| rules.source(&table.name).is_some_and(|source| !source.attach.is_empty());
         let (attached, sources): (Vec<_>, Vec<_>) = sources.into_iter().partition(is_attached);
@@ -130,38 +148,28 @@ impl<'a> Inputs<'a> {
             None => (None, Vec::new()),
         };
         let prior = imported.as_ref().unwrap_or(stored);
-        objections
-            .extend([&sources, &attached].into_iter().flat_map(|tables| guards::lost_columns(rules, tables, prior)));
+        for source in sources.iter().chain(&attached).filter(|source| !source.is_empty()) {
+            let has_columns = source.columns.iter().map(Option::is_some);
+            objections.extend(guards::lost_columns(rules, &source.name, has_columns, &prior.facts));
+        }
         let forgotten: BTreeSet<RecordName> = prior.forgotten.iter().chain(self.forget).cloned().collect();
-        let first_year = prior.facts.first_year.unwrap_or(self.year);
-        let mut intake = Intake {
-            rules,
-            prior,
-            forgotten: &forgotten,
-            first_year,
-            facts: prior.facts.clone(),
-            filtered: BTreeMap::new(),
-        };
-        let table = if self.is_excerpt { Table::new(rules.field_names(), sources) } else { intake.table(sources)? };
+        let mut intake = Intake::new(rules, prior, &forgotten, self.year, self.known);
+        let table =
+            if self.known.is_some() { Table::new(rules.field_names(), sources) } else { intake.table(sources)? };
         let mut attached = Attached::new(&mut intake, attached)?;
-        let (is_excerpt, recall) = (self.is_excerpt, self.recall);
-        let clean = || match is_excerpt {
-            true => Ok(Cleaned::as_remembered(rules, &table, &prior.facts)),
-            false => Cleaned::new(rules, &table, &intake.facts, first_year),
-        };
-        let (cleaned, former) = rayon::join(clean, || recall.map(|recall| recall(&table)).transpose());
+        let recall = self.recall;
+        let (cleaned, former) = rayon::join(|| intake.clean(&table), || recall.map(|own| own(&table)).transpose());
         let (cleaned, former) = (cleaned?, former?);
-        let (matchable, crowds) = match self.is_excerpt {
-            true => crowding::remove_remembered(rules, &cleaned.columns, &prior.facts),
-            false => crowding::remove_crowded(rules, &cleaned.columns),
+        let (matchable, crowds) = match self.known {
+            Some(facts) => crowding::remove_remembered(rules, &cleaned.columns, facts),
+            None => crowding::remove_crowded(rules, &cleaned.columns),
         };
         let read = rules.entities.iter().flat_map(Entity::fields_read).collect();
         let (values, edits) = rayon::join(
             || Values::new(&rules.fields, &matchable, rules.entities.iter().flat_map(Entity::conditions)),
             || Edits::new(&table, &cleaned, prior, former, &read),
         );
-        let unbounded = Guards { max_pairs: u64::MAX, max_weighed_links: u64::MAX, ..rules.job.guards };
-        let guards = if self.force { unbounded } else { rules.job.guards };
+        let guards = guards::budgets(rules, self.force);
         let night = Night {
             rules,
             guards,
@@ -173,11 +181,12 @@ impl<'a> Inputs<'a> {
             crowds,
             values: &values,
             edits,
-            first_year,
+            first_year: intake.first_year,
             retrain: self.retrain,
             is_forgetting: !self.forget.is_empty(),
             truth: self.truth,
-            settled: None,
+            settled: self.share.map(|share| share.settled),
+            share: self.share,
         };
 
         let mut summary = Summary {
@@ -193,10 +202,10 @@ impl<'a> Inputs<'a> {
         let mut models = prior.models.clone();
         let mut clustered = Vec::new();
         for entity in &rules.entities {
-            stage(&format!("link {}", entity.name));
+            stage(&format!("link {}", entity.name))?;
             clustered.push(night.cluster(entity, &clustered)?);
         }
-        stage("IDs");
+        stage("IDs")?;
         let parents = |entity: &Entity| Some(clustered[self.truth.and(entity.within)?].linked.clusters.clone());
         let parents: Vec<_> = rules.entities.iter().map(parents).collect();
         let each = rules.entities.par_iter().zip(clustered).zip(parents).with_max_len(1);
@@ -209,7 +218,7 @@ impl<'a> Inputs<'a> {
             models.extend(identified.model.map(|model| (entity.name.clone(), model)));
             evaluations.extend(identified.evaluation);
         }
-        stage("golden records");
+        stage("golden records")?;
         let (applied, too_new) = night.attach(&mut attached, &entities, &results)?;
         for (at, applied) in applied.iter().enumerate() {
             if !self.skips_golden || rules.exports.iter().any(|export| export.entity == at) {
@@ -219,16 +228,17 @@ impl<'a> Inputs<'a> {
         }
         summary.exports = figures::export_summaries(rules, &results);
         summary.attached = std::mem::take(&mut attached.summaries);
-        objections.extend(too_new.into_iter().chain(guards::lost_attached_rows(&guards, &summary, prior)));
 
         entities.extend(
             night.dormant().map(|entity| EntityState { dormant: true, ..import::carried(entity, &night.edits.was) }),
         );
-        objections.extend(guards::changed_sources(&guards, &summary, prior));
-        objections.extend(guards::changed_ids(&guards, &summary, prior));
-        summary.objections = objections;
         let facts = night.facts(Some(&attached));
-        summary.objections.extend(guards::harm_to_upserts(rules, stored, &facts));
+        summary.objections = if self.share.is_some() {
+            too_new
+        } else {
+            let sudden = guards::sudden_changes(&guards, &summary, &Census::of(prior), &prior.facts);
+            [objections, too_new, sudden, guards::harm_to_upserts(rules, &stored.facts, &facts)].concat()
+        };
         entities.iter_mut().for_each(|entity| entity.pasts.retain(|record, _| !forgotten.contains(record)));
         let state = State { table, entities, facts, models, attached: attached.rows, forgotten };
         Ok(Outcome { state, results, decisions: decisions.to_vec(), summary, evaluations })

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use idemlink_blocking::{OverBudget, Values};
+use idemlink_blocking::Values;
 use idemlink_matcher::Standing;
 use idemlink_model::{Model, Subject};
 use idemlink_records::{Clusters, RecordIx, Verdict};
 use idemlink_rules::{Bar, Condition, Entity, Rules, Test};
 
-use super::Night;
+use super::{Night, guards};
 use crate::{Error, ModelSummary, Result, examples};
 
 /// Less likely pairs are dropped, unless a rule asks for them. Likelier ones may be lifted by their clusters.
@@ -55,15 +55,12 @@ impl Night<'_> {
         let fields = &self.rules.fields;
         let subject =
             Subject::new(settings, fields, self.table, &self.matchable, parents, self.guards.max_pairs).among(eligible);
-        let too_costly = |OverBudget { pairs }| {
-            Error::Refused(vec![format!(
-                "the model of `{}` would compare {pairs} pairs or more, and the budget is {}. Run `idemlink train` to fit \
-                 its blocking to these records, lower `model.pairs_per_record`, or raise `max_pairs` under [job.guards].",
-                entity.name, self.guards.max_pairs
-            )])
-        };
+        let too_costly = |over| guards::model_too_costly(&self.guards, &entity.name, over);
         let apply = |model: &Model| {
-            let applied = model.apply(&subject, least_probability(entity)).map_err(too_costly)?;
+            let applied = match self.share.and_then(|share| share.pairs.get(&entity.name)) {
+                Some(pairs) => model.apply_to(&subject, pairs),
+                None => model.apply(&subject, least_probability(entity)).map_err(too_costly)?,
+            };
             Ok::<_, Error>(self.values.with_model(Arc::new(applied)))
         };
         if let Some(model) = settled {

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use idemlink_identity::{Goldsmith, Ranking};
-use idemlink_records::{ClusterIx, Clusters, EntityResult, EntityState, ExportResult, FieldIx, GoldenTable};
+use idemlink_records::{ClusterIx, Clusters, EntityResult, EntityState, ExportResult, FieldIx, GoldenTable, RankBasis};
 use idemlink_rules::{Count, Entity};
 use rayon::prelude::*;
 
@@ -87,7 +87,8 @@ impl Night<'_> {
         };
         let ids = &results[at].ids;
         let ranking = Ranking { rules, entity, golden: &golden, cleaned: &self.cleaned.columns, count };
-        let (ranking, rank_by) = ranking.order(ids, &state.ledger);
+        let (order, keys) = ranking.order(ids, &state.ledger);
+        let rank_by = if self.share.is_some() { RankBasis::Keys(keys) } else { ranking.basis(keys) };
 
         let rows = [(self.table, self.cleaned), (&attached.table, &attached.cleaned)]
             .map(|(table, cleaned)| Rows { table, cleaned: &cleaned.columns });
@@ -106,7 +107,7 @@ impl Night<'_> {
         }
         let result = &mut results[at];
         (result.golden, result.ranking, result.rank_by, result.exports) =
-            (golden.without_values(), ranking, rank_by, exports);
+            (golden.without_values(), order, rank_by, exports);
         Ok(())
     }
 }

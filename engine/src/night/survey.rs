@@ -12,12 +12,12 @@ use idemlink_model::{Model, Subject};
 use idemlink_records::{Clusters, Column, Decision, Facts, IdIx, Reason, RecordIx, State, Table, UnionFind};
 use idemlink_rules::{Entity, Rules};
 
-use super::Night;
-use super::cleaning::Cleaned;
+use super::cleaning::{Cleaned, cleaners};
 use super::crowding::{Crowd, remove_crowded, remove_remembered};
 use super::edits::Edits;
 use super::identifying::Clustered;
 use super::pairs::Tests;
+use super::{Night, fingerprint};
 use crate::Result;
 
 pub(crate) struct Survey {
@@ -84,6 +84,7 @@ impl<'t> Readied<'t> {
             is_forgetting: false,
             truth: None,
             settled: None,
+            share: None,
         }
     }
 }
@@ -133,15 +134,26 @@ impl Survey {
         let (facts, neighbourhoods) = (night.facts(None), night.neighbourhoods(&clustered));
         drop(night);
 
-        let mut rules = rules.clone();
-        let settle = |(entity, own): (&mut Entity, Clustered)| {
-            entity.reviews.clear();
-            let decides = entity.model_decides();
-            entity.model.take_if(|_| !decides);
-            Settled { model: own.modelled.filter(|_| decides).map(|own| own.model), fingerprint: own.fingerprint }
+        let models = clustered.into_iter().map(|own| own.modelled.map(|own| own.model));
+        Ok((Self::new(rules, facts, models), readied, neighbourhoods))
+    }
+
+    /// `models` has one for each entity whose clusters depend on it.
+    pub fn new(rules: &Rules, facts: Facts, models: impl Iterator<Item = Option<Model>>) -> Self {
+        let mut lean = rules.clone();
+        let settle = |((lean, entity), model): ((&mut Entity, &Entity), Option<Model>)| {
+            lean.reviews.clear();
+            lean.model.take_if(|_| !entity.model_decides());
+            let fingerprint = fingerprint(rules, entity, model.as_ref());
+            Settled { model: model.filter(|_| entity.model_decides()), fingerprint }
         };
-        let settled = rules.entities.iter_mut().zip(clustered).map(settle).collect();
-        Ok((Self { rules, facts, cleaners: readied.cleaned.cleaners.clone(), settled }, readied, neighbourhoods))
+        let settled = lean.entities.iter_mut().zip(&rules.entities).zip(models).map(settle).collect();
+        Self { cleaners: cleaners(rules, facts.first_year.unwrap_or_default()), rules: lean, facts, settled }
+    }
+
+    /// The links of an entity within another stay inside that one's clusters, and need no search.
+    pub fn outermost(&self) -> impl Iterator<Item = (&Entity, &Settled)> {
+        self.rules.entities.iter().zip(&self.settled).filter(|(entity, _)| entity.within.is_none())
     }
 
     pub fn ready<'t>(&self, table: &'t Table) -> Readied<'t> {

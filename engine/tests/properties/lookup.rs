@@ -80,7 +80,7 @@ impl Stored {
 }
 
 /// Each is one more line of the rule file.
-fn features(inner: &Condition) -> [String; 6] {
+pub fn features(inner: &Condition) -> [String; 6] {
     [
         String::from("keep_prior_links = true"),
         String::from("where = \"not missing(a) or missing(b)\""),
@@ -137,31 +137,33 @@ proptest! {
     }
 }
 
+/// One of 300 people, perhaps with a slip.
+pub fn person(at: usize) -> Row {
+    let mix = |number: usize, salt: usize| ((number * 7 + salt) as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 20;
+    let word =
+        |number: u64| (0..7).map(|at| char::from(b'a' + (mix(number as usize, at) % 26) as u8)).collect::<String>();
+    let (person, slip) = (mix(at, 0) as usize % 300, mix(at, 1) % 8);
+    let mut values = BTreeMap::from([
+        ("first", word(mix(person, 2) % 60)),
+        ("last", word(100 + mix(person / 2, 3) % 200)),
+        ("born", format!("{}-03-{}", 1940 + mix(person, 4) % 70, 10 + mix(person, 5) % 19)),
+        ("phone", format!("212555{:04}", person / 2)),
+    ]);
+    match slip {
+        0 | 1 => drop(values.get_mut(["first", "last"][slip as usize]).unwrap().remove(3)),
+        2..5 => drop(values.remove(["born", "phone", "phone"][slip as usize - 2])),
+        _ => {}
+    }
+    (String::from("s"), at.to_string(), Vec::from_iter(values))
+}
+
 #[test]
 fn a_lookup_by_a_model_agrees_with_the_next_run() {
     let mut stored = Stored::new(
         "fields = { first = 'given_name', last = 'surname', born = 'date', phone = 'phone' }
          entities.person.match = { by_phone = 'same(phone, first)', likely = 'probability >= cut' }",
     );
-    let mix = |number: usize, salt: usize| ((number * 7 + salt) as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 20;
-    let word =
-        |number: u64| (0..7).map(|at| char::from(b'a' + (mix(number as usize, at) % 26) as u8)).collect::<String>();
-    let row = |at: usize| {
-        let (person, slip) = (mix(at, 0) as usize % 300, mix(at, 1) % 8);
-        let mut values = BTreeMap::from([
-            ("first", word(mix(person, 2) % 60)),
-            ("last", word(100 + mix(person / 2, 3) % 200)),
-            ("born", format!("{}-03-{}", 1940 + mix(person, 4) % 70, 10 + mix(person, 5) % 19)),
-            ("phone", format!("212555{:04}", person / 2)),
-        ]);
-        match slip {
-            0 | 1 => drop(values.get_mut(["first", "last"][slip as usize]).unwrap().remove(3)),
-            2..5 => drop(values.remove(["born", "phone", "phone"][slip as usize - 2])),
-            _ => {}
-        }
-        (String::from("s"), at.to_string(), Vec::from_iter(values))
-    };
-    stored.run((0..500).map(row).collect());
+    stored.run((0..500).map(person).collect());
     assert!(stored.last.as_ref().unwrap().summary().entities[0].rules.iter().all(|(_, records)| *records > 50));
-    stored.check(&Vec::from_iter((500..540).map(row)));
+    stored.check(&Vec::from_iter((500..540).map(person)));
 }

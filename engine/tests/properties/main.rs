@@ -7,6 +7,7 @@ mod lookup;
 mod nights;
 mod opt_outs;
 mod oracle;
+mod stages;
 mod stored;
 
 use idemlink::{Outcome, Records};

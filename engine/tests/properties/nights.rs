@@ -10,9 +10,9 @@ use crate::{Row, records, seeded, tables};
 
 /// Sets a record's three keys, where 0 is blank, or removes the record.
 type Edit = (u8, Option<[u8; 3]>);
-type Night = BTreeMap<u8, [u8; 3]>;
+pub type Night = BTreeMap<u8, [u8; 3]>;
 
-fn nights() -> impl Strategy<Value = Vec<Night>> {
+pub fn nights() -> impl Strategy<Value = Vec<Night>> {
     let keys = || [0..6_u8, 0..9_u8, 0..4_u8].prop_map(|[a, b, c]| [a, b.saturating_sub(4), c.saturating_sub(1)]);
     let edit = (0..11_u8, proptest::option::weighted(0.75, keys()));
     (vec(keys(), 9), vec(vec(edit, 0..5), 1..8)).prop_map(|(first, edits): (_, Vec<Vec<Edit>>)| {

@@ -1,8 +1,7 @@
 //! Numbers stay decimal text, so nothing is rounded: `-1200.5`, with no zero that could be left out but one before the point.
 
-use crate::Reading;
-use crate::fold::{fold, is_digits, trim};
-use crate::notation::outweighs;
+use crate::fold::{fold, is_digits};
+use crate::{Evidence, Reading};
 
 const CURRENCY_SIGNS: &str = "$€£¥¢₹₩₽₺₪₫₱₦฿";
 const LARGEST_EXPONENT: u16 = 400;
@@ -76,16 +75,11 @@ pub(crate) fn clean(folded: &str, decimal_comma: bool, cleaned: &mut String) -> 
     Reading::Value
 }
 
-/// Whether a column has a decimal comma, going by the values that read only one way.
-pub(crate) fn settle<'a>(values: impl Iterator<Item = &'a str>) -> Option<bool> {
-    let (mut commas, mut points) = (0, 0);
-    for value in values {
-        match Figure::of(&fold(trim(value))).map(|figure| (figure.split(true).is_some(), figure.split(false).is_some()))
-        {
-            Some((true, false)) => commas += 1,
-            Some((false, true)) => points += 1,
-            _ => {}
-        }
+/// Notes the decimal mark of a value that reads only one way.
+pub(crate) fn witness(value: &str, evidence: &mut Evidence) {
+    match Figure::of(&fold(value)).map(|figure| (figure.split(true).is_some(), figure.split(false).is_some())) {
+        Some((true, false)) => evidence.commas += 1,
+        Some((false, true)) => evidence.points += 1,
+        _ => {}
     }
-    (outweighs(commas, points) || outweighs(points, commas)).then_some(commas > points)
 }

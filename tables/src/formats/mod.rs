@@ -1,5 +1,6 @@
 //! The formats other than delimited text.
 
+pub(crate) mod arrow;
 pub(crate) mod cell_text;
 pub(crate) mod jsonl;
 pub(crate) mod parquet;

@@ -4,9 +4,8 @@ use std::io::Write;
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow_array::ArrayRef;
 use arrow_array::builder::{ArrayBuilder, StringBuilder};
-use arrow_schema::{DataType, Field, Schema, SchemaRef};
+use arrow_schema::{Schema, SchemaRef};
 use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_writer::{ArrowColumnChunk, ArrowColumnWriter, ArrowRowGroupWriterFactory, compute_leaves};
 use parquet::basic::Compression;
@@ -14,12 +13,12 @@ use parquet::errors::ParquetError;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
 
+use super::arrow::{ROWS_PER_BATCH, schema_of, typed};
 use crate::Kind;
 use crate::error::WriteError;
 use crate::writer::{Batch, Sink};
 
 const ROWS_PER_GROUP: usize = 1 << 19;
-const ROWS_PER_ARRAY: usize = 8192;
 
 pub(crate) struct ParquetSink<W: Write + Send> {
     file: SerializedFileWriter<W>,
@@ -35,12 +34,7 @@ impl From<ParquetError> for WriteError {
 
 impl<W: Write + Send> ParquetSink<W> {
     pub fn new(out: W, names: &[String], kinds: &[Kind]) -> Result<Self, WriteError> {
-        let field = |(name, kind): (&String, &Kind)| match kind {
-            Kind::Text => Field::new(name, DataType::Utf8, true),
-            Kind::Count => Field::new(name, DataType::Int64, true),
-            Kind::Real => Field::new(name, DataType::Float64, true),
-        };
-        let schema = Arc::new(Schema::new(names.iter().zip(kinds).map(field).collect::<Vec<_>>()));
+        let schema = schema_of(names, kinds);
         let properties = WriterProperties::builder()
             .set_compression(Compression::SNAPPY)
             .set_statistics_enabled(EnabledStatistics::Chunk);
@@ -80,10 +74,9 @@ fn encode_group(
     let mut builders: Vec<StringBuilder> = writers.iter().map(|_| StringBuilder::new()).collect();
     for unit in units.clone() {
         batch.visit(unit, |column, text| builders[column].append_option((!text.is_empty()).then_some(text)));
-        if builders[0].len() >= ROWS_PER_ARRAY || unit + 1 == units.end {
+        if builders[0].len() >= ROWS_PER_BATCH || unit + 1 == units.end {
             for ((builder, writer), field) in builders.iter_mut().zip(&mut writers).zip(schema.fields()) {
-                let array = arrow_cast::cast(&(Arc::new(builder.finish()) as ArrayRef), field.data_type())?;
-                compute_leaves(field, &array)?.iter().try_for_each(|leaf| writer.write(leaf))?;
+                compute_leaves(field, &typed(builder, field)?)?.iter().try_for_each(|leaf| writer.write(leaf))?;
             }
         }
     }

@@ -10,9 +10,9 @@ use jiff::civil;
 use self::readings::Readings;
 use super::spreadsheet::whole_number;
 use crate::fold::{fold, is_digits, trim};
-use crate::notation::outweighs;
+use crate::notation::keep_least;
 use crate::vocabulary::Placeholders;
-use crate::{DateOrder, FieldType, Reading, Unsettled};
+use crate::{DateOrder, Evidence, FieldType, Reading};
 
 static NO_DATE: LazyLock<Placeholders> = LazyLock::new(|| Placeholders::of(&["dates"]));
 
@@ -80,36 +80,16 @@ fn is_zeros(folded: &str) -> bool {
     folded.bytes().all(|byte| byte == b'0' || byte == b' ' || byte.is_ascii_punctuation())
 }
 
-/// The order of a column: by its values that read only one way, or else the remembered one.
-pub(crate) fn settle<'a>(
-    values: impl Iterator<Item = &'a str>,
-    years: YearWindow,
-    remembered: Option<DateOrder>,
-) -> Result<Option<DateOrder>, Unsettled> {
-    let mut votes = [DateOrder::DayFirst, DateOrder::MonthFirst, DateOrder::YearFirst].map(|order| (order, 0));
-    // The least value that each outcome leaves unread, so that the example does not depend on row order.
-    let (mut without_order, mut with_year_first) = (None, None);
-    for value in values.map(trim) {
-        let readings = Readings::of(&fold(value), years);
-        let evidence = readings.evidence();
-        votes.iter_mut().filter(|(order, _)| Some(*order) == evidence).for_each(|(_, count)| *count += 1);
-        if readings.is_ambiguous() {
-            let keep_least = |least: &mut Option<&'a str>| *least = Some(least.map_or(value, |least| least.min(value)));
-            keep_least(&mut without_order);
-            if readings.under(Some(DateOrder::YearFirst)).is_none() {
-                keep_least(&mut with_year_first);
-            }
+/// Notes the order that a value must be in, or that it needs one.
+pub(crate) fn witness(value: &str, years: YearWindow, evidence: &mut Evidence) {
+    let readings = Readings::of(&fold(value), years);
+    readings.evidence().into_iter().for_each(|order| evidence.orders[order as usize] += 1);
+    if readings.is_ambiguous() {
+        keep_least(&mut evidence.needs_order, value);
+        if readings.under(Some(DateOrder::YearFirst)).is_none() {
+            keep_least(&mut evidence.not_year_first, value);
         }
     }
-    let total: usize = votes.iter().map(|(_, count)| count).sum();
-    let winner = votes.into_iter().find(|&(_, count)| outweighs(count, total - count));
-    let order = winner.map(|(order, _)| order).or(remembered);
-    let unread = match order {
-        None => without_order,
-        Some(DateOrder::YearFirst) => with_year_first,
-        Some(_) => None,
-    };
-    unread.map_or(Ok(order), |example| Err(Unsettled { example: example.to_owned() }))
 }
 
 /// Typed text for a date whose parts are in three cells, which reads the same under every order.

@@ -1,0 +1,192 @@
+//! From a source's rows to tonight's records.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+
+use arrow_array::RecordBatch;
+use idemlink_records::{FieldIx, RecordName, SourceTable, State, Table};
+use idemlink_rules::Mode;
+use serde::{Deserialize, Serialize};
+
+use super::parcel::{cell, id_node, of_kind, record_node, texts};
+use super::{Parcel, Stages, kind, state_rows};
+use crate::input::{BadRow, Mapping, SourceBuilder, check_fields, column_names, copy_id, open_batches};
+use crate::night::intake::Intake;
+use crate::{Error, Result};
+
+/// What came of a source.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Arrival {
+    pub rows: usize,
+    /// Per field and further column, whether its table has that.
+    pub columns: Vec<bool>,
+    pub has_float_ids: bool,
+    header: Vec<String>,
+}
+
+impl Stages {
+    /// The rows of one or more batches of a source, and a note. Every source must be read, if only an empty batch.
+    pub fn read(&self, name: &str, batches: &[RecordBatch]) -> Result<Vec<Parcel>> {
+        let (source, mut reader) = open_batches(&self.rules, name, batches)?;
+        let (mapping, mut builder) = (Mapping::new(&self.rules, &source, &reader, &[])?, SourceBuilder::new(name));
+        for field in mapping.fields() {
+            builder.column(field);
+        }
+        let mut id = String::new();
+        while let Some(row) = reader.next_row()? {
+            mapping.read(&row, &mut builder, &mut id);
+            builder.end_row(&id);
+        }
+        builder.check().map_err(|bad| self.refuse(name, &bad))?;
+        let arrival = Arrival {
+            rows: builder.len(),
+            columns: builder.has_columns(column_names(&self.rules, name).len()),
+            has_float_ids: builder.has_float_ids(),
+            header: reader.header().to_vec(),
+        };
+        if self.brief.arrivals.get(name).is_some_and(|all| all.has_float_ids) {
+            builder.make_ids_whole();
+        }
+        let records = (0..builder.len()).map(|row| builder.row(row));
+        let records = records.map(|(id, values)| self.record((name, id), values.map(cell)));
+        // Such a row gets its name later.
+        let records = records.filter(|record| source.id.is_empty() || !self.is_forgotten(record));
+        Ok(records.chain([Parcel::note(&(name, arrival))]).collect())
+    }
+
+    pub(super) fn learn_arrivals(&mut self, notes: Vec<(String, Arrival)>) -> Result<()> {
+        for (name, arrival) in notes {
+            match self.brief.arrivals.entry(name) {
+                Entry::Vacant(entry) => drop(entry.insert(arrival)),
+                Entry::Occupied(mut entry) => {
+                    entry.get_mut().rows += arrival.rows;
+                    entry.get_mut().has_float_ids &= arrival.has_float_ids;
+                }
+            }
+        }
+        let arrivals = &self.brief.arrivals;
+        if let Some(absent) = self.rules.all_sources().find(|source| !arrivals.contains_key(&source.name)) {
+            return Err(Error::Input(format!(
+                "source `{}` has no table. Pass one, if only an empty one.",
+                absent.name
+            )));
+        }
+        let headers = arrivals.values().flat_map(|arrival| &arrival.header);
+        check_fields(&self.rules, |at| arrivals.values().any(|arrival| arrival.columns[at]), headers)?;
+        let rows: usize = arrivals.values().map(|arrival| arrival.rows).sum();
+        let most = rows.max(self.brief.last.census.records.values().sum());
+        self.brief.shards = most.div_ceil(self.brief.records_per_shard).max(self.brief.shards);
+        Ok(())
+    }
+
+    /// A row of an attached source is anchored to its IDs.
+    fn record(&self, name: (&str, &str), values: impl Iterator<Item = String>) -> Parcel {
+        let mut record = Parcel::record(name, values);
+        let entities = self.rules.source(name.0).into_iter().flat_map(|source| &source.attach);
+        let ids = record.values().iter().skip(self.rules.fields.len());
+        record.anchors = entities.zip(ids).map(|((entity, _), id)| id_node(&entity.name, id)).collect();
+        record
+    }
+
+    fn is_forgotten(&self, record: &Parcel) -> bool {
+        let (forgotten, (source, id)) = (&self.brief.last.forgotten, record.name());
+        !forgotten.is_empty() && forgotten.contains(&RecordName::new(source, id))
+    }
+
+    fn refuse(&self, source: &str, bad: &BadRow) -> Error {
+        let columns = column_names(&self.rules, source);
+        Error::Input(match bad {
+            BadRow::Repeated { id, column, .. } => format!(
+                "the table `{source}` has the id `{id}` twice, with different values of `{}`. Correct or remove one.",
+                columns[*column]
+            ),
+            _ => bad.describe(&columns, |_| format!("a row of the table `{source}`")),
+        })
+    }
+
+    pub(super) fn is_attached(&self, source: &str) -> bool {
+        self.rules.attached.iter().any(|listed| listed.name == source)
+    }
+
+    pub(super) fn keeps_records(&self, source: &str) -> bool {
+        self.rules.sources.iter().any(|listed| listed.name == source && listed.mode == Mode::Upsert)
+    }
+
+    /// Those that arrived, and those that an upsert source had before.
+    pub(super) fn columns(&self, source: &str) -> Vec<bool> {
+        let mut columns = self.brief.arrivals[source].columns.clone();
+        for (has_it, field) in columns.iter_mut().zip(&self.rules.fields) {
+            *has_it |= self.keeps_records(source) && self.brief.last.had_column(source, &field.name);
+        }
+        columns
+    }
+
+    fn sources_with(&self, parcels: &[Parcel], columns: impl Fn(&str) -> Vec<bool>) -> Result<Vec<SourceTable>> {
+        let start = |name: &String| {
+            let (mut builder, columns) = (SourceBuilder::new(name), columns(name));
+            for at in (0..columns.len()).filter(|&at| columns[at]) {
+                builder.column(at);
+            }
+            (name.clone(), (builder, columns.len()))
+        };
+        let mut builders: BTreeMap<String, _> = self.brief.arrivals.keys().map(start).collect();
+        for record in of_kind(parcels, kind::RECORD) {
+            let (builder, _) = builders.get_mut(record.name().0).expect("a record is of a source that arrived");
+            for (at, cell) in record.values().iter().enumerate() {
+                texts(cell).for_each(|text| builder.column(at).add(text));
+            }
+            builder.end_row(record.name().1);
+        }
+        let finish = |(name, (builder, width)): (String, (SourceBuilder, usize))| {
+            builder.sorted(width).map_err(|bad| self.refuse(&name, &bad))
+        };
+        builders.into_iter().map(finish).collect()
+    }
+
+    /// Every source, with its records among these parcels.
+    pub(super) fn sources(&self, parcels: &[Parcel]) -> Result<Vec<SourceTable>> {
+        self.sources_with(parcels, |source| self.columns(source))
+    }
+
+    /// The same without the attached ones.
+    pub(super) fn table(&self, parcels: &[Parcel]) -> Result<Table> {
+        let sources = self.sources(parcels)?.into_iter().filter(|source| !self.is_attached(&source.name));
+        Ok(Table::new(self.rules.field_names(), sources.collect()))
+    }
+
+    fn records_of(&self, source: &SourceTable) -> Vec<Parcel> {
+        let values = |row: usize| FieldIx::all(source.columns.len()).map(move |at| cell(source.texts(row, at)));
+        source.ids.iter().enumerate().map(|(row, id)| self.record((&source.name, id), values(row))).collect()
+    }
+
+    pub(super) fn number_copies(&self, mut records: Vec<Parcel>) -> Vec<Parcel> {
+        records.sort_unstable_by(|a, b| a.name().cmp(&b.name()));
+        for alike in records.chunk_by_mut(|a, b| a.name() == b.name()) {
+            for (record, copy) in alike.iter_mut().zip(1..) {
+                if copy > 1 {
+                    record.cells[1] = copy_id(&record.cells[1], copy);
+                }
+                record.node = record_node(record.name());
+            }
+        }
+        records.retain(|record| !self.is_forgotten(record));
+        records
+    }
+
+    pub(super) fn upsert(&self, parcels: &[Parcel]) -> Result<Vec<Parcel>> {
+        let older = state_rows::table(&self.rules, &self.brief.last, &state_rows::kept(parcels)?);
+        let fields = older.positions_of(older.fields());
+        let merged =
+            |source: SourceTable| older.source(&source.name).map(|own| source.over(own, &fields)).unwrap_or(source);
+        let arrived = self.sources_with(parcels, |source| self.brief.arrivals[source].columns.clone())?;
+        Ok(arrived.into_iter().flat_map(|source| self.records_of(&merged(source))).collect())
+    }
+
+    pub(super) fn admit(&self, parcels: &[Parcel]) -> Result<Vec<Parcel>> {
+        let (last, prior) = (&self.brief.last, State::default());
+        let year = last.facts.first_year.unwrap_or_default();
+        let mut intake = Intake::new(&self.rules, &prior, &last.forgotten, year, Some(&self.survey.facts));
+        let admitted = self.sources(parcels)?.into_iter().map(|source| Ok(self.records_of(&intake.admit(source)?)));
+        Ok(admitted.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    }
+}

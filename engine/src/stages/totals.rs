@@ -1,0 +1,160 @@
+//! Adds up what the shards found, and lets the guards judge it.
+
+use std::collections::BTreeMap;
+
+use idemlink_records::{ChangeKind, Facts};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::memory::{FORMAT, Memory};
+use super::{Layout, Stages, from_json, to_json};
+use crate::night::census::Census;
+use crate::night::guards;
+use crate::{AttachedSummary, EntitySummary, Error, FieldSummary, Result, SourceSummary, Summary};
+
+/// The figures of a summary that add up over shards.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct Totals {
+    records: usize,
+    sources: BTreeMap<String, SourceTotals>,
+    attached: BTreeMap<String, SourceTotals>,
+    entities: BTreeMap<String, EntityTotals>,
+    /// Their rows.
+    exports: BTreeMap<String, usize>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+struct SourceTotals {
+    records: usize,
+    added: usize,
+    left: usize,
+    edited: usize,
+    /// Per field.
+    filled: BTreeMap<String, usize>,
+    unreadable: BTreeMap<String, usize>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+struct EntityTotals {
+    clusters: usize,
+    records: usize,
+    changes: BTreeMap<String, usize>,
+}
+
+/// What a night leaves beside its parcels.
+#[derive(Debug, Clone, Serialize)]
+pub struct Finished {
+    /// For the next night's [`Orders`](super::Orders).
+    pub memory: String,
+    pub summary: Value,
+    pub layouts: Vec<Layout>,
+}
+
+fn add(sum: &mut Value, other: Value) {
+    match other {
+        Value::Object(entries) => {
+            *sum = Some(sum.take()).filter(Value::is_object).unwrap_or_else(|| json!({}));
+            entries.into_iter().for_each(|(key, value)| add(&mut sum[key], value));
+        }
+        number => *sum = json!(sum.as_u64().unwrap_or(0) + number.as_u64().unwrap_or(0)),
+    }
+}
+
+impl SourceTotals {
+    fn of(fields: &[FieldSummary]) -> Self {
+        let each =
+            |count: fn(&FieldSummary) -> usize| fields.iter().map(|own| (own.name.clone(), count(own))).collect();
+        Self { filled: each(|own| own.filled), unreadable: each(|own| own.unreadable), ..Self::default() }
+    }
+}
+
+impl Totals {
+    pub fn of(summary: &Summary) -> Self {
+        let source = |own: &SourceSummary| {
+            let SourceSummary { records, added, left, edited, .. } = *own;
+            (own.name.clone(), SourceTotals { records, added, left, edited, ..SourceTotals::of(&own.fields) })
+        };
+        let attached = |own: &AttachedSummary| {
+            let AttachedSummary { rows: records, added, left, .. } = *own;
+            (own.name.clone(), SourceTotals { records, added, left, ..SourceTotals::of(&own.fields) })
+        };
+        let entity = |own: &EntitySummary| {
+            let changes = own.changes.iter().map(|(kind, &count)| (kind.name().to_owned(), count)).collect();
+            (own.name.clone(), EntityTotals { clusters: own.clusters, records: own.records, changes })
+        };
+        Self {
+            records: summary.records,
+            sources: summary.sources.iter().map(source).collect(),
+            attached: summary.attached.iter().map(attached).collect(),
+            entities: summary.entities.iter().map(entity).collect(),
+            exports: summary.exports.iter().map(|export| (export.name.clone(), export.rows)).collect(),
+        }
+    }
+
+    /// With all that the guards read.
+    fn as_summary(&self) -> Summary {
+        let source = |(name, own): (&String, &SourceTotals)| {
+            let field =
+                |(name, &filled): (&String, &usize)| FieldSummary { name: name.clone(), filled, ..Default::default() };
+            let fields = own.filled.iter().map(field).collect();
+            SourceSummary { name: name.clone(), left: own.left, edited: own.edited, fields, ..Default::default() }
+        };
+        let attached = |(name, own): (&String, &SourceTotals)| AttachedSummary {
+            name: name.clone(),
+            left: own.left,
+            ..Default::default()
+        };
+        let entity = |(name, own): (&String, &EntityTotals)| {
+            let changes = ChangeKind::ALL.map(|kind| (kind, own.changes[kind.name()])).into();
+            EntitySummary { name: name.clone(), changes, ..Default::default() }
+        };
+        Summary {
+            records: self.records,
+            sources: self.sources.iter().map(source).collect(),
+            attached: self.attached.iter().map(attached).collect(),
+            entities: self.entities.iter().map(entity).collect(),
+            ..Summary::default()
+        }
+    }
+}
+
+impl Stages {
+    /// From the notes of `Resolve`. Unless it is forced, a night that looks like an accident is refused.
+    pub fn finish(&self, notes: &[String]) -> Result<Finished> {
+        // Where there is no record at all, no shard says what the tables are.
+        let of_nothing = self.resolve(Vec::new())?.into_iter().flat_map(|note| note.cells);
+        let (mut census, mut sum) = (Census::default(), Value::Null);
+        for note in of_nothing.chain(notes.iter().cloned()) {
+            let (own, totals) = from_json(&note)?;
+            census.add(own);
+            add(&mut sum, totals);
+        }
+        let (last, totals) = (&self.brief.last, from_json::<Totals>(&sum.to_string())?);
+        let mut facts =
+            Facts { run: last.facts.run + 1, decisions_seen: last.decisions.len(), ..self.survey.facts.clone() };
+        for (name, own) in totals.sources.iter().chain(&totals.attached) {
+            facts.sources.entry(name.clone()).or_default().filled.clone_from(&own.filled);
+        }
+
+        let mut objections = Vec::new();
+        for (name, arrival) in self.brief.arrivals.iter().filter(|(_, arrival)| arrival.rows > 0) {
+            objections.extend(guards::lost_columns(&self.rules, name, arrival.columns.iter().copied(), &last.facts));
+        }
+        objections.extend(guards::sudden_changes(
+            &self.rules.job.guards,
+            &totals.as_summary(),
+            &last.census,
+            &last.facts,
+        ));
+        objections.extend(guards::harm_to_upserts(&self.rules, &last.facts, &facts));
+        if !self.brief.force && !objections.is_empty() {
+            return Err(Error::Refused(objections));
+        }
+        (sum["run"], sum["objections"]) = (json!(facts.run), json!(objections));
+        Ok(Finished {
+            memory: to_json(&Memory { format: FORMAT, facts, census, ..last.clone() }),
+            summary: sum,
+            layouts: self.layouts(|entity| totals.entities[entity].clusters)?,
+        })
+    }
+}

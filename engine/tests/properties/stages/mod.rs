@@ -1,0 +1,232 @@
+//! A night in stages gives the tables of one machine, however the records are spread.
+
+mod cluster;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use idemlink::arrow_array::{ArrayRef, RecordBatch, StringArray};
+use idemlink::stages::Orders;
+use idemlink::{Decision, Linker, Outcome, Prior, Proposal, Records, Verdict};
+use proptest::collection::vec;
+use proptest::prelude::*;
+
+use crate::clusters::{constrained, large};
+use crate::conditions::condition;
+use crate::lookup::{features, person};
+use crate::nights::nights;
+use crate::{Row, seeded};
+use cluster::Cluster;
+
+/// The same nights on one machine and on many.
+#[derive(Default)]
+struct Twins {
+    prior: Prior,
+    cluster: Cluster,
+    shards: usize,
+}
+
+/// A field's first value is in the column of its name, and any second in `NAME2`.
+fn batches(sources: &[&str], columns: &[&str], rows: &[Row]) -> Vec<(String, RecordBatch)> {
+    let batch = |&source: &&str| {
+        let own = || rows.iter().filter(move |row| row.0 == source);
+        let column = |&name: &&str| {
+            let cell = |row: &'_ Row| {
+                let mut values = row.2.iter().filter(|(field, _)| *field == name.trim_end_matches('2'));
+                if name == "id" {
+                    Some(row.1.clone())
+                } else {
+                    values.nth(usize::from(name.ends_with('2'))).map(|own| own.1.clone())
+                }
+            };
+            (name.to_owned(), Arc::new(own().map(cell).collect::<StringArray>()) as ArrayRef)
+        };
+        (source.to_owned(), RecordBatch::try_from_iter(columns.iter().map(column)).unwrap())
+    };
+    sources.iter().map(batch).collect()
+}
+
+impl Twins {
+    fn new(shards: usize) -> Self {
+        Self { shards, ..Self::default() }
+    }
+
+    /// Nothing where both refuse the input.
+    fn night(
+        &mut self,
+        linker: &Linker,
+        sources: &[(String, RecordBatch)],
+        decisions: Vec<Decision>,
+    ) -> Option<Outcome> {
+        let (mut records, mut prior) = (Records::default(), self.prior.clone());
+        sources.iter().for_each(|(name, batch)| records.add_batch(name, batch.clone()));
+        decisions.iter().for_each(|decision| prior.decide(decision.clone()));
+        let one = linker.link(records, &prior);
+        let models = one.as_ref().map(|outcome| outcome.saved_models().clone()).unwrap_or_default();
+        let orders = Orders {
+            models,
+            decisions,
+            force: true,
+            records_per_shard: usize::MAX,
+            fewest_shards: self.shards,
+            memory: None,
+        };
+        let (one, (tables, finished)) = match (one, self.cluster.night(linker, sources, orders)) {
+            (Ok(one), Ok(many)) => (one, many),
+            (Err(one), Err(many)) if one.to_string() == many.to_string() => return None,
+            (one, many) => panic!("{:?} on one machine, and {:?} on many", one.err(), many.err()),
+        };
+        assert_eq!(tables.len() + 1, one.table_names().count());
+        for (name, rows) in tables {
+            let table = one.table(&name).unwrap();
+            let mut expected: Vec<_> = table.iter().collect();
+            expected.sort();
+            expected.insert(0, table.header().to_vec());
+            assert_eq!(rows, expected, "{name}");
+        }
+        let mut objections =
+            [one.summary().objections.clone(), serde_json::from_value(finished.summary["objections"].clone()).unwrap()];
+        objections.iter_mut().for_each(|own| own.sort());
+        assert_eq!(objections[0], objections[1]);
+        self.prior = one.to_prior();
+        Some(one)
+    }
+}
+
+const COLUMNS: [&str; 13] =
+    ["id", "a", "a2", "b", "b2", "c", "c2", "name", "name2", "words", "words2", "size", "size2"];
+
+fn with_sources(rules: &str, options: [&str; 3]) -> Linker {
+    let columns = COLUMNS[1..].chunks(2).map(|own| format!("{} = {own:?}", own[0])).collect::<Vec<_>>().join(", ");
+    let source = |(name, options)| format!("[sources.{name}]\nid = 'id'\ncolumns = {{ {columns} }}\n{options}\n");
+    let sources: String = ["p", "q", "r"].into_iter().zip(options).map(source).collect();
+    Linker::new(&format!(
+        "{rules}\n{sources}[job.guards]\nmin_source_records = 3\nmin_field_loss = 2\nfree_id_changes = 1"
+    ))
+    .unwrap()
+}
+
+fn decision(linker: &Linker, records: [String; 2], verdict: Verdict) -> Decision {
+    linker.decision(&Proposal { verdict, entity: "thing".into(), records, note: None, place: None }, "test").unwrap()
+}
+
+proptest! {
+    #![proptest_config(seeded(40))]
+
+    #[test]
+    fn random_rules_give_the_tables_of_one_machine(
+        case in constrained(),
+        (inner, chosen) in (condition(), vec(vec(proptest::bool::weighted(0.4), 4), 2)),
+        (options, shards) in (vec(any::<bool>(), 3), 1..6_usize),
+        edits in vec(vec((0..22_usize, proptest::option::of(0..22_usize)), 0..5), 4),
+    ) {
+        let crowded = "a = { type = 'exact', crowded = { per = 'name', above = 2 } }";
+        let rules = case.rules().replacen(r#"a = "exact""#, if options[0] { crowded } else { "a = 'exact'" }, 1);
+        let linker = |chosen: &Vec<bool>| {
+            let lines = features(&inner).into_iter().zip(chosen).filter_map(|(line, &is_chosen)| is_chosen.then_some(line));
+            let option = |at: usize, line| if options[at] { line } else { "" };
+            let sources = ["", option(1, "where = 'not missing(name)'"), option(2, "mode = 'upsert'")];
+            with_sources(&lines.fold(rules.clone(), |rules, line| rules + "\n" + &line), sources)
+        };
+        let (linkers, rows, mut twins) = (Vec::from_iter(chosen.iter().map(linker)), case.rows(), Twins::new(shards));
+        for (night, edits) in edits.iter().enumerate() {
+            // A record leaves, or takes another's values.
+            let edited = |(at, row): (usize, &Row)| match edits.iter().find(|edit| edit.0 == at) {
+                Some((_, other)) => Some((row.0.clone(), row.1.clone(), rows[(*other)? % rows.len()].2.clone())),
+                None => Some(row.clone()),
+            };
+            let (tonight, linker) = (Vec::from_iter(rows.iter().enumerate().filter_map(edited)), &linkers[usize::from(night == 2)]);
+            let decisions = case.standing().into_iter().skip(night).step_by(3).map(|(a, b, is_same)| {
+                let verdict = if night == 3 { Verdict::Undo } else if is_same { Verdict::Same } else { Verdict::Apart };
+                decision(linker, [a, b].map(|at| case.name(at).to_string()), verdict)
+            });
+            let undone = case.standing().into_iter().take(usize::from(night == 3));
+            let undone = undone.map(|(a, b, _)| decision(linker, [a, b].map(|at| case.name(at).to_string()), Verdict::Undo));
+            let outcome = twins.night(linker, &batches(&["p", "q", "r"], &COLUMNS, &tonight), decisions.chain(undone).collect());
+            prop_assert!(outcome.is_some());
+        }
+    }
+
+    #[test]
+    fn no_index_loses_a_link_between_shards(case in large()) {
+        let linker = with_sources(&case.rules(), [""; 3]);
+        prop_assert!(Twins::new(23).night(&linker, &batches(&["p", "q", "r"], &COLUMNS, &case.rows()), Vec::new()).is_some());
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(120))]
+
+    /// Merges that are undone, records that return, and rows that follow their IDs.
+    #[test]
+    fn ids_and_attached_rows_last_as_on_one_machine(nights in nights(), keep in any::<bool>(), callers in vec(0..20_u8, 8)) {
+        let linker = Linker::new(&format!(
+            "sources = {{ s.id = 'id', calls = {{ attach.thing = 'thing', rejects.b = 'wrong' }} }}
+             fields = {{ a = 'exact', b = 'exact', c = 'exact' }}
+             exports.list = {{ entity = 'thing', where = 'calls = 0', columns = ['rank', 'thing_id', 'b'] }}
+             [entities.thing]
+             keep_prior_links = {keep}
+             match = {{ by_a = 'same(a)', by_b = 'same(b)' }}
+             golden.calls = 'count(calls)'
+             rank_by = ['calls asc', 'b desc']
+             [entities.part]
+             within = 'thing'
+             assume_one = true
+             match.by_c = 'same(c)'"
+        ))
+        .unwrap();
+        let (mut twins, mut calls) = (Twins::new(4), Vec::new());
+        for (night, caller) in nights.iter().zip(callers) {
+            let row = |(record, keys): (&u8, &[u8; 3])| -> Row {
+                let values = ["a", "b", "c"].into_iter().zip(keys).filter(|(_, key)| **key > 0);
+                ("s".into(), format!("{record}.0"), values.map(|(field, key)| (field, key.to_string())).collect())
+            };
+            let records = batches(&["s"], &["id", "a", "b", "c"], &Vec::from_iter(night.iter().map(row)));
+            let sources = [records, batches(&["calls"], &["thing", "wrong"], &calls)].concat();
+            let outcome = twins.night(&linker, &sources, Vec::new()).unwrap();
+            let called = outcome.id("thing", "s", &caller.to_string()).map(|id| vec![("thing", id.to_owned()), ("wrong", "1".into())]);
+            calls.extend(called.map(|values| (String::from("calls"), String::new(), values)));
+        }
+    }
+}
+
+#[test]
+fn a_model_links_as_on_one_machine_though_a_key_is_shared_by_thousands() {
+    let linker = Linker::new(
+        "fields = { first = 'given_name', last = 'surname', born = 'date', phone = { type = 'phone', crowded = false } }
+         entities.person.match.likely = 'probability >= cut'",
+    )
+    .unwrap();
+    let (mut twins, columns) = (Twins::new(5), ["id", "first", "last", "born", "phone"]);
+    let first = twins.night(&linker, &batches(&["s"], &columns, &Vec::from_iter((0..500).map(person))), Vec::new());
+    assert!(first.unwrap().summary().entities[0].clusters < 300);
+
+    let namesake = |at: usize| {
+        let (mut row, alike) = (person(at), BTreeMap::from_iter(person(0).2));
+        row.2.iter_mut().filter(|(field, _)| at >= 500 && *field != "first").for_each(|(field, value)| {
+            *value = alike.get(field).unwrap_or(value).clone();
+        });
+        row
+    };
+    assert!(
+        twins
+            .night(&linker, &batches(&["s"], &columns, &Vec::from_iter((20..2100).map(namesake))), Vec::new())
+            .is_some()
+    );
+}
+
+#[test]
+fn the_order_of_dates_is_that_of_the_whole_column() {
+    let linker = Linker::new("fields.born = 'date'\nentities.person.match.born = 'same(born)'").unwrap();
+    let night = |twins: &mut Twins, dates: &[&str]| {
+        let row = |(at, &date): (usize, &&str)| (String::from("s"), at.to_string(), vec![("born", date.to_owned())]);
+        let rows = Vec::from_iter(dates.iter().enumerate().map(row));
+        twins
+            .night(&linker, &batches(&["s"], &["id", "born"], &rows), Vec::new())
+            .map(|own| own.summary().entities[0].clusters)
+    };
+    let twins = &mut Twins::new(7);
+    assert_eq!(night(twins, &["03/04/2020", "2020-04-03"]), None);
+    assert_eq!(night(twins, &["03/04/2020", "2020-04-03", "25/12/2020"]), Some(2));
+    assert_eq!(night(twins, &["03/04/2020", "2020-04-03"]), Some(1));
+}

@@ -1,0 +1,80 @@
+"""The nightly job, with its store."""
+
+from __future__ import annotations
+
+import getpass
+import json
+import os
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from typing import Any
+
+from . import _native
+from ._linker import Decision, Outcome, as_tuples
+from ._tables import TableLike, named_tables
+from ._values import text
+
+
+def _as_json(record: Mapping[str, object]) -> dict[str, object]:
+    return {str(name): _as_json(value) if isinstance(value, Mapping) else text(value) for name, value in record.items()}
+
+
+class Resolver:
+    """A job's last run in memory. Any number of threads may ask at once, and it picks up newer runs by itself."""
+
+    def __init__(self, native: _native.Resolver) -> None:
+        self._native = native
+
+    def lookup(self, record: Mapping[str, object], source: str | None = None) -> dict[str, Any]:
+        """What the next run would do with a record, as `idemlink lookup` answers. Nothing is stored."""
+        named = {} if source is None else {"source": source}
+        return dict(json.loads(self._native.lookup(json.dumps(_as_json(record) | named))))
+
+    @property
+    def run(self) -> int:
+        """The run that answers come from."""
+        return self._native.run()
+
+    def refresh(self) -> bool:
+        """Catches up with the store now, and returns whether anything was new."""
+        return self._native.refresh()
+
+
+class Job:
+    """A rule file, with the places where its results go. `store` and `output` replace the file's own."""
+
+    def __init__(
+        self,
+        rules: str | PathLike[str] = "rules.toml",
+        *,
+        store: str | PathLike[str] | None = None,
+        output: str | PathLike[str] | None = None,
+    ) -> None:
+        self._native = _native.Job(rules, None if store is None else os.fspath(store), output)
+
+    def run(
+        self,
+        sources: Mapping[str, TableLike] | None = None,
+        *,
+        prior: str | PathLike[str] | None = None,
+        force: bool = False,
+        dry_run: bool = False,
+    ) -> Outcome:
+        """As `idemlink run`: all of it or none. A table in `sources` is read in place of that source's file."""
+        return Outcome(self._native.run(named_tables({} if sources is None else sources), prior, force, dry_run))
+
+    def decide(self, decisions: Iterable[Decision], author: str | None = None) -> None:
+        """Stores all of these decisions or none, for every later run."""
+        self._native.decide(as_tuples(decisions), author or getpass.getuser())
+
+    def explain(self, a: str, b: str, entity: str | None = None) -> dict[str, Any]:
+        """Why two records are together or not, as `idemlink explain --json` says."""
+        return dict(json.loads(self._native.explain(a, b, entity)))
+
+    def show(self, id_or_record: str) -> dict[str, Any]:
+        """A cluster's members, golden values and history, as `idemlink show --json` has them."""
+        return dict(json.loads(self._native.show(id_or_record)))
+
+    def resolver(self) -> Resolver:
+        """Loads the last run, for lookups."""
+        return Resolver(self._native.resolver())

@@ -1,0 +1,82 @@
+"""Tables in and out, through Arrow."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+
+import pyarrow as pa
+
+from ._values import text
+
+if TYPE_CHECKING:
+    import pandas
+    import polars
+
+
+class ArrowStream(Protocol):
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...  # noqa: ANN401
+
+
+TableLike: TypeAlias = "pandas.DataFrame | polars.DataFrame | pa.Table | pa.RecordBatch | ArrowStream"
+"""A pandas, Polars or PyArrow table, or anything else that gives an Arrow stream."""
+
+
+class Table:
+    """A table of a run's output. Counts are integers, and an empty cell is null."""
+
+    def __init__(self, table: pa.Table) -> None:
+        self._table = table
+
+    def to_arrow(self) -> pa.Table:
+        return self._table
+
+    def to_pandas(self) -> pandas.DataFrame:
+        return self._table.to_pandas()
+
+    def to_polars(self) -> polars.DataFrame:
+        import polars
+
+        return polars.DataFrame(self._table)
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        stream: ArrowStream = self._table
+        return stream.__arrow_c_stream__(requested_schema)
+
+    def __len__(self) -> int:
+        return len(self._table)
+
+    def __repr__(self) -> str:
+        return f"<idemlink.Table of {len(self)} rows: {', '.join(self._table.column_names)}>"
+
+
+def _pandas_column(column: pandas.Series[Any]) -> pa.Array[Any]:
+    """A spreadsheet's column may mix numbers, dates and text, which Arrow would refuse or take for one type."""
+    if column.dtype != object or len(set(map(type, column.dropna()))) < 2:
+        try:
+            return pa.Array.from_pandas(column)
+        except (pa.ArrowException, OverflowError):
+            pass
+    return pa.array([text(value) for value in column], pa.large_string())
+
+
+def to_arrow(table: TableLike, what: str) -> pa.Table:
+    pandas = sys.modules.get("pandas")
+    if pandas is not None and isinstance(table, pandas.DataFrame):
+        named = [name for name in table.index.names if name is not None and name not in table.columns]
+        frame = table.reset_index(level=named) if named else table
+        return pa.table([_pandas_column(own) for _, own in frame.items()], names=[str(name) for name in frame.columns])
+    if not hasattr(table, "__arrow_c_stream__"):
+        raise TypeError(f"{what} is a {type(table).__name__}. Pass a pandas, Polars or PyArrow table.")
+    return pa.RecordBatchReader.from_stream(table).read_all()
+
+
+def check_named(sources: object) -> None:
+    if not isinstance(sources, Mapping):
+        raise TypeError('each table needs the name of its source, as in: {"clinic": table}')
+
+
+def named_tables(sources: Mapping[str, TableLike]) -> list[tuple[str, pa.Table]]:
+    check_named(sources)
+    return [(name, to_arrow(table, f"source `{name}`")) for name, table in sources.items()]

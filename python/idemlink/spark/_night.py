@@ -1,0 +1,155 @@
+"""One night: the order of the stages, and the shuffles between them."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from .. import _native
+from .._linker import Decision, Linker, as_tuples, unknown_table
+from .._tables import check_named
+from ..errors import InputError
+from . import _state
+from ._global import components, relabelled, with_position
+from ._parcels import PARCEL, by_node, each, kept, notes, of_kind, read, typed_errors
+from ._state import State
+
+# An edge is two numbers, and takes far less room than a record.
+_EDGES_PER_RECORD = 20
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """All that a night found. `outcome["household"]` is the table that the output folder would have under that name."""
+
+    state: State
+    """For the next night. Store it before you publish any table, or an ID could be given out twice."""
+    summary: dict[str, Any]
+    """Counts per source, entity and export."""
+    _tables: dict[str, DataFrame]
+
+    def keys(self) -> list[str]:
+        """The names of the tables: `contributing`, `changes`, `old_ids`, each entity and each export."""
+        return list(self._tables)
+
+    def __getitem__(self, name: str) -> DataFrame:
+        if name not in self._tables:
+            raise unknown_table(name, self._tables)
+        return self._tables[name]
+
+
+def link(
+    linker: Linker,
+    sources: Mapping[str, DataFrame],
+    state: State | None = None,
+    *,
+    models: Mapping[str, str] | None = None,
+    decisions: Iterable[Decision] = (),
+    force: bool = False,
+    records_per_task: int = 250_000,
+) -> Outcome:
+    """Links the DataFrames, each read as its source's file would be, and gives the tables of one machine.
+
+    `models` are those of an outcome on one machine. They and `decisions` stay in the state for later nights.
+    Unless it is forced, a night that looks like an accident raises `RefusedError`.
+    """
+    check_named(sources)
+    if not sources:
+        raise InputError("there is no source. Pass a DataFrame for each.")
+    spark = next(iter(sources.values())).sparkSession
+    memory = None if state is None else _state.memory_of(state)
+    orders = memory, dict(models or {}), as_tuples(decisions), force
+    stages = _native.Stages.begin(linker._native, *orders, records_per_task, spark.sparkContext.defaultParallelism)
+    with typed_errors():
+        records = _read(stages, sources)
+        last = records.limit(0) if state is None else kept(each(stages, "recall", _state.to_parcels(state)))
+        records = _admit(stages, records, of_kind(last, "kept"))
+        _learn(stages, "crowds", records)
+
+        links = kept(by_node(stages, "links", each(stages, "to_links", _concerned(stages, "links", records))))
+        parcels = _union([records, last, links, spark.createDataFrame(stages.decided_ties(), PARCEL)])
+        edges = parcels.select(F.col("node").alias("a"), F.explode("anchors").alias("b"))
+        labels = components(edges, _EDGES_PER_RECORD * records_per_task)
+        placed = kept(_sharded(stages, relabelled(parcels.where(F.col("kind") != "tie"), "node", labels)))
+
+        counted = kept(by_node(stages, "count", placed))
+        stages.learn("count", notes(counted))
+        new = with_position(of_kind(counted, "new"))
+        new = new.withColumn("cells", F.array_append("cells", F.col("position").cast("string"))).drop("position")
+        return _outcome(stages, kept(by_node(stages, "resolve", placed.union(new))))
+
+
+def _union(frames: Iterable[DataFrame]) -> DataFrame:
+    return reduce(DataFrame.unionByName, frames)
+
+
+def _is_concerned(stages: _native.Stages, stage: str) -> Column:
+    return F.col("cells")[0].isin(stages.concerns(stage))
+
+
+def _concerned(stages: _native.Stages, stage: str, records: DataFrame) -> DataFrame:
+    return records.where(_is_concerned(stages, stage))
+
+
+def _sharded(stages: _native.Stages, parcels: DataFrame) -> DataFrame:
+    return parcels.withColumn("node", F.pmod("node", F.lit(stages.shards())))
+
+
+def _read(stages: _native.Stages, sources: Mapping[str, DataFrame]) -> DataFrame:
+    def read_all() -> DataFrame:
+        return kept(_union(read(stages, name, rows) for name, rows in sources.items()))
+
+    # An empty DataFrame gives no batch to tell its columns by. This also finds a wrong one before any task starts.
+    headers = [stages.read(name, rows.limit(0).toArrow(), 1)["cells"][0].as_py()[0] for name, rows in sources.items()]
+    records = read_all()
+    stages.learn("read", headers + notes(records))
+    return of_kind(read_all() if stages.concerns("read") else records, "record")
+
+
+def _learn(stages: _native.Stages, stage: str, records: DataFrame) -> None:
+    found = by_node(stages, stage, each(stages, f"to_{stage}", _concerned(stages, stage, records)))
+    stages.learn(stage, notes(found) if stages.concerns(stage) else [])
+
+
+def _admit(stages: _native.Stages, records: DataFrame, last: DataFrame) -> DataFrame:
+    """Settles which rows are tonight's records, and how their columns are written."""
+
+    def replaced(stage: str, done: DataFrame) -> DataFrame:
+        return records.where(~_is_concerned(stages, stage)).union(kept(done)) if stages.concerns(stage) else records
+
+    records = replaced("copies", by_node(stages, "copies", _sharded(stages, _concerned(stages, "copies", records))))
+    both = _concerned(stages, "upsert", records.union(last))
+    records = replaced("upsert", by_node(stages, "upsert", _sharded(stages, both)))
+    _learn(stages, "spellings", records)
+    if stages.concerns("admit"):
+        records = replaced("admit", each(stages, "admit", _concerned(stages, "admit", records)))
+        _learn(stages, "spellings", records)
+    return records
+
+
+def _outcome(stages: _native.Stages, resolved: DataFrame) -> Outcome:
+    finished = json.loads(stages.finish(notes(resolved)))
+    golden = with_position(of_kind(resolved, "golden"))
+    tables = {own["name"]: _table(golden if own["kind"] == "golden" else resolved, own) for own in finished["layouts"]}
+    return Outcome(_state.from_parcels(resolved, finished["memory"]), finished["summary"], tables)
+
+
+def _table(parcels: DataFrame, layout: dict[str, Any]) -> DataFrame:
+    def column(heading: dict[str, Any]) -> Column:
+        if heading["cell"] is None:
+            return F.col("position") + F.lit(1 - layout["skipped"])
+        cell = F.nullif(F.col("cells")[heading["cell"]], F.lit(""))
+        return cell.cast("long") if heading["is_count"] else cell
+
+    rows = of_kind(parcels, layout["kind"])
+    if layout["node"] is not None:
+        rows = rows.where(F.col("node") == layout["node"])
+    if layout["anchor"] is not None:
+        rows = rows.where(F.array_contains("anchors", layout["anchor"]))
+    return rows.select([column(heading).alias(heading["name"]) for heading in layout["headings"]])

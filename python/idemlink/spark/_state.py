@@ -1,0 +1,73 @@
+"""What one night leaves for the next."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from os import PathLike, fspath
+
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+
+from .. import _native
+from .._job import Job
+from ..errors import InputError
+from ._parcels import PARCEL, of_kind
+
+# By the kind of their parcels.
+_COLUMNS = {"kept": ["source", "record_id", "state"], "id": ["entity", "id", "state"]}
+
+
+@dataclass(frozen=True)
+class State:
+    """Three DataFrames of text. Store them together, with `write` or in tables of your own."""
+
+    records: DataFrame
+    """A row for each record, also one that has left: its values, its IDs and its past."""
+    ids: DataFrame
+    """A row for each ID that was ever given."""
+    memory: DataFrame
+    """One row, with what is known of the whole table, the models and the decisions."""
+
+    def write(self, folder: str | PathLike[str]) -> None:
+        """As Parquet, in a folder that has no state yet. `memory` comes last, so a state that is cut off won't read."""
+        for name in ["records", "ids", "memory"]:
+            getattr(self, name).write.parquet(f"{fspath(folder)}/{name}", mode="errorifexists")
+
+    @staticmethod
+    def read(spark: SparkSession, folder: str | PathLike[str]) -> State:
+        return State(*(spark.read.parquet(f"{fspath(folder)}/{name}") for name in ["records", "ids", "memory"]))
+
+    @staticmethod
+    def from_job(spark: SparkSession, job: Job) -> State:
+        """All that a job's store has, to go on from there on Spark. The driver holds it meanwhile."""
+        memory, rows = _native.state_of(job._native)
+        return from_parcels(spark.createDataFrame(rows, PARCEL), memory)
+
+
+def from_parcels(parcels: DataFrame, memory: str) -> State:
+    records, ids = (
+        of_kind(parcels, kind).select([F.col("cells")[at].alias(name) for at, name in enumerate(columns)])
+        for kind, columns in _COLUMNS.items()
+    )
+    return State(records, ids, parcels.sparkSession.createDataFrame([(memory,)], "memory string").coalesce(1))
+
+
+def to_parcels(state: State) -> DataFrame:
+    records, ids = (
+        frame.select(
+            F.lit(kind).alias("kind"),
+            F.lit(0).cast("long").alias("node"),
+            F.array().cast("array<long>").alias("anchors"),
+            F.lit(b"").alias("key"),
+            F.array(*columns).alias("cells"),
+        )
+        for frame, (kind, columns) in zip([state.records, state.ids], _COLUMNS.items(), strict=True)
+    )
+    return records.union(ids)
+
+
+def memory_of(state: State) -> str:
+    rows = state.memory.select("memory").take(2)
+    if len(rows) != 1:
+        raise InputError("the state's `memory` must have one row. Pass all of one night's state, as it was written.")
+    return str(rows[0][0])

@@ -1,0 +1,37 @@
+//! `idemlink._native`, which the Python package wraps. Tables cross as Arrow, and other answers as JSON.
+
+mod errors;
+mod job;
+mod linker;
+mod parcels;
+mod stages;
+mod waiting;
+
+use std::ffi::OsString;
+
+use pyo3::prelude::*;
+
+fn to_json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).expect("it is plain data")
+}
+
+/// Runs the command, and returns its exit code.
+#[pyfunction]
+fn main(py: Python, arguments: Vec<OsString>) -> u8 {
+    py.detach(|| idemlink_cli::main(arguments))
+}
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::job::{Job, Resolver};
+    #[pymodule_export]
+    use crate::linker::{Linker, Outcome};
+    #[pymodule_export]
+    use crate::main;
+    #[pymodule_export]
+    use crate::stages::{Stages, components, state_of};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

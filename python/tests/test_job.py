@@ -1,0 +1,115 @@
+"""A job with its store, from Python and from the command that the package installs."""
+
+import csv
+import datetime
+import os
+import re
+import signal
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from conftest import ROOT
+
+import idemlink
+
+COMMAND = Path(sys.executable).with_name("idemlink")
+
+
+def test_a_table_in_place_of_a_file_gives_the_result_of_the_command(households, tmp_path):
+    subprocess.run([COMMAND, "run", "-r", households], check=True)
+    clinic = households.parent / "night1/clinic.csv"
+    table = pd.read_csv(clinic, dtype=str, keep_default_na=False)
+    clinic.unlink()
+    outcome = idemlink.Job(households, store=tmp_path / "own.db", output=tmp_path / "own").run({"clinic": table})
+    for name in outcome.keys():
+        written = (tmp_path / "own" / f"{name}.csv").read_text("utf-8-sig")
+        assert written == (households.parent / "out" / f"{name}.csv").read_text("utf-8-sig")
+        assert outcome[name].to_arrow().column_names == next(csv.reader(written.splitlines()))
+    assert subprocess.run([COMMAND, "run", "-r", "absent.toml"]).returncode == 2
+
+
+def test_explain_show_and_decide(households):
+    job = idemlink.Job(households)
+    records = job.run()["contributing"].to_pandas().drop_duplicates("household_id")
+    a, b = (records.source + ":" + records.record_id).head(2)
+    assert not job.explain(a, b)["entities"][0]["together"]
+    job.decide([idemlink.Decision("same", "household", a, b, "by phone")], author="test")
+    assert job.run(dry_run=True).summary["entities"][0]["changes"]["merged"] == 1
+    job.run()
+    assert job.explain(a, b, "household")["entities"][0]["together"]
+    assert b in str(job.show(a))
+
+
+def test_threads_share_a_resolver_that_catches_up(households, monkeypatch):
+    job = idemlink.Job(households)
+    job.run()
+    resolver = job.resolver()
+    spellings = [
+        {"last_name": "MacAllister", "phone": "212-555-0101"},
+        {"last_name": "MacAllister", "phone": 2125550101.0, "zip": float("nan"), "child_dob": pd.NaT},
+        {"last_name": "MacAllister", "phone": [None, 2125550101], "updated": datetime.date(2026, 3, 7)},
+        pd.Series({"source": "clinic", "LNAME": "MacAllister", "TEL": 2125550101, "ADDR": None}),
+    ]
+    with ThreadPoolExecutor(4) as threads:
+        assert {answer["entities"][0]["id"] for answer in threads.map(resolver.lookup, spellings * 10)} == {"H0000001"}
+    monkeypatch.setenv("NIGHT", "2")
+    job.run()
+    resolver.refresh()
+    assert resolver.run == resolver.lookup({"LNAME": "Ng"}, source="clinic")["run"] == 2
+
+
+@pytest.fixture
+def waiting_job(tmp_path):
+    """Its run waits until its source, a pipe, is written."""
+    os.mkfifo(tmp_path / "people.csv")
+    rules = "sources.s = { path = 'people.csv', id = 'id' }\nfields.a = 'code'\nentities.e.match.a = 'same(a)'"
+    (tmp_path / "rules.toml").write_text(rules)
+    return idemlink.Job(tmp_path / "rules.toml")
+
+
+def test_python_goes_on_during_a_run_and_ctrl_c_calls_it_off(waiting_job, tmp_path):
+    interrupted, seen = threading.Event(), []
+
+    def meanwhile():
+        with open(tmp_path / "people.csv", "w") as pipe:
+            try:
+                waiting_job.run()
+            except idemlink.Error as error:
+                seen.append(type(error))
+            signal.raise_signal(signal.SIGINT)
+            seen.append(interrupted.wait(60))
+            pipe.write("id,a\n1,x\n")
+
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    thread = threading.Thread(target=meanwhile)
+    with pytest.raises(KeyboardInterrupt):
+        thread.start()
+        waiting_job.run()
+    interrupted.set()
+    thread.join()
+    assert seen == [idemlink.BusyError, True]
+    assert waiting_job.run({"s": pd.DataFrame({"id": [2], "a": ["y"]})}).summary["run"] == 1
+
+
+def test_ctrl_c_ends_the_command(waiting_job, tmp_path):
+    # A shell's background job starts with the signal ignored.
+    process = subprocess.Popen(
+        [COMMAND, "run"], cwd=tmp_path, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    )
+    with open(tmp_path / "people.csv", "w"):
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == -signal.SIGINT
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/library.md"])
+def test_the_examples_in_the_docs_run(page, households, monkeypatch):
+    (households.parents[1] / "fixtures").symlink_to(".")
+    monkeypatch.chdir(households.parents[1])
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    exec("\n".join(examples), {})
+    assert examples and (households.parent / "out/summary.json").exists()
