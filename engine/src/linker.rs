@@ -132,8 +132,9 @@ impl Prior {
     }
 
     /// The same from Arrow batches, which have the columns `source` and `record_id` too.
-    pub fn from_batches(linker: &Linker, table: &[RecordBatch]) -> Result<Self> {
-        Ok(Self { import: prior_of_batches(&linker.rules, table)?, ..Self::default() })
+    /// Without the same run's `old_ids`, an ID that was merged or retired may be given out again.
+    pub fn from_batches(linker: &Linker, table: &[RecordBatch], old_ids: &[RecordBatch]) -> Result<Self> {
+        Ok(Self { import: prior_of_batches(&linker.rules, table, old_ids)?, ..Self::default() })
     }
 
     /// Lets the next link fit every model again.

@@ -49,7 +49,7 @@ fn batches_are_committed_and_a_source_may_be_empty() {
 fn a_contributing_table_in_batches_is_a_prior() {
     let linker = Linker::new(RULES).unwrap();
     let first = linker.link(two_batches().records, &Prior::default()).unwrap();
-    let prior = Prior::from_batches(&linker, &first.contributing().to_batches()).unwrap();
+    let prior = Prior::from_batches(&linker, &first.contributing().to_batches(), &[]).unwrap();
     let second = linker.link(clinic([batch("TEL", &[(9.0, "")])]).records, &prior).unwrap();
     assert_eq!(second.id("home", "clinic", "9"), Some("H0000002"));
 }

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from os import PathLike
 from typing import Any, Literal, NamedTuple
@@ -51,6 +51,9 @@ class Outcome:
         """The names of the tables: `contributing`, each entity, `changes`, `old_ids`, `review` and each export."""
         return self._native.table_names()
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.keys())
+
     def __getitem__(self, name: str) -> Table:
         table = self._native.table(name)
         if table is None:
@@ -83,14 +86,16 @@ class Linker:
         sources: Mapping[str, TableLike],
         prior: Outcome | TableLike | None = None,
         *,
+        old_ids: TableLike | None = None,
         decisions: Iterable[Decision] = (),
         force: bool = False,
     ) -> Outcome:
         """Links the tables, each read as its source's file would be. Nothing is read or written.
 
-        `prior` is the last outcome, or a contributing table of any system. `decisions` are added to the last outcome's.
-        Unless it is forced, a run that looks like an accident raises `RefusedError`.
+        `prior` is the last outcome, or a contributing table of any system with its `old_ids`. `decisions` are added to
+        the last outcome's. Unless it is forced, a run that looks like an accident raises `RefusedError`.
         """
         last = prior._native if isinstance(prior, Outcome) else None
         table = None if prior is None or isinstance(prior, Outcome) else to_arrow(prior, "`prior`")
-        return Outcome(self._native.link(named_tables(sources), last, table, as_tuples(decisions), force))
+        old = None if old_ids is None else to_arrow(old_ids, "`old_ids`")
+        return Outcome(self._native.link(named_tables(sources), last, [table, old], as_tuples(decisions), force))

@@ -21,7 +21,12 @@ class Linker:
     @staticmethod
     def open(path: _Path) -> Linker: ...
     def link(
-        self, sources: _Sources, last: Outcome | None, prior_table: pa.Table | None, decisions: _Decisions, force: bool
+        self,
+        sources: _Sources,
+        last: Outcome | None,
+        prior_tables: list[pa.Table | None],
+        decisions: _Decisions,
+        force: bool,
     ) -> Outcome: ...
 
 @final

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 import pyarrow as pa
 
 from ._values import text
+from .errors import InputError
 
 if TYPE_CHECKING:
     import pandas
@@ -51,22 +52,44 @@ class Table:
         return f"<idemlink.Table of {len(self)} rows: {', '.join(self._table.column_names)}>"
 
 
-def _pandas_column(column: pandas.Series[Any]) -> pa.Array[Any]:
-    """A spreadsheet's column may mix numbers, dates and text, which Arrow would refuse or take for one type."""
-    if column.dtype != object or len(set(map(type, column.dropna()))) < 2:
-        try:
-            return pa.Array.from_pandas(column)
-        except (pa.ArrowException, OverflowError):
-            pass
+def _by_value(column: Iterable[object]) -> pa.Array[Any]:
     return pa.array([text(value) for value in column], pa.large_string())
 
 
+def _pandas_column(column: pandas.Series[Any]) -> pa.Array[Any]:
+    # A spreadsheet's column may mix numbers, dates and text, which Arrow would refuse or take for one type.
+    if column.dtype == object and len(set(map(type, column.dropna()))) > 1:
+        return _by_value(column)
+    try:
+        array = pa.Array.from_pandas(column)
+    except (pa.ArrowException, OverflowError):
+        return _by_value(column)
+    # Arrow has only the number behind a period, for one.
+    kind = array.type.value_type if pa.types.is_dictionary(array.type) else array.type
+    return _by_value(column) if isinstance(kind, pa.BaseExtensionType) else array
+
+
+def _from_pandas(frame: pandas.DataFrame) -> pa.Table:
+    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    frame = frame.reset_index(level=named) if named else frame
+    return pa.table([_pandas_column(own) for _, own in frame.items()], names=[str(name) for name in frame.columns])
+
+
+def _from_polars(frame: polars.DataFrame) -> pa.Table:
+    """Arrow has no integers of 128 bits, and would get only the address of an object."""
+    columns = (_by_value(own) if str(own.dtype) in ("Object", "Int128", "UInt128") else own.to_arrow() for own in frame)
+    return pa.table(list(columns), names=frame.columns)
+
+
 def to_arrow(table: TableLike, what: str) -> pa.Table:
-    pandas = sys.modules.get("pandas")
-    if pandas is not None and isinstance(table, pandas.DataFrame):
-        named = [name for name in table.index.names if name is not None and name not in table.columns]
-        frame = table.reset_index(level=named) if named else table
-        return pa.table([_pandas_column(own) for _, own in frame.items()], names=[str(name) for name in frame.columns])
+    pandas, polars = (sys.modules.get(name) for name in ["pandas", "polars"])
+    try:
+        if pandas is not None and isinstance(table, pandas.DataFrame):
+            return _from_pandas(table)
+        if polars is not None and isinstance(table, polars.DataFrame):
+            return _from_polars(table)
+    except UnicodeEncodeError as error:
+        raise InputError(f"{what} has the broken text {error.object!r}. Read it again in its own encoding.") from None
     if not hasattr(table, "__arrow_c_stream__"):
         raise TypeError(f"{what} is a {type(table).__name__}. Pass a pandas, Polars or PyArrow table.")
     return pa.RecordBatchReader.from_stream(table).read_all()

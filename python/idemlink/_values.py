@@ -35,6 +35,9 @@ def text(value: object) -> str:
             number = float(value) if isinstance(value, numbers.Rational) else float(str(value))
             if math.isnan(number):
                 return ""
+            # Its last digits are lost, and an exponent keeps it from passing for a code or a phone.
+            if abs(number) > 2 ** (24 if type(value).__name__ == "float32" else 53):
+                return f"{number:.14E}"
             return str(int(number)) if number.is_integer() else f"{decimal.Decimal(f'{number:.15g}'):f}"
         case datetime.datetime():
             return str(value.date() if value.time() == datetime.time() else value.replace(tzinfo=None))

@@ -77,15 +77,16 @@ impl Linker {
         py: Python,
         sources: Sources,
         last: Option<&Outcome>,
-        prior_table: Option<PyArrowType<Table>>,
+        prior_tables: [Option<PyArrowType<Table>>; 2],
         decisions: Vec<Decision>,
         force: bool,
     ) -> PyResult<Outcome> {
         let (linker, records, decisions) = (Arc::clone(&self.0), records(sources), self.decisions(decisions)?);
-        let (last, prior_table) = (last.map(|own| Arc::clone(&own.0)), prior_table.map(batches).unwrap_or_default());
+        let last = last.map(|own| Arc::clone(&own.0));
+        let [table, old_ids] = prior_tables.map(|own| own.map(batches).unwrap_or_default());
         interruptibly(py, move |stop| {
             let mut prior =
-                last.map_or_else(|| Prior::from_batches(&linker, &prior_table), |own| Ok(own.to_prior()))?;
+                last.map_or_else(|| Prior::from_batches(&linker, &table, &old_ids), |own| Ok(own.to_prior()))?;
             decisions.into_iter().for_each(|decision| prior.decide(decision));
             let outcome = linker.link_until(records, &prior, stop)?;
             match &outcome.summary().objections {

@@ -145,15 +145,21 @@ def test_calls_that_come_back_shape_the_export(spark, households, tmp_path, monk
 
 def test_errors_are_those_of_one_machine(spark):
     rules = "fields.a = 'text'\nentities.e.match.a = '{}'"
-    linker, table = idemlink.Linker(rules.format("same(a)")), spark.range(30).selectExpr("id", "id as a")
+    linker, table = (
+        idemlink.Linker(rules.format("same(a)")),
+        spark.range(30).selectExpr("id", "id as a", "1 as `x.y`", "2 as `x.y`", "interval 1 year"),
+    )
     first = idemlink.spark.link(linker, {"s": table})
     with pytest.raises(idemlink.RefusedError, match="30 left"):
         idemlink.spark.link(linker, {"s": table.limit(0)}, first.state)
     with pytest.raises(idemlink.InputError, match="no id"):
         idemlink.spark.link(linker, {"s": table.selectExpr("nullif(id, 7) as id", "a")})
-    with pytest.raises(idemlink.InputError, match="0 of 30 records"):
+    with pytest.raises(idemlink.InputError, match="30 rows are not the 60"):
         idemlink.spark.link(
             linker, {"s": table}, State(first.state.records.limit(0), first.state.ids, first.state.memory)
         )
+    with pytest.raises(idemlink.InputError, match="60 rows are not the 60"):
+        records = first.state.records.replace("7", "77", "record_id")
+        idemlink.spark.link(linker, {"s": table}, State(records, first.state.ids, first.state.memory))
     with pytest.raises(idemlink.InputError, match="`nearest`"):
         idemlink.spark.link(idemlink.Linker(rules.format("nearest(a, 1)")), {"s": table})

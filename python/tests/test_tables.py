@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute
 import pyarrow.csv
 import pytest
 
@@ -54,6 +55,18 @@ TABLES = {
     "Polars, with NaN": lambda: pl.read_csv(io.StringIO(CSV)).with_columns(
         pl.col("phone", "ZIP").cast(float).fill_null(np.nan)
     ),
+    "Polars, objects": lambda: pl.DataFrame(
+        [pl.Series(name, own.tolist(), dtype=pl.Object) for name, own in from_csv().items()]
+    ).with_columns(unused=pl.lit(1, pl.Int128)),
+    "pandas, periods": lambda: from_csv().assign(born=lambda own: pd.PeriodIndex(own.born, freq="D")),
+    "PyArrow, runs and views": lambda: pa.table(
+        {
+            "id": pyarrow.compute.run_end_encode(pa.array([1.0, 2.0, 3.0, 4.0])),
+            "zip": pyarrow.compute.run_end_encode(pa.array([10001, np.nan, 10002, None])),
+            "phone": pa.array([[2125550100], [2125550100], [], None], pa.list_view(pa.int64())),
+            "born": pa.array(["2022-03-07", None, "2021-12-25", None], pa.string_view()),
+        }
+    ),
     "Polars, categories": lambda: pl.read_csv(io.StringIO(CSV), infer_schema=False).cast(pl.Categorical),
     "PyArrow": lambda: pyarrow.csv.read_csv(io.BytesIO(CSV.encode())),
     "PyArrow, a stream": lambda: pyarrow.csv.read_csv(io.BytesIO(CSV.encode())).to_reader(max_chunksize=1),
@@ -83,6 +96,19 @@ def test_ids_last_from_an_outcome_or_from_a_contributing_table():
         assert LINKER.link({"s": from_csv().tail(2)}, prior).id("home", "s", 4) == "H0000003"
     empty = LINKER.link({"s": from_csv().head(0)}, first)
     assert (len(empty["contributing"]), len(empty["old_ids"])) == (0, 3)
+
+
+def test_old_ids_beside_a_contributing_table_are_not_given_out_again():
+    second = LINKER.link({"s": from_csv().head(3)}, LINKER.link({"s": from_csv()}))
+    third = LINKER.link({"s": from_csv().assign(id=[1, 2, 3, 5])}, second["contributing"], old_ids=second["old_ids"])
+    assert "old_ids" in third and third.id("home", "s", 5) == "H0000004"
+
+
+@pytest.mark.parametrize(("kind", "first"), [("float32", 2125550100), ("float64", 1234567890123456788)])
+def test_floats_that_lost_their_last_digits_link_nothing(kind, first):
+    linker = idemlink.Linker("fields.number = 'code'\nentities.e.match.number = 'same(number)'")
+    table = pd.DataFrame({"id": [1, 2], "number": np.array([first, first + 1], kind)})
+    assert len(linker.link({"s": table})["e"]) == 2
 
 
 def test_decisions_stay_with_the_outcome():

@@ -2,9 +2,20 @@
 
 /// With the 15 digits that a float really holds, so `0.1 + 0.2` is `0.3`. NaN is how data frames say "nothing".
 pub fn float_text(number: f64) -> String {
+    spell(number, f64::MANTISSA_DIGITS)
+}
+
+/// Of one that had 32 bits.
+pub(crate) fn short_float_text(number: f64) -> String {
+    spell(number, f32::MANTISSA_DIGITS)
+}
+
+fn spell(number: f64, bits: u32) -> String {
     match number {
         _ if number.is_nan() => String::new(),
-        _ if number.fract() == 0.0 && number.abs() < 1e18 => (number as i64).to_string(),
+        // Its last digits are lost, and an exponent keeps it from passing for a code or a phone.
+        _ if number.abs() > (1_u64 << bits) as f64 => format!("{number:E}").replace('E', "E+"),
+        _ if number.fract() == 0.0 => (number as i64).to_string(),
         _ => format!("{number:.14e}").parse().unwrap_or(number).to_string(),
     }
 }

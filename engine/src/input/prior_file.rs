@@ -11,6 +11,8 @@ use super::{Records, required_column};
 use crate::night::Import;
 use crate::{Error, Result};
 
+const OLD_ID_COLUMNS: [&str; 3] = ["entity", "id", "current_id"];
+
 /// An ID that is no longer in use. `current` is empty for a retired one.
 #[derive(Debug, Clone)]
 pub(crate) struct OldId {
@@ -32,14 +34,27 @@ pub(crate) fn read_prior(rules: &Rules, place: &Place) -> Result<Import> {
 }
 
 /// Nothing where they have no row.
-pub(crate) fn prior_of_batches(rules: &Rules, batches: &[RecordBatch]) -> Result<Option<Import>> {
-    let label = String::from("the prior table");
+fn open_batches(label: &str, batches: &[RecordBatch]) -> Result<Option<Reader>> {
     if batches.iter().any(|batch| batch.schema_ref().fields() != batches[0].schema_ref().fields()) {
         return Err(Error::Input(format!("the batches of {label} differ in their columns. Give them one schema.")));
     }
-    let read = || read_table(rules, Reader::of_batches(&label, batches)?);
-    let table = batches.iter().any(|batch| batch.num_rows() > 0).then(read).transpose()?;
-    Ok(table.map(|table| Import { label, table, old_ids: Vec::new(), overrules: false }))
+    let has_rows = batches.iter().any(|batch| batch.num_rows() > 0);
+    Ok(has_rows.then(|| Reader::of_batches(label, batches)).transpose()?)
+}
+
+/// Nothing where neither has a row.
+pub(crate) fn prior_of_batches(
+    rules: &Rules,
+    table: &[RecordBatch],
+    old_ids: &[RecordBatch],
+) -> Result<Option<Import>> {
+    let label = String::from("the prior table");
+    let old_ids = open_batches("the table of old IDs", old_ids)?.map(old_ids_of).transpose()?.unwrap_or_default();
+    match open_batches(&label, table)? {
+        Some(reader) => Ok(Some(Import { table: read_table(rules, reader)?, label, old_ids, overrules: false })),
+        None if old_ids.is_empty() => Ok(None),
+        None => Err(Error::Input(format!("there are old IDs, but {label} has no row. Pass both of one run."))),
+    }
 }
 
 fn read_table(rules: &Rules, mut reader: Reader) -> Result<Table> {
@@ -66,18 +81,20 @@ fn read_table(rules: &Rules, mut reader: Reader) -> Result<Table> {
 
 /// From the table of the prior file's own format, or else from `old_ids.csv`.
 fn read_old_ids(prior: &Place) -> Result<Vec<OldId>> {
-    const COLUMNS: [&str; 3] = ["entity", "id", "current_id"];
     let own_format = prior.name().rsplit('.').next().and_then(Format::from_extension);
     let open = |format: Format| {
-        Reader::open(&prior.beside(&format!("old_ids.{}", format.extension())), &ReadOptions::wanting(COLUMNS))
+        Reader::open(&prior.beside(&format!("old_ids.{}", format.extension())), &ReadOptions::wanting(OLD_ID_COLUMNS))
     };
     let mut found = own_format
         .into_iter()
         .chain([Format::Csv])
         .map(open)
         .filter(|opened| !opened.as_ref().is_err_and(ReadError::holds_nothing));
-    let Some(mut reader) = found.next().transpose()? else { return Ok(Vec::new()) };
-    let [entity, id, current] = COLUMNS.map(|name| required_column(&reader, name));
+    found.next().transpose()?.map_or(Ok(Vec::new()), old_ids_of)
+}
+
+fn old_ids_of(mut reader: Reader) -> Result<Vec<OldId>> {
+    let [entity, id, current] = OLD_ID_COLUMNS.map(|name| required_column(&reader, name));
     let (positions, unescape, mut old_ids) = ([entity?, id?, current?], reader.unescaper(), Vec::new());
     while let Some(row) = reader.next_row()? {
         let [entity, id, current] = positions.map(|at| unescape(row.cell(at).trim()).to_owned());

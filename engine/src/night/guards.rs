@@ -3,7 +3,7 @@
 use idemlink_blocking::OverBudget;
 use idemlink_matcher::{Excess, TooCostly};
 use idemlink_records::{ChangeKind, Facts};
-use idemlink_rules::{Field, Guards, Mode, Rules};
+use idemlink_rules::{Field, Guards, Mode, Rules, Source};
 
 use super::census::Census;
 use crate::{Error, Summary};
@@ -100,10 +100,11 @@ fn lost_attached_rows(guards: &Guards, summary: &Summary, prior: &Census) -> Vec
 /// The store may be the only copy of an upsert source's earlier records.
 pub(crate) fn harm_to_upserts(rules: &Rules, stored: &Facts, tonight: &Facts) -> Vec<String> {
     let mut objections = Vec::new();
-    for name in rules.sources.iter().filter(|source| source.mode == Mode::Upsert).map(|source| &source.name) {
+    for Source { name, attach, .. } in rules.all_sources().filter(|source| source.mode == Mode::Upsert) {
         let Some((before, now)) = stored.sources.get(name).zip(tonight.sources.get(name)) else { continue };
-        for (field, count) in before.filled.iter().filter(|&(field, &count)| count > 0 && rules.field(field).is_none())
-        {
+        // An attached row keeps its values by name.
+        let is_erased = |field: &str| attach.is_empty() && rules.field(field).is_none();
+        for (field, count) in before.filled.iter().filter(|&(field, &count)| count > 0 && is_erased(field)) {
             objections.push(format!(
                 "`{field}` is no longer a field, so the store would erase its {count} values from the upsert source `{name}`. \
                  Keep the field, or load that source's records again."

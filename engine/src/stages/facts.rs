@@ -42,7 +42,7 @@ impl Stages {
         columns.into_iter().map(note).collect()
     }
 
-    pub(super) fn learn_spellings(&mut self, notes: Vec<(Place, Evidence)>) -> Result<()> {
+    pub(super) fn learn_spellings(&mut self, sources: &[String], notes: Vec<(Place, Evidence)>) -> Result<()> {
         let mut evidence: BTreeMap<Place, Evidence> = BTreeMap::new();
         notes.into_iter().for_each(|(place, own)| evidence.entry(place).or_default().add(&own));
         // What all of a source's rows showed counts for those that its `where` left.
@@ -50,7 +50,7 @@ impl Stages {
         for (source, own) in std::mem::take(&mut self.survey.facts.sources) {
             remembered.sources.entry(source).or_default().notations.extend(own.notations);
         }
-        for source in self.brief.arrivals.keys() {
+        for source in sources {
             let columns = self.columns(source);
             for field in FieldIx::all(self.rules.fields.len()).filter(|&field| columns[field]) {
                 let own = || evidence.remove(&(source.clone(), field.index())).unwrap_or_default();

@@ -1,7 +1,7 @@
 //! From a source's rows to tonight's records.
 
-use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 
 use arrow_array::RecordBatch;
 use idemlink_records::{FieldIx, RecordName, SourceTable, State, Table};
@@ -109,7 +109,7 @@ impl Stages {
     }
 
     pub(super) fn keeps_records(&self, source: &str) -> bool {
-        self.rules.sources.iter().any(|listed| listed.name == source && listed.mode == Mode::Upsert)
+        self.rules.source(source).is_some_and(|listed| listed.mode == Mode::Upsert)
     }
 
     /// Those that arrived, and those that an upsert source had before.
@@ -180,6 +180,17 @@ impl Stages {
             |source: SourceTable| older.source(&source.name).map(|own| source.over(own, &fields)).unwrap_or(source);
         let arrived = self.sources_with(parcels, |source| self.brief.arrivals[source].columns.clone())?;
         Ok(arrived.into_iter().flat_map(|source| self.records_of(&merged(source))).collect())
+    }
+
+    pub(super) fn survivors(&self, parcels: &[Parcel]) -> Result<Vec<Parcel>> {
+        let replaced: BTreeSet<_> = of_kind(parcels, kind::RECORD).map(Parcel::name).collect();
+        let survivor = |(name, kept): (RecordName, state_rows::Kept)| {
+            let name = (name.source.as_str(), name.id.as_str());
+            let row = kept.attached.filter(|_| !replaced.contains(&name))?;
+            let values = self.rules.fields.iter().map(|field| row.values.get(&field.name).into_iter().flatten());
+            Some(Parcel::record(name, values.map(|texts| cell(texts.map(String::as_str)))))
+        };
+        Ok(state_rows::kept(parcels)?.into_iter().filter_map(survivor).collect())
     }
 
     pub(super) fn admit(&self, parcels: &[Parcel]) -> Result<Vec<Parcel>> {

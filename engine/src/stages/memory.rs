@@ -6,6 +6,7 @@ use idemlink_records::{Decision, Facts, RecordName};
 use idemlink_store::Store;
 use serde::{Deserialize, Serialize};
 
+use super::state_rows::Seal;
 use super::{Parcel, from_json, state_rows, to_json};
 use crate::night::census::Census;
 use crate::{Error, Job, Result};
@@ -18,6 +19,7 @@ pub(super) struct Memory {
     pub format: u32,
     pub facts: Facts,
     pub census: Census,
+    pub seal: Seal,
     pub models: BTreeMap<String, String>,
     pub decisions: Vec<Decision>,
     pub forgotten: BTreeSet<RecordName>,
@@ -53,6 +55,7 @@ pub fn state_of(job: &Job) -> Result<(String, Vec<Parcel>)> {
         format: FORMAT,
         facts: state.facts,
         census,
+        seal: Seal::of(&rows),
         models: state.models,
         decisions,
         forgotten: state.forgotten,

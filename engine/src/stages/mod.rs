@@ -54,11 +54,13 @@ pub enum Stage {
     Copies,
     /// By shard, with last night's records: keeps those that an upsert source no longer has.
     Upsert,
+    /// Applies each source's `where`. It first learns the notes of `Spellings` on all the rows of those sources.
+    Admit,
+    /// By shard, with last night's rows: gives those that an attached upsert source keeps, just for their spellings.
+    Survivors,
     ToSpellings,
     /// By node: notes how dates and numbers are written.
     Spellings,
-    /// Applies each source's `where`. The spellings are then learnt again.
-    Admit,
     ToCrowds,
     /// By node: notes the crowded values.
     Crowds,
@@ -208,7 +210,8 @@ impl Stages {
             match stage {
                 Stage::Read => arrival.has_float_ids && arrival.rows > 0,
                 Stage::Copies => listed.is_some_and(|source| source.id.is_empty()),
-                Stage::Upsert => self.keeps_records(name),
+                Stage::Upsert => self.keeps_records(name) && !self.is_attached(name),
+                Stage::Survivors => self.keeps_records(name) && self.is_attached(name),
                 Stage::Admit => listed.is_some_and(|source| source.filter.is_some()),
                 Stage::ToSpellings | Stage::Spellings => fields.any(|(has_it, (_, own))| has_it && own.has_notation()),
                 Stage::ToCrowds | Stage::Crowds => {
@@ -228,6 +231,7 @@ impl Stages {
             Stage::Recall => parcels.into_iter().map(state_rows::anchored).collect(),
             Stage::Copies => Ok(self.number_copies(parcels)),
             Stage::Upsert => self.upsert(&parcels),
+            Stage::Survivors => self.survivors(&parcels),
             Stage::ToSpellings => Ok(self.to_spellings(&parcels)),
             Stage::Spellings => Ok(self.spellings(&parcels)),
             Stage::Admit => self.admit(&parcels),
@@ -247,7 +251,7 @@ impl Stages {
         }
         match stage {
             Stage::Read => self.learn_arrivals(read(notes)?),
-            Stage::Spellings => self.learn_spellings(read(notes)?),
+            Stage::Admit | Stage::Spellings => self.learn_spellings(&self.concerns(stage), read(notes)?),
             Stage::Crowds => read(notes).map(|crowds| self.learn_crowds(crowds)),
             Stage::Count => self.learn_counts(read(notes)?),
             _ => Ok(()),

@@ -7,6 +7,7 @@ use idemlink_tables::Kind;
 use serde::{Deserialize, Serialize};
 
 use super::parcel::of_kind;
+use super::state_rows::Seal;
 use super::totals::Totals;
 use super::{Parcel, Stages, damaged, kind, state_rows};
 use crate::night::census::Census;
@@ -95,6 +96,7 @@ impl Stages {
 
     /// New IDs go in order of each cluster's first record.
     pub(super) fn count(&self, shard: i64, parcels: Vec<Parcel>) -> Result<Vec<Parcel>> {
+        let seal = Seal::of(&parcels);
         let (Resolved { prior, outcome, .. }, mut new, mut numbering) =
             (self.night(parcels, false)?, Vec::new(), Vec::new());
         for (at, (entity, result)) in self.rules.entities.iter().zip(&outcome.results).enumerate() {
@@ -106,30 +108,23 @@ impl Stages {
             }
             numbering.push(Numbering { first: first_number(&self.rules, entity, &prior), count: new.len() - start });
         }
-        new.push(Parcel::note(&(Census::of(&prior), numbering)));
+        new.push(Parcel::note(&(seal, numbering)));
         Ok(new)
     }
 
-    pub(super) fn learn_counts(&mut self, notes: Vec<(Census, Vec<Numbering>)>) -> Result<()> {
-        let (mut found, mut all) =
-            (Census::default(), vec![Numbering { first: 1, count: 0 }; self.rules.entities.len()]);
-        for (census, numbering) in notes {
-            found.add(census);
+    pub(super) fn learn_counts(&mut self, notes: Vec<(Seal, Vec<Numbering>)>) -> Result<()> {
+        let (mut found, mut all) = (Seal::default(), vec![Numbering { first: 1, count: 0 }; self.rules.entities.len()]);
+        for (seal, numbering) in notes {
+            found = found.and(seal);
             for (all, own) in all.iter_mut().zip(numbering) {
                 *all = Numbering { first: all.first.max(own.first), count: all.count + own.count };
             }
         }
-        let rows = |census: &Census| -> [usize; 2] {
-            [
-                census.records.values().chain(census.attached.values()).sum(),
-                census.entities.values().map(|own| own.ids).sum(),
-            ]
-        };
-        let (found, expected) = (rows(&found), rows(&self.brief.last.census));
+        let expected = self.brief.last.seal;
         if found != expected {
-            let [[records, ids], [wanted_records, wanted_ids]] = [found, expected];
             return Err(damaged(&format!(
-                "it has {records} of {wanted_records} records, and {ids} of {wanted_ids} IDs"
+                "its {} rows are not the {} that its memory came with",
+                found.rows, expected.rows
             )));
         }
         self.brief.numbering = all;
@@ -159,7 +154,7 @@ impl Stages {
                 });
             }
         }
-        rows.push(Parcel::note(&(Census::of(&outcome.state), Totals::of(&outcome.summary))));
+        rows.push(Parcel::note(&(Census::of(&outcome.state), Seal::of(&rows), Totals::of(&outcome.summary))));
         Ok(rows)
     }
 

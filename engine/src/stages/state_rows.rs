@@ -9,6 +9,7 @@ use idemlink_records::{
 };
 use idemlink_rules::{Field, Rules};
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::memory::Memory;
 use super::parcel::{id_node, of_kind, record_node};
@@ -24,7 +25,7 @@ pub(super) struct Kept {
     /// By entity.
     ids: BTreeMap<String, Holding>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    attached: Option<AttachedRow>,
+    pub attached: Option<AttachedRow>,
 }
 
 /// A record's part of an [`EntityState`].
@@ -52,6 +53,26 @@ struct Entry {
     merged: Option<(String, u32)>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     retired: bool,
+}
+
+/// Tells one night's rows from any others. Those of separate rows add up.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Seal {
+    pub rows: usize,
+    digest: u64,
+}
+
+impl Seal {
+    /// Of the state's rows among these.
+    pub fn of(parcels: &[Parcel]) -> Self {
+        let digest = |row: &Parcel| row.cells.iter().fold(0, |seed, cell| xxh3_64_with_seed(cell.as_bytes(), seed));
+        let rows = of_kind(parcels, kind::KEPT).chain(of_kind(parcels, kind::ID));
+        rows.map(|row| Self { rows: 1, digest: digest(row) }).fold(Self::default(), Self::and)
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        Self { rows: self.rows + other.rows, digest: self.digest.wrapping_add(other.digest) }
+    }
 }
 
 /// `age` is asked with the name of an entity.

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::memory::{FORMAT, Memory};
+use super::state_rows::Seal;
 use super::{Layout, Stages, from_json, to_json};
 use crate::night::census::Census;
 use crate::night::guards;
@@ -123,17 +124,21 @@ impl Stages {
     pub fn finish(&self, notes: &[String]) -> Result<Finished> {
         // Where there is no record at all, no shard says what the tables are.
         let of_nothing = self.resolve(Vec::new())?.into_iter().flat_map(|note| note.cells);
-        let (mut census, mut sum) = (Census::default(), Value::Null);
+        let (mut census, mut seal, mut sum) = (Census::default(), Seal::default(), Value::Null);
         for note in of_nothing.chain(notes.iter().cloned()) {
-            let (own, totals) = from_json(&note)?;
-            census.add(own);
+            let (own_census, own_seal, totals) = from_json(&note)?;
+            census.add(own_census);
+            seal = seal.and(own_seal);
             add(&mut sum, totals);
         }
         let (last, totals) = (&self.brief.last, from_json::<Totals>(&sum.to_string())?);
         let mut facts =
             Facts { run: last.facts.run + 1, decisions_seen: last.decisions.len(), ..self.survey.facts.clone() };
         for (name, own) in totals.sources.iter().chain(&totals.attached) {
-            facts.sources.entry(name.clone()).or_default().filled.clone_from(&own.filled);
+            let facts = facts.sources.entry(name.clone()).or_default();
+            // An attached source has a column only while some row has a value there.
+            facts.notations.retain(|field, _| own.filled.contains_key(field));
+            facts.filled.clone_from(&own.filled);
         }
 
         let mut objections = Vec::new();
@@ -152,7 +157,7 @@ impl Stages {
         }
         (sum["run"], sum["objections"]) = (json!(facts.run), json!(objections));
         Ok(Finished {
-            memory: to_json(&Memory { format: FORMAT, facts, census, ..last.clone() }),
+            memory: to_json(&Memory { format: FORMAT, facts, census, seal, ..last.clone() }),
             summary: sum,
             layouts: self.layouts(|entity| totals.entities[entity].clusters)?,
         })

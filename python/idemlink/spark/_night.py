@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any
@@ -38,6 +38,9 @@ class Outcome:
         """The names of the tables: `contributing`, `changes`, `old_ids`, each entity and each export."""
         return list(self._tables)
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._tables)
+
     def __getitem__(self, name: str) -> DataFrame:
         if name not in self._tables:
             raise unknown_table(name, self._tables)
@@ -62,6 +65,10 @@ def link(
     check_named(sources)
     if not sources:
         raise InputError("there is no source. Pass a DataFrame for each.")
+    if not all(isinstance(rows, DataFrame) for rows in sources.values()):
+        raise TypeError("each source must be a Spark DataFrame. Other tables go to `Linker.link`.")
+    if not isinstance(state, State | None):
+        raise TypeError(f"`state` is a {type(state).__name__}. Pass the last outcome's `state`.")
     spark = next(iter(sources.values())).sparkSession
     memory = None if state is None else _state.memory_of(state)
     orders = memory, dict(models or {}), as_tuples(decisions), force
@@ -70,7 +77,7 @@ def link(
         records = _read(stages, sources)
         last = records.limit(0) if state is None else kept(each(stages, "recall", _state.to_parcels(state)))
         records = _admit(stages, records, of_kind(last, "kept"))
-        _learn(stages, "crowds", records)
+        _learn(stages, "crowds", "crowds", records)
 
         links = kept(by_node(stages, "links", each(stages, "to_links", _concerned(stages, "links", records))))
         parcels = _union([records, last, links, spark.createDataFrame(stages.decided_ties(), PARCEL)])
@@ -102,34 +109,34 @@ def _sharded(stages: _native.Stages, parcels: DataFrame) -> DataFrame:
 
 
 def _read(stages: _native.Stages, sources: Mapping[str, DataFrame]) -> DataFrame:
-    def read_all() -> DataFrame:
-        return kept(_union(read(stages, name, rows) for name, rows in sources.items()))
-
-    # An empty DataFrame gives no batch to tell its columns by. This also finds a wrong one before any task starts.
-    headers = [stages.read(name, rows.limit(0).toArrow(), 1)["cells"][0].as_py()[0] for name, rows in sources.items()]
-    records = read_all()
-    stages.learn("read", headers + notes(records))
-    return of_kind(read_all() if stages.concerns("read") else records, "record")
+    frames, headers = zip(*(read(stages, name, rows) for name, rows in sources.items()), strict=True)
+    records = kept(_union(frames))
+    stages.learn("read", [*headers, *notes(records)])
+    if stages.concerns("read"):
+        records = kept(_union(read(stages, name, rows)[0] for name, rows in sources.items()))
+    return of_kind(records, "record")
 
 
-def _learn(stages: _native.Stages, stage: str, records: DataFrame) -> None:
-    found = by_node(stages, stage, each(stages, f"to_{stage}", _concerned(stages, stage, records)))
-    stages.learn(stage, notes(found) if stages.concerns(stage) else [])
+def _learn(stages: _native.Stages, learner: str, stage: str, records: DataFrame) -> None:
+    found = by_node(stages, stage, each(stages, f"to_{stage}", _concerned(stages, learner, records)))
+    stages.learn(learner, notes(found) if stages.concerns(learner) else [])
 
 
 def _admit(stages: _native.Stages, records: DataFrame, last: DataFrame) -> DataFrame:
     """Settles which rows are tonight's records, and how their columns are written."""
 
+    def by_name(stage: str, parcels: DataFrame) -> DataFrame:
+        return by_node(stages, stage, _sharded(stages, _concerned(stages, stage, parcels)))
+
     def replaced(stage: str, done: DataFrame) -> DataFrame:
         return records.where(~_is_concerned(stages, stage)).union(kept(done)) if stages.concerns(stage) else records
 
-    records = replaced("copies", by_node(stages, "copies", _sharded(stages, _concerned(stages, "copies", records))))
-    both = _concerned(stages, "upsert", records.union(last))
-    records = replaced("upsert", by_node(stages, "upsert", _sharded(stages, both)))
-    _learn(stages, "spellings", records)
-    if stages.concerns("admit"):
-        records = replaced("admit", each(stages, "admit", _concerned(stages, "admit", records)))
-        _learn(stages, "spellings", records)
+    records = replaced("copies", by_name("copies", records))
+    records = replaced("upsert", by_name("upsert", records.union(last)))
+    _learn(stages, "admit", "spellings", records)
+    records = replaced("admit", each(stages, "admit", _concerned(stages, "admit", records)))
+    spelt = records.union(by_name("survivors", records.union(last))) if stages.concerns("survivors") else records
+    _learn(stages, "spellings", "spellings", spelt)
     return records
 
 

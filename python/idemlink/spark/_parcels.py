@@ -8,8 +8,10 @@ from contextlib import contextmanager
 import pyarrow as pa
 from pyspark import TaskContext
 from pyspark.errors import PySparkException
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import to_arrow_type
+from pyspark.sql.types import StructField
 
 from .. import _native, errors
 
@@ -66,8 +68,24 @@ def _in_portions(frame: DataFrame, stages: _native.Stages, work: _Work) -> DataF
     return frame.mapInArrow(task, PARCEL)
 
 
-def read(stages: _native.Stages, source: str, rows: DataFrame) -> DataFrame:
-    return _in_portions(rows, stages, lambda own, portion, cores: own.read(source, portion, cores))
+def _as_arrow_can(field: StructField) -> Column:
+    try:
+        to_arrow_type(field.dataType)
+    except PySparkException:
+        return F.col(field.name).cast("string")
+    return F.col(field.name)
+
+
+def read(stages: _native.Stages, source: str, rows: DataFrame) -> tuple[DataFrame, str]:
+    """Also gives a note on its columns, as an empty DataFrame has no batch to tell them by."""
+    # Spark would take a dot for a struct, and refuse a name that comes twice.
+    names, numbered = rows.columns, rows.toDF(*(f"column{at}" for at in range(len(rows.columns))))
+    plain = numbered.select([_as_arrow_can(field) for field in numbered.schema])
+
+    def work(own: _native.Stages, portion: pa.Table, cores: int) -> pa.Table:
+        return own.read(source, portion.rename_columns(names), cores)
+
+    return _in_portions(plain, stages, work), work(stages, plain.limit(0).toArrow(), 1)["cells"][0].as_py()[0]
 
 
 def each(stages: _native.Stages, stage: str, parcels: DataFrame) -> DataFrame:

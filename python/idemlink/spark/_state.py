@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from os import PathLike, fspath
 
+from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
@@ -15,6 +16,7 @@ from ._parcels import PARCEL, of_kind
 
 # By the kind of their parcels.
 _COLUMNS = {"kept": ["source", "record_id", "state"], "id": ["entity", "id", "state"]}
+_FRAMES = {"records": _COLUMNS["kept"], "ids": _COLUMNS["id"], "memory": ["memory"]}
 
 
 @dataclass(frozen=True)
@@ -28,14 +30,22 @@ class State:
     memory: DataFrame
     """One row, with what is known of the whole table, the models and the decisions."""
 
+    def __post_init__(self) -> None:
+        for name, columns in _FRAMES.items():
+            if not set(columns) <= set(getattr(self, name).columns):
+                raise InputError(f"the state's `{name}` needs the columns {', '.join(columns)}. Pass it as it was.")
+
     def write(self, folder: str | PathLike[str]) -> None:
         """As Parquet, in a folder that has no state yet. `memory` comes last, so a state that is cut off won't read."""
-        for name in ["records", "ids", "memory"]:
+        for name in _FRAMES:
             getattr(self, name).write.parquet(f"{fspath(folder)}/{name}", mode="errorifexists")
 
     @staticmethod
     def read(spark: SparkSession, folder: str | PathLike[str]) -> State:
-        return State(*(spark.read.parquet(f"{fspath(folder)}/{name}") for name in ["records", "ids", "memory"]))
+        try:
+            return State(*(spark.read.parquet(f"{fspath(folder)}/{name}") for name in _FRAMES))
+        except AnalysisException as error:
+            raise InputError(f"{fspath(folder)} has no whole state. Name the last one that was written.") from error
 
     @staticmethod
     def from_job(spark: SparkSession, job: Job) -> State:

@@ -17,6 +17,7 @@ use crate::error::{Cause, Fault};
 use crate::header::Header;
 use crate::limits::check_row;
 use crate::reader::RowSource;
+use crate::spelling::short_float_text;
 use crate::{Kind, Rows, decimal_text, float_text, time_text};
 
 pub(super) const ROWS_PER_BATCH: usize = 8192;
@@ -132,6 +133,7 @@ fn texts(column: &ArrayRef) -> Result<StringViewArray, ArrowError> {
     match column.data_type() {
         DataType::Dictionary(_, values) if values.is_string() => texts(&cast(column, &DataType::Utf8View)?),
         DataType::Dictionary(_, values) => texts(&cast(column, values)?),
+        DataType::RunEndEncoded(_, values) => texts(&cast(column, values.data_type())?),
         DataType::FixedSizeBinary(16) => Ok(column.as_fixed_size_binary().iter().map(|id| id.map(uuid_text)).collect()),
         DataType::FixedSizeBinary(_) | DataType::LargeBinary | DataType::BinaryView => {
             texts(&cast(column, &DataType::Binary)?)
@@ -141,19 +143,20 @@ fn texts(column: &ArrayRef) -> Result<StringViewArray, ArrowError> {
             Ok(column.as_primitive::<Float64Type>().iter().map(|number| number.map(float_text)).collect())
         }
         // By way of its text, as widening it would add digits.
-        DataType::Float16 | DataType::Float32 => respelt(|text| text.parse().map(float_text).unwrap_or_default()),
+        DataType::Float16 | DataType::Float32 => respelt(|text| text.parse().map(short_float_text).unwrap_or_default()),
         DataType::Timestamp(..) | DataType::Date64 => respelt(time_text),
         kind if kind.is_decimal() => respelt(|text| decimal_text(text).to_owned()),
-        DataType::LargeList(item) | DataType::FixedSizeList(item, _) => {
-            texts(&cast(column, &DataType::List(item.clone()))?)
-        }
+        DataType::LargeList(item)
+        | DataType::FixedSizeList(item, _)
+        | DataType::ListView(item)
+        | DataType::LargeListView(item) => texts(&cast(column, &DataType::List(item.clone()))?),
         DataType::List(_) => {
             let joined = |items: ArrayRef| {
                 Ok(texts(&items)?.iter().flatten().filter(|item| !item.is_empty()).collect::<Vec<_>>().join("; "))
             };
             column.as_list::<i32>().iter().map(|items| items.map(joined).transpose()).collect()
         }
-        kind if kind.is_nested() => respelt(str::to_owned),
+        kind if kind.is_nested() => respelt(|text| if text == "{}" { String::new() } else { text.to_owned() }),
         _ => Ok(cast(column, &DataType::Utf8View)?.as_string_view().clone()),
     }
 }

@@ -43,9 +43,9 @@ fn concerned(stages: &Stages, stage: Stage, records: &[Parcel]) -> (Vec<Parcel>,
     records.iter().cloned().partition(|record| sources.contains(&record.cells[0]))
 }
 
-fn learn(stages: &mut Stages, [route, stage]: [Stage; 2], records: &[Parcel]) -> Result<()> {
-    let routed = map(stages, route, &concerned(stages, route, records).0)?;
-    stages.learn(stage, &notes(&mut by_node(stages, stage, routed)?))
+fn learn(stages: &mut Stages, [route, stage, learner]: [Stage; 3], records: &[Parcel]) -> Result<()> {
+    let routed = map(stages, route, &concerned(stages, learner, records).0)?;
+    stages.learn(learner, &notes(&mut by_node(stages, stage, routed)?))
 }
 
 fn tables(finished: &Finished, mut parcels: Vec<Parcel>) -> Tables {
@@ -91,19 +91,21 @@ impl Cluster {
         stages.learn(Stage::Read, &notes(&mut read(stages)?))?;
         let (mut records, state) = (read(stages)?, map(stages, Stage::Recall, &self.state)?);
         notes(&mut records);
+        let with_kept = |stages: &Stages, stage: Stage, records: Vec<Parcel>| {
+            let kept = concerned(stages, stage, &state).0.into_iter();
+            let kept = kept.filter(|row| stage != Stage::Copies && row.kind == kind::KEPT);
+            by_node(stages, stage, sharded(stages, records.into_iter().chain(kept), |node| node))
+        };
         for stage in [Stage::Copies, Stage::Upsert] {
             let (own, others) = concerned(stages, stage, &records);
-            let kept = concerned(stages, stage, &state)
-                .0
-                .into_iter()
-                .filter(|row| stage == Stage::Upsert && row.kind == kind::KEPT);
-            records =
-                [by_node(stages, stage, sharded(stages, own.into_iter().chain(kept), |node| node))?, others].concat();
+            records = [with_kept(stages, stage, own)?, others].concat();
         }
-        learn(stages, [Stage::ToSpellings, Stage::Spellings], &records)?;
+        learn(stages, [Stage::ToSpellings, Stage::Spellings, Stage::Admit], &records)?;
         records = map(stages, Stage::Admit, &records)?;
-        learn(stages, [Stage::ToSpellings, Stage::Spellings], &records)?;
-        learn(stages, [Stage::ToCrowds, Stage::Crowds], &records)?;
+        let spelt =
+            [with_kept(stages, Stage::Survivors, concerned(stages, Stage::Survivors, &records).0)?, records.clone()];
+        learn(stages, [Stage::ToSpellings, Stage::Spellings, Stage::Spellings], &spelt.concat())?;
+        learn(stages, [Stage::ToCrowds, Stage::Crowds, Stage::Crowds], &records)?;
 
         let links = by_node(stages, Stage::Links, map(stages, Stage::ToLinks, &records)?)?;
         let all = [records, state, links, stages.decided_ties()].concat();

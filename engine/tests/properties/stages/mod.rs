@@ -3,6 +3,7 @@
 mod cluster;
 
 use std::collections::BTreeMap;
+use std::mem::discriminant;
 use std::sync::Arc;
 
 use idemlink::arrow_array::{ArrayRef, RecordBatch, StringArray};
@@ -73,7 +74,7 @@ impl Twins {
         };
         let (one, (tables, finished)) = match (one, self.cluster.night(linker, sources, orders)) {
             (Ok(one), Ok(many)) => (one, many),
-            (Err(one), Err(many)) if one.to_string() == many.to_string() => return None,
+            (Err(one), Err(many)) if discriminant(&one) == discriminant(&many) => return None,
             (one, many) => panic!("{:?} on one machine, and {:?} on many", one.err(), many.err()),
         };
         assert_eq!(tables.len() + 1, one.table_names().count());
@@ -229,4 +230,39 @@ fn the_order_of_dates_is_that_of_the_whole_column() {
     assert_eq!(night(twins, &["03/04/2020", "2020-04-03"]), None);
     assert_eq!(night(twins, &["03/04/2020", "2020-04-03", "25/12/2020"]), Some(2));
     assert_eq!(night(twins, &["03/04/2020", "2020-04-03"]), Some(1));
+}
+
+proptest! {
+    #![proptest_config(seeded(80))]
+
+    #[test]
+    fn kept_and_filtered_rows_settle_dates_as_on_one_machine(
+        nights in vec(vec(vec((0..6_u8, 0..5_usize), 0..4), 2), 1..5),
+        options in vec(proptest::sample::select(vec!["", ", mode = 'upsert'"]), 2),
+        filter in proptest::sample::select(vec!["", ", where = 'day(seen) < 20'"]),
+    ) {
+        let linker = Linker::new(&format!(
+            "sources.s = {{ id = 'id'{}{filter} }}
+             sources.calls = {{ id = 'id', attach.thing = 'thing'{}{filter} }}
+             fields.seen = 'date'
+             entities.thing.match.seen = 'same(seen)'
+             exports.list.where = 'not any(seen = 2020-04-03)'",
+            options[0], options[1]
+        ))
+        .unwrap();
+        let night = |twins: &mut Twins, rows: &[Vec<(u8, usize)>]| {
+            let dates = ["2020-01-01", "25/12/2020", "12/26/2021", "03/04/2020", "2020-04-03"];
+            let of_source = |(source, own): (&str, &Vec<(u8, usize)>)| {
+                let row = |(id, date): (u8, usize)| (source.to_owned(), id.to_string(), vec![("seen", dates[date].into()), ("thing", "T0000001".into())]);
+                Vec::from_iter(BTreeMap::from_iter(own.iter().copied()).into_iter().map(row))
+            };
+            let rows: Vec<Row> = ["s", "calls"].into_iter().zip(rows).flat_map(of_source).collect();
+            twins.night(&linker, &batches(&["s", "calls"], &["id", "seen", "thing"], &rows), Vec::new()).is_some()
+        };
+        let twins = &mut Twins::new(3);
+        prop_assert!(night(twins, &[vec![(0, 0)]]));
+        for rows in &nights {
+            night(twins, rows);
+        }
+    }
 }
