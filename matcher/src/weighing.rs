@@ -6,6 +6,7 @@
 use foldhash::{HashMap, HashSet};
 use idemlink_blocking::PairModel;
 use idemlink_records::{Lists, RecordIx};
+use rayon::prelude::*;
 
 use crate::constraints::Constraints;
 use crate::likely::Proposal;
@@ -17,6 +18,9 @@ const MOST_SWEEPS: usize = 4;
 pub(crate) const BEYOND_DOUBT: f64 = 1e4;
 /// Of the clusters that a record is equally drawn to, this many are tried for a conflict with each.
 const RIVALS_TRIED: usize = 8;
+/// In a component of so many units, odds are worked out ahead on all cores. Most still stand when their turn comes.
+const MANY_UNITS: usize = 500;
+const LEVELS_AHEAD: usize = 512;
 
 /// Records that stay together, in order.
 #[derive(Clone, Default)]
@@ -40,6 +44,9 @@ pub(crate) struct UnitLink {
     pub proposal: Proposal,
 }
 
+/// Two clusters, in order, each with its edition.
+type Editions = [(usize, u32); 2];
+
 pub(crate) struct Weighing<'a> {
     model: &'a dyn PairModel,
     constraints: &'a Constraints<'a>,
@@ -47,7 +54,7 @@ pub(crate) struct Weighing<'a> {
     /// The first clusters are those that the units started in.
     clusters: Vec<Cluster>,
     cluster_of: Vec<usize>,
-    known_odds: HashMap<[(usize, u32); 2], f64>,
+    known_odds: HashMap<Editions, f64>,
 }
 
 impl<'a> Weighing<'a> {
@@ -84,9 +91,13 @@ impl<'a> Weighing<'a> {
     }
 
     fn merge_along(&mut self, links: &[UnitLink]) {
+        let levels = Vec::from_iter(links.chunk_by(|a, b| a.proposal.odds == b.proposal.odds));
         for _ in 0..MOST_SWEEPS {
             let mut has_merged = false;
-            for level in links.chunk_by(|a, b| a.proposal.odds == b.proposal.odds) {
+            for (at, level) in levels.iter().enumerate() {
+                if self.units.len() >= MANY_UNITS && at.is_multiple_of(LEVELS_AHEAD) {
+                    self.weigh_ahead(&levels[at..levels.len().min(at + LEVELS_AHEAD)]);
+                }
                 let withheld = self.tied(level);
                 for (_, link) in level.iter().enumerate().filter(|(at, _)| !withheld.contains(at)) {
                     has_merged |= self.try_link(link);
@@ -96,6 +107,34 @@ impl<'a> Weighing<'a> {
                 break;
             }
         }
+    }
+
+    /// The clusters at a link's ends as they are now, unless they are one.
+    fn editions(&self, link: &UnitLink) -> Option<Editions> {
+        let [a, b] = self.ends(link);
+        (a != b).then(|| [a.min(b), a.max(b)].map(|at| (at, self.clusters[at].edition)))
+    }
+
+    fn weigh(&self, editions: Editions, link: &UnitLink) -> f64 {
+        let [own, other] = editions.map(|(at, _)| &self.clusters[at].whole);
+        match own.records.len() + other.records.len() {
+            _ if !self.may_join(own, other) => -1.0,
+            2 => link.proposal.odds,
+            _ => self.model.odds(&own.records, &other.records),
+        }
+    }
+
+    /// Only a cluster's first link is worth it, as that may well change the cluster.
+    fn weigh_ahead(&mut self, levels: &[&[UnitLink]]) {
+        let mut seen = HashSet::default();
+        let mut is_due = |editions: &Editions| {
+            !self.known_odds.contains_key(editions) && editions.map(|(at, _)| seen.insert(at)) == [true; 2]
+        };
+        let open = levels.iter().copied().flatten().filter_map(|link| Some((self.editions(link)?, link)));
+        let due = Vec::from_iter(open.filter(|(editions, _)| is_due(editions)));
+        let weighed: Vec<_> =
+            due.into_par_iter().map(|(editions, link)| (editions, self.weigh(editions, link))).collect();
+        self.known_odds.extend(weighed);
     }
 
     /// Of these equally likely links, those that draw a unit to two clusters that may not be joined.
@@ -125,24 +164,13 @@ impl<'a> Weighing<'a> {
     }
 
     fn try_link(&mut self, link: &UnitLink) -> bool {
-        let [a, b] = self.ends(link);
-        let (a, b) = (a.min(b), a.max(b));
-        if a == b {
-            return false;
-        }
-        let (own, other) = (&self.clusters[a], &self.clusters[b]);
-        let weigh = || match own.whole.records.len() + other.whole.records.len() {
-            _ if self.constraints.conflict(&own.whole.profile, &other.whole.profile).is_some() => -1.0,
-            2 => link.proposal.odds,
-            _ => self.model.odds(&own.whole.records, &other.whole.records),
-        };
-        let editions = [(a, own.edition), (b, other.edition)];
-        let odds = self.known_odds.get(&editions).copied().unwrap_or_else(weigh);
+        let Some(editions @ [(a, _), (b, _)]) = self.editions(link) else { return false };
+        let odds = self.known_odds.get(&editions).copied().unwrap_or_else(|| self.weigh(editions, link));
         if odds < link.proposal.least_odds {
             self.known_odds.insert(editions, odds);
             return false;
         }
-        let (into, from) = if own.units.len() >= other.units.len() { (a, b) } else { (b, a) };
+        let (into, from) = if self.clusters[a].units.len() >= self.clusters[b].units.len() { (a, b) } else { (b, a) };
         let Cluster { units, whole, .. } = std::mem::take(&mut self.clusters[from]);
         self.add(into, &units, whole);
         true
@@ -177,13 +205,23 @@ impl<'a> Weighing<'a> {
     fn reassign(&mut self, links: &[UnitLink]) -> HashSet<usize> {
         let both_ways = links.iter().flat_map(|link| [(link.units[0], link), (link.units[1], link)]);
         let (links_of, mut shrunk) = (Lists::grouped(self.units.len(), both_ways), HashSet::default());
+        let ahead = |unit: usize| {
+            (self.clusters[self.cluster_of[unit]].units.len() > 1).then(|| self.best_cluster(unit, links_of.get(unit)))
+        };
+        let ahead: Vec<_> = match self.units.len() {
+            count @ MANY_UNITS.. => (0..count).into_par_iter().map(ahead).collect(),
+            _ => Vec::new(),
+        };
+        let mut changed = HashSet::default();
         for (unit, links) in links_of.iter().enumerate() {
             let home = self.cluster_of[unit];
             // A unit that is alone had its turn, and may be alone for a tie.
             if self.clusters[home].units.len() == 1 {
                 continue;
             }
-            let best = self.best_cluster(unit, links);
+            let stands = |_: &_| links.iter().flat_map(|link| self.ends(link)).all(|at| !changed.contains(&at));
+            let best =
+                ahead.get(unit).copied().flatten().filter(stands).unwrap_or_else(|| self.best_cluster(unit, links));
             if best != Some(home) {
                 self.take_out(unit);
                 shrunk.insert(home);
@@ -191,6 +229,7 @@ impl<'a> Weighing<'a> {
                     Some(best) => self.add(best, &[unit], self.units[unit].clone()),
                     None => self.set_alone(unit),
                 }
+                changed.extend([home, self.cluster_of[unit]]);
             }
         }
         shrunk

@@ -15,8 +15,6 @@ use crate::relations::{PerRelation, Relation};
 /// A larger set is judged by this many of its records.
 const DELEGATES: usize = 12;
 
-type Few<T> = SmallVec<[T; DELEGATES]>;
-
 pub(crate) struct Scorer {
     pub graders: Arc<Graders>,
     pub surprises: Vec<Surprises>,
@@ -26,21 +24,34 @@ pub(crate) struct Scorer {
     pub sources: Cells,
 }
 
-fn delegates(records: &[RecordIx]) -> Few<RecordIx> {
+fn delegates(records: &[RecordIx]) -> SmallVec<[RecordIx; DELEGATES]> {
     let count = records.len().min(DELEGATES);
     (0..count).map(|at| records[at * records.len() / count]).collect()
 }
 
-/// A record for each distinct cell that these records have filled, and how many have it.
-fn distinct(cells: &Cells, records: &[RecordIx]) -> Few<(RecordIx, f64)> {
-    let mut found: Few<(RecordIx, f64)> = Few::new();
-    for &record in records.iter().filter(|&&record| !cells.of(record).is_empty()) {
-        match found.iter_mut().find(|(known, _)| cells.compare(*known, record).is_eq()) {
-            Some((_, count)) => *count += 1.0,
-            None => found.push((record, 1.0)),
+/// A record for each distinct cell that a set's delegates have filled, and how many have it.
+struct Distinct {
+    cells: [(RecordIx, f64); DELEGATES],
+    len: usize,
+}
+
+impl Distinct {
+    const NONE: Self = Self { cells: [(RecordIx(0), 0.0); DELEGATES], len: 0 };
+
+    /// Also returns how many have any.
+    #[inline]
+    fn find(&mut self, cells: &Cells, delegates: &[RecordIx]) -> (&[(RecordIx, f64)], f64) {
+        let mut filled = 0.0;
+        self.len = 0;
+        for &record in delegates.iter().filter(|&&record| !cells.of(record).is_empty()) {
+            match self.cells[..self.len].iter_mut().find(|(known, _)| cells.compare(*known, record).is_eq()) {
+                Some((_, count)) => *count += 1.0,
+                None => (self.cells[self.len], self.len) = ((record, 1.0), self.len + 1),
+            }
+            filled += 1.0;
         }
+        (&self.cells[..self.len], filled)
     }
-    found
 }
 
 impl Scorer {
@@ -100,13 +111,14 @@ impl Scorer {
         let (a, b) = (delegates(a), delegates(b));
         // A source that lists each thing once speaks against a cluster with two of its records.
         let odds = |shares: &PerRelation| self.judge.odds(shares);
-        let sources = [&a, &b].map(|records| distinct(&self.sources, records));
-        let pairings = sources[0].iter().flat_map(|&(a, _)| sources[1].iter().map(move |&(b, _)| self.shares(a, b)));
+        let (mut of_a, mut of_b) = (Distinct::NONE, Distinct::NONE);
+        let ((own, _), (other, _)) = (of_a.find(&self.sources, &a), of_b.find(&self.sources, &b));
+        let pairings = own.iter().flat_map(|&(a, _)| other.iter().map(move |&(b, _)| self.shares(a, b)));
         let mut fits = pairings.min_by(|x, y| odds(x).total_cmp(&odds(y))).expect("a set has a record");
-        for field in 0..self.mixture.fields.len() {
-            let [own, other] = [&a, &b].map(|records| distinct(&self.graders.fields[field].column.cells, records));
-            let pairs: f64 =
-                [&own, &other].map(|cells| cells.iter().map(|(_, count)| count).sum::<f64>()).iter().product();
+        for (field, grader) in self.graders.fields.iter().enumerate() {
+            let cells = &grader.column.cells;
+            let ((own, own_filled), (other, other_filled)) = (of_a.find(cells, &a), of_b.find(cells, &b));
+            let pairs = own_filled * other_filled;
             if pairs == 0.0 {
                 continue;
             }

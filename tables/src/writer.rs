@@ -100,7 +100,7 @@ impl Batch<'_> {
         });
     }
 
-    /// Encodes ranges of units in parallel, and hands the results over in order.
+    /// Encodes ranges of units in parallel, and meanwhile hands the results over in order.
     pub fn encode<T: Send>(
         &self,
         rows_per_task: usize,
@@ -109,11 +109,16 @@ impl Batch<'_> {
     ) -> Result<(), WriteError> {
         let step = rows_per_task.div_ceil(self.rows_per_unit.max(1));
         let starts: Vec<usize> = (0..self.units).step_by(step).collect();
-        starts.chunks(TASKS_PER_THREAD * rayon::current_num_threads()).try_for_each(|round| {
-            let parts: Vec<T> =
-                round.par_iter().with_max_len(1).map(|&start| encode(start..self.units.min(start + step))).collect();
-            parts.into_iter().try_for_each(&mut take)
-        })
+        let mut parts: Vec<T> = Vec::new();
+        for round in starts.chunks(TASKS_PER_THREAD * rayon::current_num_threads()) {
+            let ready = std::mem::take(&mut parts);
+            rayon::in_place_scope(|scope| {
+                let ranges = round.par_iter().with_max_len(1).map(|&start| start..self.units.min(start + step));
+                scope.spawn(|_| parts = ranges.map(&encode).collect());
+                ready.into_iter().try_for_each(&mut take)
+            })?;
+        }
+        parts.into_iter().try_for_each(take)
     }
 }
 
