@@ -55,7 +55,7 @@ def link(
     models: Mapping[str, str] | None = None,
     decisions: Iterable[Decision] = (),
     force: bool = False,
-    records_per_task: int = 250_000,
+    records_per_task: int = 100_000,
 ) -> Outcome:
     """Links the DataFrames, each read as its source's file would be, and gives the tables of one machine.
 
