@@ -131,13 +131,15 @@ def test_constraints_and_decisions_going_on_from_a_store(spark, data, tmp_path, 
         assert None in (a, b) or (a == b) == (decision.verdict == "same")
 
 
-def test_calls_that_come_back_shape_the_export(spark, households, tmp_path, monkeypatch):
+@pytest.mark.parametrize("stored", sorted((ROOT / "python/tests/states").iterdir()), ids=lambda folder: folder.name)
+def test_a_state_of_each_format_goes_on_with_its_attached_rows(stored, spark, households, tmp_path, monkeypatch):
+    """Each is that of the household fixture's second night, and never changes."""
     twins = Twins(spark, households, tmp_path, monkeypatch)
     for night in "12":
         monkeypatch.setenv("NIGHT", night)
         twins.job.run()
     monkeypatch.setenv("NIGHT", "3")
-    twins.state = State.from_job(spark, twins.job)
+    twins.state = State(*(spark.read.json(str(stored / f"{name}.jsonl")) for name in ["records", "ids", "memory"]))
     spark.sparkContext.setCheckpointDir(str(tmp_path / "checkpoints"))
     third = twins.night(households.parent / "night3")
     assert 0 < len(third["call_list"]) < len(third["household"])

@@ -67,3 +67,24 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn kept_attached_rows_are_not_read_in_another_order_of_dates_unnoticed() {
+    let linker = Linker::new(
+        "sources = { s = {}, calls = { attach.home = 'home_id', mode = 'upsert' } }
+         fields = { a = 'code', until = 'date' }
+         entities.home.match.a = 'same(a)'
+         exports.list.where = 'not any(until > 2020-04-01)'",
+    )
+    .unwrap();
+    let night = |prior: &Prior, dates: &[(&str, &str)]| {
+        let mut records = Records::default();
+        records.add("s", "1", [("a", "x")]);
+        dates.iter().for_each(|&(id, date)| records.add("calls", id, [("home_id", "H0000001"), ("until", date)]));
+        linker.link(records, prior).unwrap()
+    };
+    let first = night(&Prior::default(), &[]).into_prior();
+    let second = night(&first, &[("1", "25/01/2020"), ("2", "03/04/2020")]).into_prior();
+    let third = night(&second, &[("1", "01/25/2020")]);
+    assert!(third.summary().objections[0].contains("`calls` now writes `until` in another way"));
+}
