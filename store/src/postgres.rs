@@ -4,7 +4,7 @@ use std::io::Write;
 use std::time::Duration;
 
 use futures_util::TryStreamExt;
-use idemlink_tables::{Grid, block_on, decimal_text, float_text, time_text};
+use idemlink_tables::{Grid, block_on, decimal_text, float_text, time_text, wait_for};
 use sqlx::postgres::{PgConnection, PgRow};
 use sqlx::{AssertSqlSafe, Column, ConnectOptions, Connection, Executor, SqlSafeStr, Statement, TypeInfo};
 use xxhash_rust::xxh3::xxh3_64;
@@ -29,7 +29,8 @@ pub(crate) struct Postgres {
 impl Postgres {
     pub fn connect(url: &str, access: Access) -> Result<Self, Fault> {
         let Address { options, schema, connect_timeout, timeout } = postgres_session::parse(url)?;
-        let connected = block_on(async { tokio::time::timeout(connect_timeout, options.connect()).await });
+        // sqlx yields while it hashes a password.
+        let connected = wait_for(async move { tokio::time::timeout(connect_timeout, options.connect()).await });
         let connection = connected.map_err(|_| Fault::Unreachable(String::from("it did not answer")))??;
         let mut session = Self { connection: Some(connection), timeout, schema: String::new() };
         if access == Access::Write {

@@ -35,7 +35,7 @@ pub use crate::place::{Listed, Place};
 pub use crate::reader::{Label, ReadOptions, Reader};
 pub use crate::reshape::{Reshape, ReshapeError, Reshaped, Unpivot};
 pub use crate::rows::{Kind, Rows};
-pub use crate::runtime::block_on;
+pub use crate::runtime::{block_on, wait_for};
 pub use crate::secrets::hide_passwords;
 pub use crate::spelling::{decimal_text, float_text, time_text};
 pub use crate::text::{is_encoding, read_text};

@@ -14,7 +14,13 @@ static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
 });
 
 /// Runs a future on this thread, while a shared thread watches its sockets and timers.
+/// It must not yield: the caller's runtime would then be the one to wake it, from the thread that is blocked.
 pub fn block_on<F: Future>(future: F) -> F::Output {
     let _context = RUNTIME.enter();
     futures_executor::block_on(tokio::task::unconstrained(future))
+}
+
+/// Runs a future on the shared thread, where it may yield.
+pub fn wait_for<T: Send + 'static>(future: impl Future<Output = T> + Send + 'static) -> T {
+    block_on(RUNTIME.spawn(future)).unwrap_or_else(|failure| std::panic::resume_unwind(failure.into_panic()))
 }
