@@ -23,9 +23,14 @@ pub struct Summary {
     /// The most shared first.
     pub crowded: Vec<CrowdedValue>,
     pub entities: Vec<EntitySummary>,
+    /// Per entity, the highest ID that may have been given out. Every new one is above it.
+    pub last_ids: BTreeMap<String, String>,
     pub exports: Vec<ExportSummary>,
     /// What the guards object to. A run goes ahead despite them only when it is forced.
     pub objections: Vec<String>,
+    /// Those of the objections that are to a mixed cluster. They quote values, and hold for any share of the records.
+    #[serde(skip)]
+    pub mixed_clusters: Vec<String>,
     /// The tables in the output folder.
     pub files: Vec<String>,
     /// Per stage.
@@ -41,6 +46,8 @@ pub struct SourceSummary {
     pub added: usize,
     pub left: usize,
     pub edited: usize,
+    /// The records that are here under another id than in the last run.
+    pub renumbered: usize,
     /// The rows that its `where` left out.
     pub filtered: usize,
     /// The fields that the source has a column for.

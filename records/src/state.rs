@@ -48,6 +48,9 @@ pub struct Facts {
     pub sources: BTreeMap<String, SourceFacts>,
     /// Per field, its crowded values, each with a postcode in which it is so, or none for the records without one.
     pub crowded: BTreeMap<String, BTreeSet<(String, Option<String>)>>,
+    /// Per entity, the IDs of the mixed clusters that a forced run accepted, each with its size then.
+    #[serde(default)]
+    pub accepted_mixed: BTreeMap<String, BTreeMap<String, usize>>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

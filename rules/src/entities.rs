@@ -7,8 +7,8 @@ use idemlink_records::{FieldIx, Reason};
 use crate::filter_parser::{self, Filters};
 use crate::toml_walk::{Keys, LONGEST_NAME, Node};
 use crate::{
-    Condition, Field, GoldenColumn, ModelSettings, Problem, RankBy, Source, Span, Value, Where, condition_parser,
-    fields, golden, model, ranking,
+    Condition, Field, GoldenColumn, ModelSettings, Named, Problem, RankBy, Source, Span, Value, Where,
+    condition_parser, fields, golden, model, ranking,
 };
 
 /// The output tables that stand beside those of the entities.
@@ -16,7 +16,7 @@ pub(crate) const TABLE_NAMES: [&str; 4] = ["contributing", "changes", "old_ids",
 
 const MOST_ENTITIES: usize = 100;
 
-const KEYS: [&str; 13] = [
+const KEYS: [&str; 14] = [
     "match",
     "never",
     "review",
@@ -30,6 +30,7 @@ const KEYS: [&str; 13] = [
     "id_prefix",
     "golden",
     "rank_by",
+    "renamed_from",
 ];
 
 #[derive(Debug, Clone)]
@@ -54,6 +55,8 @@ pub enum PriorLinks {
 #[derive(Debug, Clone)]
 pub struct Entity {
     pub name: String,
+    /// The name that it had in earlier runs.
+    pub renamed_from: Option<Named>,
     pub id_prefix: String,
     pub matches: Vec<Rule>,
     pub nevers: Vec<Rule>,
@@ -216,6 +219,7 @@ fn entity(node: &Node, keys: &Keys, fields: &[Field], names: &[&str], is_parent:
             .read("id_prefix", id_prefix)?
             .unwrap_or_else(|| name.chars().take(1).flat_map(char::to_uppercase).collect()),
         name,
+        renamed_from: keys.read("renamed_from", Node::name)?,
         matches,
         nevers: rules("never")?,
         reviews: rules("review")?,

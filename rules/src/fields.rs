@@ -4,7 +4,7 @@ use idemlink_fields::{Cleaning, FieldType, Region};
 use idemlink_records::FieldIx;
 
 use crate::toml_walk::Node;
-use crate::{Problem, Span, Template};
+use crate::{Named, Problem, Span, Template};
 
 const CROWDED_ABOVE: usize = 10;
 
@@ -12,6 +12,8 @@ const CROWDED_ABOVE: usize = 10;
 pub struct Field {
     pub name: String,
     pub span: Span,
+    /// The name that it had in earlier runs.
+    pub renamed_from: Option<Named>,
     pub cleaning: Cleaning,
     /// A two-column file of recodings. Whoever reads files adds them to `cleaning`.
     pub recode_file: Option<Template>,
@@ -69,6 +71,7 @@ fn field<'a>(node: &Node<'a>) -> Result<(Field, Option<Node<'a>>), Problem> {
     let plain = |kind| Field {
         name,
         span: node.key_span.clone(),
+        renamed_from: None,
         cleaning: Cleaning::of(kind),
         recode_file: None,
         crowding: None,
@@ -76,13 +79,14 @@ fn field<'a>(node: &Node<'a>) -> Result<(Field, Option<Node<'a>>), Problem> {
     if !node.is_table() {
         return Ok((plain(kind(node)?), None));
     }
-    let keys = node.table(&["type", "ignore", "recode", "crowded", "region", "two_digit_years"])?;
+    let keys = node.table(&["type", "ignore", "recode", "crowded", "region", "two_digit_years", "renamed_from"])?;
     let mut field = plain(kind(keys.require("type", "type = \"text\"")?)?);
     for (option, needed) in [("region", FieldType::Phone), ("two_digit_years", FieldType::Date)] {
         if let Some(stray) = keys.get(option).filter(|_| field.kind() != needed) {
             return Err(Problem::new(&stray.key_span, format!("only a {} field has `{option}`", needed.name())));
         }
     }
+    field.renamed_from = keys.read("renamed_from", Node::name)?;
     field.cleaning.ignore = keys.list("ignore", |item| item.literal().map(str::to_owned))?;
     field.cleaning.region = keys.read("region", region)?.unwrap_or_default();
     field.cleaning.two_digit_years_from = keys.read("two_digit_years", century)?;

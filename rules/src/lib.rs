@@ -14,6 +14,7 @@ mod job;
 mod level;
 mod model;
 mod ranking;
+mod renames;
 mod scanner;
 mod sources;
 mod toml_walk;
@@ -80,6 +81,10 @@ impl Rules {
         if let Some(unknown) = named.find(|named| entity_names.clone().all(|name| name != named.name)) {
             return Err(Problem::unknown(&unknown.span, "entity", &unknown.name, entity_names));
         }
+        let all_sources = sources.iter().chain(&attached);
+        renames::check("source", all_sources.map(|source| (&source.name, &source.renamed_from)))?;
+        renames::check("field", fields.iter().map(|field| (&field.name, &field.renamed_from)))?;
+        renames::check("entity", entities.iter().map(|entity| (&entity.name, &entity.renamed_from)))?;
         let known = exports::Known { fields: &fields, entities: &entities, attached: &attached, sources: &names };
         let exports = top.read("exports", |node| exports::parse(node, &known))?.unwrap_or_default();
         let examples = top.get("examples").map(|node| examples::parse(node, &fields, &entities)).transpose()?;

@@ -64,9 +64,14 @@ pub enum Origin {
 pub struct Source {
     pub name: String,
     pub span: Span,
+    /// The name that it had in earlier runs.
+    pub renamed_from: Option<Named>,
     pub origin: Origin,
     /// Empty where a record is known by its content.
     pub id: Vec<Named>,
+    /// Without `id`, whether the columns that the job never reads are part of a row's content too.
+    /// They are in an attached source, where two calls may differ in nothing but their time.
+    pub counts_unread_columns: bool,
     pub mode: Mode,
     /// Per field, its parts, where they are not just the column of the field's name. An empty list leaves it out.
     pub columns: Vec<Option<Vec<Part>>>,
@@ -132,6 +137,7 @@ fn source(node: &Node, fields: &[Field]) -> Result<Source, Problem> {
         "max_age",
         "attach",
         "rejects",
+        "renamed_from",
     ])?;
     let mut columns = vec![None; fields.len()];
     for entry in keys.read("columns", Node::entries)?.unwrap_or_default() {
@@ -150,10 +156,12 @@ fn source(node: &Node, fields: &[Field]) -> Result<Source, Problem> {
     Ok(Source {
         name: node.label("a source")?,
         span: node.key_span.clone(),
+        renamed_from: keys.read("renamed_from", Node::name)?,
         origin,
         filter: keys
             .read("where", |own| filter_parser::parse(own, fields, Filters { sources: &[node.key], counts: None }))?,
         max_age: keys.read("max_age", max_age)?,
+        counts_unread_columns: !attach.is_empty(),
         attach,
         rejects: keys.read("rejects", |table| rejects(table, fields))?.unwrap_or_default(),
         id: keys.list("id", Node::name)?,

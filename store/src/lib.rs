@@ -15,6 +15,7 @@ mod layers;
 mod layout;
 mod load;
 mod location;
+mod migrations;
 mod models;
 mod outline;
 mod postgres;

@@ -9,12 +9,11 @@ use sqlx::postgres::{PgConnection, PgRow};
 use sqlx::{AssertSqlSafe, Column, ConnectOptions, Connection, Executor, SqlSafeStr, Statement, TypeInfo};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::Fault;
 use crate::backend::{Access, Backend, Batches, Row, Shape, Visitor, listed, quoted};
 use crate::batch::{Cell, Value};
 use crate::postgres_session::{self, Address};
-use crate::{FORMAT, Fault};
 
-const MIGRATIONS: [&str; FORMAT] = [include_str!("../migrations/postgres/0001_first.sql")];
 const TIMEOUT_TO_CLOSE: Duration = Duration::from_secs(5);
 const LONGEST_NAME: usize = 63;
 const STAGING: &str = "pg_temp.idemlink_staging";
@@ -152,7 +151,7 @@ impl Row for PgRow {
 
 impl Backend for Postgres {
     fn migrations(&self) -> &'static [&'static str] {
-        &MIGRATIONS
+        &crate::migrations::POSTGRES
     }
 
     fn has_store(&mut self) -> Result<bool, Fault> {

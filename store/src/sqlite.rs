@@ -9,11 +9,10 @@ use rusqlite::config::DbConfig;
 use rusqlite::types::{ToSqlOutput, ValueRef};
 use rusqlite::{Connection, OpenFlags, Statement};
 
+use crate::Fault;
 use crate::backend::{Access, Backend, Batches, Row, Shape, Visitor, listed, quoted};
 use crate::batch::{Batch, Cell, Value};
-use crate::{FORMAT, Fault};
 
-const MIGRATIONS: [&str; FORMAT] = [include_str!("../migrations/sqlite/0001_first.sql")];
 /// Long enough for a decision to wait out a large run's commit.
 const PATIENCE: Duration = Duration::from_secs(300);
 /// Within one statement, SQLite adds a row after the last without a search.
@@ -126,7 +125,7 @@ impl Row for rusqlite::Row<'_> {
 
 impl Backend for Sqlite {
     fn migrations(&self) -> &'static [&'static str] {
-        &MIGRATIONS
+        &crate::migrations::SQLITE
     }
 
     fn has_store(&mut self) -> Result<bool, Fault> {

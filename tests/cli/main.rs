@@ -1,5 +1,6 @@
 //! Tests that drive the real command, each in a folder of its own.
 
+mod connections;
 mod decisions;
 mod evaluate;
 mod explain;
@@ -17,6 +18,8 @@ mod init;
 mod limits;
 mod lookup;
 mod matching;
+mod misreads;
+mod mixed;
 mod model;
 mod names;
 mod old_stores;
@@ -32,3 +35,4 @@ mod servers;
 mod spellings;
 mod store;
 mod support;
+mod values;

@@ -21,6 +21,7 @@ impl Night<'_> {
                 added: source.len() - stayed,
                 left: self.prior.table.source(&source.name).map_or(0, |before| before.len() - stayed),
                 edited: edited[span].iter().filter(|&&edited| edited).count(),
+                renumbered: 0,
                 filtered: filtered.get(&source.name).copied().unwrap_or(0),
                 fields: self.cleaned.summaries(at),
             }

@@ -12,6 +12,7 @@ pub(crate) mod guards;
 mod identifying;
 mod import;
 pub(crate) mod intake;
+mod mixed;
 mod models;
 pub(crate) mod pairs;
 mod prior_links;
@@ -218,6 +219,7 @@ impl<'a> Inputs<'a> {
             models.extend(identified.model.map(|model| (entity.name.clone(), model)));
             evaluations.extend(identified.evaluation);
         }
+        let mixed = night.mixed_clusters(&entities, &results);
         stage("golden records")?;
         let (applied, too_new) = night.attach(&mut attached, &entities, &results)?;
         for (at, applied) in applied.iter().enumerate() {
@@ -232,12 +234,14 @@ impl<'a> Inputs<'a> {
         entities.extend(
             night.dormant().map(|entity| EntityState { dormant: true, ..import::carried(entity, &night.edits.was) }),
         );
-        let facts = night.facts(Some(&attached));
+        let facts = Facts { accepted_mixed: mixed.accepted, ..night.facts(Some(&attached)) };
+        summary.mixed_clusters.clone_from(&mixed.objections);
         summary.objections = if self.share.is_some() {
             too_new
         } else {
             let sudden = guards::sudden_changes(&guards, &summary, &Census::of(prior), &prior.facts);
-            [objections, too_new, sudden, guards::harm_to_upserts(rules, &stored.facts, &facts)].concat()
+            [objections, too_new, sudden, mixed.objections, guards::harm_to_upserts(rules, &stored.facts, &facts)]
+                .concat()
         };
         entities.iter_mut().for_each(|entity| entity.pasts.retain(|record, _| !forgotten.contains(record)));
         let state = State { table, entities, facts, models, attached: attached.rows, forgotten };
@@ -271,6 +275,7 @@ impl Night<'_> {
             decisions_seen: self.decisions.len(),
             sources: sources.collect(),
             crowded,
+            ..Facts::default()
         }
     }
 }

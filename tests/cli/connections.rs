@@ -1,0 +1,1 @@
+//! How the command reaches databases and buckets.

@@ -1,0 +1,1 @@
+//! Files that could be read wrongly without a word.

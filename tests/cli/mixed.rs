@@ -1,0 +1,1 @@
+//! The guard on large clusters whose records disagree.

@@ -1,0 +1,1 @@
+//! Values that could be read wrongly without a word.
