@@ -193,6 +193,7 @@ fn cluster(cluster: &ClusterView, lines: &mut Vec<String>) {
         vec![record.name.clone(), rule.unwrap_or_default(), values.join(" | ")]
     };
     section("Members", cluster.members.iter().map(member).collect(), lines);
+    section("Left, and remembered", cluster.departed.iter().map(|name| vec![name.clone()]).collect(), lines);
     outreach(&cluster.outreach, lines);
     section("History", cluster.history.iter().map(event).collect(), lines);
     decisions(&cluster.decisions, lines);

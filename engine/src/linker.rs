@@ -11,6 +11,7 @@ use serde::Serialize;
 
 use crate::input::{load_recodings, prior_of_batches, read_sources};
 use crate::job::now;
+use crate::night::continuity::History;
 use crate::night::sieve::check_literals;
 use crate::night::{Import, Inputs};
 use crate::{Error, Outcome, Proposal, Records, Result, Stop, examples};
@@ -114,8 +115,13 @@ impl Linker {
 
     /// The same, unless another thread calls it off.
     pub fn link_until(&self, records: Records, prior: &Prior, stop: &Stop) -> Result<Outcome> {
-        let (plain, stage) = (Inputs::new(&self.rules, &prior.state, &prior.decisions), &|_: &str| stop.check());
-        Inputs { import: prior.import.as_ref(), stage, ..plain }.resolve(read_sources(&self.rules, records, None)?)
+        let mut history = History::new(&prior.state, &prior.decisions);
+        history.follow_renamings(&self.rules)?;
+        let plain = Inputs::new(&self.rules, &history.state, &history.decisions);
+        let inputs = Inputs { import: prior.import.as_ref(), stage: &|_: &str| stop.check(), ..plain };
+        let mut outcome = inputs.resolve(read_sources(&self.rules, records, None)?)?;
+        outcome.list_losses();
+        Ok(outcome)
     }
 
     /// Checks a decision against the rules, for [`Prior::decide`]. It waits for any record that is not there.
@@ -132,7 +138,7 @@ impl Prior {
     }
 
     /// The same from Arrow batches, which have the columns `source` and `record_id` too.
-    /// Without the same run's `old_ids`, an ID that was merged or retired may be given out again.
+    /// Without the same run's `old_ids`, merged IDs no longer forward, but no ID is given out again.
     pub fn from_batches(linker: &Linker, table: &[RecordBatch], old_ids: &[RecordBatch]) -> Result<Self> {
         Ok(Self { import: prior_of_batches(&linker.rules, table, old_ids)?, ..Self::default() })
     }

@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 
 use idemlink_records::{
-    ClusterIx, Decision, EntityResult, EntityState, FieldIx, IdIx, RecordIx, RecordName, State, Status,
+    ClusterIx, Decision, EntityResult, EntityState, FieldIx, IdIx, RecordIx, RecordName, Renames, State, Status,
 };
 use idemlink_tables::{Kind, Rows};
 
+use crate::night::carried::{ATTACHED_IDS, LAST_ID, attached_ids};
+use crate::night::name_guards::IdFindings;
 use crate::{Evaluation, Prior, Summary};
 
 /// All that a run found.
@@ -15,8 +17,31 @@ pub struct Outcome {
     pub(crate) state: State,
     pub(crate) results: Vec<EntityResult>,
     pub(crate) decisions: Vec<Decision>,
+    /// How names changed from the state before the run to this one, step by step.
+    pub(crate) renames: Vec<Renames>,
     pub(crate) summary: Summary,
     pub(crate) evaluations: Vec<Evaluation>,
+    /// The entities that a source attaches its rows to.
+    pub(crate) attached_entities: Vec<String>,
+    pub(crate) findings: IdFindings,
+    /// What the run loses that no file brings back, each as a phrase.
+    pub(crate) losses: Vec<String>,
+}
+
+/// The cells of a column that is [carried](crate::night::carried).
+enum CarriedColumn<'a> {
+    Constant(&'a str),
+    /// By a record's ID of an entity.
+    ById(&'a EntityState, foldhash::HashMap<&'a str, String>),
+}
+
+impl CarriedColumn<'_> {
+    fn cell(&self, record: usize) -> &str {
+        match self {
+            Self::Constant(text) => text,
+            Self::ById(entity, cells) => entity.id_of(record).and_then(|id| cells.get(id)).map_or("", String::as_str),
+        }
+    }
 }
 
 const ROWS_PER_WARMING: usize = 64;
@@ -38,6 +63,28 @@ fn warm(entity: &EntityState, result: &EntityResult, parent: Option<&EntityState
 impl Outcome {
     pub fn summary(&self) -> &Summary {
         &self.summary
+    }
+
+    /// If the guards object to anything, adds what going ahead would cost.
+    pub(crate) fn list_losses(&mut self) {
+        if !self.summary.objections.is_empty() && !self.losses.is_empty() {
+            self.summary.objections.push(format!("forcing it would lose: {}.", self.losses.join("; ")));
+        }
+    }
+
+    /// The columns that the contributing table has after its fields, once it has been fed back alone.
+    fn carried_columns(&self) -> Vec<(String, CarriedColumn<'_>)> {
+        let mut columns = Vec::new();
+        for (entity, _) in self.entities().filter(|_| self.state.facts.carries_counter) {
+            let last_id = &self.summary.last_ids[&entity.name];
+            columns.push((format!("{}_{LAST_ID}", entity.name), CarriedColumn::Constant(last_id)));
+            if self.attached_entities.contains(&entity.name) {
+                let column = CarriedColumn::ById(entity, attached_ids(&self.state, entity));
+                columns.push((format!("{}_{ATTACHED_IDS}", entity.name), column));
+            }
+        }
+        columns.retain(|(name, _)| !self.state.table.fields().contains(name));
+        columns
     }
 
     /// A record's ID of this entity, if it has one.
@@ -80,6 +127,8 @@ impl Outcome {
             self.entities().flat_map(|(entity, _)| ["id", "rule"].map(|suffix| format!("{}_{suffix}", entity.name))),
         );
         names.extend_from_slice(table.fields());
+        let (carried_names, carried): (Vec<String>, Vec<CarriedColumn>) = self.carried_columns().into_iter().unzip();
+        names.extend(carried_names);
         Rows::new(names, table.len(), move |record, cell| {
             let (source, row) = table.locate(RecordIx::new(record));
             cell(&source.name);
@@ -99,6 +148,7 @@ impl Outcome {
                     Some((column, _)) => cell(&column.texts(row).collect::<Vec<_>>().join("; ")),
                 }
             }
+            carried.iter().for_each(|column| cell(column.cell(record)));
         })
     }
 

@@ -14,6 +14,6 @@ mod tangle;
 
 pub use golden::{Goldsmith, Shown};
 pub use lineage::Lineage;
-pub use numbering::next_number;
+pub use numbering::{new_id, next_number};
 pub use rank::Ranking;
-pub use succession::{Identified, Succession};
+pub use succession::{Identified, Succession, Successor};

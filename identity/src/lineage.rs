@@ -18,7 +18,7 @@ pub struct Lineage<'a> {
     by_text: HashMap<&'a str, IdIx>,
     /// Per ID, last night's records.
     members: Lists<RecordIx>,
-    /// Per ID, tonight's IDs of those records, and of any that came back.
+    /// Per ID, tonight's IDs of those records, of any that came back, and of the clusters linked to those that left.
     heirs: Lists<IdIx>,
     /// Per ID, the records that brought it to a merge, or left with it.
     former: HashMap<IdIx, Vec<&'a RecordName>>,
@@ -26,14 +26,16 @@ pub struct Lineage<'a> {
 
 impl<'a> Lineage<'a> {
     /// `was` gives each of tonight's records its place in last night's table.
+    /// `linked` has each old ID with tonight's ID of a cluster that a match rule links to one of its departed records.
     pub fn new(
         run: u32,
         [prior, state]: [&'a EntityState; 2],
         [prior_table, table]: [&'a Table; 2],
         was: &[Option<RecordIx>],
+        linked: impl Iterator<Item = (IdIx, IdIx)>,
     ) -> Self {
         let (count, mut former) = (prior.ledger.len(), HashMap::<IdIx, Vec<_>>::default());
-        let mut returns = Vec::new();
+        let mut returns: Vec<_> = linked.map(|(old, now)| (old.index(), now)).collect();
         for (record, past) in &prior.pasts {
             let departed = past.departure.as_ref().map(|departure| departure.id);
             past.marks
@@ -92,7 +94,7 @@ impl<'a> Lineage<'a> {
         let mut all: BTreeSet<IdIx> =
             tie.records.iter().filter_map(|name| self.state.held[self.table.find(name)?]).collect();
         for &(id, since) in reached.iter().filter(|(id, _)| id.index() < self.heirs.len()) {
-            let heirs = self.prior.ledger.current(id).map_or(&[][..], |whole| self.heirs.get(whole.index()));
+            let heirs = self.heirs.get(self.prior.ledger.last_forward(id).index());
             all.extend(heirs.iter().filter(|&&heir| self.joined_in(heir, id).is_none_or(|run| run < since)));
         }
         let added = all.difference(&by_id).map(|&id| (self.state.ledger.text(id).to_owned(), self.run + 1));

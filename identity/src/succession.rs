@@ -31,6 +31,17 @@ pub struct Succession<'a> {
     /// Digests of the values that the rules read, for a record of `table` and of `prior_table`.
     pub digests: &'a dyn Fn(RecordIx) -> Vec<u64>,
     pub prior_digests: &'a dyn Fn(RecordIx) -> Option<Vec<u64>>,
+    /// At most one for each ID.
+    pub successors: &'a [Successor],
+}
+
+/// The cluster that a match rule links to the departed records of an ID.
+#[derive(Debug, Clone, Copy)]
+pub struct Successor {
+    pub id: IdIx,
+    pub cluster: ClusterIx,
+    /// How many of those records it is linked to.
+    pub records: u32,
 }
 
 #[derive(Debug, Clone)]
@@ -90,10 +101,13 @@ impl Succession<'_> {
         }
         grants.grant_best(&claims);
         grants.grant_best(&tally(returns.values().copied().chain(merges.homes_of_losers()).collect()));
+        let mut latecomers = self.claims_of_successors(&claims, &returns);
+        grants.grant_best(&latecomers);
+        latecomers.extend(returns.values());
 
         let mut books = Books { ledger: old.clone(), changes: Vec::new(), run: self.run };
         let ids = books.open(&grants.by_cluster, &claims, (0..).map(|at| new_id(self.prefix, (self.number)(at))));
-        books.close(&grants, &ids, &claims, &tally(returns.values().copied().collect()));
+        books.close(&grants, &ids, &claims, &tally(latecomers));
         // A merged ID forwards to where its records are, also after they have moved on.
         for home in merges.homes_of_losers().filter(|home| !grants.is_taken[home.id]) {
             if books.ledger.current(home.id) != Some(ids[home.cluster]) {
@@ -113,6 +127,24 @@ impl Succession<'_> {
 
     pub(crate) fn held_before(&self, record: RecordIx) -> Option<IdIx> {
         self.prior.held[self.was[record]?]
+    }
+
+    /// A successor counts only for an ID that would else be retired, as none of its own records is there.
+    fn claims_of_successors(&self, claims: &[Claim], returns: &BTreeMap<RecordIx, Claim>) -> Vec<Claim> {
+        if self.successors.is_empty() {
+            return Vec::new();
+        }
+        let ledger = &self.prior.ledger;
+        let mut has_records = vec![false; ledger.len()];
+        for claim in claims.iter().chain(returns.values()) {
+            has_records[claim.id] = true;
+        }
+        let orphaned = self.successors.iter().filter(|successor| !has_records[successor.id]);
+        tally(
+            orphaned
+                .map(|&Successor { id, cluster, records }| Claim { cluster, id, support: [records, 0, 0] })
+                .collect(),
+        )
     }
 
     /// The records that are back, with their claims on the IDs that they last held.
@@ -174,13 +206,14 @@ impl Books {
     }
 
     /// An ID that no cluster took forwards to where most of its records are, or else is retired.
-    fn close(&mut self, grants: &Grants, ids: &[IdIx], claims: &[Claim], returns: &[Claim]) {
+    /// `latecomers` are the claims of records that returned, and of successors.
+    fn close(&mut self, grants: &Grants, ids: &[IdIx], claims: &[Claim], latecomers: &[Claim]) {
         let heirs = |claims: &[Claim]| -> HashMap<IdIx, IdIx> {
             let mut refused: Vec<&Claim> = claims.iter().filter(|claim| !grants.is_taken[claim.id]).collect();
             refused.sort_by_key(|claim| claim.weight());
             refused.into_iter().map(|claim| (claim.id, ids[claim.cluster])).collect()
         };
-        let (stayed, returned) = (heirs(claims), heirs(returns));
+        let (stayed, returned) = (heirs(claims), heirs(latecomers));
         for id in IdIx::all(grants.is_taken.len()).filter(|&id| !grants.is_taken[id]) {
             match (self.ledger.statuses[id], stayed.get(&id).or(returned.get(&id))) {
                 (Status::Live | Status::Retired, Some(&heir)) => self.merge(id, heir),

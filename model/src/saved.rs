@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashSet;
+use idemlink_records::Renames;
 use idemlink_rules::{Field, ModelSettings};
 use serde::{Deserialize, Serialize};
 
@@ -137,6 +138,23 @@ impl Model {
             let words: HashSet<&str> = values.iter().flat_map(|text| split_words(text)).collect();
             field.chance.common.retain(|value, _| values.contains(value.as_str()));
             field.scale.words.retain(|word, _| words.contains(word.as_str()));
+        }
+    }
+
+    /// Gives its fields and sources their new names. No probability changes.
+    pub fn rename(&mut self, renames: &Renames) {
+        for field in &mut self.fields {
+            field.name = renames.field(&field.name);
+        }
+        self.fields.sort_by(|a, b| a.name.cmp(&b.name));
+        for key in self.blocking.iter_mut().flat_map(|pass| &mut pass.keys) {
+            key.field = renames.field(&key.field);
+        }
+        for relation in &mut self.relations {
+            let shares = std::mem::take(&mut relation.within_source).into_iter();
+            relation.within_source = shares.map(|(source, share)| (renames.source(&source), share)).collect();
+            let agreement = std::mem::take(&mut relation.agreement).into_iter();
+            relation.agreement = agreement.map(|(field, levels)| (renames.field(&field), levels)).collect();
         }
     }
 

@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use foldhash::{HashMap, HashSet};
 use idemlink_fields::Notation;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::{AttachedRow, IdIx, Reason, RecordIx, RecordName, Table, Texts};
+use crate::{AttachedRow, DepartedRecords, Erasure, FieldIx, IdIx, Reason, RecordIx, RecordName, Table, Texts};
 
 /// The records, IDs and memories of the last run. The default is the state before the first.
 #[derive(Debug, Clone, Default)]
@@ -17,8 +19,10 @@ pub struct State {
     /// Per entity, its trained model as JSON.
     pub models: BTreeMap<String, String>,
     pub attached: BTreeMap<RecordName, AttachedRow>,
-    /// Records whose values were erased, and which runs skip.
-    pub forgotten: BTreeSet<RecordName>,
+    /// Only a job with an attached source keeps any.
+    pub departed: DepartedRecords,
+    /// One for each record that was forgotten, and which runs skip. Oldest first.
+    pub erasures: Vec<Erasure>,
 }
 
 impl State {
@@ -36,12 +40,42 @@ pub struct Former {
     pub table: Table,
 }
 
+impl Former {
+    /// From a table that has all its values. `was` has the place in it of each record of `new`.
+    pub fn between(old: &Table, new: &Table, was: &[Option<RecordIx>]) -> Self {
+        let positions = new.positions_of(old.fields());
+        let is_unchanged = |record: RecordIx, before: RecordIx| {
+            let (source, row) = new.locate(record);
+            let (old_source, old_row) = old.locate(before);
+            FieldIx::all(positions.len()).zip(&positions).all(|(old_field, field)| {
+                let now = field.iter().flat_map(|&field| source.texts(row, field));
+                old_source.texts(old_row, old_field).eq(now)
+            })
+        };
+        let stayed = was.par_iter().enumerate().filter_map(|(at, &before)| Some((RecordIx::new(at), before?)));
+        let unchanged: Vec<_> = stayed.filter(|&(record, before)| is_unchanged(record, before)).collect();
+        let mut is_kept = vec![false; old.len()];
+        for (_, before) in unchanged {
+            is_kept[before] = true;
+        }
+        let sources = old.sources().iter().enumerate().map(|(at, source)| {
+            let start = old.span(at).start;
+            source.select(|row| !is_kept[start + row])
+        });
+        let table = Table::new(old.fields().to_vec(), sources.collect());
+        Self { records: RecordIx::all(old.len()).filter(|&record| !is_kept[record]).collect(), table }
+    }
+}
+
 /// What a run learnt about the table as a whole.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Facts {
     /// Runs count from 1.
     pub run: u32,
-    /// The year of the first run, which fixes how two-digit years read.
+    /// How many of the runs read no source, as a `forget` does.
+    #[serde(default)]
+    pub partial_runs: u32,
+    /// The year of the run. Two-digit years fall in the hundred years up to it.
     pub first_year: Option<i16>,
     /// How many entries the log of decisions had.
     pub decisions_seen: usize,
@@ -51,6 +85,28 @@ pub struct Facts {
     /// Per entity, the IDs of the mixed clusters that a forced run accepted, each with its size then.
     #[serde(default)]
     pub accepted_mixed: BTreeMap<String, BTreeMap<String, usize>>,
+    /// The upsert sources, whose earlier rows may be nowhere else.
+    #[serde(default)]
+    pub upserts: BTreeSet<String>,
+    /// The sources that were seen to give one record's id to another, as a row counter does.
+    #[serde(default)]
+    pub renumbering: BTreeSet<String>,
+    /// Per entity, an ID that every new one must be above, where its ledger may lack some that were given out.
+    #[serde(default)]
+    pub id_floors: BTreeMap<String, String>,
+    /// The job has been fed a contributing table alone, so that table carries the counter of IDs from then on.
+    #[serde(default)]
+    pub carries_counter: bool,
+    /// Per renamed field, the name that it first had. The digests of a [`Departure`] are made with that one.
+    #[serde(default)]
+    pub first_names: BTreeMap<String, String>,
+}
+
+impl Facts {
+    /// How many runs have read the sources.
+    pub fn whole_runs(&self) -> u32 {
+        self.run.saturating_sub(self.partial_runs)
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -138,6 +194,14 @@ impl Ledger {
         self.ids.get(id.index())
     }
 
+    /// The places of those of these IDs that it has.
+    pub fn places(&self, wanted: &HashSet<&str>) -> HashMap<&str, IdIx> {
+        if wanted.is_empty() {
+            return HashMap::default();
+        }
+        self.ids.iter().zip(IdIx::all(self.len())).filter(|(id, _)| wanted.contains(id)).collect()
+    }
+
     /// This ID, and each that it forwards to in turn.
     pub fn forwards(&self, id: IdIx) -> impl Iterator<Item = IdIx> {
         std::iter::successors(Some(id), |&id| match self.statuses[id] {
@@ -146,9 +210,14 @@ impl Ledger {
         })
     }
 
+    /// The ID at which this one's forwards end. It is live or retired.
+    pub fn last_forward(&self, id: IdIx) -> IdIx {
+        self.forwards(id).last().unwrap_or(id)
+    }
+
     /// The live ID that this one is or forwards to; none if that ends in a retired ID.
     pub fn current(&self, id: IdIx) -> Option<IdIx> {
-        self.forwards(id).last().filter(|&last| self.statuses[last] == Status::Live)
+        Some(self.last_forward(id)).filter(|&last| self.statuses[last] == Status::Live)
     }
 }
 

@@ -253,6 +253,16 @@ impl Table {
         Some(RecordIx::new(self.span(source).start + row))
     }
 
+    /// Without these records, which are in order.
+    pub fn without(self, records: &[RecordIx]) -> Table {
+        let gone: Vec<Vec<usize>> = self.rows_of(records).map(|(_, rows)| rows.collect()).collect();
+        let sources = self.sources.into_iter().zip(gone).map(|(source, gone)| match gone.is_empty() {
+            true => source,
+            false => source.select(|row| gone.binary_search(&row).is_err()),
+        });
+        Table::new(self.fields, sources.collect())
+    }
+
     /// For each of these fields, its place in this table.
     pub fn positions_of(&self, fields: &[String]) -> Vec<Option<FieldIx>> {
         fields.iter().map(|name| self.fields.iter().position(|field| field == name).map(FieldIx::new)).collect()

@@ -7,7 +7,7 @@ use idemlink_records::{FieldIx, Reason};
 use crate::filter_parser::{self, Filters};
 use crate::toml_walk::{Keys, LONGEST_NAME, Node};
 use crate::{
-    Condition, Field, GoldenColumn, ModelSettings, Named, Problem, RankBy, Source, Span, Value, Where,
+    Condition, Field, GoldenColumn, Measure, ModelSettings, Named, Problem, RankBy, Source, Span, Test, Value, Where,
     condition_parser, fields, golden, model, ranking,
 };
 
@@ -112,6 +112,11 @@ impl Entity {
     /// Whether its clusters depend on the model, and not just its review queue.
     pub fn model_decides(&self) -> bool {
         self.matches.iter().chain(&self.nevers).any(|rule| rule.condition.reads_model())
+    }
+
+    /// Whether a condition reads `nearest`. Which texts are nearest depends on all the others.
+    pub fn needs_every_record(&self) -> bool {
+        self.conditions().flat_map(Condition::tests).any(|test| matches!(test, Test::Near(_, Measure::Nearest(_))))
     }
 
     /// The fields that one of its conditions reads, itself or through the model or an earlier entity.

@@ -1,8 +1,10 @@
 //! `renamed_from`: the name that a source, a field or an entity had in earlier runs.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use crate::{Named, Problem};
+use idemlink_records::Renames;
+
+use crate::{Named, Problem, Rules};
 
 /// Refuses an old name that is still in use, or that two items claim, as the stored data could then be either's.
 /// `items` are the name and the `renamed_from` of each source, field or entity, and `kind` says which of those.
@@ -24,4 +26,54 @@ pub(crate) fn check<'a>(
         }
     }
     Ok(())
+}
+
+/// From each old name to the name that has it as its `renamed_from`.
+fn by_old_name<'a>(items: impl Iterator<Item = (&'a String, &'a Option<Named>)>) -> BTreeMap<String, String> {
+    items.filter_map(|(name, old)| Some((old.as_ref()?.name.clone(), name.clone()))).collect()
+}
+
+impl Rules {
+    /// Every `renamed_from`.
+    pub fn renames(&self) -> Renames {
+        Renames {
+            sources: by_old_name(self.all_sources().map(|source| (&source.name, &source.renamed_from))),
+            fields: by_old_name(self.fields.iter().map(|field| (&field.name, &field.renamed_from))),
+            entities: by_old_name(self.entities.iter().map(|entity| (&entity.name, &entity.renamed_from))),
+            ..Renames::default()
+        }
+    }
+
+    /// These rules with their fields and entities as they were called before `renames`, to tell whether more has changed.
+    pub fn with_old_names(&self, renames: &Renames) -> Self {
+        let mut rules = self.clone();
+        for field in &mut rules.fields {
+            field.name = old_name(&renames.fields, &field.name).to_owned();
+        }
+        for entity in &mut rules.entities {
+            entity.name = old_name(&renames.entities, &entity.name).to_owned();
+            if let Some(model) = &mut entity.model {
+                model.fields.sort_by_key(|&field| &rules.fields[field].name);
+            }
+            if let Some(filter) = &mut entity.filter {
+                filter.text = with_old_words(&filter.text, &renames.fields);
+            }
+        }
+        rules
+    }
+}
+
+fn old_name<'a>(names: &'a BTreeMap<String, String>, name: &'a str) -> &'a str {
+    names.iter().find(|(_, new)| *new == name).map_or(name, |(old, _)| old)
+}
+
+fn with_old_words(text: &str, names: &BTreeMap<String, String>) -> String {
+    let ends_word = |character: char| !character.is_alphanumeric() && character != '_';
+    let mut rewritten = String::new();
+    for piece in text.split_inclusive(ends_word) {
+        let word = piece.trim_end_matches(ends_word);
+        rewritten.push_str(old_name(names, word));
+        rewritten.push_str(&piece[word.len()..]);
+    }
+    rewritten
 }

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use idemlink_records::{AttachedRow, RecordName};
 
-use crate::Fault;
-use crate::backend::{Backend, Row, Shape};
+use crate::backend::{Backend, Shape};
 use crate::batch::Cell;
+use crate::{Fault, by_name};
 
 const ROWS: Shape = Shape { name: "idemlink_attached", columns: &["source", "row_id", "content"], key: 2 };
 const ATTACHMENTS: Shape =
@@ -14,19 +14,15 @@ const ATTACHMENTS: Shape =
 
 type Rows = BTreeMap<RecordName, AttachedRow>;
 
-fn read(row: &dyn Row) -> Result<(RecordName, AttachedRow), Fault> {
-    Ok((RecordName::new(row.required(0)?, row.required(1)?), serde_json::from_str(row.required(2)?)?))
-}
-
 pub(crate) fn load(database: &mut dyn Backend) -> Result<Rows, Fault> {
-    Ok(database.collect("SELECT source, row_id, content FROM idemlink_attached", &[], read)?.into_iter().collect())
+    by_name::load(database, &ROWS)
 }
 
 /// Those that apply to one cluster.
 pub(crate) fn of_cluster(database: &mut dyn Backend, entity: &str, id: &str) -> Result<Rows, Fault> {
     let sql = "SELECT source, row_id, content FROM idemlink_attachment JOIN idemlink_attached USING (source, row_id) \
                WHERE entity = $1 AND id = $2";
-    Ok(database.collect(sql, &[entity.into(), id.into()], read)?.into_iter().collect())
+    Ok(database.collect(sql, &[entity.into(), id.into()], by_name::read)?.into_iter().collect())
 }
 
 fn attachments(rows: &Rows) -> BTreeSet<[&str; 4]> {
@@ -40,13 +36,7 @@ fn attachments(rows: &Rows) -> BTreeSet<[&str; 4]> {
 }
 
 pub(crate) fn save(database: &mut dyn Backend, old: &Rows, new: &Rows) -> Result<(), Fault> {
-    let key = |name: &RecordName| [&name.source, &name.id].map(|text| Cell::from(text.as_str()));
-    database.delete(&ROWS, old.keys().filter(|name| !new.contains_key(name)).flat_map(key).collect())?;
-    let changed = new.iter().filter(|&(name, row)| old.get(name) != Some(row)).map(|(name, row)| {
-        let [source, id] = key(name);
-        [source, id, serde_json::to_string(row).expect("a row is plain data").into()]
-    });
-    database.put_all(&ROWS, changed)?;
+    by_name::save(database, &ROWS, old, new)?;
 
     let (old, new) = (attachments(old), attachments(new));
     database.delete(

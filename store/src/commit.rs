@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use idemlink_records::{ChangeKind, EntityResult, EntityState, RecordName, ReviewPair, State};
+use idemlink_records::{ChangeKind, Decision, EntityResult, EntityState, RecordName, Renames, ReviewPair, State};
 
 use crate::backend::{Access, Backend, Shape};
 use crate::batch::Cell;
@@ -11,7 +11,9 @@ use crate::layers::Layer;
 use crate::layout::Layout;
 use crate::outline::{EntityOutline, Outline};
 use crate::record_rows::{RECORDS, RecordChanges};
-use crate::{Fault, Snapshot, Store, StoreError, attached_rows, digests, erasure, models, views};
+use crate::{
+    Fault, Snapshot, Store, StoreError, attached_rows, by_name, decisions, digests, erasure, models, renames, views,
+};
 
 const RUNS: Shape = Shape { name: "idemlink_runs", columns: &["run", "time", "summary", "published"], key: 1 };
 const PASTS: Shape = Shape { name: "idemlink_past", columns: &["entity", "source", "record_id", "past"], key: 3 };
@@ -20,7 +22,7 @@ const REVIEW: Shape = Shape {
     columns: &["entity", "a", "b", "reason", "score", "position", "a_id", "b_id"],
     key: 0,
 };
-const CHANGES: Shape = Shape {
+pub(crate) const CHANGES: Shape = Shape {
     name: "idemlink_change",
     columns: &["run", "position", "entity", "change", "id", "to_id", "source", "record_id"],
     key: 2,
@@ -31,7 +33,13 @@ const CHANGES: Shape = Shape {
 pub struct Commit<'a> {
     /// What the store held when the run began.
     pub stored: &'a Snapshot,
+    /// The log of decisions, as it was then.
+    pub stored_decisions: &'a [Decision],
+    /// How the names changed from that state to this one, step by step.
+    pub renames: &'a [Renames],
     pub state: &'a State,
+    /// The log that the run applied, with the new names.
+    pub decisions: &'a [Decision],
     /// One per entity of `state` that is not dormant.
     pub results: &'a [EntityResult],
     /// RFC 3339, in UTC.
@@ -60,16 +68,22 @@ impl Commit<'_> {
             return Err(Fault::Busy);
         }
         let layout = Layout::of(state, results);
+        for step in self.renames {
+            renames::in_history(database, step)?;
+        }
+        self.save_decisions(database)?;
         self.save_records_and_ids(database, &layout)?;
         for entity in &state.entities {
-            save_pasts(database, stored.state.entity(&entity.name).unwrap_or(&EntityState::default()), entity)?;
+            save_pasts(database, self.stored_entity(&entity.name).unwrap_or(&EntityState::default()), entity)?;
         }
         self.save_changes(database)?;
         self.save_review(database)?;
         attached_rows::save(database, &stored.state.attached, &state.attached)?;
         models::save(database, &state.models, self.time)?;
-        for record in state.forgotten.difference(&stored.state.forgotten) {
-            erasure::erase(database, record, self.time)?;
+        by_name::save(database, &by_name::DEPARTED, &stored.state.departed, &state.departed)?;
+        erasure::save(database, &stored.state.erasures, &state.erasures, self.time)?;
+        if self.erases() {
+            erasure::erase_history(database, self.time)?;
         }
         layout.save(database)?;
         views::update(database, &stored.layout, &layout).iter().try_for_each(|statement| database.script(statement))?;
@@ -79,12 +93,36 @@ impl Commit<'_> {
         )
     }
 
+    /// Whether the run forgets a record.
+    fn erases(&self) -> bool {
+        self.renames.iter().any(|step| step.erases)
+    }
+
+    /// What the store held of an entity, perhaps under another name.
+    fn stored_entity(&self, name: &str) -> Option<&EntityState> {
+        let new_name =
+            |entity: &EntityState| self.renames.iter().fold(entity.name.clone(), |old, step| step.entity(&old));
+        self.stored.state.entities.iter().find(|entity| new_name(entity) == name)
+    }
+
+    /// Analysts may have decided while the run was at work. Their entries get the new names too, and stay last.
+    fn save_decisions(&self, database: &mut dyn Backend) -> Result<(), Fault> {
+        if self.renames.is_empty() && self.decisions == self.stored_decisions {
+            return Ok(());
+        }
+        let mut log = self.decisions.to_vec();
+        for late in decisions::read_log(database)?.into_iter().skip(self.stored_decisions.len()) {
+            log.push(self.renames.iter().fold(late, |decision, step| step.decision(&decision, true)));
+        }
+        decisions::put(database, 0, &log)
+    }
+
     fn save_records_and_ids(&self, database: &mut dyn Backend, layout: &Layout) -> Result<(), Fault> {
         let Self { stored, state, results, .. } = *self;
         let changed_ids = || {
             let names = digests::of_names(&state.table);
             let of_entity = |(at, entity): (usize, &EntityState)| {
-                let stamps = stored.stamps.get(&entity.name).map_or(&[][..], Vec::as_slice);
+                let stamps = self.stored_entity(&entity.name).map_or(&[][..], |old| &stored.stamps[&old.name]);
                 IdChanges::new(state, at, results.get(at), stamps, &names)
             };
             state.entities.iter().enumerate().map(of_entity).collect::<Vec<_>>()
@@ -94,7 +132,7 @@ impl Commit<'_> {
         let changed = records.len() + ids.iter().map(IdChanges::len).sum::<usize>();
         let all = state.table.len() + state.entities.iter().map(|entity| entity.ledger.len()).sum::<usize>();
         // Only a fold takes a forgotten record's values out of the base.
-        let may_wait = layout.has_outline_like(&stored.layout) && state.forgotten == stored.state.forgotten;
+        let may_wait = layout.has_outline_like(&stored.layout) && !self.erases();
         let recent = stored.recent_rows.filter(|_| may_wait);
         let layer = recent.map_or(Layer::Base, |recent| Layer::for_rows(recent + changed, all));
         if layer == Layer::Base {

@@ -1,4 +1,4 @@
-//! The append-only log of decisions.
+//! The log of decisions. It only grows, but its entries follow their records to new names.
 
 use idemlink_records::{Decision, RecordName, Verdict};
 
@@ -25,24 +25,29 @@ impl Store {
         self.transaction(Access::Write, |database| {
             let log = read_log(database)?;
             let chosen = choose(&log);
-            let rows = chosen.iter().flatten().zip(log.len() + 1..).map(|(decision, number)| {
-                [
-                    number.into(),
-                    decision.verdict.name().into(),
-                    decision.entity.as_str().into(),
-                    decision.a.to_string().into(),
-                    decision.b.to_string().into(),
-                    decision.author.as_str().into(),
-                    decision.time.as_str().into(),
-                    decision.note.as_deref().into(),
-                    serde_json::json!(decision.seen[0]).to_string().into(),
-                    serde_json::json!(decision.seen[1]).to_string().into(),
-                ]
-            });
-            database.put_all(&DECISIONS, rows.collect::<Vec<_>>().into_iter())?;
+            put(database, log.len(), chosen.as_deref().unwrap_or_default())?;
             Ok(chosen)
         })
     }
+}
+
+/// Writes these entries after the first `skipped` of the log, in place of any that are there.
+pub(crate) fn put(database: &mut dyn Backend, skipped: usize, decisions: &[Decision]) -> Result<(), Fault> {
+    let rows = decisions.iter().zip(skipped + 1..).map(|(decision, number)| {
+        [
+            number.into(),
+            decision.verdict.name().into(),
+            decision.entity.as_str().into(),
+            decision.a.to_string().into(),
+            decision.b.to_string().into(),
+            decision.author.as_str().into(),
+            decision.time.as_str().into(),
+            decision.note.as_deref().into(),
+            serde_json::json!(decision.seen[0]).to_string().into(),
+            serde_json::json!(decision.seen[1]).to_string().into(),
+        ]
+    });
+    database.put_all(&DECISIONS, rows)
 }
 
 pub(crate) fn read_log(database: &mut dyn Backend) -> Result<Vec<Decision>, Fault> {

@@ -1,8 +1,6 @@
-//! Forgotten records: their names, so that runs skip them, and the removal of their values from the past.
+//! Forgotten records: their digests, so that runs skip them, and the removal of their traces from the past.
 
-use std::collections::BTreeSet;
-
-use idemlink_records::RecordName;
+use idemlink_records::{Erasure, RecordName};
 use serde_json::Value;
 
 use crate::backend::{Access, Backend, Shape};
@@ -10,49 +8,63 @@ use crate::{Fault, Store, StoreError, layout};
 
 /// In `idemlink_meta` from an erasure until the files are wiped, so that any later run finishes the work.
 const UNWIPED: &str = "unwiped";
-const FORGOTTEN: Shape = Shape { name: "idemlink_forgotten", columns: &["source", "record_id", "time"], key: 2 };
+const ERASURES: Shape = Shape { name: "idemlink_erasure", columns: &["number", "time", "digests"], key: 1 };
+/// The lists in a run's summary that can quote a value or name a record.
+const QUOTING_LISTS: [&str; 5] = ["crowded", "unreadable_examples", "objections", "examples", "weakest"];
 
-pub(crate) fn load(database: &mut dyn Backend) -> Result<BTreeSet<RecordName>, Fault> {
-    let sql = "SELECT source, record_id FROM idemlink_forgotten";
-    let names = database.collect(sql, &[], |row| Ok(RecordName::new(row.required(0)?, row.required(1)?)))?;
-    Ok(names.into_iter().collect())
+pub(crate) fn load(database: &mut dyn Backend) -> Result<Vec<Erasure>, Fault> {
+    let sql = "SELECT digests FROM idemlink_erasure ORDER BY number";
+    database.collect(sql, &[], |row| Ok(serde_json::from_str(row.required(0)?)?))
 }
 
-/// Removes what a run's commit would leave of a record: the rows that only ever grow.
-pub(crate) fn erase(database: &mut dyn Backend, record: &RecordName, time: &str) -> Result<(), Fault> {
-    database
-        .put_all(&FORGOTTEN, [[record.source.as_str().into(), record.id.as_str().into(), time.into()]].into_iter())?;
-    layout::set_meta(database, UNWIPED, time.to_owned())?;
-    for side in ["a", "b"] {
-        let sql = format!("UPDATE idemlink_decisions SET {side}_values = '{{}}', note = NULL WHERE {side} = $1");
-        database.execute(&sql, &[record.to_string().into()])?;
+pub(crate) fn put(database: &mut dyn Backend, position: usize, erasure: &Erasure, time: &str) -> Result<(), Fault> {
+    let row = [(position + 1).into(), time.into(), serde_json::to_string(erasure)?.into()];
+    database.put_all(&ERASURES, [row].into_iter())
+}
+
+/// Erasures are only ever added, but one may learn further digests.
+pub(crate) fn save(database: &mut dyn Backend, old: &[Erasure], new: &[Erasure], time: &str) -> Result<(), Fault> {
+    for (position, erasure) in new.iter().enumerate() {
+        if old.get(position) != Some(erasure) {
+            put(database, position, erasure, time)?;
+        }
     }
+    Ok(())
+}
+
+/// Removes what earlier models and summaries may say of a forgotten record. None of them says whose its values are.
+pub(crate) fn erase_history(database: &mut dyn Backend, time: &str) -> Result<(), Fault> {
+    layout::set_meta(database, UNWIPED, time.to_owned())?;
     database.script(
         "DELETE FROM idemlink_models WHERE number < \
-         (SELECT max(number) FROM idemlink_models AS own WHERE own.entity = idemlink_models.entity)",
+         (SELECT max(number) FROM idemlink_models AS newest WHERE newest.entity = idemlink_models.entity)",
     )?;
-    // A summary's examples do not say whose they are, and the record may have had other values then.
     let runs = database.collect("SELECT run, summary FROM idemlink_runs", &[], |row| {
         Ok((row.number(0)?, serde_json::from_str::<Value>(row.required(1)?)?))
     })?;
     for (run, mut summary) in runs {
-        summary.get_mut("crowded").and_then(Value::as_array_mut).into_iter().for_each(Vec::clear);
-        let sources = summary
-            .as_object_mut()
-            .into_iter()
-            .flat_map(|all| all.values_mut())
-            .filter_map(Value::as_array_mut)
-            .flatten();
-        let fields = sources
-            .filter(|source| source.get("name").is_some_and(|name| *name == record.source))
-            .filter_map(|source| source.get_mut("fields")?.as_array_mut());
-        fields.flatten().for_each(|field| field["unreadable_examples"] = Value::Array(Vec::new()));
+        clear_quotes(&mut summary);
         database.execute(
             "UPDATE idemlink_runs SET summary = $1 WHERE run = $2",
             &[format!("{summary:#}").into(), run.into()],
         )?;
     }
     Ok(())
+}
+
+fn clear_quotes(part: &mut Value) {
+    match part {
+        Value::Array(items) => items.iter_mut().for_each(clear_quotes),
+        Value::Object(entries) => {
+            for (key, value) in entries {
+                match value {
+                    Value::Array(items) if QUOTING_LISTS.contains(&key.as_str()) => items.clear(),
+                    other => clear_quotes(other),
+                }
+            }
+        }
+        _ => {}
+    }
 }
 
 impl Store {

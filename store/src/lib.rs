@@ -4,6 +4,7 @@ mod attached_rows;
 mod backend;
 mod backup;
 mod batch;
+mod by_name;
 mod commit;
 mod decisions;
 mod digests;
@@ -22,6 +23,7 @@ mod postgres;
 mod postgres_session;
 mod reading;
 mod record_rows;
+mod renames;
 mod sqlite;
 mod user_tables;
 mod values;
@@ -40,7 +42,7 @@ pub use user_tables::Transaction;
 pub use version::Version;
 
 /// The format that this version writes. Each earlier one has a migration to the next.
-pub const FORMAT: usize = 1;
+pub const FORMAT: usize = 2;
 
 pub struct Store {
     location: Location,
@@ -75,10 +77,7 @@ impl Store {
     fn migrate(mut self) -> Result<Store, StoreError> {
         self.transaction(Access::Write, |database| {
             let format = format_of(database)?;
-            for migration in &database.migrations()[format..] {
-                database.script(migration)?;
-            }
-            if format < FORMAT { layout::set_meta(database, "format", FORMAT.to_string()) } else { Ok(()) }
+            migrations::migrate(database, format)
         })?;
         Ok(self)
     }

@@ -10,7 +10,7 @@ use crate::layers::Layered;
 use crate::layout::Layout;
 use crate::outline::Outline;
 use crate::record_rows::RECORDS;
-use crate::{Fault, Store, StoreError, attached_rows, erasure, id_rows, models, record_rows, values};
+use crate::{Fault, Store, StoreError, attached_rows, by_name, erasure, id_rows, models, record_rows, values};
 
 /// What a store held at one moment. The default is an empty store.
 #[derive(Debug, Default)]
@@ -59,7 +59,8 @@ impl Store {
                 facts: layout.facts.clone(),
                 models: models::load(database)?,
                 attached: attached_rows::load(database)?,
-                forgotten: erasure::load(database)?,
+                departed: by_name::load(database, &by_name::DEPARTED)?,
+                erasures: erasure::load(database)?,
             };
             Ok(Snapshot { state, layout, digests: outline.digests.into_owned(), stamps, recent_rows })
         })

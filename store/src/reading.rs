@@ -1,15 +1,15 @@
-//! Single records, clusters and pages of a store, by its indexes. Nothing here reads a whole table, but `for_each_record`.
+//! Single records, clusters and pages of a store, by its indexes. Nothing here reads a whole table, unless it says so.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::iter::repeat_with;
 
-use idemlink_records::{AttachedRow, ChangeKind, Decision, Facts, RecordName, Verdict};
+use idemlink_records::{AttachedRow, ChangeKind, Decision, Departed, Erasure, Facts, RecordName, Verdict};
 use serde::Deserialize;
 
 use crate::backend::{Access, Backend, Row};
 use crate::batch::Cell;
 use crate::layout::{EntityLayout, Layout};
-use crate::{Fault, Store, StoreError, attached_rows, erasure, models};
+use crate::{Fault, Store, StoreError, attached_rows, by_name, erasure, models};
 
 /// One moment of a store.
 pub struct Reading<'a> {
@@ -206,7 +206,7 @@ impl Reading<'_> {
         Ok(records)
     }
 
-    /// In order.
+    /// Reads all of them, in order.
     pub fn for_each_record(&mut self, mut each: impl FnMut(StoredRecord)) -> Result<(), Fault> {
         let sql = format!("{RECORDS} ORDER BY source, record_id");
         self.database.query(&sql, &[], &mut |row| read_record(&self.layout, row).map(&mut each))
@@ -330,7 +330,21 @@ impl Reading<'_> {
         models::load(self.database)
     }
 
-    pub fn is_forgotten(&mut self, record: &RecordName) -> Result<bool, Fault> {
-        Ok(erasure::load(self.database)?.contains(record))
+    pub fn erasures(&mut self) -> Result<Vec<Erasure>, Fault> {
+        erasure::load(self.database)
+    }
+
+    /// The names of the entities, with those that the rule file no longer has.
+    pub fn entity_names(&self) -> Vec<String> {
+        self.layout.entities.iter().map(|entity| entity.name.clone()).collect()
+    }
+
+    /// The records that have left, and that are remembered with this ID. It reads all of them.
+    pub fn departed(&mut self, entity: &str, id: &str) -> Result<Vec<RecordName>, Fault> {
+        let sql = "SELECT source, record_id, versions FROM idemlink_departed WHERE versions LIKE $1 ESCAPE '!'";
+        let quoted_id = serde_json::to_string(id)?.replace('!', "!!").replace('%', "!%").replace('_', "!_");
+        let rows = self.database.collect(sql, &[format!("%{quoted_id}%").into()], by_name::read::<Vec<Departed>>)?;
+        let held_it = |version: &Departed| version.ids.get(entity).is_some_and(|held| held == id);
+        Ok(rows.into_iter().filter(|(_, versions)| versions.iter().any(held_it)).map(|(name, _)| name).collect())
     }
 }

@@ -1,6 +1,7 @@
 //! Tests that drive the real command, each in a folder of its own.
 
 mod connections;
+mod continuity;
 mod decisions;
 mod evaluate;
 mod explain;
@@ -28,6 +29,7 @@ mod pir;
 mod prior;
 mod recovery;
 mod remote;
+mod renaming;
 mod reshape;
 mod rule_file;
 mod serve;

@@ -99,18 +99,81 @@ fn run_numbers_go_on_through_a_recovery_and_another_store_is_known() {
     job.fails(3, "run", &["is not the one that made its run 3", "--prior"]);
 }
 
-#[test]
-fn a_recovery_that_would_lose_an_opt_out_or_an_erasure_says_so() {
-    let job = Job::new(&format!("{TWO_KEYS}[sources.calls]\npath = 'calls.csv'\nmode = 'upsert'\nattach.thing = 'id'"));
-    job.write("calls.csv", "id,a\n").night("id,a,b / 1,x, / 2,y,");
+/// Its second run has an opt-out that is in no file any more, a split, a decision and an erasure.
+fn job_with_a_past() -> Job {
+    let job = Job::new(&format!(
+        "{TWO_KEYS}[sources.calls]\npath = 'calls.csv'\nmode = 'upsert'\nattach.thing = 'id'
+         [exports.list]\nwhere = \"not any(a = 'stop')\""
+    ))
+    .on_sqlite();
+    job.write("calls.csv", "id,a\n").night("id,a,b / 1,x, / 2,secret, / 3,x, / 4,w, / 5,v,").ok("backup old.db");
     job.write("calls.csv", "id,a\nT0000001,stop\n").ok("run");
-    job.write("calls.csv", "id,a\n").ok("forget s:2");
+    job.write("calls.csv", "id,a\n").ok("decide same thing 4 5");
+    job.night("id,a,b / 1,x, / 2,secret, / 3,y, / 4,w, / 5,v,").ok("forget s:2");
+    job
+}
+
+#[test]
+fn a_recovery_keeps_opt_outs_decisions_and_erasures() {
+    for store in ["new.db", "old.db --force"] {
+        let job = job_with_a_past();
+        job.ok(&format!("run --prior out/contributing.csv --store {store}"));
+        let store = store.trim_end_matches(" --force");
+        for _ in 0..2 {
+            assert_eq!(job.ids("thing"), "T1: 1 | T3: 4 5 | T5: 3");
+            assert_eq!(job.columns("list", "thing_id"), "T0000003");
+            job.ok(&format!("run --store {store}"));
+        }
+        assert!(!String::from_utf8_lossy(&fs::read(job.path(store)).unwrap()).contains("secret"));
+    }
+}
+
+#[test]
+fn a_forced_run_on_a_backup_says_what_it_loses_and_keeps_the_erasures_and_the_counter() {
+    let job = job_with_a_past();
+    job.fails(3, "run --store old.db", &["would lose", "1 decisions", "opt-outs among them (on T0000001)"]);
+    job.ok("run --store old.db --force");
+    assert_eq!(job.ids("thing"), "T1: 1 | T3: 4 | T4: 5 | T6: 3");
+}
+
+#[test]
+fn a_recovery_without_the_hidden_file_says_what_it_would_lose() {
+    let job = job_with_a_past();
+    fs::remove_dir_all(job.path("out/.idemlink")).unwrap();
     let words = ["lacks 1 of the 1 rows that the upsert source `calls`", "lacks 1 of the erasures"];
     job.fails(3, "run --store new.db --prior out/contributing.csv", &words);
 
     let row = job.json("show T0000001").to_string();
     job.ok(&format!("forget {}", row[row.find("calls:").unwrap()..].split('"').next().unwrap()));
     assert_eq!(job.summary()["attached"][0]["rows"], 0);
+}
+
+#[test]
+fn a_table_that_is_fed_back_alone_gives_no_id_twice_and_keeps_its_opt_outs() {
+    let job = Job::new(&format!(
+        "{TWO_KEYS}[sources.calls]\npath = 'calls.csv'\nattach.thing = 'id'\n[exports.list]\nwhere = \"not any(a = 'stop')\""
+    ));
+    job.write("calls.csv", "id,a\n").night("id,a,b / 1,x, / 2,,y / 3,z,").night("id,a,b / 1,x, / 2,,y");
+    let night = |number: usize, rows: &str| {
+        fs::rename(job.path("out/contributing.csv"), job.path("fed.csv")).unwrap();
+        fs::remove_dir_all(job.path("out")).unwrap();
+        job.source(rows).ok(&format!("run --prior fed.csv --store night{number}.db"));
+        job.columns("contributing", "thing_id")
+    };
+    assert_eq!(night(1, "id,a,b / 1,x, / 2,,y / 4,v,"), "T0000001 / T0000002 / T1000001");
+    job.write("calls.csv", "id,a\nT0000002,stop\n");
+    assert_eq!(night(2, "id,a,b / 1,x,y / 2,,y"), "T0000002 / T0000002");
+    assert_eq!(night(3, "id,a,b / 1,x, / 2,,y / 5,u,"), "T1000002 / T0000002 / T1000003");
+    night(4, "id,a,b / 1,x, / 2,,y / 5,u,");
+    assert_eq!(job.columns("list", "thing_id"), "T1000003");
+}
+
+#[test]
+fn the_ids_that_a_prior_table_moves_are_among_the_changes() {
+    let job = Job::new(TWO_KEYS);
+    job.night("id,a,b / 1,x, / 2,y,").write("old.csv", "source,record_id,thing_id\ns,1,T0000001\ns,2,K77\n");
+    job.ok("run --prior old.csv --force");
+    assert_eq!(job.changes(), "merged T2 K77 / moved T2 K77 s 2");
 }
 
 #[test]

@@ -39,6 +39,8 @@ pub struct ClusterView {
     pub parent_id: Option<String>,
     pub golden: Vec<GoldenValue>,
     pub members: Vec<RecordView>,
+    /// The records that have left it, and whose values are still remembered. `forget` takes these names.
+    pub departed: Vec<String>,
     /// Empty in a cluster of over 200 records.
     pub links: Vec<Link>,
     pub outreach: Outreach,
@@ -170,6 +172,7 @@ impl Desk<'_, '_> {
             is_retired: stored.current_id.is_none(),
             golden: golden_values(&stored),
             members: members.iter().map(|&record| excerpt.view(record)).collect(),
+            departed: self.store.departed(&entity.name, &stored.id)?.iter().map(RecordName::to_string).collect(),
             links,
             outreach: self.outreach(entity, &stored)?,
             history: self.events(changes)?,

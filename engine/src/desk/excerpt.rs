@@ -6,7 +6,7 @@ use std::sync::Arc;
 use idemlink_blocking::Values;
 use idemlink_model::{Applied, Model, Subject};
 use idemlink_records::{Column, ColumnBuilder, RecordIx, RecordName, SourceTable, Table};
-use idemlink_rules::{Condition, Entity, Field, Measure, Rules, Test};
+use idemlink_rules::{Entity, Field, Rules};
 use idemlink_store::StoredRecord;
 
 use super::Desk;
@@ -45,11 +45,6 @@ pub(super) fn as_table(rules: &Rules, records: &[StoredRecord]) -> Table {
     Table::new(rules.field_names(), records.chunk_by(|a, b| a.name.source == b.name.source).map(source).collect())
 }
 
-/// Which texts are nearest depends on all the others.
-fn needs_every_record(entity: &Entity) -> bool {
-    entity.conditions().flat_map(Condition::tests).any(|test| matches!(test, Test::Near(_, Measure::Nearest(_))))
-}
-
 impl<'a> Desk<'a, '_> {
     pub(super) fn excerpt(&self, mut records: Vec<StoredRecord>) -> Result<Excerpt<'a>> {
         records.sort_by(|a, b| a.name.cmp(&b.name));
@@ -70,7 +65,7 @@ impl<'a> Desk<'a, '_> {
 
     /// These records, with any others that the entity's rules need to judge them.
     pub(super) fn excerpt_for(&mut self, entity: &Entity, mut records: Vec<StoredRecord>) -> Result<Excerpt<'a>> {
-        if needs_every_record(entity) {
+        if entity.needs_every_record() {
             self.store.for_each_record(|record| records.push(record))?;
         }
         self.excerpt(records)

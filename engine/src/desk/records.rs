@@ -97,8 +97,8 @@ impl Desk<'_, '_> {
         let name = record_name(self.rules, text).map_err(Error::Input)?;
         match self.store.record(&name)? {
             Some(record) => Ok(record),
-            None if self.store.is_forgotten(&name)? => {
-                Err(Error::Input(format!("{name} was forgotten, and its values are erased.")))
+            None if self.store.erasures()?.iter().any(|erasure| erasure.is_of(&name.source, &name.id)) => {
+                Err(Error::Input(String::from("that record was forgotten, and its id and values are erased.")))
             }
             None => {
                 let filter = self.rules.source(&name.source).and_then(|source| source.filter.as_ref());

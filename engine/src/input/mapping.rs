@@ -11,7 +11,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 use super::builder::SourceBuilder;
 use crate::Result;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Slot<'a> {
     Column(usize),
     Fixed(&'a str),
@@ -24,7 +24,7 @@ enum Maker<'a> {
 
 enum Id<'a> {
     Columns(Vec<Slot<'a>>),
-    /// Every named column, in order of name, so that neither the rules nor the order of columns changes an id.
+    /// The columns that count, in order of name, so that the order of columns changes no id.
     Content(Vec<(String, Slot<'a>)>),
 }
 
@@ -43,6 +43,15 @@ impl<'a> Slot<'a> {
         match self {
             Self::Column(at) => trimmed(row.cell(at)),
             Self::Fixed(text) => text,
+        }
+    }
+}
+
+impl<'a> Maker<'a> {
+    fn slots(&self) -> &[Slot<'a>] {
+        match self {
+            Self::Join(slots) => slots,
+            Self::Date(slots) => slots,
         }
     }
 }
@@ -98,16 +107,7 @@ impl<'a> Mapping<'a> {
                 }
             })
         };
-        let id = if source.id.is_empty() {
-            let columns = reader.header().iter().enumerate().map(|(at, name)| (snake_case(name), Slot::Column(at)));
-            let mut all: Vec<_> =
-                columns.chain(captures.iter().map(|(name, text)| (snake_case(name), Slot::Fixed(text)))).collect();
-            all.retain(|(name, _)| !name.is_empty());
-            all.sort_by(|a, b| a.0.cmp(&b.0));
-            Id::Content(all)
-        } else {
-            Id::Columns(source.id.iter().map(require).collect::<Result<_>>()?)
-        };
+        let id_columns = source.id.iter().map(require).collect::<Result<Vec<_>>>()?;
         let mut makers = Vec::new();
         for (at, (field, parts)) in rules.fields.iter().zip(&source.columns).enumerate() {
             match parts {
@@ -120,7 +120,16 @@ impl<'a> Mapping<'a> {
         for (at, column) in (rules.fields.len()..).zip(source.extra_columns()) {
             makers.push((at, Maker::Join(vec![require(column)?])));
         }
-        Ok(Self { id, makers })
+        if !id_columns.is_empty() {
+            return Ok(Self { id: Id::Columns(id_columns), makers });
+        }
+        let columns = reader.header().iter().enumerate().map(|(at, name)| (snake_case(name), Slot::Column(at)));
+        let captured = captures.iter().map(|(name, text)| (snake_case(name), Slot::Fixed(text)));
+        let is_read = |slot: &Slot| makers.iter().any(|(_, maker)| maker.slots().contains(slot));
+        let mut content: Vec<_> = columns.chain(captured).collect();
+        content.retain(|(name, slot)| !name.is_empty() && (source.counts_unread_columns || is_read(slot)));
+        content.sort_by(|a, b| a.0.cmp(&b.0));
+        Ok(Self { id: Id::Content(content), makers })
     }
 
     pub fn fields(&self) -> impl Iterator<Item = usize> {

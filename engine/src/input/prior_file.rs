@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use arrow_array::RecordBatch;
 use idemlink_records::Table;
-use idemlink_rules::{Entity, Rules};
+use idemlink_rules::{Named, Rules};
 use idemlink_tables::{Format, Place, ReadError, ReadOptions, Reader};
 
 use super::{Records, required_column};
 use crate::night::Import;
+use crate::night::carried::{ATTACHED_IDS, LAST_ID};
 use crate::{Error, Result};
 
 const OLD_ID_COLUMNS: [&str; 3] = ["entity", "id", "current_id"];
@@ -21,16 +22,27 @@ pub(crate) struct OldId {
     pub current: String,
 }
 
-/// The columns that the rules know.
-fn known_columns(rules: &Rules) -> Vec<String> {
-    let of_entity = |entity: &Entity| ["id", "rule"].map(|suffix| format!("{}_{suffix}", entity.name));
-    rules.field_names().into_iter().chain(rules.entities.iter().flat_map(of_entity)).collect()
+/// The columns that the rules know, each with the name that it had before a renaming.
+fn known_columns(rules: &Rules) -> Vec<(String, Option<String>)> {
+    let old_name = |renamed_from: &Option<Named>| renamed_from.as_ref().map(|old| old.name.clone());
+    let mut columns: Vec<_> =
+        rules.fields.iter().map(|field| (field.name.clone(), old_name(&field.renamed_from))).collect();
+    for entity in &rules.entities {
+        for suffix in ["id", "rule", LAST_ID, ATTACHED_IDS] {
+            let column = |name: &str| format!("{name}_{suffix}");
+            if rules.field(&column(&entity.name)).is_none() {
+                columns.push((column(&entity.name), old_name(&entity.renamed_from).as_deref().map(column)));
+            }
+        }
+    }
+    columns
 }
 
 pub(crate) fn read_prior(rules: &Rules, place: &Place) -> Result<Import> {
-    let wanted = known_columns(rules).into_iter().chain(["source", "record_id"].map(String::from));
+    let known = known_columns(rules).into_iter().flat_map(|(name, old_name)| [name].into_iter().chain(old_name));
+    let wanted = known.chain(["source", "record_id"].map(String::from));
     let table = read_table(rules, Reader::open(place, &ReadOptions::wanting(wanted))?)?;
-    Ok(Import { label: place.to_string(), table, old_ids: read_old_ids(place)?, overrules: false })
+    Ok(Import::new(place.to_string(), table, read_old_ids(rules, place)?))
 }
 
 /// Nothing where they have no row.
@@ -49,10 +61,13 @@ pub(crate) fn prior_of_batches(
     old_ids: &[RecordBatch],
 ) -> Result<Option<Import>> {
     let label = String::from("the prior table");
-    let old_ids = open_batches("the table of old IDs", old_ids)?.map(old_ids_of).transpose()?.unwrap_or_default();
+    let reader = open_batches("the table of old IDs", old_ids)?;
+    let listed = reader.map(|reader| old_ids_of(rules, reader)).transpose()?.unwrap_or_default();
     match open_batches(&label, table)? {
-        Some(reader) => Ok(Some(Import { table: read_table(rules, reader)?, label, old_ids, overrules: false })),
-        None if old_ids.is_empty() => Ok(None),
+        Some(reader) => {
+            Ok(Some(Import::new(label, read_table(rules, reader)?, (!old_ids.is_empty()).then_some(listed))))
+        }
+        None if listed.is_empty() => Ok(None),
         None => Err(Error::Input(format!("there are old IDs, but {label} has no row. Pass both of one run."))),
     }
 }
@@ -66,13 +81,16 @@ fn read_table(rules: &Rules, mut reader: Reader) -> Result<Table> {
         _ => Ok(required_column(&reader, "source")?),
     };
     let mut columns = Vec::new();
-    for name in &known {
-        columns.extend(reader.position(name)?.map(|at| (name, at)));
+    for (name, old_name) in &known {
+        let under_old_name = old_name.as_ref().map(|old_name| reader.position(old_name)).transpose()?.flatten();
+        columns.extend(reader.position(name)?.or(under_old_name).map(|at| (name, at)));
     }
+    let renames = rules.renames();
     let (mut records, mut lines) = (Records::default(), BTreeMap::<String, Vec<u64>>::new());
     while let Some(row) = reader.next_row()? {
         let cell = |at: usize| unescape(row.cell(at).trim());
         let source = source.map_or_else(|only| only, cell);
+        let source = renames.sources.get(source).map_or(source, String::as_str);
         records.add(source, cell(id), columns.iter().map(|&(name, at)| (name, cell(at))));
         lines.entry(source.to_owned()).or_default().push(row.line());
     }
@@ -80,7 +98,7 @@ fn read_table(rules: &Rules, mut reader: Reader) -> Result<Table> {
 }
 
 /// From the table of the prior file's own format, or else from `old_ids.csv`.
-fn read_old_ids(prior: &Place) -> Result<Vec<OldId>> {
+fn read_old_ids(rules: &Rules, prior: &Place) -> Result<Option<Vec<OldId>>> {
     let own_format = prior.name().rsplit('.').next().and_then(Format::from_extension);
     let open = |format: Format| {
         Reader::open(&prior.beside(&format!("old_ids.{}", format.extension())), &ReadOptions::wanting(OLD_ID_COLUMNS))
@@ -90,15 +108,16 @@ fn read_old_ids(prior: &Place) -> Result<Vec<OldId>> {
         .chain([Format::Csv])
         .map(open)
         .filter(|opened| !opened.as_ref().is_err_and(ReadError::holds_nothing));
-    found.next().transpose()?.map_or(Ok(Vec::new()), old_ids_of)
+    found.next().transpose()?.map(|reader| old_ids_of(rules, reader)).transpose()
 }
 
-fn old_ids_of(mut reader: Reader) -> Result<Vec<OldId>> {
+fn old_ids_of(rules: &Rules, mut reader: Reader) -> Result<Vec<OldId>> {
+    let renames = rules.renames();
     let [entity, id, current] = OLD_ID_COLUMNS.map(|name| required_column(&reader, name));
     let (positions, unescape, mut old_ids) = ([entity?, id?, current?], reader.unescaper(), Vec::new());
     while let Some(row) = reader.next_row()? {
         let [entity, id, current] = positions.map(|at| unescape(row.cell(at).trim()).to_owned());
-        old_ids.push(OldId { entity, id, current });
+        old_ids.push(OldId { entity: renames.entity(&entity), id, current });
     }
     Ok(old_ids)
 }

@@ -120,7 +120,7 @@ impl Records {
             )));
         }
         let (label, table) = (String::from("the prior table"), self.into_table(Self::place_in_memory)?);
-        Ok((!table.is_empty()).then(|| Import { label, table, old_ids: Vec::new(), overrules }))
+        Ok((!table.is_empty()).then(|| Import { overrules, ..Import::new(label, table, None) }))
     }
 
     fn place_in_memory(source: &str, row: usize) -> String {

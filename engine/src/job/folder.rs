@@ -1,5 +1,6 @@
 //! The output folder. While `summary.json` is there, the folder holds one whole run.
 
+use std::collections::BTreeMap;
 use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -8,6 +9,7 @@ use idemlink_tables::{Format, Rows, WriteError, write_table};
 use serde::Deserialize;
 use serde_json::json;
 
+use super::recovery::{self, Recovery};
 use crate::{Error, Result, Summary, report};
 
 const SUMMARY: &str = "summary.json";
@@ -31,6 +33,8 @@ pub(super) struct Held {
     pub time: Option<String>,
     pub forgotten: usize,
     pub attached: Vec<HeldRows>,
+    /// Per entity, the highest ID that may have been given out.
+    pub last_ids: BTreeMap<String, String>,
     files: Vec<String>,
     /// Where that run did not finish, the last one that did.
     whole_run: Option<u32>,
@@ -53,11 +57,24 @@ pub(super) struct Staged<'a> {
     folder: &'a Folder,
     path: PathBuf,
     names: Vec<String>,
+    has_recovery: bool,
     _lock: Option<File>,
 }
 
 fn remove_if_there(removal: io::Result<()>) -> io::Result<()> {
     removal.or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
+}
+
+/// Does nothing if it is there.
+fn create_private_folder(path: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
+}
+
+fn sync(folder: &Path) -> io::Result<()> {
+    if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
 }
 
 impl Folder {
@@ -91,16 +108,18 @@ impl Folder {
         }
     }
 
-    pub fn stage(&self, tables: &[(&str, Rows)], report: &str) -> Result<Staged<'_>> {
+    pub fn stage(&self, tables: &[(&str, Rows)], report: &str, recovery: Option<Recovery>) -> Result<Staged<'_>> {
         fs::create_dir_all(&self.path).map_err(Error::writing(&self.path))?;
-        let (_lock, path, mut staging) = (self.lock()?, self.path.join(STAGING), DirBuilder::new());
+        let (_lock, path) = (self.lock()?, self.path.join(STAGING));
         // Its IDs may never be stored, so not even those who share the outputs may look in.
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut staging, 0o700);
         remove_if_there(fs::remove_dir_all(&path))
-            .and_then(|()| staging.create(&path))
+            .and_then(|()| create_private_folder(&path))
             .map_err(Error::writing(&self.path))?;
-        let mut staged = Staged { folder: self, path, names: Vec::new(), _lock };
+        let mut staged = Staged { folder: self, path, names: Vec::new(), has_recovery: recovery.is_some(), _lock };
+        if let Some(recovery) = recovery {
+            let json = serde_json::to_vec(&recovery).expect("it is plain data");
+            staged.write(recovery::FILE, |file| Ok(file.write_all(&json)?))?;
+        }
         for (table, rows) in tables {
             let name = self.file_name(table);
             if self.path.join(&name).is_dir() {
@@ -112,10 +131,6 @@ impl Folder {
         staged.write(report::FILE, |file| Ok(file.write_all(report.as_bytes())?))?;
         staged.names.push(report::FILE.to_owned());
         Ok(staged)
-    }
-
-    fn sync(&self) -> io::Result<()> {
-        if cfg!(unix) { File::open(&self.path)?.sync_all() } else { Ok(()) }
     }
 }
 
@@ -141,12 +156,12 @@ impl Staged<'_> {
             !self.names.contains(name) && Path::new(name).file_name().is_some_and(|own| own == name.as_str())
         };
         let stale: Vec<String> = held.files.iter().filter(|name| is_stale(name)).cloned().collect();
-        let (Summary { run, time, forgotten, .. }, files) = (summary, [&stale[..], &self.names].concat());
+        let (Summary { run, time, forgotten, last_ids, .. }, files) = (summary, [&stale[..], &self.names].concat());
         let attached: Vec<_> =
             summary.attached.iter().map(|own| json!({ "name": own.name, "rows": own.rows })).collect();
         let unfinished = json!({
             "run": run, "time": time, "forgotten": forgotten, "attached": attached, "files": files,
-            "whole_run": held.whole_run(),
+            "last_ids": last_ids, "whole_run": held.whole_run(),
         });
         for (name, json) in [(UNFINISHED, unfinished), (SUMMARY, json!(summary))] {
             self.write(name, |file| Ok(file.write_all(format!("{json:#}\n").as_bytes())?))?;
@@ -159,9 +174,20 @@ impl Staged<'_> {
         self.step(&[UNFINISHED], put)?;
         self.step(&[SUMMARY], remove)?;
         self.step(&stale, remove)?;
+        self.put_recovery().map_err(Error::writing(&self.folder.path.join(recovery::FOLDER)))?;
         self.step(&self.names, put)?;
         self.step(&[SUMMARY], put)?;
         self.step(&[UNFINISHED], remove)
+    }
+
+    fn put_recovery(&self) -> io::Result<()> {
+        let folder = self.folder.path.join(recovery::FOLDER);
+        if !self.has_recovery {
+            return remove_if_there(fs::remove_dir_all(&folder));
+        }
+        create_private_folder(&folder)?;
+        fs::rename(self.path.join(recovery::FILE), folder.join(recovery::FILE))?;
+        sync(&folder)
     }
 
     /// Changes some of the folder's files. The sync keeps the order of the steps through a loss of power.
@@ -170,7 +196,7 @@ impl Staged<'_> {
             let path = self.folder.path.join(name);
             change(&path, name).map_err(Error::writing(&path))?;
         }
-        self.folder.sync().map_err(Error::writing(&self.folder.path))
+        sync(&self.folder.path).map_err(Error::writing(&self.folder.path))
     }
 }
 

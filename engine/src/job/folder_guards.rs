@@ -1,9 +1,10 @@
 //! What the output folder can tell of an accident.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use foldhash::HashMap;
-use idemlink_records::{ChangeKind, RecordIx, State};
+use foldhash::HashSet;
+use idemlink_records::{RecordIx, State};
 use idemlink_rules::{Mode, Origin, Rules};
 use idemlink_store::{Location, Store};
 use idemlink_tables::Place;
@@ -46,30 +47,41 @@ impl Folder {
         Ok(Some(Lag { state, held }))
     }
 
-    /// A store that lags would give this folder's IDs to other clusters.
-    /// A run that has `adopted` a prior table may go ahead, unless it does just that.
-    pub fn forgotten_ids(
-        &self,
-        rules: &Rules,
-        store: &Location,
-        lag: &Lag,
-        adopted: Option<&Outcome>,
-    ) -> Option<String> {
-        let table = self.contributing();
-        let holds = match (adopted, &table) {
-            (Some(outcome), _) => {
-                format!("holds the ID {}, which would go to other records", reused_id(rules, table.as_ref()?, outcome)?)
-            }
-            (None, Some(_)) => String::from("holds IDs"),
-            (None, None) => String::from("has given out IDs"),
+    /// Per entity, the highest ID that this folder has shown, where that can be told.
+    pub fn last_ids(&self, rules: &Rules, held: &Held) -> BTreeMap<String, String> {
+        let renames = rules.renames();
+        if !held.last_ids.is_empty() {
+            return held.last_ids.iter().map(|(entity, id)| (renames.entity(entity), id.clone())).collect();
+        }
+        // Without a summary that says so, the tables must tell.
+        let Some(tables) = self.contributing().and_then(|path| read_prior(rules, &path.as_path().into()).ok()) else {
+            return BTreeMap::new();
         };
-        Some(format!(
-            "{} {holds}, but the store {store} {}. Restore the store, or keep the IDs with --prior {}",
+        rules.entities.iter().map(|entity| (entity.name.clone(), tables.highest_id(entity))).collect()
+    }
+
+    /// A store that lags would give this folder's clusters other IDs, unless the run adopts a prior table.
+    pub fn forgotten_ids(&self, store: &Location, lag: &Lag) -> String {
+        let table = self.contributing();
+        format!(
+            "{} {}, but the store {store} {}. Restore the store, or keep the IDs with --prior {}",
             table.as_ref().unwrap_or(&self.path).display(),
+            if table.is_some() { "holds IDs" } else { "has given out IDs" },
             lag.state,
             table
                 .as_ref()
                 .map_or_else(|| String::from("and the last contributing table"), |path| path.display().to_string()),
+        )
+    }
+
+    /// Objects if a prior table is older than this folder, so that an ID which the folder shows would be lost.
+    pub fn contradicted_id(&self, rules: &Rules, store: &Location, lag: &Lag, outcome: &Outcome) -> Option<String> {
+        let table = self.contributing()?;
+        Some(format!(
+            "{} holds the ID {}, which the prior table lacks, and the store {store} {}. Keep the IDs with --prior {0}",
+            table.display(),
+            unknown_id(rules, &table, outcome)?,
+            lag.state,
         ))
     }
 }
@@ -80,7 +92,7 @@ pub(super) struct Lag {
 }
 
 impl Lag {
-    /// What no prior table brings back, and whose loss would put people on a list again.
+    /// What the folder counted and `stored` lacks even after a recovery, and whose loss would put people on a list again.
     pub fn losses(&self, rules: &Rules, stored: &State) -> Vec<String> {
         let upserts =
             self.held.attached.iter().filter(|own| rules.source(&own.name).is_some_and(|own| own.mode == Mode::Upsert));
@@ -93,7 +105,7 @@ impl Lag {
                 )
             })
         });
-        let lost = self.held.forgotten.saturating_sub(stored.forgotten.len());
+        let lost = self.held.forgotten.saturating_sub(stored.erasures.len());
         let erasures = (lost > 0).then(|| {
             format!("the store lacks {lost} of the erasures, so those records would come back. Forget them again afterwards.")
         });
@@ -101,24 +113,13 @@ impl Lag {
     }
 }
 
-/// An ID that is new in the outcome, and that a folder's tables gave to none of the same records.
-fn reused_id(rules: &Rules, contributing: &Path, outcome: &Outcome) -> Option<String> {
+/// An ID of a folder's contributing table that the outcome knows nothing of.
+fn unknown_id(rules: &Rules, contributing: &Path, outcome: &Outcome) -> Option<String> {
     let held = read_prior(rules, &contributing.into()).ok()?;
-    outcome.state.entities.iter().zip(&outcome.results).find_map(|(entity, result)| {
+    outcome.state.entities.iter().find_map(|entity| {
+        let known: HashSet<&str> = entity.ledger.ids.iter().collect();
         let column = held.table.positions_of(&[format!("{}_id", entity.name)])[0]?;
-        let mut is_shared: HashMap<&str, bool> =
-            held.old_ids.iter().filter(|old| old.entity == entity.name).map(|old| (old.id.as_str(), false)).collect();
-        for (before, now) in held.table.beside(&outcome.state.table) {
-            if let Some(id) = before.and_then(|record| held.table.texts(record, column).next()) {
-                *is_shared.entry(id).or_default() |=
-                    now.map(RecordIx::index).and_then(|record| entity.id_of(record)) == Some(id);
-            }
-        }
-        let mut new = result.changes.iter().filter_map(|change| match change.kind {
-            ChangeKind::Created => Some(entity.ledger.text(change.id)),
-            ChangeKind::Split => Some(entity.ledger.text(change.to?)),
-            _ => None,
-        });
-        new.find(|id| is_shared.get(id) == Some(&false)).map(str::to_owned)
+        let mut ids = RecordIx::all(held.table.len()).flat_map(|record| held.table.texts(record, column));
+        ids.find(|id| !known.contains(id)).map(str::to_owned)
     })
 }

@@ -10,7 +10,7 @@ use crate::desk::record_name;
 use crate::{Error, Outcome, Result};
 
 impl Job {
-    /// Erases the values of these records, each as `source:record_id`, from the store, its history and the output folder.
+    /// Erases the ids and values of these records, each as `source:record_id`, from the store, its history and the output folder.
     /// Later runs skip them. No source is read or changed.
     pub fn forget(&self, records: &[String], options: RunOptions) -> Result<Outcome> {
         let names = records.iter().map(|text| record_name(&self.linker.rules, text).map_err(Error::Input));
@@ -27,7 +27,8 @@ pub(super) fn check_known(
 ) -> Result<()> {
     let is_known = stored.table.find(record).is_some()
         || stored.attached.contains_key(record)
-        || stored.forgotten.contains(record)
+        || stored.departed.contains_key(record)
+        || stored.erasures.iter().any(|erasure| erasure.is_of(&record.source, &record.id))
         || stored.entities.iter().any(|entity| entity.pasts.contains_key(record))
         || decisions.iter().any(|decision| [&decision.a, &decision.b].contains(&record))
         || store.map(|store| store.has_base_row(record)).transpose()? == Some(true);

@@ -6,6 +6,8 @@ mod folder_guards;
 mod forget;
 mod freshness;
 mod notice;
+mod recovery;
+mod resume;
 mod run;
 mod stopwatch;
 mod train;

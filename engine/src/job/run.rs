@@ -4,12 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::thread;
 
-use idemlink_records::Table;
+use idemlink_records::{Decision, Renames, Table};
 use idemlink_rules::Mode;
 use idemlink_store::{Commit, Snapshot, Store};
 
 use super::folder::Folder;
 use super::freshness::stale_sources;
+use super::recovery::Recovery;
+use super::resume::{Resumed, Resumption};
 use super::stopwatch::Stopwatch;
 use super::{Job, Progress, forget, now};
 use crate::input::{Truth, read_prior, read_sources, read_truth};
@@ -76,7 +78,8 @@ impl Job {
         let _lock = (!dry_run).then(|| location.lock()).transpose()?;
         let stale = stale_sources(rules, |source| forget.is_empty() && !records.has_source(source))?;
         let (mut store, adopted) = (Store::open(&location)?, adopt.into_import(true)?);
-        let needs_all = prior.is_some() || adopted.is_some() || !forget.is_empty();
+        let mut resumption = Resumption::new(rules, &folder, store.as_mut(), prior.as_deref())?;
+        let needs_all = prior.is_some() || adopted.is_some() || !forget.is_empty() || resumption.needs_all_values();
         let needs_values = |name: &str| needs_all || rules.source(name).is_some_and(|own| own.mode == Mode::Upsert);
         if dry_run && !needs_all {
             store.iter_mut().try_for_each(Store::freeze)?;
@@ -85,20 +88,21 @@ impl Job {
             let load = |store: &mut Store| Ok::<_, Error>((store.load(needs_values)?, store.decisions()?));
             let store = &mut store;
             let loading = threads.spawn(move || store.as_mut().map(load).transpose());
-            let read = || read_sources(rules, records, Some(&location));
+            let read = || read_sources(&resumption.rules_for_reading(), records, Some(&location));
             let sources = forget.is_empty().then(read).transpose();
             (joined(loading), sources)
         });
         let (mut stored, decisions) = stored?.unwrap_or_default();
-        let lag = folder.lag(store.as_mut(), stored.state.facts.run)?;
-        // Consumers tell runs by their numbers, so those never go back.
-        lag.iter().for_each(|lag| stored.state.facts.run = lag.held.run.max(stored.state.facts.run));
-        forget.iter().try_for_each(|record| forget::check_known(store.as_mut(), &stored.state, &decisions, record))?;
-        let sources = sources?.unwrap_or_else(|| forget::stored_sources(rules, &stored.state));
-        let import = match prior {
+        let sources = sources?;
+        let mut import = match prior {
             Some(path) => Some(read_prior(rules, &path.as_path().into())?),
             None => adopted,
         };
+        resumption.advance_counters(&mut stored.state.facts, import.as_mut());
+        forget.iter().try_for_each(|record| forget::check_known(store.as_mut(), &stored.state, &decisions, record))?;
+        let Resumed { history, erased, losses } =
+            resumption.resume(&stored.state, &decisions, forget, import.is_some())?;
+        let sources = sources.unwrap_or_else(|| forget::stored_sources(rules, &history.state));
 
         let stage = |stage: &str| stop.check().map(|()| watch.begin(stage));
         let store = store.map(Mutex::new);
@@ -106,27 +110,30 @@ impl Job {
             .as_ref()
             .filter(|_| !needs_all)
             .map(|store| |table: &Table| Ok(store.lock().expect("only this takes the lock").former(&stored, table)?));
-        let plain =
-            Inputs { recall: recall.as_ref().map(|own| own as _), ..Inputs::new(rules, &stored.state, &decisions) };
+        let plain = Inputs {
+            recall: recall.as_ref().map(|own| own as _),
+            ..Inputs::new(rules, &history.state, &history.decisions)
+        };
         let inputs = Inputs {
             import: import.as_ref(),
             force,
             retrain,
             truth,
-            forget,
+            erased: &erased,
+            is_partial: !forget.is_empty(),
             skips_golden: dry_run && skip_golden,
             stage: &stage,
             ..plain
         };
         let mut outcome = inputs.resolve(sources)?;
         outcome.summary.objections.extend(stale);
-        if let Some(lag) = &lag {
-            let forgotten = folder.forgotten_ids(rules, &location, lag, import.is_some().then_some(&outcome));
-            outcome.summary.objections.extend(forgotten.into_iter().chain(lag.losses(rules, &stored.state)));
-        }
+        resumption.judge(&location, &history.state, &mut outcome, import.is_some());
         if !forget.is_empty() {
-            outcome.summary.objections.extend(forget::changed_rules(&stored.state, &outcome));
+            outcome.summary.objections.extend(forget::changed_rules(&history.state, &outcome));
         }
+        outcome.losses.extend(losses);
+        outcome.list_losses();
+        outcome.renames.splice(..0, history.renames);
         outcome.summary.seconds = watch.seconds();
         if dry_run {
             outcome.summary.dry_run = true;
@@ -140,30 +147,55 @@ impl Job {
         }
         stage("save")?;
         let store = store.map(|store| store.into_inner().expect("a panic ends the run"));
-        save(store.map_or_else(|| Store::create(&location), Ok)?, &stored, &folder, &mut outcome, &watch, stop)?;
+        save(
+            store.map_or_else(|| Store::create(&location), Ok)?,
+            &stored,
+            &decisions,
+            &folder,
+            &mut outcome,
+            &watch,
+            stop,
+        )?;
         Ok(outcome)
     }
+}
+
+/// A row of `changes.csv` from an earlier run takes today's names, as it does in the store.
+fn rename_change([entity, _, _, _, source, record_id]: &mut [String; 6], renames: &Renames) {
+    *entity = renames.entity(entity);
+    let record = renames.record(&RecordName::new(source, record_id));
+    *source = record.source;
+    *record_id = record.id;
 }
 
 fn save(
     mut store: Store,
     stored: &Snapshot,
+    stored_decisions: &[Decision],
     folder: &Folder,
     outcome: &mut Outcome,
     watch: &Stopwatch,
     stop: &Stop,
 ) -> Result<()> {
-    let (earlier_changes, time) = (store.changes_unseen_since(folder.held().whole_run())?, now());
+    let mut earlier_changes = store.changes_unseen_since(folder.held().whole_run())?;
+    for renames in &outcome.renames {
+        earlier_changes.iter_mut().for_each(|change| rename_change(change, renames));
+    }
+    let time = now();
     outcome.summary.time = Some(time.clone());
     let commit = Commit {
         stored,
+        stored_decisions,
+        renames: &outcome.renames,
         state: &outcome.state,
+        decisions: &outcome.decisions,
         results: &outcome.results,
         time: &time,
         summary: &as_json(&outcome.summary),
     };
     let staged = thread::scope(|threads| {
-        let staging = threads.spawn(|| folder.stage(&outcome.tables(&earlier_changes), &outcome.report()));
+        let staging =
+            threads.spawn(|| folder.stage(&outcome.tables(&earlier_changes), &outcome.report(), Recovery::of(outcome)));
         let mut staged = None;
         let committed = store.commit(commit, || staged.insert(joined(staging)).is_ok() && stop.may_commit());
         let staged = staged.transpose()?;

@@ -2,16 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use idemlink_records::{Clusters, EntityState, Facts, RecordIx, State, Table};
-use idemlink_rules::{Condition, Entity, Measure, Test};
+use idemlink_records::{Clusters, EntityState, Facts, IdIx, RecordIx, RecordName, State, Table};
+use idemlink_rules::Entity;
 use idemlink_store::{Store, Version};
 
+use super::absent::Absent;
 use super::excerpt::{Log, Row, entity_of, table_of};
 use super::finder::{Finder, partners};
 use super::query::Probe;
 use super::{Answer, Joined, Placement, Query};
 use crate::job::stored_sources;
+use crate::linker::this_year;
 use crate::night::cleaning::check_settled;
+use crate::night::continuity::History;
 use crate::night::sieve::Rows;
 use crate::night::survey::{Placed, Readied, Survey};
 use crate::{Error, Job, Result};
@@ -27,6 +30,7 @@ pub(super) struct Edition {
     survey: Survey,
     neighbourhoods: Clusters,
     finder: Finder,
+    absent: Absent,
     /// Per entity of the state and ID, a record that has it.
     holders: Vec<Vec<Option<RecordIx>>>,
     /// Which texts are nearest depends on all the others.
@@ -53,14 +57,17 @@ fn holders(entity: &EntityState) -> Vec<Option<RecordIx>> {
 impl Edition {
     pub fn load(job: &Job) -> Result<Self> {
         let (rules, (mut store, version)) = (&job.linker().rules, open(job)?);
-        let (mut state, decisions) = (store.load(|_| true)?.state, store.decisions()?);
+        let mut history = History::owning(store.load(|_| true)?.state, store.decisions()?);
         drop(store);
+        history.follow_renamings(rules)?;
+        let mut state = history.state.into_owned();
+        let decisions = history.decisions.into_owned();
+        state.facts.first_year = Some(this_year());
         state.table = Table::new(rules.field_names(), stored_sources(rules, &state));
         let (survey, readied, neighbourhoods) = Survey::take(rules, &state, &decisions)?;
         let finder = Finder::new(&survey, &readied);
-        let is_nearest = |test: &Test| matches!(test, Test::Near(_, Measure::Nearest(_)));
-        let needs_every_record =
-            survey.rules.entities.iter().flat_map(Entity::conditions).flat_map(Condition::tests).any(is_nearest);
+        let absent = Absent::new(&survey, &state);
+        let needs_every_record = survey.rules.entities.iter().any(Entity::needs_every_record);
         let holders = state.entities.iter().map(holders).collect();
         drop(readied);
         Ok(Self {
@@ -70,6 +77,7 @@ impl Edition {
             survey,
             neighbourhoods,
             finder,
+            absent,
             holders,
             needs_every_record,
         })
@@ -84,7 +92,7 @@ impl Edition {
     }
 
     pub fn answer(&self, query: &Query) -> Result<Answer> {
-        let (rules, stored) = (&self.survey.rules, &self.state.table);
+        let rules = &self.survey.rules;
         let probe = query.probe(rules)?;
         let readied = self.survey.ready(&probe.table);
         check_settled(rules, &probe.table, &self.survey.cleaners, &self.survey.facts).map_err(|error| {
@@ -93,47 +101,69 @@ impl Edition {
             };
             if rules.source(&probe.name.source).is_some() { error } else { unknown() }
         })?;
-        if !self.admits(&probe, &readied)? {
+        let entities = self.placements(&probe, &readied)?.unwrap_or_else(|| {
             let nowhere = |entity: &Entity| Placement { entity: entity.name.clone(), ..Placement::default() };
-            return Ok(Answer {
-                run: self.run(),
-                entities: rules.entities.iter().map(nowhere).collect(),
-                unused: probe.unused,
-            });
-        }
-
-        let records = self.touched(&probe, &readied);
-        let names: Vec<_> = records.iter().map(|&record| stored.name(record)).chain([probe.name.clone()]).collect();
-        let (positions, decisions): (Vec<usize>, Vec<_>) =
-            self.log.about(&names).map(|(at, own)| (at, own.clone())).unzip();
-        let Facts { run, first_year, decisions_seen, .. } = self.state.facts;
-        let decisions_seen = positions.partition_point(|&at| at < decisions_seen);
-        let prior = State {
-            table: table_of(stored.fields(), &Vec::from_iter(records.iter().map(|&record| (stored, record)))),
-            entities: self.state.entities.iter().map(|entity| entity_of(entity, &records, &names)).collect(),
-            facts: Facts { run, first_year, decisions_seen, ..Facts::default() },
-            ..State::default()
-        };
-        let (rows, record) = self.with_probe(&records, &probe);
-        let placed = self.survey.place(&prior, &table_of(stored.fields(), &rows), &decisions, record)?;
-        let placement = |(entity, placed): (&Entity, Placed)| self.placement(entity, placed, &prior, &rows);
-        Ok(Answer { run, entities: rules.entities.iter().zip(placed).map(placement).collect(), unused: probe.unused })
+            rules.entities.iter().map(nowhere).collect()
+        });
+        Ok(Answer { run: self.run(), entities, unused: probe.unused })
     }
 
-    /// Whether a run would take it for a record.
-    fn admits(&self, probe: &Probe, readied: &Readied) -> Result<bool> {
+    /// Per entity. Nothing if a run would not take the probe for a record.
+    fn placements(&self, probe: &Probe, readied: &Readied) -> Result<Option<Vec<Placement>>> {
+        if !self.meets_filter(probe, readied)? {
+            return Ok(None);
+        }
+        let stored = &self.state.table;
+        let (records, absent) = self.touched(probe, readied);
+        let names: Vec<_> = records.iter().map(|&record| stored.name(record)).chain(absent).collect();
+        let (positions, decisions): (Vec<usize>, Vec<_>) =
+            self.log.about(&names).map(|(at, own)| (at, own.clone())).unzip();
+        let last = &self.state.facts;
+        let facts = Facts {
+            run: last.run,
+            first_year: last.first_year,
+            decisions_seen: positions.partition_point(|&at| at < last.decisions_seen),
+            renumbering: last.renumbering.clone(),
+            first_names: last.first_names.clone(),
+            ..Facts::default()
+        };
+        let entities = self.state.entities.iter().enumerate().map(|(at, entity)| {
+            let remembered = names.iter().flat_map(|name| self.absent.ids_of(&self.state, at, name));
+            entity_of(entity, &records, &names, remembered)
+        });
+        let departed = names.iter().filter_map(|name| Some((name.clone(), self.state.departed.get(name)?.clone())));
+        let prior = State {
+            table: table_of(stored.fields(), &Vec::from_iter(records.iter().map(|&record| (stored, record)))),
+            entities: entities.collect(),
+            facts,
+            attached: self.absent.attached_rows(&names),
+            departed: departed.collect(),
+            erasures: self.absent.erasures(&self.survey, &self.state, probe),
+            ..State::default()
+        };
+        let (rows, record) = self.with_probe(&records, probe);
+        let placed = self.survey.place(&prior, table_of(stored.fields(), &rows), &decisions, record)?;
+        let placement = |(entity, placed): (&Entity, Placed)| self.placement(entity, placed, &prior, &rows);
+        Ok(placed.map(|placed| self.survey.rules.entities.iter().zip(placed).map(placement).collect()))
+    }
+
+    /// Whether it meets the `where` of its source.
+    fn meets_filter(&self, probe: &Probe, readied: &Readied) -> Result<bool> {
         let (rules, year) = (&self.survey.rules, self.state.facts.first_year.unwrap_or_default());
         let rows = Rows { table: &probe.table, cleaned: &readied.cleaned.columns };
         let filter = rules.source(&probe.name.source).and_then(|source| source.filter.as_ref());
-        let meets = filter.map(|own| rows.meeting(rules, &own.filter, year)).transpose()?.is_none_or(|meets| meets[0]);
-        Ok(meets && !self.state.forgotten.contains(&probe.name))
+        Ok(filter.map(|own| rows.meeting(rules, &own.filter, year)).transpose()?.is_none_or(|meets| meets[0]))
     }
 
-    /// In order, the records of every neighbourhood that the probe may change.
-    fn touched(&self, probe: &Probe, readied: &Readied) -> Vec<RecordIx> {
+    /// In order, the records of every neighbourhood that the probe may change, and the other names that it may concern:
+    /// its own, and those of records that have left.
+    fn touched(&self, probe: &Probe, readied: &Readied) -> (Vec<RecordIx>, BTreeSet<RecordName>) {
         let stored = &self.state.table;
+        let mut names = self.absent.candidates(&self.survey, readied);
+        names.insert(probe.name.clone());
         if self.needs_every_record {
-            return RecordIx::all(stored.len()).collect();
+            names.extend(self.state.departed.keys().cloned());
+            return (RecordIx::all(stored.len()).collect(), names);
         }
         let around = |records: &[RecordIx]| {
             let own: BTreeSet<_> = records.iter().filter_map(|&record| self.neighbourhoods.of(record)).collect();
@@ -146,16 +176,34 @@ impl Edition {
             let others = RecordIx::all(rows.len()).filter(|&other| other != record && is_partner[other]);
             found = others.map(|other| rows[other].1).collect();
         }
-        // The store may know its name: as a record, in a decision, or as one that has left.
-        let decided = self.log.about(std::slice::from_ref(&probe.name)).flat_map(|(_, own)| [&own.a, &own.b]);
-        found.extend(decided.chain([&probe.name]).filter_map(|name| stored.find(name)));
-        for (entity, holders) in self.state.entities.iter().zip(&self.holders) {
-            let ids = entity.pasts.get(&probe.name).into_iter().flat_map(|past| past.ids());
-            found.extend(ids.filter_map(|id| holders[entity.ledger.current(id)?]));
+        // A remembered record brings in its IDs with their records, and those the other records that they remember.
+        loop {
+            found.extend(self.known_by(&Vec::from_iter(names.iter().cloned())));
+            found = around(&found).flatten().copied().collect();
+            let count = names.len();
+            for (at, entity) in self.state.entities.iter().enumerate().filter(|_| !self.state.departed.is_empty()) {
+                let remembered = names.iter().flat_map(|name| self.absent.ids_of(&self.state, at, name));
+                let ids = remembered.map(|id| entity.ledger.last_forward(id));
+                let ids: BTreeSet<IdIx> = ids.chain(found.iter().filter_map(|&record| entity.held[record])).collect();
+                names.extend(ids.into_iter().flat_map(|id| self.absent.of_id(at, id)).cloned());
+            }
+            if names.len() == count {
+                found.sort_unstable();
+                return (found, names);
+            }
         }
-        let mut records: Vec<RecordIx> = around(&found).flatten().copied().collect();
-        records.sort_unstable();
-        records
+    }
+
+    /// The records that the store ties to these names: as records, in decisions, or by the IDs that they had.
+    fn known_by(&self, names: &[RecordName]) -> Vec<RecordIx> {
+        let decided = self.log.about(names).flat_map(|(_, decision)| [&decision.a, &decision.b]);
+        let mut found: Vec<RecordIx> = decided.chain(names).filter_map(|name| self.state.table.find(name)).collect();
+        for (at, (entity, holders)) in self.state.entities.iter().zip(&self.holders).enumerate() {
+            let pasts = names.iter().filter_map(|name| entity.pasts.get(name)).flat_map(|past| past.ids());
+            let remembered = names.iter().flat_map(|name| self.absent.ids_of(&self.state, at, name));
+            found.extend(pasts.chain(remembered).filter_map(|id| holders[entity.ledger.current(id)?]));
+        }
+        found
     }
 
     /// These stored records, with the probe among them in place of any of its name, and its position.

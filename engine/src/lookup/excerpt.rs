@@ -28,12 +28,17 @@ pub(super) fn table_of(fields: &[String], rows: &[Row]) -> Table {
     Table::new(fields.to_vec(), rows.chunk_by(|a, b| a.0.key(a.1).0 == b.0.key(b.1).0).map(source).collect())
 }
 
-/// With just the IDs that these records have, or that these names remember, in their order of age.
-pub(super) fn entity_of(all: &EntityState, records: &[RecordIx], names: &[RecordName]) -> EntityState {
+/// With just the IDs that these records have, that these names remember, or that are among the `others`, in their order of age.
+pub(super) fn entity_of(
+    all: &EntityState,
+    records: &[RecordIx],
+    names: &[RecordName],
+    others: impl Iterator<Item = IdIx>,
+) -> EntityState {
     let pasts: Vec<_> = names.iter().filter_map(|name| all.pasts.get_key_value(name)).collect();
     let named =
         records.iter().filter_map(|&record| all.held[record]).chain(pasts.iter().flat_map(|(_, past)| past.ids()));
-    let ids = Vec::from_iter(BTreeSet::from_iter(named.flat_map(|id| all.ledger.forwards(id))));
+    let ids = Vec::from_iter(BTreeSet::from_iter(named.chain(others).flat_map(|id| all.ledger.forwards(id))));
     let renumber = |id: IdIx| IdIx::new(ids.partition_point(|&own| own < id));
     let mut ledger = Ledger::default();
     for &id in &ids {

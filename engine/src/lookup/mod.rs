@@ -1,5 +1,6 @@
 //! Says which clusters a new record would join, without storing anything.
 
+mod absent;
 mod edition;
 mod excerpt;
 mod finder;

@@ -12,6 +12,8 @@ use idemlink_rules::{Field, Mode, Rules, Source};
 
 use super::Night;
 use super::cleaning::Cleaned;
+use super::continuity::departures::Departure;
+use super::continuity::erasure::covers_attached;
 use super::intake::Intake;
 use crate::{AttachedSummary, Error, Result};
 
@@ -25,6 +27,8 @@ pub(super) struct Attached {
     /// Where each of tonight's rows is, for messages.
     places: BTreeMap<RecordName, String>,
     pub summaries: Vec<AttachedSummary>,
+    /// Per upsert source, how many stored rows were replaced by one that carries another ID.
+    pub overwritten: BTreeMap<String, usize>,
 }
 
 /// What the attached rows mean for one entity's clusters.
@@ -81,20 +85,26 @@ impl Attached {
     pub fn new(intake: &mut Intake, mut tables: Vec<SourceTable>) -> Result<Self> {
         let (rules, stored) = (intake.rules, &intake.prior.attached);
         let (mut rows, mut places, mut summaries) = (AttachedRows::new(), BTreeMap::new(), Vec::new());
+        let mut overwritten = BTreeMap::new();
         for listed in &rules.attached {
             let table = tables.iter().position(|table| table.name == listed.name).map(|at| tables.swap_remove(at));
             let earlier = || stored.iter().filter(|(name, _)| name.source == listed.name);
             let is_kept = table.is_none() || listed.mode == Mode::Upsert;
-            let kept = earlier().filter(|(name, _)| is_kept && !intake.forgotten.contains(name));
+            let kept = earlier().filter(|_| is_kept);
             let mut own: AttachedRows = kept.map(|(name, row)| (name.clone(), row.clone())).collect();
             let table = table.map(|table| intake.admit(table)).transpose()?.unwrap_or_default();
             for (at, id) in table.ids.iter().enumerate() {
                 let (name, (row, place)) = (RecordName::new(&listed.name, id), read_row(rules, listed, &table, at));
+                if !stored.contains_key(&name) && covers_attached(&intake.prior.erasures, &name, &row) {
+                    continue;
+                }
+                if own.get(&name).is_some_and(|kept| carried_ids(kept).ne(carried_ids(&row))) {
+                    *overwritten.entry(listed.name.clone()).or_default() += 1;
+                }
                 places.insert(name.clone(), place.unwrap_or_else(|| name.to_string()));
                 own.insert(name, row);
             }
-            carry_ties(&mut own, earlier());
-            let stayed = earlier().filter(|(name, _)| own.contains_key(name)).count();
+            let stayed = carry_ties(&mut own, earlier());
             summaries.push(AttachedSummary {
                 name: listed.name.clone(),
                 rows: own.len(),
@@ -109,21 +119,56 @@ impl Attached {
         for summary in &mut summaries {
             summary.fields = table.source_position(&summary.name).map(|at| cleaned.summaries(at)).unwrap_or_default();
         }
-        Ok(Self { rows, table, cleaned, places, summaries })
+        Ok(Self { rows, table, cleaned, places, summaries, overwritten })
     }
 }
 
-/// A row keeps what its ID has come to stand for. An edited row, which may have a new name, adds to what its old self had.
-fn carry_ties<'a>(rows: &mut AttachedRows, earlier: impl Iterator<Item = (&'a RecordName, &'a AttachedRow)>) {
-    let mut orphans: HashMap<(&str, &str), Vec<&Tie>> = HashMap::default();
+/// Each entity with the ID of it that a row carries.
+fn carried_ids(row: &AttachedRow) -> impl Iterator<Item = (&String, &String)> {
+    row.ties.iter().map(|(entity, tie)| (entity, &tie.id))
+}
+
+/// All that a row says, whatever its id is.
+fn content(row: &AttachedRow) -> impl Ord + use<> {
+    let ids: Vec<(String, String)> = carried_ids(row).map(|(entity, id)| (entity.clone(), id.clone())).collect();
+    (ids, row.values.clone(), row.rejects.clone())
+}
+
+/// A row keeps what its ID has come to stand for, also under a new id. An edited row adds to what its old self had.
+/// Returns how many of the earlier rows are still there.
+fn carry_ties<'a>(rows: &mut AttachedRows, earlier: impl Iterator<Item = (&'a RecordName, &'a AttachedRow)>) -> usize {
+    let mut stayed = 0;
+    let mut missing = BTreeMap::<_, Vec<(&RecordName, &AttachedRow)>>::new();
+    let mut continued = BTreeSet::new();
     for (name, before) in earlier {
-        let mut same =
-            rows.get_mut(name).filter(|row| (&row.values, &row.rejects) == (&before.values, &before.rejects));
-        for (entity, tie) in &before.ties {
-            match same.as_mut().and_then(|row| row.ties.get_mut(entity)).filter(|own| own.id == tie.id) {
-                Some(own) => own.clone_from(tie),
-                None => orphans.entry((entity, &tie.id)).or_default().push(tie),
+        let says_the_same = |row: &&mut AttachedRow| {
+            row.values == before.values && row.rejects == before.rejects && carried_ids(row).eq(carried_ids(before))
+        };
+        match rows.get_mut(name).filter(says_the_same) {
+            Some(row) => {
+                row.ties.clone_from(&before.ties);
+                stayed += 1;
             }
+            None => missing.entry(content(before)).or_default().push((name, before)),
+        }
+    }
+    if missing.is_empty() {
+        return stayed;
+    }
+    let is_unseen = |row: &AttachedRow| row.ties.values().all(|tie| tie.reached.is_empty());
+    for (name, row) in rows.iter_mut().filter(|(_, row)| is_unseen(row)) {
+        if let Some((_, before)) = missing.get_mut(&content(row)).and_then(Vec::pop) {
+            row.ties.clone_from(&before.ties);
+            continued.insert(name.clone());
+            stayed += 1;
+        }
+    }
+
+    let mut orphans: HashMap<(&str, &str), Vec<&Tie>> = HashMap::default();
+    for (name, before) in missing.into_values().flatten() {
+        stayed += usize::from(rows.contains_key(name) && !continued.contains(name));
+        for (entity, tie) in &before.ties {
+            orphans.entry((entity, &tie.id)).or_default().push(tie);
         }
     }
     for (entity, tie) in rows.values_mut().flat_map(|row| &mut row.ties).filter(|(_, tie)| tie.reached.is_empty()) {
@@ -133,6 +178,7 @@ fn carry_ties<'a>(rows: &mut AttachedRows, earlier: impl Iterator<Item = (&'a Re
             tie.records.extend_from_slice(&old.records);
         }
     }
+    stayed
 }
 
 impl Night<'_> {
@@ -143,11 +189,12 @@ impl Night<'_> {
         attached: &mut Attached,
         states: &[EntityState],
         results: &[EntityResult],
+        departures: &[Departure],
     ) -> Result<(Vec<Applied>, Vec<String>)> {
         if attached.rows.is_empty() {
             return Ok((results.iter().map(|_| Applied::default()).collect(), Vec::new()));
         }
-        let (records, objections) = self.follow_ids(attached, states, results)?;
+        let (records, objections) = self.follow_ids(attached, states, results, departures)?;
         let rejects = self.rejected_values(attached);
         let mut all = Vec::new();
         attached.rows.values_mut().for_each(|row| row.applies.clear());
@@ -177,6 +224,7 @@ impl Night<'_> {
         attached: &mut Attached,
         states: &[EntityState],
         results: &[EntityResult],
+        departures: &[Departure],
     ) -> Result<(Vec<Vec<RecordIx>>, Vec<String>)> {
         let place = |name: &RecordName| attached.places.get(name).cloned().unwrap_or_else(|| name.to_string());
         if let Some((name, _)) = attached.rows.iter().find(|(_, row)| row.ties.is_empty()) {
@@ -186,16 +234,22 @@ impl Night<'_> {
             )));
         }
         let (mut records, mut objections) = (vec![Vec::new(); attached.rows.len()], Vec::new());
-        for (state, result) in states.iter().zip(results) {
+        for (entity, (state, result)) in states.iter().zip(results).enumerate() {
             if attached.rows.values().all(|row| !row.ties.contains_key(&state.name)) {
                 continue;
             }
             let prior = self.prior_of(&state.name);
+            let linked = departures.iter().flat_map(|departure| {
+                departure.links[entity]
+                    .iter()
+                    .filter_map(|&cluster| Some((departure.ids[entity]?, result.ids[cluster])))
+            });
             let lineage = Lineage::new(
                 self.prior.facts.run + 1,
                 [&prior, state],
                 [&self.prior.table, self.table],
                 &self.edits.was,
+                linked,
             );
             let clusters: HashMap<_, _> = result.ids.iter().copied().zip(ClusterIx::all(result.ids.len())).collect();
             let mut too_new = None;
@@ -203,7 +257,8 @@ impl Night<'_> {
                 let Some(tie) = row.ties.get_mut(&state.name) else { continue };
                 let unknown = || {
                     Error::Input(format!(
-                        "{}: `{}` was never an ID of `{}`. Correct it, or remove the row.",
+                        "{}: `{}` was never an ID of `{}`. Correct it, or remove the row. If it was one, the store or the prior table lacks it: \
+                         pass the last contributing table as --prior, with its old_ids beside it.",
                         place(name),
                         tie.id,
                         state.name

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use idemlink_records::{EntityState, State};
+use idemlink_records::{EntityState, Renames, State};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -37,6 +37,13 @@ impl Census {
             attached: attached.into_iter().map(|(name, rows)| (name.to_owned(), rows)).collect(),
             entities: state.entities.iter().map(entity).collect(),
         }
+    }
+
+    pub fn rename(&mut self, renames: &Renames) {
+        for counts in [&mut self.records, &mut self.attached] {
+            *counts = counts.iter().map(|(source, &count)| (renames.source(source), count)).collect();
+        }
+        self.entities = self.entities.iter().map(|(name, &entity)| (renames.entity(name), entity)).collect();
     }
 
     /// Adds that of other records and IDs of the same run.

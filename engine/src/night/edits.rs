@@ -4,20 +4,22 @@ use std::collections::BTreeSet;
 
 use idemlink_records::{FieldIx, Former, RecordIx, State, Table};
 use rayon::prelude::*;
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::cleaning::Cleaned;
+use super::continuity::versions::value_digest;
 
 pub(crate) struct Edits<'a> {
     table: &'a Table,
     cleaned: &'a Cleaned,
     prior: &'a State,
-    /// Where `prior` lacks its values: those of the records that left or changed. The others' are tonight's.
-    former: Option<Former>,
+    /// The records of `prior` that left or changed. The others' values are tonight's.
+    pub former: Former,
     /// Per field, its place in last night's table.
     prior_fields: Vec<Option<FieldIx>>,
     /// Per record, its place in last night's table.
     pub was: Vec<Option<RecordIx>>,
+    /// Per record of last night, whether it is still there.
+    pub has_stayed: Vec<bool>,
     /// The cells whose cleaned values changed, in order.
     cells: Vec<(RecordIx, FieldIx)>,
 }
@@ -27,18 +29,22 @@ impl<'a> Edits<'a> {
         table: &'a Table,
         cleaned: &'a Cleaned,
         prior: &'a State,
-        former: Option<Former>,
+        former: Former,
+        was: Vec<Option<RecordIx>>,
         read: &BTreeSet<FieldIx>,
     ) -> Self {
-        let mut may_differ = vec![former.is_none(); prior.table.len()];
-        former.iter().flat_map(|former| &former.records).for_each(|&before| may_differ[before] = true);
+        let mut may_differ = vec![false; prior.table.len()];
+        former.records.iter().for_each(|&before| may_differ[before] = true);
+        let mut has_stayed = vec![false; prior.table.len()];
+        was.iter().flatten().for_each(|&before| has_stayed[before] = true);
         let mut edits = Self {
             table,
             cleaned,
             prior,
             prior_fields: prior.table.positions_of(table.fields()),
             former,
-            was: table.places_in(&prior.table),
+            was,
+            has_stayed,
             cells: Vec::new(),
         };
         let this = &edits;
@@ -54,10 +60,9 @@ impl<'a> Edits<'a> {
     fn prior_cell(&self, before: RecordIx, field: FieldIx) -> Option<Vec<&str>> {
         let old_field = self.prior_fields[field]?;
         self.prior.table.locate(before).0.columns[old_field].as_ref()?;
-        Some(match self.former.as_ref().map(|former| (&former.table, former.records.binary_search(&before))) {
-            None => self.prior.table.texts(before, old_field).collect(),
-            Some((table, Ok(at))) => table.texts(RecordIx::new(at), old_field).collect(),
-            Some(_) => self.table.texts(self.table.find(&self.prior.table.name(before))?, field).collect(),
+        Some(match self.former.records.binary_search(&before) {
+            Ok(at) => self.former.table.texts(RecordIx::new(at), old_field).collect(),
+            Err(_) => self.table.texts(self.table.find(&self.prior.table.name(before))?, field).collect(),
         })
     }
 
@@ -113,6 +118,6 @@ impl<'a> Edits<'a> {
     }
 
     fn digest(&self, field: FieldIx, value: &str) -> u64 {
-        xxh3_64_with_seed(value.as_bytes(), xxh3_64(self.table.fields()[field].as_bytes()))
+        value_digest(&self.prior.facts, &self.table.fields()[field], value)
     }
 }

@@ -17,7 +17,7 @@ pub(crate) fn budgets(rules: &Rules, force: bool) -> Guards {
 /// What there is to say against a night's figures, beside those of the last one.
 pub(crate) fn sudden_changes(guards: &Guards, summary: &Summary, prior: &Census, facts: &Facts) -> Vec<String> {
     let of_sources = changed_sources(guards, summary, prior, facts);
-    [lost_attached_rows(guards, summary, prior), of_sources, changed_ids(guards, summary, prior)].concat()
+    [lost_attached_rows(guards, summary, prior), of_sources, changed_ids(guards, summary)].concat()
 }
 
 fn percent(part: usize, whole: usize) -> String {
@@ -107,7 +107,7 @@ pub(crate) fn harm_to_upserts(rules: &Rules, stored: &Facts, tonight: &Facts) ->
         for (field, count) in before.filled.iter().filter(|&(field, &count)| count > 0 && is_erased(field)) {
             objections.push(format!(
                 "`{field}` is no longer a field, so the store would erase its {count} values from the upsert source `{name}`. \
-                 Keep the field, or load that source's records again."
+                 Keep the field, or load that source's records again. If it has a new name, give that one `renamed_from`."
             ));
         }
         for (field, _) in
@@ -122,7 +122,7 @@ pub(crate) fn harm_to_upserts(rules: &Rules, stored: &Facts, tonight: &Facts) ->
     objections
 }
 
-fn changed_ids(guards: &Guards, summary: &Summary, prior: &Census) -> Vec<String> {
+fn changed_ids(guards: &Guards, summary: &Summary) -> Vec<String> {
     let mut objections = Vec::new();
     for entity in &summary.entities {
         let moved = entity.changes.get(&ChangeKind::Moved).copied().unwrap_or(0);
@@ -134,17 +134,6 @@ fn changed_ids(guards: &Guards, summary: &Summary, prior: &Census) -> Vec<String
                 entity.name
             ));
         }
-    }
-    let is_gone = |name: &str| summary.entities.iter().all(|entity| entity.name != name);
-    let gone = prior.entities.iter().find(|(name, entity)| !entity.dormant && entity.ids > 0 && is_gone(name));
-    let new = summary.entities.iter().find(|entity| !prior.entities.contains_key(&entity.name));
-    if let Some(((gone, _), new)) = gone.zip(new) {
-        objections.push(format!(
-            "entity `{0}` is gone and `{1}` is new, so every ID would be new. To rename it and keep its IDs, \
-             copy the output folder, rename it in the header of the contributing table and in old_ids, \
-             and pass that contributing table as --prior.",
-            gone, new.name
-        ));
     }
     objections
 }

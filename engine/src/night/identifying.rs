@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use idemlink_blocking::Values;
-use idemlink_identity::{Succession, next_number};
+use idemlink_identity::{Succession, Successor, new_id, next_number};
 use idemlink_matcher::{Linked, Matching, Standing};
 use idemlink_records::{Clusters, Column, EntityResult, EntityState, FieldIx, RecordIx, State};
 use idemlink_rules::{Entity, Rules};
@@ -18,7 +18,7 @@ use super::{Night, figures, fingerprint, guards};
 use crate::input::Truth;
 use crate::{EntitySummary, Error, Evaluation, Result};
 
-pub(super) struct Clustered {
+pub(crate) struct Clustered {
     pub linked: Linked,
     pub values: Values,
     pub modelled: Option<Modelled>,
@@ -26,7 +26,7 @@ pub(super) struct Clustered {
     /// The fields that its rules read.
     read: BTreeSet<FieldIx>,
     /// Per record, whether one of those was edited.
-    edited: Vec<bool>,
+    pub edited: Vec<bool>,
     /// How many records fail its `where`.
     filtered: usize,
 }
@@ -36,13 +36,17 @@ pub(super) struct Identified {
     pub result: EntityResult,
     pub summary: EntitySummary,
     pub model: Option<String>,
+    /// The highest ID that may have been given out.
+    pub last_id: String,
     pub evaluation: Option<Evaluation>,
 }
 
 /// The least number for a new ID. It repeats none of its entity's, or of an entity that the rules no longer have.
 pub(crate) fn first_number(rules: &Rules, entity: &Entity, prior: &State) -> u128 {
-    let seen = prior.entities.iter().filter(|own| own.name == entity.name || rules.entity(&own.name).is_none());
-    next_number(&entity.id_prefix, seen.map(|own| &own.ledger))
+    let counts = |name: &str| name == entity.name || rules.entity(name).is_none();
+    let ledgers = prior.entities.iter().filter(|state| counts(&state.name)).flat_map(|state| state.ledger.ids.iter());
+    let floors = prior.facts.id_floors.iter().filter(|(name, _)| counts(name)).map(|(_, id)| id.as_str());
+    next_number(&entity.id_prefix, ledgers.chain(floors))
 }
 
 impl Night<'_> {
@@ -89,9 +93,15 @@ impl Night<'_> {
         Ok(Clustered { linked, values, modelled, fingerprint, read, edited, filtered })
     }
 
-    pub(super) fn succeed(&self, entity: &Entity, own: &Clustered) -> idemlink_identity::Identified {
+    /// `first` is the least number for a new ID.
+    pub(super) fn succeed(
+        &self,
+        entity: &Entity,
+        own: &Clustered,
+        successors: &[Successor],
+        first: u128,
+    ) -> idemlink_identity::Identified {
         let (Clustered { linked, read, edited, .. }, prior) = (own, &*self.prior_of(&entity.name));
-        let first = first_number(self.rules, entity, self.prior);
         let given = self.share.and_then(|share| share.numbers.get(&entity.name));
         let succession = Succession {
             prefix: &entity.id_prefix,
@@ -106,13 +116,27 @@ impl Night<'_> {
             reasons: &linked.reasons,
             digests: &|record| self.edits.digests(record, read),
             prior_digests: &|record| self.edits.prior_digests(record, read),
+            successors,
         };
         succession.identify()
     }
 
     /// `parents` are the clusters of the entity that this one is within. Only scoring against a truth reads them.
-    pub(super) fn identify(&self, entity: &Entity, own: Clustered, parents: Option<&Clusters>) -> Result<Identified> {
-        let (identified, prior) = (self.succeed(entity, &own), &*self.prior_of(&entity.name));
+    pub(super) fn identify(
+        &self,
+        entity: &Entity,
+        own: Clustered,
+        parents: Option<&Clusters>,
+        successors: &[Successor],
+    ) -> Result<Identified> {
+        let prior = &*self.prior_of(&entity.name);
+        let first = first_number(self.rules, entity, self.prior);
+        let mut identified = self.succeed(entity, &own, successors, first);
+        if let Some(overruled) = self.overruled.get(&entity.name) {
+            overruled.list_changes(self.table, &mut identified);
+        }
+        let last_number = first - 1 + (identified.ledger.len() - prior.ledger.len()) as u128;
+        let last_id = new_id(&entity.id_prefix, last_number);
         let Clustered { linked, values, modelled, fingerprint, edited, filtered, .. } = own;
         let state = EntityState {
             name: entity.name.clone(),
@@ -149,6 +173,13 @@ impl Night<'_> {
             model: modelled.as_ref().map(|modelled| modelled.summary.clone()),
             ..figures
         };
-        Ok(Identified { state, result, summary, model: modelled.and_then(|modelled| modelled.json), evaluation })
+        Ok(Identified {
+            state,
+            result,
+            summary,
+            model: modelled.and_then(|modelled| modelled.json),
+            last_id,
+            evaluation,
+        })
     }
 }

@@ -1,12 +1,20 @@
 //! Lays a prior table from another system over a state.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use idemlink_identity::{new_id, next_number};
 use idemlink_records::{
-    Column, ColumnBuilder, EntityState, FieldIx, IdIx, Interner, Reason, RecordIx, SourceTable, State, Status, Table,
+    Column, ColumnBuilder, EntityState, FieldIx, IdIx, Interner, Reason, RecordIx, Renames, SourceTable, State, Status,
+    Table,
 };
-use idemlink_rules::{Mode, Rules};
+use idemlink_rules::{Entity, Mode, Rules};
 
+use super::carried::{ATTACHED_IDS, LAST_ID, Reach, ids_in};
+use super::continuity::erasure::covered_records;
+use super::continuity::versions::Reading;
+use super::counter::{raise_floor, well_above};
+use super::overruled::Overruled;
 use crate::input::OldId;
 use crate::{Error, Result};
 
@@ -16,15 +24,48 @@ pub(crate) struct Import {
     /// How messages name it.
     pub label: String,
     pub table: Table,
-    pub old_ids: Vec<OldId>,
+    /// Nothing where no such table came with it.
+    pub old_ids: Option<Vec<OldId>>,
     /// Where it contradicts the store, it is right.
     pub overrules: bool,
+    /// It is the job's own last table, and later than the store. Its readers have seen what it changes there.
+    pub is_recovery: bool,
+    /// The entities whose counter of IDs the store or the output folder vouches for.
+    pub counted: BTreeSet<String>,
+}
+
+/// A state with a prior table laid over it.
+pub(super) struct Imported {
+    pub state: State,
+    /// Where the table contradicts the state.
+    pub objections: Vec<String>,
+    /// By entity.
+    pub overruled: BTreeMap<String, Overruled>,
+    pub reach: Reach,
 }
 
 impl Import {
-    /// The state in which the table's records hold its IDs, and where it contradicts `stored`.
-    pub(super) fn over(&self, stored: &State, rules: &Rules, tonight: &[SourceTable]) -> Result<(State, Vec<String>)> {
-        self.check(rules, tonight)?;
+    pub fn new(label: String, table: Table, old_ids: Option<Vec<OldId>>) -> Self {
+        Self { label, table, old_ids, overrules: false, is_recovery: false, counted: BTreeSet::new() }
+    }
+
+    /// The state in which the table's records hold its IDs.
+    pub(super) fn over(&self, stored: &State, reading: Reading) -> Result<Imported> {
+        let rules = reading.rules;
+        self.check(rules)?;
+        // A table from before an erasure must not bring the record back.
+        match &covered_records(reading, &stored.erasures, &self.table)[..] {
+            [] => Ok(self.lay_over(stored, rules)),
+            forgotten => {
+                Ok(Self { table: self.table.clone().without(forgotten), ..self.clone() }.lay_over(stored, rules))
+            }
+        }
+    }
+
+    fn lay_over(&self, stored: &State, rules: &Rules) -> Imported {
+        let mut facts = stored.facts.clone();
+        let mut overruled = BTreeMap::new();
+        let mut reach = Reach::new();
         let table = self.merged_table(stored, rules);
         let places = |other: &Table| table.beside(other).map(|(_, there)| there).collect::<Vec<_>>();
         let (in_store, in_file) = (places(&stored.table), places(&self.table));
@@ -38,45 +79,111 @@ impl Import {
                 ));
                 entities.len() - 1
             });
+            let before = entities[at].clone();
             objections.extend(self.adopt(&mut entities[at], &table, &in_file));
+            reach.insert(entity.name.clone(), self.reach(&mut entities[at]));
+            if !self.is_recovery {
+                overruled.insert(entity.name.clone(), Overruled::new(&table, before, &entities[at]));
+            }
+            if let Some(number) = self.hidden_number(entity) {
+                raise_floor(&mut facts, entity, &new_id(&entity.id_prefix, number));
+                facts.carries_counter = true;
+            }
         }
         objections.retain(|_| !self.overrules);
-        Ok((
-            State {
-                table,
-                entities,
-                facts: stored.facts.clone(),
-                models: stored.models.clone(),
-                attached: stored.attached.clone(),
-                forgotten: stored.forgotten.clone(),
-            },
-            objections,
-        ))
+        let state = State {
+            table,
+            entities,
+            facts,
+            models: stored.models.clone(),
+            attached: stored.attached.clone(),
+            departed: stored.departed.clone(),
+            erasures: stored.erasures.clone(),
+        };
+        Imported { state, objections, overruled, reach }
+    }
+
+    /// By each ID in the entity's column of attached IDs, the IDs beside it. One that the ledger lacks is added as retired.
+    fn reach(&self, entity: &mut EntityState) -> BTreeMap<String, BTreeSet<String>> {
+        let mut reach: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
+        let Some((ids, attached)) = self.column(&entity.name, "id").zip(self.column(&entity.name, ATTACHED_IDS)) else {
+            return reach;
+        };
+        for record in RecordIx::all(self.table.len()) {
+            for other in self.table.texts(record, attached).flat_map(ids_in) {
+                reach.entry(other.to_owned()).or_default().extend(self.table.texts(record, ids).map(str::to_owned));
+            }
+        }
+        let known = entity.ledger.places(&reach.keys().map(String::as_str).collect());
+        let unknown: Vec<&String> = reach.keys().filter(|id| !known.contains_key(id.as_str())).collect();
+        for id in unknown {
+            entity.ledger.push(id, Status::Retired);
+        }
+        reach
+    }
+
+    /// The least number above the IDs in an entity's column with this suffix, if the table has that column.
+    fn next_number(&self, entity: &Entity, suffix: &str) -> Option<u128> {
+        let field = self.column(&entity.name, suffix)?;
+        let columns = self.table.sources().iter().filter_map(|source| source.columns[field].as_ref());
+        Some(next_number(&entity.id_prefix, columns.flat_map(|column| column.values.iter())))
+    }
+
+    /// The highest ID that the table's writer may have given out.
+    pub fn highest_id(&self, entity: &Entity) -> String {
+        let old_ids = self.old_ids.iter().flatten().filter(|old| old.entity == entity.name);
+        let after_old = next_number(&entity.id_prefix, old_ids.map(|old| old.id.as_str()));
+        let after_shown = self.next_number(entity, "id").unwrap_or(1).max(after_old);
+        new_id(&entity.id_prefix, self.hidden_number(entity).unwrap_or(0).max(after_shown - 1))
+    }
+
+    /// The number of that ID, where the table and its old IDs may not show it.
+    fn hidden_number(&self, entity: &Entity) -> Option<u128> {
+        if let Some(next) = self.next_number(entity, LAST_ID) {
+            return Some(next - 1);
+        }
+        // Only Idemlink writes the column of rules. The IDs that it merged or retired are not in this table.
+        let hides_ids = self.column(&entity.name, "rule").is_some() && self.old_ids.is_none();
+        self.next_number(entity, "id").filter(|_| hides_ids && !self.counted.contains(&entity.name)).map(well_above)
+    }
+
+    /// Notes that no ID of an entity is above this one, unless the table is of a later run and shows one.
+    pub fn vouch_for(&mut self, entity: &Entity, last_id: &str) {
+        if self.next_number(entity, "id") <= Some(next_number(&entity.id_prefix, [last_id].into_iter())) {
+            self.counted.insert(entity.name.clone());
+        }
     }
 
     fn column(&self, entity: &str, suffix: &str) -> Option<FieldIx> {
         self.table.positions_of(&[format!("{entity}_{suffix}")])[0]
     }
 
-    fn check(&self, rules: &Rules, tonight: &[SourceTable]) -> Result<()> {
-        let is_here = |source: &SourceTable| {
-            self.table.source(&source.name).is_some_and(|prior| {
-                is_upsert(rules, source) || prior.ids.iter().any(|id| source.ids.find_sorted(id).is_some())
-            })
-        };
+    fn check(&self, rules: &Rules) -> Result<()> {
         let cause = if self.table.is_empty() {
             String::from("it has no records.")
         } else if rules.entities.iter().all(|entity| self.column(&entity.name, "id").is_none()) {
             format!("it has no column of IDs. Name one `{}_id`.", rules.entities[0].name)
-        } else if !tonight.iter().any(is_here) {
-            let example = self.table.name(RecordIx(0));
-            format!(
-                "none of its records, such as {example}, is in a source. Check its `source` and `record_id` columns."
-            )
         } else {
             return Ok(());
         };
         Err(Error::Input(format!("{}: {cause}", self.label)))
+    }
+
+    /// Refuses a table of which no record is among tonight's, under its own name or under that which `renames` gives it.
+    pub(super) fn check_fits(&self, rules: &Rules, tonight: &Table, renames: &Renames) -> Result<()> {
+        let is_here = |record: RecordIx| {
+            let name = self.table.name(record);
+            is_upsert(rules, self.table.locate(record).0)
+                || tonight.find(&name).or(tonight.find(&renames.record(&name))).is_some()
+        };
+        if RecordIx::all(self.table.len()).any(is_here) {
+            return Ok(());
+        }
+        Err(Error::Input(format!(
+            "{}: none of its records, such as {}, is in a source. Check its `source` and `record_id` columns.",
+            self.label,
+            self.table.name(RecordIx(0))
+        )))
     }
 
     /// Objects if this table would replace a stored value of an upsert source, which no file may bring back.
@@ -124,7 +231,7 @@ impl Import {
         let (ids, rules) = (self.column(&entity.name, "id"), self.column(&entity.name, "rule"));
         let cell = |record: RecordIx, column: Option<FieldIx>| self.table.texts(in_file[record]?, column?).next();
         let old_ids: Vec<&OldId> =
-            self.old_ids.iter().filter(|old| old.entity == entity.name && !old.id.is_empty()).collect();
+            self.old_ids.iter().flatten().filter(|old| old.entity == entity.name && !old.id.is_empty()).collect();
 
         let stored_count = entity.ledger.len();
         let mut known: Interner = entity.ledger.ids.iter().collect();
@@ -156,6 +263,8 @@ impl Import {
             format!("{} contradicts the store on {count} of its records: {record} has the {} ID {id}, and the store has {stored}.", self.label, entity.name)
         });
 
+        let replaced = entity.held.iter().zip(&given).filter_map(|(&held, &id)| held.zip(id));
+        let replaced: Vec<(IdIx, IdIx)> = replaced.filter(|&(held, _)| !is_given[held]).collect();
         for record in RecordIx::all(table.len()) {
             if let Some(id) = given[record].filter(|&id| entity.held[record] != Some(id)) {
                 entity.ledger.statuses[id] = Status::Live;
@@ -167,6 +276,8 @@ impl Import {
             }
         }
         forward(entity, &old_ids, &known);
+        let listed = old_ids.iter().filter_map(|old| known.find(&old.id)).map(IdIx).collect();
+        forward_replaced(entity, replaced, &listed);
         objection
     }
 }
@@ -186,6 +297,23 @@ fn forward(entity: &mut EntityState, old_ids: &[&OldId], known: &Interner) {
         let into =
             chain.find(|&id| is_held[id]).filter(|_| !matches!(entity.ledger.statuses[id], Status::Merged { .. }));
         into.into_iter().for_each(|into| entity.ledger.statuses[id] = Status::Merged { into, run: 0 });
+    }
+}
+
+/// Makes each ID that has lost all its records to the table's IDs forward to the one that most of them got.
+/// `replaced` has the old and the new ID of each such record. What `old_ids` has `listed` stands.
+fn forward_replaced(entity: &mut EntityState, replaced: Vec<(IdIx, IdIx)>, listed: &BTreeSet<IdIx>) {
+    let mut counts: BTreeMap<IdIx, BTreeMap<IdIx, usize>> = BTreeMap::new();
+    for (old, new) in replaced.into_iter().filter(|(old, _)| !listed.contains(old)) {
+        *counts.entry(old).or_default().entry(new).or_default() += 1;
+    }
+    for id in entity.held.iter().flatten() {
+        counts.remove(id);
+    }
+    for (old, heirs) in counts {
+        if let Some((&into, _)) = heirs.iter().max_by_key(|&(&id, &count)| (count, Reverse(id))) {
+            entity.ledger.statuses[old] = Status::Merged { into, run: 0 };
+        }
     }
 }
 

@@ -1,9 +1,12 @@
 //! One night's work as a pure function: rules, records, decisions and the last state give the next state.
 
 mod attached;
+pub(crate) mod carried;
 mod causes;
 pub(crate) mod census;
 pub(crate) mod cleaning;
+pub(crate) mod continuity;
+pub(crate) mod counter;
 pub(crate) mod crowding;
 pub(crate) mod decided;
 mod edits;
@@ -12,8 +15,11 @@ pub(crate) mod guards;
 mod identifying;
 mod import;
 pub(crate) mod intake;
+pub(crate) mod losses;
 mod mixed;
 mod models;
+pub(crate) mod name_guards;
+mod overruled;
 pub(crate) mod pairs;
 mod prior_links;
 mod publishing;
@@ -29,7 +35,7 @@ use std::sync::Arc;
 
 use idemlink_blocking::Values;
 use idemlink_records::{Column, Decision, EntityState, Facts, Former, RecordName, SourceTable, State, Table};
-use idemlink_rules::{Entity, Guards, Rules};
+use idemlink_rules::{Entity, Guards, Mode, Rules};
 use rayon::prelude::*;
 
 use crate::input::Truth;
@@ -37,17 +43,25 @@ use crate::{Outcome, Result, Summary};
 use attached::Attached;
 use census::Census;
 use cleaning::Cleaned;
+use continuity::History;
+use continuity::evidence::IdUse;
+use continuity::follow::{Followed, Follower};
+use continuity::versions::Reading;
 use crowding::Crowd;
 use edits::Edits;
 pub(crate) use identifying::first_number;
 pub(crate) use import::Import;
 use intake::Intake;
 pub(crate) use models::{least_probability, stored_model};
+use name_guards::IdFindings;
+use overruled::Overruled;
 use pairs::Pair;
 pub(crate) use prior_links::fingerprint;
 use survey::Settled;
 
 type Recall<'a> = &'a (dyn Fn(&Table) -> Result<Former> + Sync);
+
+static NO_RECORDS: BTreeSet<RecordName> = BTreeSet::new();
 
 /// All that a night depends on, but for its records.
 #[derive(Clone, Copy)]
@@ -58,7 +72,7 @@ pub(crate) struct Inputs<'a> {
     pub recall: Option<Recall<'a>>,
     pub import: Option<&'a Import>,
     pub decisions: &'a [Decision],
-    /// This year, which fixes how two-digit years read if no run has yet.
+    /// This year. Two-digit years fall in the hundred years up to it.
     pub year: i16,
     /// Lifts the budgets on a rule's work.
     pub force: bool,
@@ -66,8 +80,10 @@ pub(crate) struct Inputs<'a> {
     pub retrain: bool,
     /// What to score the clusters against.
     pub truth: Option<&'a Truth>,
-    /// Records to skip from now on.
-    pub forget: &'a [RecordName],
+    /// The pseudonyms of the records that this run [forgets](History::forget).
+    pub erased: &'a BTreeSet<RecordName>,
+    /// The sources are those of the last run, and were not read again.
+    pub is_partial: bool,
     /// The records are some of a table of which this is known already.
     pub known: Option<&'a Facts>,
     /// There where other machines have the rest of that table.
@@ -82,10 +98,25 @@ pub(crate) struct Inputs<'a> {
 pub(crate) struct Share<'a> {
     /// Per entity.
     pub settled: &'a [Settled],
-    /// By entity, the pairs that its model's blocking kept, in order. Inside a parent, the night finds them itself.
-    pub pairs: BTreeMap<String, Vec<Pair>>,
+    /// By entity, the pairs that its model's blocking kept. Inside a parent, the night finds them itself.
+    pub pairs: BTreeMap<String, Vec<[RecordName; 2]>>,
+    /// Those of the last run, with all its crowded values.
+    pub last_facts: &'a Facts,
+    /// By source, what its ids are worth tonight. One that is absent has lasting ids, unless the last run knew better.
+    pub id_uses: &'a BTreeMap<String, IdUse>,
     /// By entity, the numbers of its new IDs, once those are known.
     pub numbers: BTreeMap<String, Vec<u128>>,
+}
+
+impl Share<'_> {
+    /// Those of an entity among these records, in order. A forgotten row is in none.
+    fn pairs_in(&self, entity: &str, table: &Table) -> Option<Vec<Pair>> {
+        let named = self.pairs.get(entity)?.iter();
+        let mut pairs: Vec<Pair> = named.filter_map(|[a, b]| Some([table.find(a)?, table.find(b)?])).collect();
+        pairs.sort_unstable();
+        pairs.dedup();
+        Some(pairs)
+    }
 }
 
 /// How many stages [`Inputs::resolve`] tells of.
@@ -94,7 +125,7 @@ pub(crate) fn stages(rules: &Rules) -> usize {
 }
 
 /// The facts about the whole table that each entity's work reads.
-struct Night<'a> {
+pub(crate) struct Night<'a> {
     rules: &'a Rules,
     guards: Guards,
     table: &'a Table,
@@ -107,7 +138,12 @@ struct Night<'a> {
     edits: Edits<'a>,
     first_year: i16,
     retrain: bool,
-    is_forgetting: bool,
+    erased: &'a BTreeSet<RecordName>,
+    is_partial: bool,
+    /// By entity, what a prior table changed in the stored IDs.
+    overruled: BTreeMap<String, Overruled>,
+    /// The facts about the whole table, where these are only some of its records.
+    known: Option<&'a Facts>,
     truth: Option<&'a Truth>,
     /// Per entity, what a night on more records has found already.
     settled: Option<&'a [Settled]>,
@@ -127,7 +163,8 @@ impl<'a> Inputs<'a> {
             force: false,
             retrain: false,
             truth: None,
-            forget: &[],
+            erased: &NO_RECORDS,
+            is_partial: false,
             known: None,
             share: None,
             skips_golden: false,
@@ -142,25 +179,55 @@ impl<'a> Inputs<'a> {
         let is_attached =
             |table: &SourceTable| rules.source(&table.name).is_some_and(|source| !source.attach.is_empty());
         let (attached, sources): (Vec<_>, Vec<_>) = sources.into_iter().partition(is_attached);
-        let (imported, mut objections) = match self.import {
-            Some(import) => {
-                import.over(stored, rules, &sources).map(|(state, objections)| (Some(state), objections))?
-            }
-            None => (None, Vec::new()),
-        };
-        let prior = imported.as_ref().unwrap_or(stored);
+        let mut history = History::new(stored, decisions);
+        let year = self.known.and_then(|facts| facts.first_year).unwrap_or(self.year);
+        let cleaners = cleaning::cleaners(rules, year);
+        let last_facts = self.share.map_or(&stored.facts, |share| share.last_facts);
+        let reading = Reading { rules, cleaners: &cleaners, facts: last_facts };
+        let mut objections = Vec::new();
+        let mut overruled = BTreeMap::new();
+        let mut reach = BTreeMap::new();
+        if let Some(import) = self.import {
+            let imported = import.over(stored, reading)?;
+            history.state = Cow::Owned(imported.state);
+            objections = imported.objections;
+            overruled = imported.overruled;
+            reach = imported.reach;
+        }
         for source in sources.iter().chain(&attached).filter(|source| !source.is_empty()) {
             let has_columns = source.columns.iter().map(Option::is_some);
-            objections.extend(guards::lost_columns(rules, &source.name, has_columns, &prior.facts));
+            objections.extend(guards::lost_columns(rules, &source.name, has_columns, &stored.facts));
         }
-        let forgotten: BTreeSet<RecordName> = prior.forgotten.iter().chain(self.forget).cloned().collect();
-        let mut intake = Intake::new(rules, prior, &forgotten, self.year, self.known);
+
+        let mut intake = Intake::new(rules, &history.state, self.erased, year, self.known);
         let table =
             if self.known.is_some() { Table::new(rules.field_names(), sources) } else { intake.table(sources)? };
+        let guards = guards::budgets(rules, self.force);
+        let follower = Follower {
+            reading,
+            budgets: guards,
+            recall: self.recall,
+            settled: self.share.map(|share| share.settled),
+            id_uses: self.share.map(|share| share.id_uses),
+        };
+        // A forgotten row must leave no trace in how its column is read, so cleaning waits until those are known.
+        let may_skip_rows = !stored.erasures.is_empty();
+        let (cleaned, followed) =
+            rayon::join(|| (!may_skip_rows).then(|| intake.clean(&table)), || follower.compare(&history, &table));
+        let Intake { facts, filtered, .. } = intake;
+        let mut followed = followed?;
+        if let Some(import) = self.import {
+            import.check_fits(rules, &table, &followed.renumbering.renames)?;
+        }
+        overruled.values_mut().for_each(|entity| entity.rename(&followed.renumbering.renames));
+        let table = followed.apply(&mut history, table);
+        let Followed { was, former, renumbering } = followed;
+        let prior = &*history.state;
+        let decisions = &*history.decisions;
+        let mut intake = Intake { facts, filtered, ..Intake::new(rules, prior, self.erased, year, self.known) };
         let mut attached = Attached::new(&mut intake, attached)?;
-        let recall = self.recall;
-        let (cleaned, former) = rayon::join(|| intake.clean(&table), || recall.map(|own| own(&table)).transpose());
-        let (cleaned, former) = (cleaned?, former?);
+        carried::extend_ties(&mut attached.rows, &reach, prior.facts.run + 1);
+        let cleaned = cleaned.unwrap_or_else(|| intake.clean(&table))?;
         let (matchable, crowds) = match self.known {
             Some(facts) => crowding::remove_remembered(rules, &cleaned.columns, facts),
             None => crowding::remove_crowded(rules, &cleaned.columns),
@@ -168,9 +235,8 @@ impl<'a> Inputs<'a> {
         let read = rules.entities.iter().flat_map(Entity::fields_read).collect();
         let (values, edits) = rayon::join(
             || Values::new(&rules.fields, &matchable, rules.entities.iter().flat_map(Entity::conditions)),
-            || Edits::new(&table, &cleaned, prior, former, &read),
+            || Edits::new(&table, &cleaned, prior, former, was, &read),
         );
-        let guards = guards::budgets(rules, self.force);
         let night = Night {
             rules,
             guards,
@@ -184,7 +250,10 @@ impl<'a> Inputs<'a> {
             edits,
             first_year: intake.first_year,
             retrain: self.retrain,
-            is_forgetting: !self.forget.is_empty(),
+            erased: self.erased,
+            is_partial: self.is_partial,
+            overruled,
+            known: self.known,
             truth: self.truth,
             settled: self.share.map(|share| share.settled),
             share: self.share,
@@ -193,11 +262,14 @@ impl<'a> Inputs<'a> {
         let mut summary = Summary {
             run: prior.facts.run + 1,
             records: table.len(),
-            forgotten: forgotten.len(),
+            forgotten: prior.erasures.len(),
             sources: night.source_summaries(&night.edits.edited(&read), &intake.filtered),
             crowded: night.crowds.iter().map(|crowd| crowd.summary.clone()).collect(),
             ..Summary::default()
         };
+        for source in &mut summary.sources {
+            source.renumbered = renumbering.sources.get(&source.name).map_or(0, |ids| ids.renumbered);
+        }
         summary.crowded.sort_by_key(|crowded| Reverse(crowded.names));
         let (mut entities, mut results, mut evaluations) = (Vec::new(), Vec::new(), Vec::new());
         let mut models = prior.models.clone();
@@ -209,19 +281,24 @@ impl<'a> Inputs<'a> {
         stage("IDs")?;
         let parents = |entity: &Entity| Some(clustered[self.truth.and(entity.within)?].linked.clusters.clone());
         let parents: Vec<_> = rules.entities.iter().map(parents).collect();
-        let each = rules.entities.par_iter().zip(clustered).zip(parents).with_max_len(1);
-        let identified = each.map(|((entity, own), parents)| night.identify(entity, own, parents.as_ref()));
+        let successions = night.successions(&clustered)?;
+        let each = rules.entities.par_iter().zip(clustered).zip(parents).zip(&successions.successors).with_max_len(1);
+        let identified = each.map(|(((entity, clustered), parents), successors)| {
+            night.identify(entity, clustered, parents.as_ref(), successors)
+        });
         for (entity, identified) in rules.entities.iter().zip(identified.collect::<Vec<_>>()) {
             let identified = identified?;
             entities.push(identified.state);
             results.push(identified.result);
             summary.entities.push(identified.summary);
+            summary.last_ids.insert(entity.name.clone(), identified.last_id);
             models.extend(identified.model.map(|model| (entity.name.clone(), model)));
             evaluations.extend(identified.evaluation);
         }
         let mixed = night.mixed_clusters(&entities, &results);
         stage("golden records")?;
-        let (applied, too_new) = night.attach(&mut attached, &entities, &results)?;
+        let (applied, too_new) = night.attach(&mut attached, &entities, &results, &successions.departures)?;
+        let departed = night.remember(successions.departures, &entities, &results, &attached.rows);
         for (at, applied) in applied.iter().enumerate() {
             if !self.skips_golden || rules.exports.iter().any(|export| export.entity == at) {
                 night.publish(at, &entities[at], &mut results, &attached, applied)?;
@@ -234,18 +311,45 @@ impl<'a> Inputs<'a> {
         entities.extend(
             night.dormant().map(|entity| EntityState { dormant: true, ..import::carried(entity, &night.edits.was) }),
         );
-        let facts = Facts { accepted_mixed: mixed.accepted, ..night.facts(Some(&attached)) };
+        let findings =
+            IdFindings { sources: renumbering.sources, overwritten_rows: std::mem::take(&mut attached.overwritten) };
+        let mut facts = Facts { accepted_mixed: mixed.accepted, ..night.facts(Some(&attached)) };
+        facts.renumbering.extend(findings.renumbering_sources());
         summary.mixed_clusters.clone_from(&mixed.objections);
         summary.objections = if self.share.is_some() {
             too_new
         } else {
-            let sudden = guards::sudden_changes(&guards, &summary, &Census::of(prior), &prior.facts);
+            let census = Census::of(prior);
+            objections.extend(name_guards::renamings(rules, &census, &prior.facts, &facts, &prior.erasures));
+            objections.extend(night.renamed_fields());
+            objections.extend(findings.objections(rules));
+            let sudden = guards::sudden_changes(&guards, &summary, &census, &prior.facts);
             [objections, too_new, sudden, mixed.objections, guards::harm_to_upserts(rules, &stored.facts, &facts)]
                 .concat()
         };
-        entities.iter_mut().for_each(|entity| entity.pasts.retain(|record, _| !forgotten.contains(record)));
-        let state = State { table, entities, facts, models, attached: attached.rows, forgotten };
-        Ok(Outcome { state, results, decisions: decisions.to_vec(), summary, evaluations })
+        let losses = night.losses(&entities, &results, &attached.rows);
+        drop(night);
+
+        entities.iter_mut().for_each(|entity| entity.pasts.retain(|record, _| !self.erased.contains(record)));
+        let mut erasures = prior.erasures.clone();
+        for (position, erasure) in renumbering.erasures {
+            erasures[position] = erasure;
+        }
+        let state = State { table, entities, facts, models, attached: attached.rows, departed, erasures };
+        let decisions = history.decisions.into_owned();
+        let attached_to = rules.attached.iter().flat_map(|source| &source.attach);
+        let attached_entities = attached_to.map(|(entity, _)| entity.name.clone()).collect();
+        Ok(Outcome {
+            attached_entities,
+            state,
+            results,
+            decisions,
+            renames: history.renames,
+            summary,
+            evaluations,
+            findings,
+            losses,
+        })
     }
 }
 
@@ -270,12 +374,31 @@ impl Night<'_> {
             table.sources().iter().enumerate().map(|(at, source)| (source.name.clone(), cleaned.facts(at)))
         });
         Facts {
-            run: self.prior.facts.run + 1,
             first_year: Some(self.first_year),
             decisions_seen: self.decisions.len(),
             sources: sources.collect(),
             crowded,
-            ..Facts::default()
+            ..lasting_facts(self.rules, &self.prior.facts, self.is_partial)
         }
+    }
+
+    /// How many runs have read the sources, with this one.
+    fn whole_runs(&self) -> u32 {
+        self.prior.facts.whole_runs() + u32::from(!self.is_partial)
+    }
+}
+
+/// The facts of the next run that do not come from its records.
+pub(crate) fn lasting_facts(rules: &Rules, last: &Facts, is_partial: bool) -> Facts {
+    let upserts = rules.all_sources().filter(|source| source.mode == Mode::Upsert);
+    Facts {
+        run: last.run + 1,
+        partial_runs: last.partial_runs + u32::from(is_partial),
+        upserts: upserts.map(|source| source.name.clone()).collect(),
+        renumbering: last.renumbering.clone(),
+        id_floors: last.id_floors.clone(),
+        carries_counter: last.carries_counter,
+        first_names: last.first_names.clone(),
+        ..Facts::default()
     }
 }

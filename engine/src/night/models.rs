@@ -15,7 +15,7 @@ use crate::{Error, ModelSummary, Result, examples};
 /// Less likely pairs are dropped, unless a rule asks for them. Likelier ones may be lifted by their clusters.
 const LEAST_KEPT: f64 = 0.01;
 
-pub(super) struct Modelled {
+pub(crate) struct Modelled {
     /// Nothing where there were too few records to learn from.
     pub json: Option<String>,
     pub summary: ModelSummary,
@@ -57,8 +57,8 @@ impl Night<'_> {
             Subject::new(settings, fields, self.table, &self.matchable, parents, self.guards.max_pairs).among(eligible);
         let too_costly = |over| guards::model_too_costly(&self.guards, &entity.name, over);
         let apply = |model: &Model| {
-            let applied = match self.share.and_then(|share| share.pairs.get(&entity.name)) {
-                Some(pairs) => model.apply_to(&subject, pairs),
+            let applied = match self.share.and_then(|share| share.pairs_in(&entity.name, self.table)) {
+                Some(pairs) => model.apply_to(&subject, &pairs),
                 None => model.apply(&subject, least_probability(entity)).map_err(too_costly)?,
             };
             Ok::<_, Error>(self.values.with_model(Arc::new(applied)))
@@ -72,13 +72,13 @@ impl Night<'_> {
             Some(model) => model,
             None => Model::train(&subject, &self.decided_pairs(decisions)).map_err(too_costly)?,
         };
-        if self.is_forgetting {
+        if !self.erased.is_empty() {
             model.forget_absent(&subject);
         }
         examples::check_by_model(self.rules, entity, &model, self.first_year)?;
         let values = apply(&model)?;
         let modelled = Modelled {
-            json: match is_new || self.is_forgetting {
+            json: match is_new || !self.erased.is_empty() {
                 true => (subject.count() > 1).then(|| model.to_json()),
                 false => self.prior.models.get(&entity.name).cloned(),
             },

@@ -3,21 +3,26 @@
 //! No link, decision or memory of an ID crosses from one *neighbourhood* to another. So a night on some whole
 //! neighbourhoods, with the facts and the models of all, gives them what a night on every record would.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use idemlink_blocking::Values;
 use idemlink_fields::Cleaner;
+use idemlink_identity::Successor;
 use idemlink_matcher::Standing;
 use idemlink_model::{Model, Subject};
-use idemlink_records::{Clusters, Column, Decision, Facts, IdIx, Reason, RecordIx, State, Table, UnionFind};
+use idemlink_records::{Clusters, Column, Decision, Facts, Former, IdIx, Reason, RecordIx, State, Table, UnionFind};
 use idemlink_rules::{Entity, Rules};
 
 use super::cleaning::{Cleaned, cleaners};
+use super::continuity::History;
+use super::continuity::follow::Follower;
+use super::continuity::versions::Reading;
 use super::crowding::{Crowd, remove_crowded, remove_remembered};
 use super::edits::Edits;
 use super::identifying::Clustered;
 use super::pairs::Tests;
-use super::{Night, fingerprint};
+use super::{NO_RECORDS, Night, fingerprint};
 use crate::Result;
 
 pub(crate) struct Survey {
@@ -66,6 +71,8 @@ impl<'t> Readied<'t> {
         prior: &'a State,
         decisions: &'a [Decision],
         crowds: Vec<Crowd>,
+        former: Former,
+        was: Vec<Option<RecordIx>>,
     ) -> Night<'a> {
         let read = rules.entities.iter().flat_map(Entity::fields_read).collect();
         Night {
@@ -78,10 +85,13 @@ impl<'t> Readied<'t> {
             matchable: self.matchable.clone(),
             crowds,
             values: &self.values,
-            edits: Edits::new(self.table, &self.cleaned, prior, None, &read),
+            edits: Edits::new(self.table, &self.cleaned, prior, former, was, &read),
             first_year: prior.facts.first_year.unwrap_or_default(),
             retrain: false,
-            is_forgetting: false,
+            erased: &NO_RECORDS,
+            is_partial: false,
+            overruled: BTreeMap::new(),
+            known: None,
             truth: None,
             settled: None,
             share: None,
@@ -115,7 +125,7 @@ impl Night<'_> {
             let pasts = prior.pasts.iter().filter_map(|(name, past)| Some((self.table.find(name)?, past)));
             let mut firsts = vec![None; prior.ledger.len()];
             for (record, id) in held.chain(pasts.flat_map(|(record, past)| past.ids().map(move |id| (record, id)))) {
-                let last = prior.ledger.forwards(id).last().unwrap_or(id);
+                let last = prior.ledger.last_forward(id);
                 join(&[*firsts[last].get_or_insert(record), record]);
             }
         }
@@ -129,7 +139,8 @@ impl Survey {
         let cleaned = Cleaned::new(rules, &prior.table, &prior.facts, prior.facts.first_year.unwrap_or_default())?;
         let (matchable, crowds) = remove_crowded(rules, &cleaned.columns);
         let readied = Readied::new(rules, &prior.table, cleaned, matchable);
-        let night = readied.night(rules, prior, decisions, crowds);
+        let was = RecordIx::all(prior.table.len()).map(Some).collect();
+        let night = readied.night(rules, prior, decisions, crowds, Former::default(), was);
         let clustered = night.cluster_all()?;
         let (facts, neighbourhoods) = (night.facts(None), night.neighbourhoods(&clustered));
         drop(night);
@@ -156,26 +167,55 @@ impl Survey {
         self.rules.entities.iter().zip(&self.settled).filter(|(entity, _)| entity.within.is_none())
     }
 
+    /// How the values of any of the records are read.
+    pub fn reading(&self) -> Reading<'_> {
+        Reading { rules: &self.rules, cleaners: &self.cleaners, facts: &self.facts }
+    }
+
     pub fn ready<'t>(&self, table: &'t Table) -> Readied<'t> {
         let cleaned = Cleaned::by(self.cleaners.clone(), &self.rules, table, &self.facts);
         let (matchable, _) = remove_remembered(&self.rules, &cleaned.columns, &self.facts);
         Readied::new(&self.rules, table, cleaned, matchable)
     }
 
-    /// Per entity, where a night on a few whole neighbourhoods puts one of their records.
-    pub fn place(&self, prior: &State, table: &Table, decisions: &[Decision], record: RecordIx) -> Result<Vec<Placed>> {
-        let readied = self.ready(table);
-        let night = Night { settled: Some(&self.settled), ..readied.night(&self.rules, prior, decisions, Vec::new()) };
-        let place = |(entity, own): (&Entity, Clustered)| {
+    /// Per entity, where a night on a few whole neighbourhoods puts one of their records, the only one that has changed.
+    /// Nothing if the night would skip it as forgotten.
+    pub fn place(
+        &self,
+        prior: &State,
+        table: Table,
+        decisions: &[Decision],
+        record: RecordIx,
+    ) -> Result<Option<Vec<Placed>>> {
+        let mut history = History::new(prior, decisions);
+        let follower = Follower {
+            reading: self.reading(),
+            budgets: self.rules.job.guards,
+            recall: None,
+            settled: Some(&self.settled),
+            id_uses: Some(&BTreeMap::new()),
+        };
+        let mut followed = follower.compare(&history, &table)?;
+        if !followed.renumbering.skipped.is_empty() {
+            return Ok(None);
+        }
+        let table = followed.apply(&mut history, table);
+        let readied = self.ready(&table);
+        let night =
+            readied.night(&self.rules, &history.state, &history.decisions, Vec::new(), followed.former, followed.was);
+        let night = Night { settled: Some(&self.settled), known: Some(&self.facts), ..night };
+        let clustered = night.cluster_all()?;
+        let successors = night.successions(&clustered)?.successors;
+        let place = |((entity, own), successors): ((&Entity, Clustered), Vec<Successor>)| {
             let (clusters, tests) = (&own.linked.clusters, Tests::new(entity, &own.values));
             let members = clusters.of(record).map_or(&[][..], |cluster| clusters.members(cluster));
             let fellows = members.iter().filter(|&&other| other != record);
             Placed {
-                id: night.succeed(entity, &own).held[record],
+                id: night.succeed(entity, &own, &successors, 1).held[record],
                 reason: own.linked.reasons[record],
                 fellows: fellows.map(|&other| (other, tests.links([record.min(other), record.max(other)]))).collect(),
             }
         };
-        Ok(self.rules.entities.iter().zip(night.cluster_all()?).map(place).collect())
+        Ok(Some(self.rules.entities.iter().zip(clustered).zip(successors).map(place).collect()))
     }
 }

@@ -9,10 +9,15 @@ use idemlink_rules::Mode;
 use serde::{Deserialize, Serialize};
 
 use super::parcel::{cell, id_node, of_kind, record_node, texts};
-use super::{Parcel, Stages, kind, state_rows};
+use super::{Parcel, Stages, kind, state_rows, to_json};
 use crate::input::{BadRow, Mapping, SourceBuilder, check_fields, column_names, copy_id, open_batches};
+use crate::linker::this_year;
 use crate::night::intake::Intake;
 use crate::{Error, Result};
+
+/// The keys that mark a record on its way from `Upsert` to `Supersede`.
+const NEW_ROW: u8 = 1;
+const STORED_ROW: u8 = 2;
 
 /// What came of a source.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -49,8 +54,6 @@ impl Stages {
         }
         let records = (0..builder.len()).map(|row| builder.row(row));
         let records = records.map(|(id, values)| self.record((name, id), values.map(cell)));
-        // Such a row gets its name later.
-        let records = records.filter(|record| source.id.is_empty() || !self.is_forgotten(record));
         Ok(records.chain([Parcel::note(&(name, arrival))]).collect())
     }
 
@@ -86,11 +89,6 @@ impl Stages {
         let ids = record.values().iter().skip(self.rules.fields.len());
         record.anchors = entities.zip(ids).map(|((entity, _), id)| id_node(&entity.name, id)).collect();
         record
-    }
-
-    fn is_forgotten(&self, record: &Parcel) -> bool {
-        let (forgotten, (source, id)) = (&self.brief.last.forgotten, record.name());
-        !forgotten.is_empty() && forgotten.contains(&RecordName::new(source, id))
     }
 
     fn refuse(&self, source: &str, bad: &BadRow) -> Error {
@@ -169,17 +167,68 @@ impl Stages {
                 record.node = record_node(record.name());
             }
         }
-        records.retain(|record| !self.is_forgotten(record));
         records
     }
 
     pub(super) fn upsert(&self, parcels: &[Parcel]) -> Result<Vec<Parcel>> {
         let older = state_rows::table(&self.rules, &self.brief.last, &state_rows::kept(parcels)?);
         let fields = older.positions_of(older.fields());
-        let merged =
-            |source: SourceTable| older.source(&source.name).map(|own| source.over(own, &fields)).unwrap_or(source);
-        let arrived = self.sources_with(parcels, |source| self.brief.arrivals[source].columns.clone())?;
-        Ok(arrived.into_iter().flat_map(|source| self.records_of(&merged(source))).collect())
+        let mut records = Vec::new();
+        for arrived in self.sources_with(parcels, |source| self.brief.arrivals[source].columns.clone())? {
+            let stored = older.source(&arrived.name);
+            let merged = stored.map(|stored| arrived.over(stored, &fields));
+            let mut rows = self.records_of(merged.as_ref().unwrap_or(&arrived));
+            if self.may_supersede(&arrived.name) {
+                rows.iter_mut().for_each(|row| self.route_by_values(row, &arrived, stored));
+            }
+            records.extend(rows);
+        }
+        Ok(records)
+    }
+
+    /// Whether a new row of this source may replace a stored one of another id. See [`upserted`](crate::night::intake::upserted).
+    pub(super) fn may_supersede(&self, source: &str) -> bool {
+        let has_no_id = self.rules.source(source).is_some_and(|listed| listed.id.is_empty());
+        has_no_id && self.keeps_records(source) && !self.is_attached(source)
+    }
+
+    /// Sends the rows that are only stored, and those that are new, to where the others with their values go.
+    fn route_by_values(&self, row: &mut Parcel, arrived: &SourceTable, stored: Option<&SourceTable>) {
+        let (source, id) = row.name();
+        let mark = match (arrived.ids.find_sorted(id), stored.and_then(|stored| stored.ids.find_sorted(id))) {
+            (Some(_), Some(_)) => return,
+            (Some(_), None) => NEW_ROW,
+            (None, _) => STORED_ROW,
+        };
+        row.node = record_node((source, &self.shared_values(row)));
+        row.key = vec![mark];
+    }
+
+    /// A record's values in the fields that its source has both tonight and in the state, as one text.
+    fn shared_values(&self, row: &Parcel) -> String {
+        let source = row.name().0;
+        let cells = self.rules.fields.iter().zip(&self.brief.arrivals[source].columns).zip(row.values());
+        let shared =
+            cells.filter(|&((field, &has_column), _)| has_column && self.brief.last.had_column(source, &field.name));
+        to_json(&Vec::from_iter(shared.map(|(_, cell)| cell)))
+    }
+
+    /// Drops a stored row for each new one with its values.
+    pub(super) fn supersede(&self, mut records: Vec<Parcel>) -> Vec<Parcel> {
+        let values_of = |row: &Parcel| (row.name().0.to_owned(), self.shared_values(row));
+        let mut unmatched = BTreeMap::<_, usize>::new();
+        for row in records.iter().filter(|row| row.key == [NEW_ROW]) {
+            *unmatched.entry(values_of(row)).or_default() += 1;
+        }
+        records.sort_unstable_by(|a, b| a.name().cmp(&b.name()));
+        records.retain(|row| match unmatched.get_mut(&values_of(row)).filter(|_| row.key == [STORED_ROW]) {
+            Some(count @ 1..) => {
+                *count -= 1;
+                false
+            }
+            _ => true,
+        });
+        records.into_iter().map(|row| Parcel { node: record_node(row.name()), key: Vec::new(), ..row }).collect()
     }
 
     pub(super) fn survivors(&self, parcels: &[Parcel]) -> Result<Vec<Parcel>> {
@@ -194,9 +243,9 @@ impl Stages {
     }
 
     pub(super) fn admit(&self, parcels: &[Parcel]) -> Result<Vec<Parcel>> {
-        let (last, prior) = (&self.brief.last, State::default());
-        let year = last.facts.first_year.unwrap_or_default();
-        let mut intake = Intake::new(&self.rules, &prior, &last.forgotten, year, Some(&self.survey.facts));
+        let prior = State::default();
+        let none_erased = BTreeSet::new();
+        let mut intake = Intake::new(&self.rules, &prior, &none_erased, this_year(), Some(&self.survey.facts));
         let admitted = self.sources(parcels)?.into_iter().map(|source| Ok(self.records_of(&intake.admit(source)?)));
         Ok(admitted.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
     }

@@ -2,17 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use idemlink_records::{Decision, Facts, RecordName};
+use idemlink_records::{Decision, Erasure, ErasureKey, Facts, RecordName, Renames, pseudonym};
+use idemlink_rules::Rules;
 use idemlink_store::Store;
 use serde::{Deserialize, Serialize};
 
 use super::state_rows::Seal;
 use super::{Parcel, from_json, state_rows, to_json};
 use crate::night::census::Census;
+use crate::night::continuity::renaming;
 use crate::{Error, Job, Result};
 
 /// Of this and of the state's rows.
-pub(super) const FORMAT: u32 = 1;
+pub(super) const FORMAT: u32 = 2;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(super) struct Memory {
@@ -22,21 +24,64 @@ pub(super) struct Memory {
     pub seal: Seal,
     pub models: BTreeMap<String, String>,
     pub decisions: Vec<Decision>,
-    pub forgotten: BTreeSet<RecordName>,
+    #[serde(default)]
+    pub erasures: Vec<Erasure>,
 }
 
 impl Memory {
-    pub fn from_json(json: &str) -> Result<Self> {
+    /// Also gives what the state's rows must undergo to be of today's format.
+    pub fn from_json(json: &str) -> Result<(Self, Renames)> {
         #[derive(Deserialize)]
         struct Versioned {
             format: u32,
+            /// Format 1 kept the names of forgotten records in the clear.
+            #[serde(default)]
+            forgotten: BTreeSet<RecordName>,
         }
-        match from_json::<Versioned>(json)?.format {
-            ..=FORMAT => from_json(json),
+        let Versioned { format, forgotten } = from_json(json)?;
+        match format {
+            ..=FORMAT => {
+                let mut memory: Self = from_json(json)?;
+                let mut pseudonyms = Renames { erases: true, ..Renames::default() };
+                for name in forgotten {
+                    pseudonyms.add_record(&name.source, &name.id, pseudonym(memory.erasures.len()));
+                    memory.erasures.push(Erasure::migrated(&name.source, &name.id, ErasureKey::of(&memory.erasures)));
+                }
+                memory.rename(&pseudonyms);
+                Ok((memory, pseudonyms))
+            }
             later => Err(Error::Input(format!(
                 "last night's state is of format {later}, from a later release. Upgrade Idemlink."
             ))),
         }
+    }
+
+    fn rename(&mut self, renames: &Renames) {
+        self.facts = renames.facts(&self.facts);
+        self.census.rename(renames);
+        self.decisions = self.decisions.iter().map(|decision| renames.decision(decision, false)).collect();
+        self.erasures = self.erasures.iter().map(|erasure| renames.erasure(erasure)).collect();
+    }
+
+    /// Takes the names of the rule file, and gives what the state's rows must undergo to have them too.
+    pub fn follow_renamings(&mut self, rules: &Rules) -> Result<Renames> {
+        let entities: Vec<String> = self.census.entities.keys().cloned().collect();
+        let renames = renaming::pending(rules, &self.facts, &entities, &self.erasures)?;
+        if renames.is_empty() {
+            return Ok(renames);
+        }
+        let fingerprint_of = |name: &str| self.census.entities.get(name)?.fingerprint;
+        let unchanged = renaming::unchanged_entities(rules, &renames, &self.models, fingerprint_of)?;
+        self.rename(&renames);
+        self.models = std::mem::take(&mut self.models)
+            .into_iter()
+            .map(|(entity, model)| (renames.entity(&entity), model))
+            .collect();
+        renaming::rename_in_models(&mut self.models, &renames);
+        for (_, entity) in self.census.entities.iter_mut().filter(|(name, _)| unchanged.contains(*name)) {
+            entity.fingerprint = None;
+        }
+        Ok(renames)
     }
 
     pub fn had_column(&self, source: &str, field: &str) -> bool {
@@ -58,7 +103,7 @@ pub fn state_of(job: &Job) -> Result<(String, Vec<Parcel>)> {
         seal: Seal::of(&rows),
         models: state.models,
         decisions,
-        forgotten: state.forgotten,
+        erasures: state.erasures,
     };
     Ok((to_json(&memory), rows))
 }

@@ -6,12 +6,14 @@
 //! [briefs](Stages::brief) the next stage. In order:
 //!
 //! 1. [`read`](Stages::read) makes parcels of the sources, and `Recall` of last night's state.
-//! 2. `Copies`, `Upsert` and `Admit` settle which rows are records. `Spellings` and `Crowds` find the facts.
-//! 3. `Links` finds what may belong together. With the parcels' anchors, that makes a graph, whose [`components`] no
+//! 2. `Copies`, `Upsert`, `Supersede` and `Admit` settle which rows are records. `Spellings` and `Crowds` find the facts.
+//! 3. `Versions` adds the records that left or changed, and `Links` finds what may belong together.
+//!    With the parcels' anchors, that makes a graph, whose [`components`] no
 //!    link, decision or memory of an ID leaves.
 //! 4. Each task gets whole components, and runs the night of one machine on them: in `Count` to find the new clusters,
 //!    and in `Resolve` once those are numbered.
 
+mod continuity;
 mod facts;
 mod intake;
 mod links;
@@ -25,15 +27,18 @@ use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 use std::path::PathBuf;
 
-use idemlink_records::{Decision, Facts};
+use idemlink_records::{Decision, Facts, Renames};
 use idemlink_rules::{Condition, Entity, Measure, Rules, Test};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::linker::this_year;
+use crate::night::continuity::erasure::keep_migrated_ids;
+use crate::night::continuity::evidence::IdUse;
 use crate::night::stored_model;
 use crate::night::survey::Survey;
 use crate::{Error, Linker, Result, examples};
+use continuity::Followed;
 use intake::Arrival;
 pub use links::components;
 use memory::Memory;
@@ -54,6 +59,8 @@ pub enum Stage {
     Copies,
     /// By shard, with last night's records: keeps those that an upsert source no longer has.
     Upsert,
+    /// By shard of their values: drops the kept records of a source without `id` that have come under a new one.
+    Supersede,
     /// Applies each source's `where`. It first learns the notes of `Spellings` on all the rows of those sources.
     Admit,
     /// By shard, with last night's rows: gives those that an attached upsert source keeps, just for their spellings.
@@ -64,10 +71,13 @@ pub enum Stage {
     ToCrowds,
     /// By node: notes the crowded values.
     Crowds,
+    /// By shard, with last night's rows: gives ties, and the earlier versions of records, which go on to `ToLinks` alone.
+    Versions,
     ToLinks,
     /// By node: gives ties, and the pairs of a model.
     Links,
     /// By shard of a component: gives the new clusters, each to have its position by key as one more cell.
+    /// Once that is learnt, it is run again if it still concerns a source, whose ids have turned out not to last.
     Count,
     /// The same shards with those: gives the tables and the next state.
     Resolve,
@@ -96,6 +106,15 @@ struct Brief {
     /// Per field, as their files are not on every machine.
     recodings: Vec<Vec<(String, String)>>,
     last: Memory,
+    /// Those of `last` as they were stored, with all their crowded values.
+    last_facts: Facts,
+    /// What the rows of last night's state undergo, to have today's format and names.
+    renames: Vec<Renames>,
+    /// The sources whose ids have turned out not to last.
+    id_uses: BTreeMap<String, IdUse>,
+    /// Those of them that the last `Count` did not know of.
+    recounted: Vec<String>,
+    followed: Followed,
     force: bool,
     records_per_shard: usize,
     shards: usize,
@@ -145,17 +164,24 @@ impl Stages {
     pub fn new(linker: &Linker, orders: Orders) -> Result<Self> {
         let rules = &linker.rules;
         rules.entities.iter().try_for_each(check_spreadable)?;
-        let mut last = orders.memory.map(Memory::from_json).transpose()?.unwrap_or_default();
+        let (mut last, migration) = orders.memory.map(Memory::from_json).transpose()?.unwrap_or_default();
+        let mut renames = vec![migration, last.follow_renamings(rules)?];
+        renames.retain(|step| !step.is_empty());
         last.models.extend(orders.models);
         last.decisions.extend(orders.decisions);
-        let year = *last.facts.first_year.get_or_insert_with(this_year);
+        let year = this_year();
         let tonight = Facts { first_year: Some(year), ..Facts::default() };
         let brief = Brief {
             build: build(),
             rules: linker.portable.clone(),
             path: rules.path().to_string_lossy().into_owned().into(),
             recodings: rules.fields.iter().map(|field| field.cleaning.recode.clone()).collect(),
+            last_facts: last.facts.clone(),
             last,
+            renames,
+            id_uses: BTreeMap::new(),
+            recounted: Vec::new(),
+            followed: Followed::default(),
             force: orders.force,
             records_per_shard: orders.records_per_shard.max(1),
             shards: orders.fewest_shards.max(1),
@@ -185,6 +211,7 @@ impl Stages {
     fn of(brief: Brief, tonight: Facts) -> Result<Self> {
         let mut rules = Rules::parse(&brief.rules, &brief.rules, &brief.path)?;
         rules.fields.iter_mut().zip(&brief.recodings).for_each(|(field, own)| field.cleaning.recode.clone_from(own));
+        keep_migrated_ids(&mut rules, &brief.last.erasures);
         let model = |entity: &Entity| match stored_model(&rules, entity, &brief.last.models)? {
             None if entity.model_decides() => Err(Error::Input(format!(
                 "`{}` reads `probability`, and has no model for its fields and settings. \
@@ -211,14 +238,16 @@ impl Stages {
                 Stage::Read => arrival.has_float_ids && arrival.rows > 0,
                 Stage::Copies => listed.is_some_and(|source| source.id.is_empty()),
                 Stage::Upsert => self.keeps_records(name) && !self.is_attached(name),
+                Stage::Supersede => self.may_supersede(name),
                 Stage::Survivors => self.keeps_records(name) && self.is_attached(name),
                 Stage::Admit => listed.is_some_and(|source| source.filter.is_some()),
                 Stage::ToSpellings | Stage::Spellings => fields.any(|(has_it, (_, own))| has_it && own.has_notation()),
                 Stage::ToCrowds | Stage::Crowds => {
                     !self.is_attached(name) && fields.any(|(has_it, (own, _))| has_it && own.crowding.is_some())
                 }
-                Stage::ToLinks | Stage::Links => !self.is_attached(name),
-                Stage::Recall | Stage::Count | Stage::Resolve => true,
+                Stage::Versions | Stage::ToLinks | Stage::Links => !self.is_attached(name),
+                Stage::Count => self.brief.recounted.contains(name),
+                Stage::Recall | Stage::Resolve => true,
             }
         };
         self.brief.arrivals.iter().filter(is_concerned).map(|(name, _)| name.clone()).collect()
@@ -228,9 +257,14 @@ impl Stages {
         let Some(node) = parcels.first().map(|parcel| parcel.node) else { return Ok(parcels) };
         match stage {
             Stage::Read => Ok(parcels),
-            Stage::Recall => parcels.into_iter().map(state_rows::anchored).collect(),
+            Stage::Recall => {
+                let renamed = parcels.into_iter().map(|row| state_rows::renamed(row, &self.brief.renames));
+                renamed.map(|row| state_rows::anchored(row?)).collect()
+            }
             Stage::Copies => Ok(self.number_copies(parcels)),
             Stage::Upsert => self.upsert(&parcels),
+            Stage::Supersede => Ok(self.supersede(parcels)),
+            Stage::Versions => self.versions(&parcels),
             Stage::Survivors => self.survivors(&parcels),
             Stage::ToSpellings => Ok(self.to_spellings(&parcels)),
             Stage::Spellings => Ok(self.spellings(&parcels)),

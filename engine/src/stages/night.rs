@@ -6,6 +6,7 @@ use idemlink_records::{IdIx, RankBasis, RecordName, State, Table};
 use idemlink_tables::Kind;
 use serde::{Deserialize, Serialize};
 
+use super::continuity::Followed;
 use super::parcel::of_kind;
 use super::state_rows::Seal;
 use super::totals::Totals;
@@ -60,15 +61,17 @@ impl Stages {
         let (attached, sources) = self.sources(&parcels)?.into_iter().partition(|own| self.is_attached(&own.name));
         let table = Table::new(rules.field_names(), sources);
 
-        let mut share = Share { settled: &self.survey.settled, pairs: BTreeMap::new(), numbers: BTreeMap::new() };
+        let mut share = Share {
+            settled: &self.survey.settled,
+            pairs: BTreeMap::new(),
+            last_facts: &self.brief.last_facts,
+            id_uses: &self.brief.id_uses,
+            numbers: BTreeMap::new(),
+        };
         for (entity, _) in self.survey.outermost() {
-            let find =
-                |cells: &[String]| table.find(&RecordName::new(&cells[0], &cells[1])).expect("a pair ties its records");
-            let own = of_kind(&parcels, kind::PAIR).filter(|pair| pair.cells[0] == entity.name);
-            let mut pairs: Vec<_> = own.map(|pair| [find(&pair.cells[1..]), find(&pair.cells[3..])]).collect();
-            pairs.sort_unstable();
-            pairs.dedup();
-            share.pairs.insert(entity.name.clone(), pairs);
+            let named = |pair: &Parcel| [1, 3].map(|at| RecordName::new(&pair.cells[at], &pair.cells[at + 1]));
+            let pairs = of_kind(&parcels, kind::PAIR).filter(|pair| pair.cells[0] == entity.name);
+            share.pairs.insert(entity.name.clone(), pairs.map(named).collect());
         }
         let mut positions: Vec<usize> =
             of_kind(&parcels, kind::NEW).map(|new| new.cells[1].parse().expect("a position is a number")).collect();
@@ -108,13 +111,15 @@ impl Stages {
             }
             numbering.push(Numbering { first: first_number(&self.rules, entity, &prior), count: new.len() - start });
         }
-        new.push(Parcel::note(&(seal, numbering)));
+        new.push(Parcel::note(&(seal, numbering, Followed::of(&self.brief.last, &outcome))));
         Ok(new)
     }
 
-    pub(super) fn learn_counts(&mut self, notes: Vec<(Seal, Vec<Numbering>)>) -> Result<()> {
+    pub(super) fn learn_counts(&mut self, notes: Vec<(Seal, Vec<Numbering>, Followed)>) -> Result<()> {
         let (mut found, mut all) = (Seal::default(), vec![Numbering { first: 1, count: 0 }; self.rules.entities.len()]);
-        for (seal, numbering) in notes {
+        let mut followed = Followed::default();
+        for (seal, numbering, of_shard) in notes {
+            followed.add(of_shard);
             found = found.and(seal);
             for (all, own) in all.iter_mut().zip(numbering) {
                 *all = Numbering { first: all.first.max(own.first), count: all.count + own.count };
@@ -128,6 +133,7 @@ impl Stages {
             )));
         }
         self.brief.numbering = all;
+        self.learn_followed(followed);
         Ok(())
     }
 

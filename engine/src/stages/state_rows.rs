@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use idemlink_records::{
-    AttachedRow, ColumnBuilder, Departure, EntityState, FieldIx, IdIx, Ledger, Mark, Past, Reason, RecordIx,
-    RecordName, SourceTable, State, Status, Table,
+    AttachedRow, ColumnBuilder, Departed, Departure, EntityState, FieldIx, IdIx, Ledger, Mark, Past, Reason, RecordIx,
+    RecordName, Renames, SourceTable, State, Status, Table,
 };
 use idemlink_rules::{Field, Rules};
 use serde::{Deserialize, Serialize};
@@ -21,11 +21,31 @@ use crate::Result;
 pub(super) struct Kept {
     /// By field, as typed. There while it is a record.
     #[serde(skip_serializing_if = "Option::is_none")]
-    values: Option<BTreeMap<String, Vec<String>>>,
+    pub values: Option<BTreeMap<String, Vec<String>>>,
     /// By entity.
     ids: BTreeMap<String, Holding>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub attached: Option<AttachedRow>,
+    /// The records that had this name, have left and are remembered.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub departed: Vec<Departed>,
+}
+
+impl Kept {
+    /// Per entity that it left, the digests of its values then.
+    pub fn departure_digests(&self) -> impl Iterator<Item = &[u64]> {
+        self.ids.values().filter_map(|holding| holding.departure.as_ref()?.1.as_deref())
+    }
+
+    fn renamed(self, renames: &Renames) -> Self {
+        let values = self.values.map(|values| values.into_iter().map(|(field, texts)| (renames.field(&field), texts)));
+        Self {
+            values: values.map(Iterator::collect),
+            ids: self.ids.into_iter().map(|(entity, holding)| (renames.entity(&entity), holding)).collect(),
+            attached: self.attached.map(|row| renames.attached_row(&row)),
+            departed: self.departed.iter().map(|departed| renames.departed(departed)).collect(),
+        }
+    }
 }
 
 /// A record's part of an [`EntityState`].
@@ -65,7 +85,8 @@ pub(super) struct Seal {
 impl Seal {
     /// Of the state's rows among these.
     pub fn of(parcels: &[Parcel]) -> Self {
-        let digest = |row: &Parcel| row.cells.iter().fold(0, |seed, cell| xxh3_64_with_seed(cell.as_bytes(), seed));
+        let digest =
+            |row: &Parcel| row.key.first_chunk().map_or_else(|| digest_of(row), |stored| u64::from_le_bytes(*stored));
         let rows = of_kind(parcels, kind::KEPT).chain(of_kind(parcels, kind::ID));
         rows.map(|row| Self { rows: 1, digest: digest(row) }).fold(Self::default(), Self::and)
     }
@@ -75,10 +96,31 @@ impl Seal {
     }
 }
 
+fn digest_of(row: &Parcel) -> u64 {
+    row.cells.iter().fold(0, |seed, cell| xxh3_64_with_seed(cell.as_bytes(), seed))
+}
+
+/// A row with new names. Its key keeps the digest that it was stored with, for the seal.
+pub(super) fn renamed(mut row: Parcel, steps: &[Renames]) -> Result<Parcel> {
+    if !steps.is_empty() {
+        row.key = digest_of(&row).to_le_bytes().into();
+    }
+    for renames in steps {
+        if row.kind == kind::ID {
+            row.cells[0] = renames.entity(&row.cells[0]);
+        } else {
+            row.cells[0] = renames.source(&row.cells[0]);
+            row.cells[2] = to_json(&from_json::<Kept>(&row.cells[2])?.renamed(renames));
+        }
+    }
+    Ok(row)
+}
+
 /// `age` is asked with the name of an entity.
 pub(super) fn of(state: &State, age: impl Fn(&str, IdIx) -> usize) -> Vec<Parcel> {
     let mut others: BTreeMap<&RecordName, Kept> = BTreeMap::new();
     state.attached.iter().for_each(|(name, row)| others.entry(name).or_default().attached = Some(row.clone()));
+    state.departed.iter().for_each(|(name, versions)| others.entry(name).or_default().departed.clone_from(versions));
     let mut rows = Vec::new();
     for entity in &state.entities {
         let text = |id: IdIx| entity.ledger.text(id).to_owned();
@@ -125,6 +167,7 @@ pub(super) fn anchored(mut row: Parcel) -> Result<Parcel> {
         let ids = id.iter().chain(marks.iter().map(|(id, _)| id)).chain(departure.iter().map(|(id, _)| id));
         row.anchors.extend(ids.map(|id| id_node(entity, id)));
     }
+    row.anchors.extend(kept.departed.iter().flat_map(|departed| &departed.ids).map(|(entity, id)| id_node(entity, id)));
     for (entity, tie) in kept.attached.iter().flat_map(|own| &own.ties) {
         row.anchors.extend(tie.reached.keys().chain([&tie.id]).map(|id| id_node(entity, id)));
         row.anchors.extend(tie.records.iter().map(|name| record_node((&name.source, &name.id))));
@@ -171,12 +214,14 @@ pub(super) fn state(rules: &Rules, last: &Memory, parcels: &[Parcel]) -> Result<
         let entity = entity(name, &entries, &kept)?;
         entities.push(EntityState { fingerprint: census.fingerprint, dormant: census.dormant, ..entity });
     }
+    let departed = kept.iter().filter(|(_, kept)| !kept.departed.is_empty());
     let state = State {
         table: table(rules, last, &kept),
+        departed: departed.map(|(name, kept)| (name.clone(), kept.departed.clone())).collect(),
         entities,
         facts: last.facts.clone(),
         attached: kept.into_iter().filter_map(|(name, kept)| Some((name, kept.attached?))).collect(),
-        forgotten: last.forgotten.clone(),
+        erasures: last.erasures.clone(),
         models: BTreeMap::new(),
     };
     Ok((state, ages))

@@ -2,6 +2,7 @@
 
 mod clusters;
 mod conditions;
+mod continuity;
 mod explain;
 mod lookup;
 mod nights;

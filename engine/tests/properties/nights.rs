@@ -36,7 +36,7 @@ pub fn nights() -> impl Strategy<Value = Vec<Night>> {
 
 fn linker(keep_prior_links: bool) -> Linker {
     let rules = format!(
-        "fields = {{ a = 'exact', b = 'exact', c = 'exact' }}
+        "fields = {{ a = 'exact', b = 'exact', c = 'exact', serial = 'exact' }}
          [entities.thing]
          keep_prior_links = {keep_prior_links}
          match = {{ by_a = 'same(a)', by_b = 'same(b)' }}
@@ -55,7 +55,9 @@ fn link(linker: &Linker, night: &Night, prior: &Prior) -> Outcome {
             .into_iter()
             .zip(keys)
             .map(|(field, &key)| (field, if key == 0 { String::new() } else { key.to_string() }));
-        ("s".into(), format!("{record:02}"), values.collect())
+        // With this, no record has all the values of another, so none is taken for a renumbered one.
+        let serial = ("serial", record.to_string());
+        ("s".into(), format!("{record:02}"), values.chain([serial]).collect())
     };
     linker.link(records(&night.iter().map(row).collect::<Vec<_>>()), prior).unwrap()
 }
@@ -69,6 +71,12 @@ fn ids(outcome: &Outcome, entity: &str, night: &Night) -> BTreeMap<u8, String> {
 
 fn changes(outcome: &Outcome, entity: &str, kind: &str) -> Vec<Vec<String>> {
     outcome.changes().iter().filter(|row| row[0] == entity && row[1] == kind).collect()
+}
+
+/// Whether these keys have one in common with a record that had this ID last night, and has left.
+fn succeeds(last_night: &Night, last_ids: &BTreeMap<u8, String>, id: &str, night: &Night, keys: [u8; 3]) -> bool {
+    let mut departed = last_ids.iter().filter(|&(record, held)| held == id && !night.contains_key(record));
+    departed.any(|(record, _)| last_night[record].into_iter().zip(keys).any(|(old, new)| old == new && old != 0))
 }
 
 /// Unedited records that keep their ID, then edited ones; then which IDs survive, and which clusters get one.
@@ -122,6 +130,7 @@ proptest! {
     fn no_id_is_reused_or_forgotten(nights in nights(), keep in any::<bool>(), entity in "thing|part") {
         let (linker, mut prior) = (linker(keep), Prior::default());
         let (mut holders, mut last) = (BTreeMap::<String, BTreeSet<u8>>::new(), BTreeMap::new());
+        let mut last_night = Night::new();
         for night in &nights {
             let outcome = link(&linker, night, &prior);
             let now = ids(&outcome, &entity, night);
@@ -129,7 +138,10 @@ proptest! {
             for &id in &live {
                 let mut members = now.keys().filter(|record| now[record] == *id);
                 match holders.get(id) {
-                    Some(former) => prop_assert!(members.any(|record| former.contains(record)), "{id} went to strangers"),
+                    Some(former) => {
+                        let is_kin = |record: &u8| former.contains(record) || succeeds(&last_night, &last, id, night, night[record]);
+                        prop_assert!(members.any(is_kin), "{id} went to strangers")
+                    }
                     None => prop_assert!(holders.keys().all(|known| known < id)),
                 }
             }
@@ -142,6 +154,7 @@ proptest! {
 
             now.iter().for_each(|(&record, id)| holders.entry(id.clone()).or_default().extend([record]));
             (last, prior) = (now, outcome.into_prior());
+            last_night = night.clone();
         }
     }
 

@@ -14,7 +14,7 @@ fn linker(keeps_prior_links: bool) -> Linker {
     Linker::new(&format!(
         r#"
         sources = {{ s = {{}}, calls = {{ attach.home = "home_id" }} }}
-        fields = {{ a = "code", b = "code", outcome = "text" }}
+        fields = {{ a = "code", b = "code", serial = "code", outcome = "text" }}
         entities.home = {{ keep_prior_links = {keeps_prior_links}, match = {{ a = "same(a)", b = "same(b)" }} }}
         exports.list.where = "not any(outcome = 'stop')""#
     ))
@@ -36,24 +36,32 @@ proptest! {
     fn no_record_of_a_cluster_that_opted_out_is_exported(nights in nights(), keeps_prior_links in any::<bool>()) {
         let (linker, mut prior) = (linker(keeps_prior_links), Prior::default());
         let (mut keys, mut ids, mut calls) = (BTreeMap::new(), BTreeMap::<usize, String>::new(), Vec::new());
-        // The records that opted out, and all that ever shared a record or an ID with them.
+        // The records that opted out, and all that ever shared a record or an ID with them, or a key with one that left.
         let (mut opted_out, mut touched, mut history) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
+        let (mut departed, mut successions) = (Vec::new(), Vec::new());
         for (changes, caller) in nights {
             if let Some(id) = caller.and_then(|record| ids.get(&record)) {
                 opted_out.extend(ids.iter().filter(|&(_, own)| own == id).map(|(&record, _)| record));
                 calls.push(id.clone());
             }
+            let before: BTreeMap<usize, Option<(u8, u8)>> = keys.clone();
             keys.extend(changes);
+            departed.extend(before.into_iter().filter(|(record, _)| keys[record].is_none()).filter_map(|(record, last)| Some((record, last?))));
             let mut records = Records::default();
             for (record, (a, b)) in keys.iter().filter_map(|(record, own)| Some((record, (*own)?))) {
-                records.add("s", &record.to_string(), [("a", a.to_string()), ("b", b.to_string())]);
+                records.add("s", &record.to_string(), [("a", a.to_string()), ("b", b.to_string()), ("serial", format!("s{record}"))]);
             }
             calls.iter().enumerate().for_each(|(at, id)| records.add("calls", &at.to_string(), [("home_id", id.as_str()), ("outcome", "stop")]));
             let outcome = linker.link(records, &prior).unwrap();
             ids = (0..RECORDS).filter_map(|record| Some((record, outcome.id("home", "s", &record.to_string())?.to_owned()))).collect();
             history.extend(ids.clone());
             touched.extend(&opted_out);
+            for &(gone, (a, b)) in &departed {
+                let is_linked = |keys: &Option<(u8, u8)>| keys.is_some_and(|keys| keys.0 == a || keys.1 == b);
+                successions.extend(keys.iter().filter(|(_, keys)| is_linked(keys)).map(|(&record, _)| [gone, record]));
+            }
             for _ in 0..RECORDS {
+                touched.extend(successions.iter().filter(|pair| pair.iter().any(|record| touched.contains(record))).flatten().copied().collect::<Vec<_>>());
                 let reached: BTreeSet<&String> = history.iter().filter(|(record, _)| touched.contains(record)).map(|(_, id)| id).collect();
                 touched.extend(history.iter().filter(|(_, id)| reached.contains(id)).map(|&(record, _)| record));
             }

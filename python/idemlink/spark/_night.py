@@ -79,17 +79,28 @@ def link(
         records = _admit(stages, records, of_kind(last, "kept"))
         _learn(stages, "crowds", "crowds", records)
 
-        links = kept(by_node(stages, "links", each(stages, "to_links", _concerned(stages, "links", records))))
-        parcels = _union([records, last, links, spark.createDataFrame(stages.decided_ties(), PARCEL)])
+        linked = _concerned(stages, "links", records)
+        versions = records.limit(0)
+        if state is not None:
+            versions = kept(by_node(stages, "versions", _sharded(stages, linked.union(of_kind(last, "kept")))))
+        links = kept(by_node(stages, "links", each(stages, "to_links", linked.union(of_kind(versions, "record")))))
+        parcels = _union([records, last, links, of_kind(versions, "tie"), spark.createDataFrame(stages.decided_ties(), PARCEL)])
         edges = parcels.select(F.col("node").alias("a"), F.explode("anchors").alias("b"))
         labels = components(edges, _EDGES_PER_RECORD * records_per_task)
         placed = kept(_sharded(stages, relabelled(parcels.where(F.col("kind") != "tie"), "node", labels)))
 
-        counted = kept(by_node(stages, "count", placed))
-        stages.learn("count", notes(counted))
+        counted = _count(stages, placed)
+        if stages.concerns("count"):
+            counted = _count(stages, placed)
         new = with_position(of_kind(counted, "new"))
         new = new.withColumn("cells", F.array_append("cells", F.col("position").cast("string"))).drop("position")
         return _outcome(stages, kept(by_node(stages, "resolve", placed.union(new))))
+
+
+def _count(stages: _native.Stages, placed: DataFrame) -> DataFrame:
+    counted = kept(by_node(stages, "count", placed))
+    stages.learn("count", notes(counted))
+    return counted
 
 
 def _union(frames: Iterable[DataFrame]) -> DataFrame:
@@ -133,6 +144,7 @@ def _admit(stages: _native.Stages, records: DataFrame, last: DataFrame) -> DataF
 
     records = replaced("copies", by_name("copies", records))
     records = replaced("upsert", by_name("upsert", records.union(last)))
+    records = replaced("supersede", by_name("supersede", records))
     _learn(stages, "admit", "spellings", records)
     records = replaced("admit", each(stages, "admit", _concerned(stages, "admit", records)))
     spelt = records.union(by_name("survivors", records.union(last))) if stages.concerns("survivors") else records

@@ -93,10 +93,10 @@ impl Cluster {
         notes(&mut records);
         let with_kept = |stages: &Stages, stage: Stage, records: Vec<Parcel>| {
             let kept = concerned(stages, stage, &state).0.into_iter();
-            let kept = kept.filter(|row| stage != Stage::Copies && row.kind == kind::KEPT);
+            let kept = kept.filter(|row| ![Stage::Copies, Stage::Supersede].contains(&stage) && row.kind == kind::KEPT);
             by_node(stages, stage, sharded(stages, records.into_iter().chain(kept), |node| node))
         };
-        for stage in [Stage::Copies, Stage::Upsert] {
+        for stage in [Stage::Copies, Stage::Upsert, Stage::Supersede] {
             let (own, others) = concerned(stages, stage, &records);
             records = [with_kept(stages, stage, own)?, others].concat();
         }
@@ -107,8 +107,12 @@ impl Cluster {
         learn(stages, [Stage::ToSpellings, Stage::Spellings, Stage::Spellings], &spelt.concat())?;
         learn(stages, [Stage::ToCrowds, Stage::Crowds, Stage::Crowds], &records)?;
 
-        let links = by_node(stages, Stage::Links, map(stages, Stage::ToLinks, &records)?)?;
-        let all = [records, state, links, stages.decided_ties()].concat();
+        let named = records.iter().chain(state.iter().filter(|row| row.kind == kind::KEPT)).cloned();
+        let versions = by_node(stages, Stage::Versions, sharded(stages, named, |node| node))?;
+        let (ties, stand_ins): (Vec<_>, Vec<_>) = versions.into_iter().partition(|parcel| parcel.kind == kind::TIE);
+        let links =
+            by_node(stages, Stage::Links, map(stages, Stage::ToLinks, &[records.clone(), stand_ins].concat())?)?;
+        let all = [records, state, links, ties, stages.decided_ties()].concat();
         let edges = all.iter().flat_map(|parcel| parcel.anchors.iter().map(|&anchor| [parcel.node, anchor]));
         let labels: HashMap<i64, i64> = components(edges).into_iter().map(|[node, label]| (node, label)).collect();
         let placed = all.into_iter().filter(|parcel| parcel.kind != kind::TIE);
@@ -116,6 +120,10 @@ impl Cluster {
 
         let mut new = by_node(stages, Stage::Count, placed.clone())?;
         stages.learn(Stage::Count, &notes(&mut new))?;
+        if !stages.concerns(Stage::Count).is_empty() {
+            new = by_node(stages, Stage::Count, placed.clone())?;
+            stages.learn(Stage::Count, &notes(&mut new))?;
+        }
         new.sort_by(|a, b| a.key.cmp(&b.key));
         new.iter_mut().enumerate().for_each(|(at, parcel)| parcel.cells.push(at.to_string()));
         let mut resolved = by_node(stages, Stage::Resolve, [placed, new].concat())?;

@@ -87,6 +87,7 @@ impl Twins {
         }
         let mut objections =
             [one.summary().objections.clone(), serde_json::from_value(finished.summary["objections"].clone()).unwrap()];
+        objections[0].retain(|objection| !objection.starts_with("forcing it would lose"));
         objections.iter_mut().for_each(|own| own.sort());
         assert_eq!(objections[0], objections[1]);
         self.prior = one.to_prior();

@@ -1,0 +1,175 @@
+//! What the output folder keeps beside its tables, so that losing the store calls nobody who opted out, undoes no
+//! decision and brings back no forgotten record.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use idemlink_records::{AttachedRow, Decision, DepartedRecords, Erasure, Facts, RecordName, State, Tie};
+use idemlink_rules::Rules;
+use idemlink_tables::{Place, read_text};
+use serde::{Deserialize, Serialize};
+
+use crate::night::continuity::History;
+use crate::night::continuity::erasure::{add_erasure, covered_records};
+use crate::night::continuity::versions::Reading;
+use crate::night::losses::some_of;
+use crate::{Error, Outcome, Result};
+
+/// Inside the output folder. Only its owner may look in, as with the store.
+pub(super) const FOLDER: &str = ".idemlink";
+pub(super) const FILE: &str = "recovery.json";
+
+/// The part of a run's state that neither its tables nor the sources hold.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Recovery {
+    /// That of the store, as these are its types.
+    format: usize,
+    /// Without what the records show again: how their columns are written, and which values are crowded.
+    facts: Facts,
+    decisions: Vec<Decision>,
+    /// Those that are in no file any more, or that reach further than their IDs.
+    attached: BTreeMap<RecordName, AttachedRow>,
+    departed: DepartedRecords,
+    erasures: Vec<Erasure>,
+}
+
+impl Recovery {
+    /// Nothing where the tables say it all.
+    pub fn of(outcome: &Outcome) -> Option<Self> {
+        let State { table, facts, attached, departed, erasures, .. } = &outcome.state;
+        let reaches_further =
+            |tie: &Tie| tie.reached.len() > 1 || tie.records.iter().any(|name| table.find(name).is_none());
+        let is_needed = |name: &RecordName, row: &AttachedRow| {
+            facts.upserts.contains(&name.source) || row.ties.values().any(reaches_further)
+        };
+        let attached = attached.iter().filter(|(name, row)| is_needed(name, row));
+        let recovery = Self {
+            format: idemlink_store::FORMAT,
+            facts: Facts { sources: BTreeMap::new(), crowded: BTreeMap::new(), ..facts.clone() },
+            decisions: outcome.decisions.clone(),
+            attached: attached.map(|(name, row)| (name.clone(), row.clone())).collect(),
+            departed: departed.clone(),
+            erasures: erasures.clone(),
+        };
+        let has_rows = !recovery.attached.is_empty() || !recovery.departed.is_empty();
+        let has_facts = !facts.renumbering.is_empty() || facts.accepted_mixed.values().any(|ids| !ids.is_empty());
+        (has_rows || has_facts || !recovery.decisions.is_empty() || !recovery.erasures.is_empty()).then_some(recovery)
+    }
+
+    /// That of the output folder which `table` is in, with the names of today's rule file.
+    pub fn beside(table: &Place, rules: &Rules) -> Result<Option<Self>> {
+        let place = table.beside(FOLDER).join(FILE);
+        let text = match read_text(&place) {
+            Err(error) if error.holds_nothing() => return Ok(None),
+            text => text?,
+        };
+        let unusable = |cause: String| {
+            Error::Input(format!(
+                "{place}: {cause}. Without this file, a recovery loses decisions, erasures and some opt-outs."
+            ))
+        };
+        let recovery: Self =
+            serde_json::from_str(&text).map_err(|error| unusable(format!("it is damaged: {error}")))?;
+        if recovery.format > idemlink_store::FORMAT {
+            return Err(unusable(String::from("it is from a later release. Upgrade Idemlink")));
+        }
+        let renames = rules.renames();
+        let Self { format, facts, decisions, attached, departed, erasures } = recovery;
+        let State { facts, attached, departed, erasures, .. } =
+            renames.state(&State { facts, attached, departed, erasures, ..State::default() });
+        let decisions = decisions.iter().map(|decision| renames.decision(decision, false)).collect();
+        Ok(Some(Self { format, facts, decisions, attached, departed, erasures }))
+    }
+
+    pub fn run(&self) -> u32 {
+        self.facts.run
+    }
+
+    pub fn erasures(&self) -> &[Erasure] {
+        &self.erasures
+    }
+
+    /// Adds the erasures that the history lacks, and returns the names under which it still has their records.
+    pub fn restore_erasures(&self, history: &mut History, reading: Reading) -> BTreeSet<RecordName> {
+        let state = history.state.to_mut();
+        state.facts.renumbering.extend(self.facts.renumbering.iter().cloned());
+        let known = state.erasures.len();
+        for erasure in &self.erasures {
+            add_erasure(&mut state.erasures, erasure.clone());
+        }
+        let state = &*history.state;
+        let restored = &state.erasures[known..];
+        let records = covered_records(Reading { facts: &state.facts, ..reading }, restored, &state.table);
+        let mut names: BTreeSet<RecordName> = records.into_iter().map(|record| state.table.name(record)).collect();
+
+        let pasts = state.entities.iter().flat_map(|entity| entity.pasts.keys());
+        let decided = history.decisions.iter().flat_map(|decision| [&decision.a, &decision.b]);
+        let others = pasts.chain(decided).chain(state.attached.keys()).chain(state.departed.keys());
+        let is_erased = |name: &&RecordName| {
+            !state.facts.renumbering.contains(&name.source)
+                && restored.iter().any(|erasure| erasure.is_of(&name.source, &name.id))
+        };
+        names.extend(others.filter(is_erased).cloned());
+        names
+    }
+
+    /// Puts the rest in place of what an older store has. It fits only the IDs of the same folder's tables.
+    pub fn restore(self, history: &mut History) {
+        let mut decisions = self.decisions.clone();
+        decisions
+            .extend(lacking(&history.decisions, &self.decisions).into_iter().map(|at| history.decisions[at].clone()));
+        history.decisions = decisions.into();
+
+        let state = history.state.to_mut();
+        state.attached = self.attached;
+        state.departed = self.departed;
+        state.facts.partial_runs = self.facts.partial_runs;
+        state.facts.decisions_seen = self.decisions.len();
+        state.facts.accepted_mixed = self.facts.accepted_mixed;
+        // What the older store remembers under such a source's ids may be of other records by now.
+        for entity in &mut state.entities {
+            entity.pasts.retain(|name, _| !self.facts.renumbering.contains(&name.source));
+        }
+    }
+
+    /// What a run on this history loses if it does not [`restore`](Self::restore), each as a phrase.
+    pub fn losses(&self, history: &History) -> Vec<String> {
+        let mut losses = Vec::new();
+        let decisions = lacking(&self.decisions, &history.decisions);
+        if !decisions.is_empty() {
+            let numbers = some_of(decisions.iter().map(|at| at + 1));
+            losses.push(format!("{} decisions that only the output folder has (number {numbers})", decisions.len()));
+        }
+        let is_known = |name: &RecordName, row: &AttachedRow| {
+            history.state.attached.get(name).is_some_and(|stored| stored.ties == row.ties)
+        };
+        let rows: Vec<&AttachedRow> =
+            self.attached.iter().filter(|(name, row)| !is_known(name, row)).map(|(_, row)| row).collect();
+        if !rows.is_empty() {
+            let ids: BTreeSet<&String> = rows.iter().flat_map(|row| row.ties.values()).map(|tie| &tie.id).collect();
+            losses.push(format!(
+                "{} attached rows or the families that they have come to cover, with any opt-outs among them (on {})",
+                rows.len(),
+                some_of(ids.into_iter())
+            ));
+        }
+        losses
+    }
+}
+
+/// The positions of the entries of one log that another lacks. Their records may have other names there.
+fn lacking(log: &[Decision], other: &[Decision]) -> Vec<usize> {
+    let key = |decision: &Decision| (decision.time.clone(), decision.author.clone(), decision.verdict.name());
+    let mut counts = BTreeMap::<_, usize>::new();
+    for decision in other {
+        *counts.entry(key(decision)).or_default() += 1;
+    }
+    let mut positions = Vec::new();
+    for (at, decision) in log.iter().enumerate() {
+        match counts.get_mut(&key(decision)) {
+            Some(count @ 1..) => *count -= 1,
+            _ => positions.push(at),
+        }
+    }
+    positions
+}

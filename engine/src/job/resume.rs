@@ -1,0 +1,153 @@
+//! Where a run starts from: the store, and what the output folder and a prior table know beyond it.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use idemlink_records::{Decision, Erasure, Facts, RecordName, State};
+use idemlink_rules::Rules;
+use idemlink_store::{Location, Store};
+use idemlink_tables::Place;
+
+use super::folder::Folder;
+use super::folder_guards::Lag;
+use super::recovery::Recovery;
+use crate::linker::this_year;
+use crate::night::Import;
+use crate::night::cleaning::cleaners;
+use crate::night::continuity::erasure::keep_migrated_ids;
+use crate::night::continuity::versions::Reading;
+use crate::night::continuity::{History, renaming};
+use crate::night::counter::raise_floor;
+use crate::{Outcome, Result};
+
+/// What can be known before the store's records are loaded.
+pub(super) struct Resumption<'a> {
+    rules: &'a Rules,
+    folder: &'a Folder,
+    /// Set if the output folder has seen a run that the store has not.
+    lag: Option<Lag>,
+    /// That of a later run than the store's last.
+    recovery: Option<Recovery>,
+    erasures: Vec<Erasure>,
+    has_renamings: bool,
+}
+
+/// The history that a run starts from.
+pub(super) struct Resumed<'a> {
+    pub history: History<'a>,
+    /// The pseudonyms of the records that the run erases.
+    pub erased: BTreeSet<RecordName>,
+    /// What only a recovery from the output folder would keep, each as a phrase.
+    pub losses: Vec<String>,
+}
+
+impl<'a> Resumption<'a> {
+    pub fn new(
+        rules: &'a Rules,
+        folder: &'a Folder,
+        mut store: Option<&mut Store>,
+        prior: Option<&Path>,
+    ) -> Result<Self> {
+        let (facts, entities, erasures) = match &mut store {
+            Some(store) => store.read(|store| Ok((store.facts().clone(), store.entity_names(), store.erasures()?)))?,
+            None => (Facts::default(), Vec::new(), Vec::new()),
+        };
+        let lag = folder.lag(store, facts.run)?;
+        let mut recovery = None;
+        if lag.is_some() {
+            recovery = Recovery::beside(&Place::Path(folder.path.join("contributing")), rules)?;
+        }
+        if let Some(prior) = prior {
+            let known_run = lag.as_ref().map_or(0, |lag| lag.held.run).max(facts.run);
+            let later = Recovery::beside(&prior.into(), rules)?
+                .filter(|found| found.run() > known_run || recovery.is_none() && found.run() > facts.run);
+            recovery = later.or(recovery);
+        }
+        let has_renamings = !renaming::pending(rules, &facts, &entities, &erasures)?.is_empty();
+        Ok(Self { rules, folder, lag, recovery, erasures, has_renamings })
+    }
+
+    /// Whether the run needs every stored record's values, and not just those that changed under their names.
+    pub fn needs_all_values(&self) -> bool {
+        self.has_renamings || self.recovery.is_some()
+    }
+
+    /// The rules by which the sources are to be read.
+    pub fn rules_for_reading(&self) -> Rules {
+        let mut rules = self.rules.clone();
+        keep_migrated_ids(&mut rules, self.recovery.as_ref().map_or(&self.erasures[..], Recovery::erasures));
+        rules
+    }
+
+    /// Moves the store's counters past all that the output folder has shown, and tells a prior table of them.
+    /// Consumers tell runs by their numbers and clusters by their IDs, so neither ever goes back, even by force.
+    pub fn advance_counters(&self, facts: &mut Facts, mut import: Option<&mut Import>) {
+        let Self { rules, folder, lag, recovery, .. } = self;
+        if let Some(import) = &mut import {
+            import.is_recovery = lag.is_some() || recovery.is_some();
+        }
+        facts.run = facts.run.max(recovery.as_ref().map_or(0, Recovery::run));
+        let last_ids = match lag {
+            Some(lag) => folder.last_ids(rules, &lag.held),
+            None if import.is_some() => folder.last_ids(rules, &folder.held()),
+            None => return,
+        };
+        facts.run = facts.run.max(lag.as_ref().map_or(0, |lag| lag.held.run));
+        for entity in &rules.entities {
+            let Some(last_id) = last_ids.get(&entity.name) else { continue };
+            if lag.is_some() {
+                raise_floor(facts, entity, last_id);
+            }
+            if let Some(import) = &mut import {
+                import.vouch_for(entity, last_id);
+            }
+        }
+    }
+
+    /// Takes the rule file's names, forgets records, and adds what the output folder knows.
+    /// Most of that holds only with the folder's IDs, so only if the run `adopts` a prior table. Erasures always do.
+    pub fn resume<'s>(
+        &mut self,
+        stored: &'s State,
+        decisions: &'s [Decision],
+        forget: &[RecordName],
+        adopts: bool,
+    ) -> Result<Resumed<'s>> {
+        let mut history = History::new(stored, decisions);
+        history.follow_renamings(self.rules)?;
+        let mut resumed = Resumed { history, erased: BTreeSet::new(), losses: Vec::new() };
+        if forget.is_empty() && self.recovery.is_none() {
+            return Ok(resumed);
+        }
+        let history = &mut resumed.history;
+        let cleaners = cleaners(self.rules, this_year());
+        let facts = history.state.facts.clone();
+        let reading = Reading { rules: self.rules, cleaners: &cleaners, facts: &facts };
+        let mut names: BTreeSet<RecordName> = forget.iter().cloned().collect();
+        if let Some(recovery) = &self.recovery {
+            names.extend(recovery.restore_erasures(history, reading));
+        }
+        resumed.erased = history.forget(reading, &names);
+        match self.recovery.take() {
+            Some(recovery) if adopts => recovery.restore(history),
+            Some(recovery) => resumed.losses = recovery.losses(history),
+            None => {}
+        }
+        Ok(resumed)
+    }
+
+    /// Adds the objections to a store that is behind the output folder. `start` is the state that the run resumed.
+    pub fn judge(&self, store: &Location, start: &State, outcome: &mut Outcome, has_adopted: bool) {
+        let Some(lag) = &self.lag else { return };
+        let objection = match has_adopted {
+            true => self.folder.contradicted_id(self.rules, store, lag, outcome),
+            false => Some(self.folder.forgotten_ids(store, lag)),
+        };
+        if objection.is_some() {
+            outcome
+                .losses
+                .push(String::from("the IDs that only the output folder has, whose clusters would get new ones"));
+        }
+        outcome.summary.objections.extend(objection.into_iter().chain(lag.losses(self.rules, start)));
+    }
+}

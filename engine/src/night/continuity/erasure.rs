@@ -1,0 +1,245 @@
+//! Forgetting a record, and knowing its row when it comes again.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashMap;
+use idemlink_records::{
+    AttachedRow, Erasure, ErasureKey, FieldIx, RecordIx, RecordName, Renames, State, Table, pseudonym,
+};
+use idemlink_rules::{Named, Rules};
+
+use super::History;
+use super::versions::{Reading, Versions, VersionsBuilder};
+
+/// The digests of a version's values in these fields: as typed, which outlasts a change of cleaning, and as cleaned,
+/// which outlasts a new spelling. A row without values has none, as it would stand for every blank row.
+fn digests_of(versions: &Versions, version: RecordIx, key: &ErasureKey, fields: &[FieldIx]) -> BTreeSet<String> {
+    // A prior table holds several values in one cell.
+    let joined = |&field: &FieldIx| Vec::from_iter(versions.table.texts(version, field)).join("; ");
+    let typed: Vec<String> = fields.iter().map(joined).collect();
+    let sorted = |&field: &FieldIx| BTreeSet::from_iter(versions.cleaned.columns[field].texts(version.index()));
+    let cleaned: Vec<BTreeSet<&str>> = fields.iter().map(sorted).collect();
+
+    let mut digests = BTreeSet::new();
+    if typed.iter().any(|cell| !cell.is_empty()) {
+        digests.insert(key.digest("typed", typed.iter().map(|cell| [cell])));
+    }
+    if cleaned.iter().any(|cell| !cell.is_empty()) {
+        digests.insert(key.digest("cleaned", cleaned));
+    }
+    digests
+}
+
+/// An attached row is known by its id and the IDs that it carries. Its values, such as "no answer", are anyone's.
+fn digest_of_ties(key: &ErasureKey, row: &AttachedRow) -> String {
+    key.digest("ties", [BTreeSet::from_iter(row.ties.values().map(|tie| &tie.id))])
+}
+
+/// Whether an attached row was forgotten.
+pub(crate) fn covers_attached(erasures: &[Erasure], name: &RecordName, row: &AttachedRow) -> bool {
+    let mut of_name = erasures.iter().filter(|erasure| erasure.is_of(&name.source, &name.id));
+    of_name.any(|erasure| erasure.values.is_empty() || erasure.values.contains(&digest_of_ties(&erasure.key, row)))
+}
+
+/// The erasures that a row fits, each by its position.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Recognized {
+    pub by_id: Option<usize>,
+    pub by_values: Option<usize>,
+    pub by_later_values: Option<usize>,
+}
+
+/// The erasures of one source, by their digests.
+pub(crate) struct ErasureIndex {
+    by_id: BTreeMap<ErasureKey, HashMap<String, usize>>,
+    /// Erasures with one key and the same fields share a row's digests. The flag is set for later values.
+    by_values: BTreeMap<(ErasureKey, Vec<FieldIx>), HashMap<String, (usize, bool)>>,
+}
+
+/// Nothing if one of them is no longer a field.
+fn fields_of(rules: &Rules, erasure: &Erasure) -> Option<Vec<FieldIx>> {
+    erasure.fields.iter().map(|name| rules.field(name)).collect()
+}
+
+impl ErasureIndex {
+    pub fn new(rules: &Rules, erasures: &[Erasure], source: &str) -> Self {
+        let mut index = Self { by_id: BTreeMap::new(), by_values: BTreeMap::new() };
+        for (position, erasure) in erasures.iter().enumerate().filter(|(_, erasure)| erasure.source == source) {
+            let ids = erasure.ids.iter().map(|digest| (digest.clone(), position));
+            index.by_id.entry(erasure.key.clone()).or_default().extend(ids);
+            if let Some(fields) = fields_of(rules, erasure).filter(|fields| !fields.is_empty()) {
+                let digests = index.by_values.entry((erasure.key.clone(), fields)).or_default();
+                for digest in &erasure.later_values {
+                    digests.entry(digest.clone()).or_insert((position, true));
+                }
+                digests.extend(erasure.values.iter().map(|digest| (digest.clone(), (position, false))));
+            }
+        }
+        index
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.by_id.is_empty()
+    }
+
+    pub fn recognize(&self, id: &str, versions: &Versions, version: RecordIx) -> Recognized {
+        let by_id = self.by_id.iter().find_map(|(key, digests)| digests.get(key.of_id(id).as_str()).copied());
+        let mut recognized = Recognized { by_id, ..Recognized::default() };
+        for ((key, fields), known) in &self.by_values {
+            for digest in digests_of(versions, version, key, fields) {
+                match known.get(digest.as_str()) {
+                    Some(&(position, false)) => recognized.by_values = Some(position),
+                    Some(&(position, true)) => recognized.by_later_values = Some(position),
+                    None => {}
+                }
+            }
+        }
+        recognized
+    }
+}
+
+/// Lets an erasure know the values of a version. `columns` are the fields that its source has.
+pub(super) fn learn_values(
+    rules: &Rules,
+    erasure: &mut Erasure,
+    versions: &Versions,
+    version: RecordIx,
+    columns: &[FieldIx],
+) {
+    match fields_of(rules, erasure).filter(|_| !erasure.values.is_empty()) {
+        Some(fields) => {
+            let digests = digests_of(versions, version, &erasure.key, &fields);
+            erasure.later_values.extend(digests.difference(&erasure.values).cloned());
+        }
+        None => {
+            erasure.fields = columns.iter().map(|&field| rules.fields[field].name.clone()).collect();
+            erasure.values = digests_of(versions, version, &erasure.key, columns);
+            erasure.later_values.clear();
+        }
+    }
+}
+
+/// The records of a table that was made without knowing these erasures, such as a backup, and that they cover.
+pub(crate) fn covered_records(reading: Reading, erasures: &[Erasure], table: &Table) -> Vec<RecordIx> {
+    let positions = table.positions_of(&reading.rules.field_names());
+    let mut covered = Vec::new();
+    for (at, source) in table.sources().iter().enumerate() {
+        let index = ErasureIndex::new(reading.rules, erasures, &source.name);
+        if index.is_empty() {
+            continue;
+        }
+        let records = table.span(at).map(RecordIx::new);
+        let mut builder = VersionsBuilder::new(reading);
+        for record in records.clone() {
+            builder.add_record(table, record, &positions);
+        }
+        let versions = builder.finish();
+        let renumbers = reading.facts.renumbering.contains(&source.name);
+        for (version, record) in RecordIx::all(source.len()).zip(records) {
+            let recognized = index.recognize(table.key(record).1, &versions, version);
+            let erasure = if renumbers { recognized.by_values } else { recognized.by_id };
+            covered.extend(erasure.map(|_| record));
+        }
+    }
+    covered
+}
+
+impl History<'_> {
+    /// Erases these records and attached rows, and returns the pseudonyms that they have from now on.
+    /// Those that were in the last run are still in its table under these, so that the next one sees them leave.
+    pub fn forget(&mut self, reading: Reading, names: &BTreeSet<RecordName>) -> BTreeSet<RecordName> {
+        let mut erasures = self.state.erasures.clone();
+        let mut renames = Renames { erases: true, ..Renames::default() };
+        for name in names {
+            let erasure = erasure_of(reading, &self.state, name, ErasureKey::of(&erasures));
+            let position = add_erasure(&mut erasures, erasure);
+            renames.add_record(&name.source, &name.id, pseudonym(position));
+        }
+        let pseudonyms: BTreeSet<RecordName> = names.iter().map(|name| renames.record(name)).collect();
+        self.rename(renames);
+        if !pseudonyms.is_empty() {
+            let state = self.state.to_mut();
+            state.erasures = erasures;
+            state.attached.retain(|name, _| !pseudonyms.contains(name));
+            state.departed.retain(|name, _| !pseudonyms.contains(name));
+            drop_earlier_versions(reading, state);
+        }
+        pseudonyms
+    }
+}
+
+/// With the digests of whatever values the state has under this name.
+fn erasure_of(reading: Reading, state: &State, name: &RecordName, key: ErasureKey) -> Erasure {
+    let rules = reading.rules;
+    let mut erasure = Erasure::of_id(&name.source, &name.id, key);
+    let mut builder = VersionsBuilder::new(reading);
+    let all_fields = FieldIx::all(rules.fields.len());
+    let columns: Vec<FieldIx> = if let Some(record) = state.table.find(name) {
+        let positions = state.table.positions_of(&rules.field_names());
+        let (source, _) = state.table.locate(record);
+        builder.add_record(&state.table, record, &positions);
+        all_fields.filter(|&field| positions[field].is_some_and(|place| source.columns[place].is_some())).collect()
+    } else if let Some(departed) = state.departed.get(name).and_then(|versions| versions.last()) {
+        builder.add_departed(&name.source, departed, true);
+        all_fields.filter(|&field| departed.values.contains_key(&rules.fields[field].name)).collect()
+    } else {
+        erasure.values.extend(state.attached.get(name).map(|row| digest_of_ties(&erasure.key, row)));
+        return erasure;
+    };
+    learn_values(rules, &mut erasure, &builder.finish(), RecordIx(0), &columns);
+    erasure
+}
+
+/// Returns its position. Forgetting a record again adds none.
+pub(crate) fn add_erasure(erasures: &mut Vec<Erasure>, erasure: Erasure) -> usize {
+    let is_same = |known: &Erasure| {
+        let either_is_blank = known.values.is_empty() || erasure.values.is_empty();
+        let was_seen = !known.values.is_disjoint(&erasure.values) || !known.later_values.is_disjoint(&erasure.values);
+        known.source == erasure.source && !known.ids.is_disjoint(&erasure.ids) && (either_is_blank || was_seen)
+    };
+    match erasures.iter().position(is_same) {
+        Some(position) => {
+            erasures[position].absorb(&erasure);
+            position
+        }
+        None => {
+            erasures.push(erasure);
+            erasures.len() - 1
+        }
+    }
+}
+
+/// A forgotten record's values may also be remembered under an id that it had before.
+fn drop_earlier_versions(reading: Reading, state: &mut State) {
+    let mut builder = VersionsBuilder::new(reading);
+    for (name, versions) in &state.departed {
+        for departed in versions {
+            builder.add_departed(&name.source, departed, true);
+        }
+    }
+    let versions = builder.finish();
+    let mut places = RecordIx::all(versions.table.len());
+    let mut indexes = BTreeMap::new();
+    for (name, kept) in &mut state.departed {
+        let new_index = || ErasureIndex::new(reading.rules, &state.erasures, &name.source);
+        let index = &*indexes.entry(name.source.clone()).or_insert_with(new_index);
+        kept.retain(|_| {
+            let version = places.next().expect("each was added");
+            index.recognize(&name.id, &versions, version).by_values.is_none()
+        });
+    }
+    state.departed.retain(|_, kept| !kept.is_empty());
+}
+
+/// A migrated erasure knows its row only by an id that, in a source without `id`, was made of all the row's columns.
+/// So such a source goes on making its ids that way, until the erasure has seen the row and learnt its values.
+pub(crate) fn keep_migrated_ids(rules: &mut Rules, erasures: &[Erasure]) {
+    for erasure in erasures.iter().filter(|erasure| erasure.is_migrated && erasure.values.is_empty()) {
+        let is_its_source = |name: &String, old: &Option<Named>| {
+            *name == erasure.source || old.as_ref().is_some_and(|old| old.name == erasure.source)
+        };
+        for source in rules.sources.iter_mut().filter(|source| is_its_source(&source.name, &source.renamed_from)) {
+            source.counts_unread_columns = true;
+        }
+    }
+}

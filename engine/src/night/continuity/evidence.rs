@@ -1,0 +1,68 @@
+//! Whether a source's ids last. Each row is judged by its values, but what an id is worth shows only in the whole source.
+
+use serde::{Deserialize, Serialize};
+
+/// So many records in a line, each on the id of the next, are no accident.
+const LEAST_CHAINED: usize = 3;
+/// Fewer rows than this that agree only in part, or that no rule links, may agree by chance.
+const LEAST_SHIFTED: usize = 3;
+/// A source renumbers if one in this many of its records has taken or given up the id of another.
+const RECORDS_PER_SHIFTED: usize = 10;
+
+/// What a source's ids are worth tonight.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum IdUse {
+    /// An id stays with its record, so other values under it are an edit.
+    #[default]
+    Lasting,
+    /// Records get ids that none had before: the source has just changed its key, or its rows are known by their content.
+    Replaced,
+    /// An id passes from one record to another, as a row counter's does. It says nothing.
+    Reused,
+}
+
+/// Counts of one source's records. Those of separate partitions add up.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct IdEvidence {
+    /// The ids under which a value that the rules read has changed.
+    pub edited: usize,
+    /// The records whose values turn up under another id, and that a match rule links to themselves.
+    pub moved: usize,
+    /// The records whose values turn up under another id, where either id is another record's in one of the two runs.
+    pub shifted: usize,
+    /// Those of the shifted that agree in every field, and that a match rule links.
+    pub surely_shifted: usize,
+    /// Those of the surely shifted whose two ids are near numbers.
+    pub shifted_nearby: usize,
+    /// Those of the shifted that took the id of one which moved on to a third.
+    pub chained: usize,
+}
+
+impl IdEvidence {
+    pub fn add(&mut self, other: &Self) {
+        self.edited += other.edited;
+        self.moved += other.moved;
+        self.shifted += other.shifted;
+        self.surely_shifted += other.surely_shifted;
+        self.shifted_nearby += other.shifted_nearby;
+        self.chained += other.chained;
+    }
+
+    /// `known` is what the source's ids were worth before tonight, and `records` how many it had.
+    ///
+    /// A clerk who merges two contacts also puts one record's values under another's id. That must not make every later
+    /// edit of the source a new record, so a few shifts count only where they look like a row counter's.
+    pub fn judge(&self, known: IdUse, records: usize) -> IdUse {
+        let explains_the_edits = 2 * self.shifted >= self.edited;
+        let is_widespread = RECORDS_PER_SHIFTED * self.shifted >= records;
+        let reuses = self.chained >= LEAST_CHAINED
+            || (is_widespread && self.shifted >= LEAST_SHIFTED)
+            || (explains_the_edits && self.shifted_nearby > 0)
+            || (explains_the_edits && is_widespread && self.surely_shifted > 0);
+        match known {
+            IdUse::Lasting if reuses => IdUse::Reused,
+            IdUse::Lasting if self.moved > 0 && 2 * self.moved >= records => IdUse::Replaced,
+            known => known,
+        }
+    }
+}

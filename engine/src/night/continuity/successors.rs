@@ -1,0 +1,335 @@
+//! Links the records that have left to tonight's clusters, so that an ID goes on when its family has new records.
+//!
+//! A departed record is compared only with the records that are new or edited tonight. It was compared with each of the
+//! others when that one came, or while both were there. Only new rules make it necessary to compare it with all.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use idemlink_blocking::{Predicate, Search, Values, share_a_value};
+use idemlink_identity::Successor;
+use idemlink_matcher::Standing;
+use idemlink_records::{Cells, ClusterIx, Facts, IdIx, Reason, RecordIx, RecordName, Verdict};
+use idemlink_rules::{Entity, OnePer};
+
+use super::departures::Departure;
+use super::versions::{Reading, Versions, VersionsBuilder, find_links};
+use crate::Result;
+use crate::night::Night;
+use crate::night::identifying::Clustered;
+
+/// The departed records with their links, and what follows from those.
+#[derive(Default)]
+pub(crate) struct Successions<'a> {
+    pub departures: Vec<Departure<'a>>,
+    /// Per entity.
+    pub successors: Vec<Vec<Successor>>,
+}
+
+/// Whose a version is.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Owner {
+    /// By its position among the departures.
+    Departure(usize),
+    Record(RecordIx),
+}
+
+/// Some departures and some of tonight's records, side by side.
+struct Sample<'a> {
+    versions: Versions<'a>,
+    /// Per version.
+    owners: Vec<Owner>,
+}
+
+/// The departures of each ID that are linked to a cluster.
+type Claims = BTreeMap<(IdIx, ClusterIx), BTreeSet<usize>>;
+
+struct Linker<'n, 'a> {
+    night: &'n Night<'a>,
+    clustered: &'n [Clustered],
+    reading: Reading<'n>,
+    departures: Vec<Departure<'a>>,
+    /// Per entity so far and ID, the cluster in which it goes on.
+    homes: Vec<Vec<Option<ClusterIx>>>,
+}
+
+impl<'a> Night<'a> {
+    pub(crate) fn successions(&self, clustered: &[Clustered]) -> Result<Successions<'a>> {
+        let departures = self.departures();
+        if departures.is_empty() {
+            return Ok(Successions { departures, successors: vec![Vec::new(); clustered.len()] });
+        }
+        let facts = self.facts_of_both_runs();
+        let reading = Reading { rules: self.rules, cleaners: &self.cleaned.cleaners, facts: &facts };
+        let mut linker = Linker { night: self, clustered, reading, departures, homes: Vec::new() };
+        let compares_all = self.rules.entities.iter().zip(clustered).map(|(entity, clustered)| {
+            self.prior.entity(&entity.name).is_some_and(|prior| prior.fingerprint != Some(clustered.fingerprint))
+        });
+        let compares_all: Vec<bool> = compares_all.collect();
+        let needs_all = compares_all.contains(&true) || self.rules.entities.iter().any(Entity::needs_every_record);
+        let records = RecordIx::all(self.table.len()).filter(|&record| needs_all || linker.is_newcomer(record));
+        let sample =
+            linker.sample((0..linker.departures.len()).map(Owner::Departure).chain(records.map(Owner::Record)));
+        for (version, &owner) in RecordIx::all(sample.owners.len()).zip(&sample.owners) {
+            if let Owner::Departure(at) = owner {
+                linker.departures[at].note_crowded(&sample.versions, version);
+            }
+        }
+
+        let mut successors = Vec::new();
+        for (entity, compares_all) in compares_all.into_iter().enumerate() {
+            let claims = linker.claims(entity, &sample, compares_all)?;
+            successors.push(linker.settle(entity, claims)?);
+        }
+        Ok(Successions { departures: linker.departures, successors })
+    }
+
+    /// A departed record's source may be gone, and so may the crowd that it was part of.
+    fn facts_of_both_runs(&self) -> Facts {
+        let mut facts = self.known.cloned().unwrap_or_else(|| self.facts(None));
+        let last = self.share.map_or(&self.prior.facts, |share| share.last_facts);
+        for (source, earlier) in &last.sources {
+            facts.sources.entry(source.clone()).or_insert_with(|| earlier.clone());
+        }
+        for (field, values) in &last.crowded {
+            facts.crowded.entry(field.clone()).or_default().extend(values.iter().cloned());
+        }
+        facts
+    }
+}
+
+impl<'n> Linker<'n, '_> {
+    fn is_newcomer(&self, record: RecordIx) -> bool {
+        self.night.edits.was[record].is_none() || self.clustered.iter().any(|entity| entity.edited[record])
+    }
+
+    fn sample(&self, owners: impl Iterator<Item = Owner>) -> Sample<'n> {
+        let table = self.night.table;
+        let source = |owner: &Owner| match *owner {
+            Owner::Departure(at) => self.departures[at].name.source.as_str(),
+            Owner::Record(record) => table.key(record).0,
+        };
+        let mut owners: Vec<Owner> = owners.collect();
+        owners.sort_by_key(|owner| source(owner));
+        let old_positions = self.night.edits.former.table.positions_of(table.fields());
+        let new_positions = table.positions_of(table.fields());
+        let mut builder = VersionsBuilder::new(self.reading);
+        for &owner in &owners {
+            match owner {
+                Owner::Departure(at) => self.departures[at].add_to(&mut builder, self.night, &old_positions),
+                Owner::Record(record) => builder.add_record(table, record, &new_positions),
+            };
+        }
+        Sample { versions: builder.finish(), owners }
+    }
+
+    /// A record's cluster of an entity, or the one in which a departure's ID goes on.
+    fn cluster_of(&self, entity: usize, owner: Owner) -> Option<ClusterIx> {
+        match owner {
+            Owner::Departure(at) => self.homes[entity][self.departures[at].ids[entity]?],
+            Owner::Record(record) => self.clustered[entity].linked.clusters.of(record),
+        }
+    }
+
+    fn values(&self, entity: usize, sample: &Sample) -> Result<Values> {
+        let settled = self.night.settled.and_then(|settled| settled[entity].model.as_ref());
+        let model = settled.or(self.clustered[entity].modelled.as_ref().map(|modelled| &modelled.model));
+        let cluster = |earlier: usize, version: RecordIx| Some(self.cluster_of(earlier, sample.owners[version])?.0);
+        sample.versions.values(&self.night.rules.entities[entity], model, &self.night.guards, cluster)
+    }
+
+    /// What the entity's match rules link.
+    fn claims(&self, at: usize, sample: &Sample, compares_all: bool) -> Result<Claims> {
+        let entity = &self.night.rules.entities[at];
+        let linked = &self.clustered[at].linked;
+        let takes_part = |owner: Owner| match owner {
+            Owner::Departure(departure) => self.departures[departure].ids[at].is_some(),
+            Owner::Record(record) => {
+                let is_named = linked.clusters.of(record).is_some() && linked.reasons[record] != Reason::Assumed;
+                is_named && (compares_all || self.is_newcomer(record))
+            }
+        };
+        let records: Vec<RecordIx> =
+            RecordIx::all(sample.owners.len()).filter(|&version| takes_part(sample.owners[version])).collect();
+        let parents = entity
+            .within
+            .map(|parent| Cells::from_iter(sample.owners.iter().map(|&owner| Some(self.cluster_of(parent, owner)?.0))));
+        let budgets = &self.night.guards;
+        let values = self.values(at, sample)?;
+        let search =
+            Search { values: &values, records: &records, scope: parents.as_ref(), max_pairs: budgets.max_pairs };
+
+        let mut claims = Claims::new();
+        find_links(entity, search, budgets, |one, other| {
+            let departures = one.iter().filter_map(|&version| match sample.owners[version] {
+                Owner::Departure(departure) => Some(departure),
+                Owner::Record(_) => None,
+            });
+            let departures: Vec<usize> = departures.collect();
+            if departures.is_empty() {
+                return;
+            }
+            let clusters = other.iter().filter_map(|&version| match sample.owners[version] {
+                Owner::Departure(_) => None,
+                Owner::Record(record) => linked.clusters.of(record),
+            });
+            for cluster in BTreeSet::from_iter(clusters) {
+                for &departure in &departures {
+                    let id = self.departures[departure].ids[at].expect("only those with an ID take part");
+                    claims.entry((id, cluster)).or_default().insert(departure);
+                }
+            }
+        })?;
+        Ok(claims)
+    }
+
+    /// Drops the claims that are forbidden, notes the others in the departures, and gives each ID's successor.
+    fn settle(&mut self, entity: usize, mut claims: Claims) -> Result<Vec<Successor>> {
+        let mut homes = self.homes_by_records(entity);
+        let mut departures_of: BTreeMap<IdIx, Vec<Owner>> = claims.keys().map(|&(id, _)| (id, Vec::new())).collect();
+        for (at, departure) in self.departures.iter().enumerate() {
+            if let Some(departures) = departure.ids[entity].and_then(|id| departures_of.get_mut(&id)) {
+                departures.push(Owner::Departure(at));
+            }
+        }
+        let clusters = &self.clustered[entity].linked.clusters;
+        let members = |cluster: ClusterIx| clusters.members(cluster).iter().map(|&record| Owner::Record(record));
+        let concerned =
+            claims.keys().flat_map(|&(_, cluster)| members(cluster)).chain(departures_of.values().flatten().copied());
+        let bars = Bars::new(self, entity, concerned.collect())?;
+
+        // A cluster that has the ID's own records is beyond question.
+        claims.retain(|&(id, cluster), _| {
+            homes[id] == Some(cluster) || !bars.stand_between(&departures_of[&id], members(cluster))
+        });
+        let mut by_cluster: BTreeMap<ClusterIx, Vec<Successor>> = BTreeMap::new();
+        let all: Vec<_> = claims.iter().filter(|((id, _), _)| homes[*id].is_none()).collect();
+        for rivals in all.chunk_by(|a, b| a.0.0 == b.0.0) {
+            let most = rivals.iter().map(|(_, departures)| departures.len()).max().unwrap_or(0);
+            let best: Vec<_> = rivals.iter().filter(|(_, departures)| departures.len() == most).collect();
+            if let [&(&(id, cluster), _)] = best[..] {
+                by_cluster.entry(cluster).or_default().push(Successor { id, cluster, records: most as u32 });
+            }
+        }
+        // A cluster cannot be both of two things that were kept apart, and nothing says which it is.
+        let mut successors = Vec::new();
+        for rivals in by_cluster.values() {
+            let clashes = |one: &Successor, other: &Successor| {
+                one.id != other.id
+                    && bars.stand_between(&departures_of[&one.id], departures_of[&other.id].iter().copied())
+            };
+            successors.extend(rivals.iter().filter(|one| !rivals.iter().any(|other| clashes(one, other))));
+        }
+        drop(bars);
+
+        for (&(_, cluster), departures) in &claims {
+            for &departure in departures {
+                self.departures[departure].links[entity].insert(cluster);
+            }
+        }
+        for &Successor { id, cluster, .. } in &successors {
+            homes[id] = Some(cluster);
+        }
+        self.homes.push(homes);
+        Ok(successors)
+    }
+
+    /// Per ID, the first cluster that has one of its records, unless that was only assumed to belong.
+    fn homes_by_records(&self, entity: usize) -> Vec<Option<ClusterIx>> {
+        let Some(prior) = self.night.prior.entity(&self.night.rules.entities[entity].name) else { return Vec::new() };
+        let clusters = &self.clustered[entity].linked.clusters;
+        let mut homes = vec![None; prior.ledger.len()];
+        for (record, &before) in RecordIx::all(clusters.records()).zip(&self.night.edits.was) {
+            let named = before.filter(|&before| prior.reasons[before] != Reason::Assumed);
+            if let Some(id) = named.and_then(|before| prior.held[before]) {
+                homes[id] = homes[id].or(clusters.of(record));
+            }
+        }
+        homes
+    }
+}
+
+/// What keeps records of one entity apart: decisions, `never` and `one_per`.
+struct Bars<'l, 'n, 'a> {
+    linker: &'l Linker<'n, 'a>,
+    entity: &'l Entity,
+    /// The set of records that are decided the same, for each that a decision names.
+    sets: BTreeMap<Owner, usize>,
+    /// Pairs of those sets, both ways round.
+    aparts: BTreeSet<[usize; 2]>,
+    /// There where a constraint reads values.
+    compared: Option<Compared<'n>>,
+}
+
+struct Compared<'n> {
+    sample: Sample<'n>,
+    versions: BTreeMap<Owner, RecordIx>,
+    values: Values,
+}
+
+impl<'l, 'n, 'a> Bars<'l, 'n, 'a> {
+    /// It can be asked about these `owners`.
+    fn new(linker: &'l Linker<'n, 'a>, at: usize, owners: BTreeSet<Owner>) -> Result<Self> {
+        let entity = &linker.night.rules.entities[at];
+        let mut bars = Self { linker, entity, sets: BTreeMap::new(), aparts: BTreeSet::new(), compared: None };
+        if owners.is_empty() {
+            return Ok(bars);
+        }
+        let standing = Standing::of(&entity.name, linker.night.decisions);
+        let sets = standing.sets();
+        for (a, b) in standing.pairs(Verdict::Apart) {
+            bars.aparts.extend([[sets[a], sets[b]], [sets[b], sets[a]]]);
+        }
+        if !bars.aparts.is_empty() {
+            bars.sets = owners.iter().filter_map(|&owner| Some((owner, *sets.get(&bars.name(owner))?))).collect();
+        }
+        if !entity.nevers.is_empty() || entity.one_per.is_some() {
+            let sample = linker.sample(owners.into_iter());
+            let versions = sample.owners.iter().copied().zip(RecordIx::all(sample.owners.len())).collect();
+            bars.compared = Some(Compared { values: linker.values(at, &sample)?, sample, versions });
+        }
+        Ok(bars)
+    }
+
+    fn name(&self, owner: Owner) -> RecordName {
+        match owner {
+            Owner::Departure(at) => self.linker.departures[at].name.clone(),
+            Owner::Record(record) => self.linker.night.table.name(record),
+        }
+    }
+
+    /// Whether one of these departures may not be in a cluster with one of the others.
+    fn stand_between(&self, departures: &[Owner], others: impl Iterator<Item = Owner> + Clone) -> bool {
+        let sets = |owners: &mut dyn Iterator<Item = Owner>| {
+            BTreeSet::from_iter(owners.filter_map(|owner| self.sets.get(&owner)))
+        };
+        let other_sets = sets(&mut others.clone());
+        for &set in sets(&mut departures.iter().copied()) {
+            if other_sets.iter().any(|&&other| self.aparts.contains(&[set, other])) {
+                return true;
+            }
+        }
+        let Some(Compared { sample, versions, values }) = &self.compared else { return false };
+        let nevers: Vec<Predicate> =
+            self.entity.nevers.iter().map(|rule| Predicate::new(&rule.condition, values)).collect();
+        others.into_iter().any(|other| {
+            // A new record may well take a departed one's place as the one of its source or year.
+            let takes_its_place = matches!(other, Owner::Record(record) if self.linker.is_newcomer(record));
+            departures.iter().any(|departure| {
+                let pair @ [a, b] = [versions[departure], versions[&other]];
+                nevers.iter().any(|never| never.holds(a, b))
+                    || (!takes_its_place && self.are_one_too_many(sample, pair))
+            })
+        })
+    }
+
+    fn are_one_too_many(&self, sample: &Sample, [a, b]: [RecordIx; 2]) -> bool {
+        let Versions { table, cleaned, .. } = &sample.versions;
+        match self.entity.one_per {
+            Some(OnePer::Source) => table.source_of(a) == table.source_of(b),
+            Some(OnePer::Field(field)) => {
+                share_a_value(cleaned.columns[field].cells.of(a), cleaned.columns[field].cells.of(b))
+            }
+            None => false,
+        }
+    }
+}

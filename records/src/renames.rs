@@ -1,0 +1,202 @@
+//! Carries all that is known of a source, a field, an entity or a record over to its new name.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    AttachedRow, Column, Decision, Departed, EntityState, Erasure, Facts, Former, RecordName, SourceFacts, SourceTable,
+    State, Table, Texts, Tie,
+};
+
+type Names = BTreeMap<String, String>;
+
+/// Each map leads from an old name to a new one. All of them apply at once, so two records may swap their ids.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Renames {
+    pub sources: Names,
+    pub fields: Names,
+    pub entities: Names,
+    /// By the old name of their source, the records' ids.
+    pub records: BTreeMap<String, HashMap<String, String>>,
+    /// Those of the old names that the last run had no record of.
+    /// A decision on one that was made since is about the row that has the name now.
+    pub absent: BTreeSet<RecordName>,
+    /// The records are being forgotten, so the decisions on them lose their notes and values.
+    pub erases: bool,
+}
+
+fn new_name(names: &Names, old: &str) -> String {
+    names.get(old).map_or(old, String::as_str).to_owned()
+}
+
+fn with_new_keys<T: Clone>(names: &Names, map: &BTreeMap<String, T>) -> BTreeMap<String, T> {
+    map.iter().map(|(key, value)| (new_name(names, key), value.clone())).collect()
+}
+
+fn with_new_items<C: FromIterator<String>>(names: &Names, items: impl IntoIterator<Item = impl AsRef<str>>) -> C {
+    items.into_iter().map(|item| new_name(names, item.as_ref())).collect()
+}
+
+impl Renames {
+    pub fn is_empty(&self) -> bool {
+        self.sources.is_empty() && self.fields.is_empty() && self.entities.is_empty() && self.records.is_empty()
+    }
+
+    /// Gives a record another id in its source.
+    pub fn add_record(&mut self, source: &str, old: &str, new: String) {
+        self.records.entry(source.to_owned()).or_default().insert(old.to_owned(), new);
+    }
+
+    pub fn source(&self, old: &str) -> String {
+        new_name(&self.sources, old)
+    }
+
+    pub fn field(&self, old: &str) -> String {
+        new_name(&self.fields, old)
+    }
+
+    pub fn entity(&self, old: &str) -> String {
+        new_name(&self.entities, old)
+    }
+
+    pub fn record(&self, old: &RecordName) -> RecordName {
+        let id = self.records.get(&old.source).and_then(|ids| ids.get(&old.id));
+        RecordName { source: self.source(&old.source), id: id.unwrap_or(&old.id).clone() }
+    }
+
+    /// `is_pending` says that no run has applied it yet.
+    pub fn decision(&self, old: &Decision, is_pending: bool) -> Decision {
+        let mut decision = Decision { entity: self.entity(&old.entity), ..old.clone() };
+        for (record, seen) in [&mut decision.a, &mut decision.b].into_iter().zip(&mut decision.seen) {
+            if is_pending && self.absent.contains(record) {
+                continue;
+            }
+            let renamed = self.record(record);
+            if self.erases && renamed != *record {
+                decision.note = None;
+                seen.clear();
+            }
+            *seen = with_new_keys(&self.fields, seen);
+            *record = renamed;
+        }
+        decision
+    }
+
+    /// The table in its new order, and for each of its records the place that it had.
+    pub fn table(&self, old: &Table) -> (Table, Vec<usize>) {
+        let mut sources = Vec::new();
+        for (at, source) in old.sources().iter().enumerate() {
+            let (renamed, rows) = self.source_table(source);
+            let start = old.span(at).start;
+            sources.push((renamed, rows.into_iter().map(move |row| start + row as usize)));
+        }
+        sources.sort_by(|a, b| a.0.name.cmp(&b.0.name));
+        let (sources, places): (Vec<_>, Vec<_>) = sources.into_iter().unzip();
+        let table = Table::new(with_new_items(&self.fields, old.fields()), sources);
+        (table, places.into_iter().flatten().collect())
+    }
+
+    fn source_table(&self, old: &SourceTable) -> (SourceTable, Vec<u32>) {
+        let name = self.source(&old.name);
+        let Some(new_ids) = self.records.get(&old.name) else {
+            return (SourceTable { name, ..old.clone() }, (0..old.len() as u32).collect());
+        };
+        let ids: Texts = old.ids.iter().map(|id| new_ids.get(id).map_or(id, String::as_str)).collect();
+        let order = ids.order();
+        let rows = order.iter().map(|&row| row as usize);
+        // A store leaves the rows out of the columns whose values a run does not need.
+        let reordered = |column: &Column| match column.cells.len() {
+            0 => column.clone(),
+            _ => column.select(rows.clone()),
+        };
+        let columns = old.columns.iter().map(|column| column.as_ref().map(reordered)).collect();
+        (SourceTable { name, ids: rows.map(|row| ids.get(row)).collect(), columns }, order)
+    }
+
+    /// `state` is the one that these records are of, once it is renamed.
+    pub fn former(&self, old: &Former, state: &State) -> Former {
+        let (table, _) = self.table(&old.table);
+        Former { records: table.places_in(&state.table).into_iter().flatten().collect(), table }
+    }
+
+    /// Everything but the names inside the models, which are text here.
+    pub fn state(&self, old: &State) -> State {
+        let (table, places) = self.table(&old.table);
+        let departed = old.departed.iter().map(|(name, versions)| {
+            (self.record(name), versions.iter().map(|version| self.departed(version)).collect())
+        });
+        State {
+            table,
+            entities: old.entities.iter().map(|entity| self.entity_state(entity, &places)).collect(),
+            facts: self.facts(&old.facts),
+            models: with_new_keys(&self.entities, &old.models),
+            attached: old.attached.iter().map(|(name, row)| (self.record(name), self.attached_row(row))).collect(),
+            departed: departed.collect(),
+            erasures: old.erasures.iter().map(|erasure| self.erasure(erasure)).collect(),
+        }
+    }
+
+    fn entity_state(&self, old: &EntityState, places: &[usize]) -> EntityState {
+        EntityState {
+            name: self.entity(&old.name),
+            ledger: old.ledger.clone(),
+            held: places.iter().map(|&place| old.held[place]).collect(),
+            reasons: places.iter().map(|&place| old.reasons[place]).collect(),
+            rule_names: old.rule_names.clone(),
+            fingerprint: old.fingerprint,
+            dormant: old.dormant,
+            pasts: old.pasts.iter().map(|(name, past)| (self.record(name), past.clone())).collect(),
+        }
+    }
+
+    pub fn facts(&self, old: &Facts) -> Facts {
+        let sources = old.sources.iter().map(|(name, facts)| {
+            let notations = with_new_keys(&self.fields, &facts.notations);
+            let filled = with_new_keys(&self.fields, &facts.filled);
+            (self.source(name), SourceFacts { notations, filled })
+        });
+        let mut first_names = with_new_keys(&self.fields, &old.first_names);
+        for (old_name, name) in &self.fields {
+            first_names.entry(name.clone()).or_insert_with(|| old_name.clone());
+        }
+        Facts {
+            sources: sources.collect(),
+            crowded: with_new_keys(&self.fields, &old.crowded),
+            accepted_mixed: with_new_keys(&self.entities, &old.accepted_mixed),
+            upserts: with_new_items(&self.sources, &old.upserts),
+            renumbering: with_new_items(&self.sources, &old.renumbering),
+            id_floors: with_new_keys(&self.entities, &old.id_floors),
+            first_names,
+            ..old.clone()
+        }
+    }
+
+    pub fn attached_row(&self, old: &AttachedRow) -> AttachedRow {
+        let ties = old.ties.iter().map(|(entity, tie)| {
+            let mut records: Vec<RecordName> = tie.records.iter().map(|name| self.record(name)).collect();
+            records.sort_unstable();
+            (self.entity(entity), Tie { id: tie.id.clone(), reached: tie.reached.clone(), records })
+        });
+        AttachedRow {
+            values: with_new_keys(&self.fields, &old.values),
+            rejects: with_new_keys(&self.fields, &old.rejects),
+            ties: ties.collect(),
+            applies: with_new_keys(&self.entities, &old.applies),
+        }
+    }
+
+    pub fn departed(&self, old: &Departed) -> Departed {
+        Departed {
+            since: old.since,
+            values: with_new_keys(&self.fields, &old.values),
+            crowded: with_new_items(&self.fields, &old.crowded),
+            ids: with_new_keys(&self.entities, &old.ids),
+        }
+    }
+
+    pub fn erasure(&self, old: &Erasure) -> Erasure {
+        Erasure { source: self.source(&old.source), fields: with_new_items(&self.fields, &old.fields), ..old.clone() }
+    }
+}
