@@ -40,7 +40,7 @@ impl Error {
         match self {
             Self::Rules(_) | Self::Input(_) => 2,
             Self::Store(StoreError {
-                fault: Fault::Foreign | Fault::Newer(_) | Fault::BadUrl(_) | Fault::NoBackup(_),
+                fault: Fault::Foreign | Fault::Newer(_) | Fault::BadUrl(_) | Fault::BadOption(_) | Fault::NoBackup(_),
                 ..
             }) => 2,
             Self::Refused(_) | Self::FolderBusy(_) | Self::Store(StoreError { fault: Fault::Busy, .. }) => 3,

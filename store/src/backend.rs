@@ -78,6 +78,10 @@ pub(crate) trait Backend: Send {
     fn query(&mut self, sql: &str, binds: &[Cell], each: Visitor) -> Result<(), Fault>;
     /// The column names and the rows of any one query, with each cell as it would be in a file.
     fn table(&mut self, sql: &str) -> Result<(Vec<String>, Grid), Fault>;
+    /// The same for a source, in which lists and nested values are flattened as those of a file are.
+    fn source(&mut self, sql: &str) -> Result<(Vec<String>, Grid), Fault> {
+        self.table(sql)
+    }
     /// Adds rows, and updates any that have their keys. No key may come twice.
     fn put(&mut self, shape: &Shape, rows: Batches) -> Result<(), Fault>;
     /// Removes the rows with these keys, which are given cell by cell.
@@ -92,7 +96,7 @@ pub(crate) trait Backend: Send {
     fn table_options(&self) -> &'static str {
         ""
     }
-    /// Writes the files anew, without what was deleted from them.
+    /// Writes the files anew, without what was deleted from them. It fails if any of that may be left.
     fn wipe_deleted(&mut self) -> Result<(), Fault>;
     /// Work that must wait until a run's transaction has ended.
     fn after_commit(&mut self) -> Result<(), Fault> {

@@ -82,6 +82,7 @@ impl Location {
         }
     }
 
+    /// A connection for reading can change nothing, and serves for one query.
     pub(crate) fn connect(&self, access: Access) -> Result<Database, StoreError> {
         let connected = match &self.target {
             Target::File(path) => {
@@ -107,7 +108,6 @@ impl Location {
 
     /// The column names and rows of a query, which can change nothing. The database need not be a store.
     pub fn query(&self, sql: &str) -> Result<(Vec<String>, Grid), StoreError> {
-        let mut database = self.connect(Access::Read)?;
-        database.begin(Access::Read).and_then(|()| database.table(sql)).map_err(|fault| self.blame(fault))
+        self.connect(Access::Read)?.source(sql).map_err(|fault| self.blame(fault))
     }
 }

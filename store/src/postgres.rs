@@ -1,60 +1,87 @@
 //! The store as a schema of a PostgreSQL database.
 
-use std::io::Write;
-use std::time::Duration;
+mod address;
+mod cells;
+mod connection;
+mod options;
+mod password_file;
+mod pool;
+mod tls;
+mod verifier;
+mod wipe;
 
-use futures_util::TryStreamExt;
-use idemlink_tables::{Grid, block_on, decimal_text, float_text, time_text, wait_for};
-use sqlx::postgres::{PgConnection, PgRow};
-use sqlx::{AssertSqlSafe, Column, ConnectOptions, Connection, Executor, SqlSafeStr, Statement, TypeInfo};
+use std::io::Write;
+use std::pin::pin;
+
+use bytes::Bytes;
+use futures_util::{SinkExt, TryStreamExt};
+use idemlink_tables::Grid;
+use tokio_postgres::SimpleQueryMessage;
+use tokio_postgres::types::{FromSql, ToSql, Type};
 use xxhash_rust::xxh3::xxh3_64;
 
+use self::address::Address;
+use self::cells::{Nesting, TableBuilder};
+use self::connection::Connection;
 use crate::Fault;
 use crate::backend::{Access, Backend, Batches, Row, Shape, Visitor, listed, quoted};
 use crate::batch::{Cell, Value};
-use crate::postgres_session::{self, Address};
 
-const TIMEOUT_TO_CLOSE: Duration = Duration::from_secs(5);
 const LONGEST_NAME: usize = 63;
 const STAGING: &str = "pg_temp.idemlink_staging";
 
+/// A server must drop the locks of a machine that has lost power within a minute, and not after two hours. It must
+/// not end a session that waits while a run works, nor report a commit that a crash could take back.
+const STORE_SETTINGS: &str = "
+    SELECT set_config(name, value, false) FROM pg_settings JOIN (VALUES
+        ('tcp_keepalives_idle', '30'), ('tcp_keepalives_interval', '10'), ('tcp_keepalives_count', '3'),
+        ('idle_session_timeout', '0'), ('idle_in_transaction_session_timeout', '0'), ('synchronous_commit', 'on')
+    ) AS wanted (name, value) USING (name)
+    WHERE name <> 'synchronous_commit' OR setting = 'off'";
+
 pub(crate) struct Postgres {
-    /// Gone once it has timed out.
-    connection: Option<PgConnection>,
-    timeout: Duration,
+    connection: Connection,
     schema: String,
 }
 
 impl Postgres {
+    /// For reading, the connection is one read-only transaction and sets nothing beyond it, so any pool will do.
     pub fn connect(url: &str, access: Access) -> Result<Self, Fault> {
-        let Address { options, schema, connect_timeout, timeout } = postgres_session::parse(url)?;
-        // sqlx yields while it hashes a password.
-        let connected = wait_for(async move { tokio::time::timeout(connect_timeout, options.connect()).await });
-        let connection = connected.map_err(|_| Fault::Unreachable(String::from("it did not answer")))??;
-        let mut session = Self { connection: Some(connection), timeout, schema: String::new() };
-        if access == Access::Write {
-            session.script(postgres_session::SETTINGS)?;
-        }
-        if let Some(schema) = &schema {
-            session.script(&format!("SET search_path = {}", quoted(schema)))?;
-        }
-        session.schema = schema.or(session.ask("SELECT current_schema()::text")?).unwrap_or_default();
+        let address = Address::parse(url)?;
+        let mut session = Self { connection: address.connect()?, schema: String::new() };
+        let scope = match access {
+            Access::Read => {
+                session.begin(Access::Read)?;
+                "LOCAL"
+            }
+            Access::Write => {
+                pool::check_session_is_private(url, &address, &mut session.connection)?;
+                session.script(STORE_SETTINGS)?;
+                "SESSION"
+            }
+        };
+        session.schema = match address.schema {
+            Some(schema) => {
+                session.script(&format!("SET {scope} search_path = {}", quoted(&schema)))?;
+                schema
+            }
+            None => session.ask("SELECT current_schema()::text")?.unwrap_or_default(),
+        };
         Ok(session)
-    }
-
-    fn talk<T>(&mut self, work: impl AsyncFnOnce(&mut PgConnection) -> Result<T, Fault>) -> Result<T, Fault> {
-        let timeout = self.timeout;
-        let silent = || Fault::Unreachable(format!("a statement took over the `timeout` of {} s", timeout.as_secs()));
-        let mut connection = self.connection.take().ok_or_else(silent)?;
-        let done =
-            block_on(async { tokio::time::timeout(timeout, work(&mut connection)).await }).map_err(|_| silent())?;
-        self.connection = Some(connection);
-        done
     }
 
     /// From now on, nothing is worth a long wait.
     pub fn hurry(&mut self) {
-        self.timeout = self.timeout.min(TIMEOUT_TO_CLOSE);
+        self.connection.hurry();
+    }
+
+    /// Rows are changed in bulk by way of a temporary table.
+    pub fn check_temp_privilege(&mut self) -> Result<(), Fault> {
+        let grant = self.ask(
+            "SELECT format('GRANT TEMPORARY ON DATABASE %I TO %I', current_database(), current_user) \
+             WHERE NOT has_database_privilege(current_database(), 'TEMPORARY')",
+        )?;
+        grant.map_or(Ok(()), |grant| Err(Fault::NoTempPrivilege { grant }))
     }
 
     /// The first cell of a query.
@@ -68,16 +95,16 @@ impl Postgres {
     }
 
     fn copy(&mut self, table: &str, columns: &[&str], rows: Batches) -> Result<(), Fault> {
-        self.talk(async |connection| {
-            let mut copy =
-                connection.copy_in_raw(&format!("COPY {table} ({}) FROM STDIN", listed(columns, ""))).await?;
+        self.connection.talk(async |client| {
+            let statement = format!("COPY {table} ({}) FROM STDIN", listed(columns, ""));
+            let mut copy = pin!(client.copy_in(&statement).await?);
             for batch in rows {
                 let mut text = Vec::new();
                 for (value, place) in batch.values.iter().zip(1..) {
                     write_value(value, &batch.bytes, &mut text)?;
                     text.push(if place % columns.len() == 0 { b'\n' } else { b'\t' });
                 }
-                copy.send(text).await?;
+                copy.send(Bytes::from(text)).await?;
             }
             Ok(copy.finish().await.map(drop)?)
         })
@@ -85,14 +112,29 @@ impl Postgres {
 
     /// Copies rows to a temporary table, and runs a statement that reads it.
     fn stage(&mut self, shape: &Shape, rows: Batches, statement: &str) -> Result<(), Fault> {
-        let (table, columns) = (quoted(shape.name), shape.columns);
-        self.script(&format!("CREATE TABLE {STAGING} AS SELECT {} FROM {table} LIMIT 0", listed(columns, "")))?;
-        self.copy(STAGING, columns, rows)?;
-        // Statistics hold samples, so they are taken of no value of a record.
-        self.script(&format!(
-            "ANALYZE {STAGING} ({}); {statement}; DROP TABLE {STAGING}",
-            listed(&columns[..shape.key], "")
-        ))
+        self.check_temp_privilege()?;
+        let table = quoted(shape.name);
+        self.script(&format!("CREATE TABLE {STAGING} AS SELECT {} FROM {table} LIMIT 0", listed(shape.columns, "")))?;
+        self.copy(STAGING, shape.columns, rows)?;
+        // Statistics hold samples, so they are taken only of the first column, which is never a record's value or id.
+        self.script(&format!("ANALYZE {STAGING} ({}); {statement}; DROP TABLE {STAGING}", quoted(shape.columns[0])))
+    }
+
+    /// The column names and rows of a query. A transaction must be open.
+    fn read(&mut self, sql: &str, nesting: Nesting) -> Result<(Vec<String>, Grid), Fault> {
+        self.script(cells::TEXT_FORMATS)?;
+        self.connection.talk(async |client| {
+            // Preparing refuses more than one statement, and tells the types. Running the text gives each as text.
+            let prepared = client.prepare(sql).await?;
+            let mut table = TableBuilder::new(prepared.columns(), nesting);
+            let mut messages = pin!(client.simple_query_raw(sql).await?);
+            while let Some(message) = messages.try_next().await? {
+                if let SimpleQueryMessage::Row(row) = message {
+                    table.add(&row)?;
+                }
+            }
+            Ok(table.finish())
+        })
     }
 }
 
@@ -116,36 +158,43 @@ fn write_value(value: &Value, bytes: &[u8], out: &mut Vec<u8>) -> std::io::Resul
     }
 }
 
-/// A value in the server's text form, as it would be in a file.
-fn respelt(kind: &str, text: &str) -> Option<String> {
-    Some(match kind {
-        "FLOAT4" | "FLOAT8" => float_text(text.parse().ok()?),
-        "NUMERIC" => decimal_text(text).replace("NaN", ""),
-        "TIMESTAMP" | "TIMESTAMPTZ" => time_text(text),
-        "BOOL" => (text == "t").to_string(),
-        _ => return None,
-    })
-}
-
-impl Drop for Postgres {
-    fn drop(&mut self) {
-        if let Some(connection) = self.connection.take() {
-            let _ = block_on(async { tokio::time::timeout(TIMEOUT_TO_CLOSE, connection.close()).await });
-        }
+fn parameter(cell: &Cell) -> (&(dyn ToSql + Sync), Type) {
+    match cell {
+        Cell::Null => (&None::<i64>, Type::INT8),
+        Cell::Number(number) => (number, Type::INT8),
+        Cell::Real(number) => (number, Type::FLOAT8),
+        Cell::Text(text) => (text, Type::TEXT),
     }
 }
 
-impl Row for PgRow {
+/// An integer of any width, since SQL chooses the width of an expression.
+struct Integer(i64);
+
+impl FromSql<'_> for Integer {
+    fn from_sql(kind: &Type, raw: &[u8]) -> Result<Self, Box<dyn std::error::Error + Sync + Send>> {
+        Ok(Self(match *kind {
+            Type::INT2 => i16::from_sql(kind, raw)?.into(),
+            Type::INT4 => i32::from_sql(kind, raw)?.into(),
+            _ => i64::from_sql(kind, raw)?,
+        }))
+    }
+
+    fn accepts(kind: &Type) -> bool {
+        matches!(*kind, Type::INT2 | Type::INT4 | Type::INT8)
+    }
+}
+
+impl Row for tokio_postgres::Row {
     fn text(&self, column: usize) -> Result<Option<&str>, Fault> {
-        Ok(sqlx::Row::try_get_unchecked(self, column)?)
+        Ok(self.try_get(column)?)
     }
 
     fn bytes(&self, column: usize) -> Result<&[u8], Fault> {
-        Ok(sqlx::Row::try_get_unchecked(self, column)?)
+        Ok(self.try_get(column)?)
     }
 
     fn number(&self, column: usize) -> Result<Option<i64>, Fault> {
-        Ok(sqlx::Row::try_get_unchecked(self, column)?)
+        Ok(self.try_get::<_, Option<Integer>>(column)?.map(|integer| integer.0))
     }
 }
 
@@ -176,18 +225,12 @@ impl Backend for Postgres {
     }
 
     fn script(&mut self, sql: &str) -> Result<(), Fault> {
-        self.talk(async |connection| Ok(sqlx::raw_sql(AssertSqlSafe(sql)).execute(connection).await.map(drop)?))
+        self.connection.talk(async |client| Ok(client.batch_execute(sql).await?))
     }
 
     fn query(&mut self, sql: &str, binds: &[Cell], each: Visitor) -> Result<(), Fault> {
-        let query = binds.iter().fold(sqlx::query(AssertSqlSafe(sql)), |query, cell| match cell {
-            Cell::Null => query.bind(None::<i64>),
-            Cell::Number(number) => query.bind(number),
-            Cell::Real(number) => query.bind(number),
-            Cell::Text(text) => query.bind(text),
-        });
-        self.talk(async |connection| {
-            let mut rows = query.fetch(connection);
+        self.connection.talk(async |client| {
+            let mut rows = pin!(client.query_typed_raw(sql, binds.iter().map(parameter)).await?);
             while let Some(row) = rows.try_next().await? {
                 each(&row)?;
             }
@@ -196,19 +239,11 @@ impl Backend for Postgres {
     }
 
     fn table(&mut self, sql: &str) -> Result<(Vec<String>, Grid), Fault> {
-        self.talk(async |connection| {
-            // Preparing refuses more than one statement. Running the text then gives every type as text.
-            let prepared = connection.prepare(AssertSqlSafe(sql).into_sql_str()).await?;
-            let (mut grid, mut rows) = (Grid::default(), sqlx::raw_sql(AssertSqlSafe(sql)).fetch(connection));
-            while let Some(row) = rows.try_next().await? {
-                for (at, column) in prepared.columns().iter().enumerate() {
-                    let Some(text) = row.text(at)? else { continue };
-                    grid.put(at, respelt(column.type_info().name(), text).as_deref().unwrap_or(text));
-                }
-                grid.end_row(grid.len() as u64 + 1);
-            }
-            Ok((prepared.columns().iter().map(|column| column.name().to_owned()).collect(), grid))
-        })
+        self.read(sql, Nesting::Kept)
+    }
+
+    fn source(&mut self, sql: &str) -> Result<(Vec<String>, Grid), Fault> {
+        self.read(sql, Nesting::Flattened)
     }
 
     fn put(&mut self, shape: &Shape, rows: Batches) -> Result<(), Fault> {
@@ -238,11 +273,7 @@ impl Backend for Postgres {
     }
 
     fn wipe_deleted(&mut self) -> Result<(), Fault> {
-        self.script(
-            "VACUUM FULL idemlink_record_base, idemlink_record_recent, idemlink_id_base, idemlink_id_recent, \
-             idemlink_outline, idemlink_past, idemlink_runs, idemlink_decisions, idemlink_models, idemlink_attached, \
-             idemlink_meta",
-        )
+        self.wipe()
     }
 
     /// The server would cut a long name short, and so make two the same.

@@ -1,10 +1,10 @@
-//! The store as one SQLite file. It is not behind sqlx, which hands every row to another thread and takes four times as long.
+//! The store as one SQLite file.
 
 use std::fs::{self, File, OpenOptions, TryLockError};
 use std::path::Path;
 use std::time::Duration;
 
-use idemlink_tables::{Grid, float_text};
+use idemlink_tables::{Grid, binary_text, float_text};
 use rusqlite::config::DbConfig;
 use rusqlite::types::{ToSqlOutput, ValueRef};
 use rusqlite::{Connection, OpenFlags, Statement};
@@ -26,7 +26,8 @@ fn touch(path: &Path, shared: bool) -> Result<File, Fault> {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, if shared { 0o666 } else { 0o600 });
-    Ok(options.append(true).create(true).open(path)?)
+    // Windows cannot lock a file that is open only to append.
+    Ok(options.read(true).write(true).create(true).truncate(false).open(path)?)
 }
 
 /// Locks a file beside the store, as closing a handle on the store itself would release SQLite's own locks.
@@ -164,7 +165,8 @@ impl Backend for Sqlite {
                     ValueRef::Null => grid.put(at, ""),
                     ValueRef::Integer(number) => grid.put(at, &number.to_string()),
                     ValueRef::Real(number) => grid.put(at, &float_text(number)),
-                    ValueRef::Text(bytes) | ValueRef::Blob(bytes) => {
+                    ValueRef::Blob(bytes) => grid.put(at, &binary_text(bytes)),
+                    ValueRef::Text(bytes) => {
                         let no_text =
                             |_| Fault::Database(format!("`{name}` in row {} is not UTF-8 text", grid.len() + 1));
                         grid.put(at, str::from_utf8(bytes).map_err(no_text)?);
@@ -219,5 +221,25 @@ impl Backend for Sqlite {
     /// which it would make write everything twice.
     fn after_commit(&mut self) -> Result<(), Fault> {
         (self as &mut dyn Backend).execute("PRAGMA journal_mode = WAL", &[])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Read;
+
+    use super::*;
+
+    /// Only Windows would refuse the lock, so this checks the access that it asks for.
+    #[test]
+    fn the_lock_file_is_open_for_reading_and_keeps_its_content() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = folder.path().join("rules.db");
+        fs::write(folder.path().join("rules.db.lock"), "kept").unwrap();
+        let mut held = lock(&store, false).unwrap();
+        let mut content = String::new();
+        held.read_to_string(&mut content).unwrap();
+        assert_eq!(content, "kept");
+        assert!(matches!(lock(&store, false), Err(Fault::Busy)));
     }
 }

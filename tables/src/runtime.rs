@@ -19,8 +19,3 @@ pub fn block_on<F: Future>(future: F) -> F::Output {
     let _context = RUNTIME.enter();
     futures_executor::block_on(tokio::task::unconstrained(future))
 }
-
-/// Runs a future on the shared thread, where it may yield.
-pub fn wait_for<T: Send + 'static>(future: impl Future<Output = T> + Send + 'static) -> T {
-    block_on(RUNTIME.spawn(future)).unwrap_or_else(|failure| std::panic::resume_unwind(failure.into_panic()))
-}

@@ -6,7 +6,7 @@ pub fn float_text(number: f64) -> String {
 }
 
 /// Of one that had 32 bits.
-pub(crate) fn short_float_text(number: f64) -> String {
+pub fn short_float_text(number: f64) -> String {
     spell(number, f32::MANTISSA_DIGITS)
 }
 

@@ -25,6 +25,9 @@ fn cause(error: &Error, quotes_objections: bool) -> String {
         Error::Store(StoreError { fault: Fault::Busy, .. }) => "was refused: another run holds the store",
         Error::Store(StoreError { fault: Fault::Unreachable(_), .. }) => "failed: a database could not be reached",
         Error::Store(StoreError { fault: Fault::Full, .. }) => "failed: the store's disk is full",
+        Error::Store(StoreError { fault: Fault::Unwiped(_), .. }) => {
+            "stored its run and wrote its outputs, but could not finish an erasure"
+        }
         Error::FolderBusy(_) => "was refused: another run is writing the output folder",
         Error::Store(_) => "failed: the store cannot be used",
         Error::Stopped => "was stopped",
@@ -44,7 +47,7 @@ impl Notice {
         Some(Self { url, text: text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;") })
     }
 
-    /// The error says why not, without the URL, which is a secret.
+    /// Tries again while the webhook is busy or out of reach. The error says why not, without the URL, which is a secret.
     pub fn send(&self) -> Result<(), String> {
         post_json(self.url.as_ref()?, serde_json::json!({ "text": self.text }).to_string())
     }

@@ -1,0 +1,59 @@
+//! One open connection, used from plain code, with a limit on the time of each statement.
+
+use std::time::Duration;
+
+use idemlink_tables::block_on;
+use tokio::task::JoinHandle;
+use tokio::time::timeout;
+use tokio_postgres::{Client, Config};
+use tokio_postgres_rustls::MakeRustlsConnect;
+
+use crate::Fault;
+
+const TIMEOUT_TO_CLOSE: Duration = Duration::from_secs(5);
+
+pub(super) struct Connection {
+    /// Gone once a statement has timed out.
+    client: Option<Client>,
+    /// The task that owns the socket.
+    driver: JoinHandle<Result<(), tokio_postgres::Error>>,
+    statement_timeout: Duration,
+}
+
+impl Connection {
+    pub async fn open(
+        config: &Config,
+        tls: MakeRustlsConnect,
+        statement_timeout: Duration,
+    ) -> Result<Self, tokio_postgres::Error> {
+        let (client, socket) = config.connect(tls).await?;
+        Ok(Self { client: Some(client), driver: tokio::spawn(socket), statement_timeout })
+    }
+
+    /// Waits for `work`. If it takes too long, the connection is closed, so that the server frees its locks.
+    pub fn talk<T>(&mut self, work: impl AsyncFnOnce(&Client) -> Result<T, Fault>) -> Result<T, Fault> {
+        let limit = self.statement_timeout;
+        if let Some(client) = &self.client
+            && let Ok(done) = block_on(async { timeout(limit, work(client)).await })
+        {
+            return done;
+        }
+        self.driver.abort();
+        self.client = None;
+        Err(Fault::Unreachable(format!("a statement took over the `timeout` of {} s", limit.as_secs())))
+    }
+
+    /// From now on, nothing is worth a long wait.
+    pub fn hurry(&mut self) {
+        self.statement_timeout = self.statement_timeout.min(TIMEOUT_TO_CLOSE);
+    }
+}
+
+impl Drop for Connection {
+    /// Without its client, the driver says goodbye to the server, which would otherwise log a lost connection.
+    fn drop(&mut self) {
+        self.client = None;
+        let _ = block_on(async { timeout(TIMEOUT_TO_CLOSE, &mut self.driver).await });
+        self.driver.abort();
+    }
+}

@@ -1,0 +1,73 @@
+//! Writes the store's tables anew after an erasure, and makes sure that it happened.
+//!
+//! `VACUUM FULL` reports success in two cases where deleted rows stay. It skips a table that the role does not own,
+//! and it copies every row that an older transaction might still ask for. The catalog shows both afterwards.
+
+use std::time::{Duration, Instant};
+
+use super::Postgres;
+use crate::Fault;
+use crate::backend::{Backend, quoted};
+
+/// How long other transactions get to end. A longer wait for a lock would also hold up every reader behind it.
+const PATIENCE: Duration = Duration::from_secs(20);
+const PAUSE: Duration = Duration::from_millis(250);
+
+const STORE_TABLES: &str = r"pg_class WHERE relkind = 'r' AND relname LIKE 'idemlink\_%'
+    AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = current_schema())";
+
+impl Postgres {
+    pub(super) fn wipe(&mut self) -> Result<(), Fault> {
+        self.script(&format!("SET lock_timeout = {}", PATIENCE.as_millis()))?;
+        let wiped = self.rewrite_tables();
+        let reset = self.script("RESET lock_timeout");
+        wiped.and(reset)
+    }
+
+    fn rewrite_tables(&mut self) -> Result<(), Fault> {
+        // The erasure's own transaction wrote this row. Transactions that began after it do no harm.
+        let erasure = self.ask(
+            "SELECT coalesce((SELECT xmin::text FROM idemlink_meta WHERE key = 'unwiped'), \
+             (txid_current() % 4294967296)::text)",
+        )?;
+        let erasure = erasure.unwrap_or_default();
+
+        // A small table shows when older transactions have ended, before any large one is written in vain.
+        let start = Instant::now();
+        while !self.rewrite("idemlink_meta", &erasure)? {
+            if start.elapsed() > PATIENCE {
+                return Err(Fault::OldTransaction);
+            }
+            std::thread::sleep(PAUSE);
+        }
+
+        let sql = format!("SELECT relname::text FROM {STORE_TABLES} ORDER BY relname");
+        let tables = (self as &mut dyn Backend).collect(&sql, &[], |row| Ok(row.required(0)?.to_owned()))?;
+        for table in tables {
+            if !self.rewrite(&table, &erasure)? {
+                return Err(Fault::OldTransaction);
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the table's new file is free of the rows that the transaction `erasure` and earlier ones deleted.
+    fn rewrite(&mut self, table: &str, erasure: &str) -> Result<bool, Fault> {
+        let old_file = self.fact(table, "relfilenode")?;
+        // The planner's samples of each column are taken anew as well.
+        self.script(&format!("VACUUM (FULL, FREEZE, ANALYZE) {}", quoted(table)))?;
+        if self.fact(table, "relfilenode")? == old_file {
+            let owner = self.fact(table, "pg_get_userbyid(relowner)")?;
+            return Err(Fault::NotOwner { table: table.to_owned(), owner });
+        }
+        // With FREEZE, `relfrozenxid` is the oldest transaction whose deletions had to be kept.
+        Ok(self.fact(table, &format!("age(relfrozenxid) < age('{erasure}'::xid)"))? == "true")
+    }
+
+    /// An expression over the table's row in `pg_class`.
+    fn fact(&mut self, table: &str, expression: &str) -> Result<String, Fault> {
+        let sql = format!("SELECT ({expression})::text FROM {STORE_TABLES} AND relname = $1");
+        let facts = (self as &mut dyn Backend).collect(&sql, &[table.into()], |row| Ok(row.required(0)?.to_owned()))?;
+        Ok(facts.concat())
+    }
+}

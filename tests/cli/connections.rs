@@ -1,1 +1,0 @@
-//! How the command reaches databases and buckets.
