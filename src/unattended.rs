@@ -36,7 +36,7 @@ pub fn with_retries<T>(work: impl FnMut() -> Result<T>) -> Result<T> {
 
 pub fn notify(rule_file: &Path, error: &Error, had_prior: bool) {
     let Some(notice) = Notice::of_failure(rule_file, error, had_prior) else { return };
-    if let Err(why) = (|| notice.send()).retry(back_off()).call() {
+    if let Err(why) = notice.send() {
         warn!("The `notify` webhook was not told: {why}.");
     }
 }

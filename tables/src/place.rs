@@ -1,5 +1,6 @@
 //! Where a file is: on this machine, in a bucket or on the web.
 
+use std::borrow::Cow;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -67,8 +68,17 @@ impl Place {
         match self {
             Self::Path(path) => Self::Path(path.with_file_name(name)),
             Self::Url(url) => {
-                Self::Url(url.rsplit_once('/').map_or(url.as_str(), |(folder, _)| folder).to_owned()).join(name)
+                let folder = url.rsplit_once('/').map_or(url.as_str(), |(folder, _)| folder);
+                Self::Url(format!("{folder}/{name}"))
             }
+        }
+    }
+
+    /// The path or URL as it is, with any password, to be matched against a pattern. It is not for messages.
+    pub fn unmasked(&self) -> Cow<'_, str> {
+        match self {
+            Self::Path(path) => path.to_string_lossy(),
+            Self::Url(url) => Cow::Borrowed(url),
         }
     }
 

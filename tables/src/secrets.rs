@@ -7,6 +7,8 @@ const SECRET_KEYS: [&str; 9] = ["auth", "code", "pass", "pwd", "sig", "token", "
 /// ```
 /// # use idemlink_tables::hide_passwords;
 /// assert_eq!(hide_passwords("postgres://etl:p@ss/1@db/city?password=ab&x=1"), "postgres://etl:******@db/city?password=**&x=1");
+/// assert_eq!(hide_passwords("s3://lists/09:30@hq.csv"), "s3://lists/09:30@hq.csv");
+/// assert_eq!(hide_passwords("s3://key:a/b@lists/s.csv"), "s3://key:***@lists/s.csv");
 /// ```
 pub fn hide_passwords(text: &str) -> String {
     let mut hidden = text.to_owned();
@@ -15,6 +17,9 @@ pub fn hide_passwords(text: &str) -> String {
         // A password may hold any character unescaped, so too much is hidden rather than too little.
         let start = scheme_end + 3;
         let line = text[start..].split(['\n', '\r']).next().unwrap_or_default();
+        if is_bucket_without_login(&text[..scheme_end], line) {
+            continue;
+        }
         if let Some((user, password)) = line.rsplit_once('@').and_then(|(login, _)| login.split_once(':')) {
             hide(start + user.len() + 1, password.len());
         }
@@ -34,4 +39,11 @@ pub fn hide_passwords(text: &str) -> String {
         }
     }
     hidden
+}
+
+/// What follows a bucket's name is a key, in which `:`, `@` and `?` mean nothing.
+fn is_bucket_without_login(before: &str, after: &str) -> bool {
+    let scheme = before.rsplit(|character: char| !character.is_ascii_alphanumeric()).next();
+    let has_login = after.split('/').next().is_some_and(|bucket| bucket.contains([':', '@']));
+    matches!(scheme, Some("s3" | "gs")) && !has_login
 }

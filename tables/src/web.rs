@@ -1,18 +1,69 @@
 //! Files on the web, and webhooks. object_store cannot serve here: it refuses a reply that comes in chunks.
 
+use std::error::Error;
 use std::time::{Duration, SystemTime};
 
-use backon::{BlockingRetryable, ExponentialBuilder};
 use bytes::Bytes;
-use reqwest::header::{CONTENT_TYPE, LAST_MODIFIED};
+use reqwest::header::{CONTENT_TYPE, HeaderMap, LAST_MODIFIED, RETRY_AFTER};
 use reqwest::redirect::Policy;
-use reqwest::{Client, ClientBuilder, Response, StatusCode};
+use reqwest::{Client, ClientBuilder, RequestBuilder, Response, StatusCode};
 
 use crate::block_on;
 use crate::error::Cause;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 const SILENCE: Duration = Duration::from_secs(120);
+/// The most that a server's `Retry-After` can make us wait at a time.
+const LONGEST_WAIT: Duration = Duration::from_secs(120);
+
+/// A server asked for a longer wait than we allow. Asking again any sooner would go against its wish.
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "it answered {status}, and asks for a wait of {} s, which is over the limit of {} s. Try again then",
+    wait.as_secs(),
+    LONGEST_WAIT.as_secs()
+)]
+pub(crate) struct TooBusy {
+    status: StatusCode,
+    wait: Duration,
+}
+
+/// Why one try failed.
+#[derive(Debug, thiserror::Error)]
+enum Failure {
+    #[error("it answered {status}")]
+    Answered { status: StatusCode, wait: Option<Duration> },
+    #[error(transparent)]
+    TooBusy(#[from] TooBusy),
+    #[error("{}", describe(.0))]
+    Request(#[from] reqwest::Error),
+}
+
+impl Failure {
+    fn may_pass(&self) -> bool {
+        match self {
+            Self::Answered { status, .. } => is_busy(*status),
+            Self::TooBusy(_) => false,
+            Self::Request(error) => !error.is_builder() && !error.is_redirect(),
+        }
+    }
+
+    fn asked_wait(&self) -> Duration {
+        match self {
+            Self::Answered { wait: Some(wait), .. } => *wait,
+            _ => Duration::ZERO,
+        }
+    }
+}
+
+impl From<Failure> for Cause {
+    fn from(failure: Failure) -> Self {
+        match failure {
+            Failure::Answered { status: StatusCode::NOT_FOUND, .. } => Self::Missing,
+            failure => Self::Remote(failure.to_string()),
+        }
+    }
+}
 
 pub(crate) fn is_web(url: &str) -> bool {
     url.starts_with("https://") || url.starts_with("http://")
@@ -25,52 +76,76 @@ fn client(url: &str) -> ClientBuilder {
     client.connect_timeout(CONNECT_TIMEOUT).read_timeout(SILENCE)
 }
 
-/// Without the URL.
-fn describe(error: reqwest::Error) -> String {
-    if let Some(status) = error.status() {
-        return format!("it answered {status}");
+/// Only the innermost cause, as the error itself quotes the URL.
+fn describe(error: &reqwest::Error) -> String {
+    match std::iter::successors(error.source(), |&cause| cause.source()).last() {
+        Some(cause) if error.is_builder() => format!("it is not a URL that can be used ({cause})"),
+        Some(cause) => format!("it could not be reached ({cause})"),
+        None => String::from("it could not be reached"),
     }
-    let error: &dyn std::error::Error = &error.without_url();
-    let cause = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error);
-    format!("it could not be reached ({cause})")
 }
 
-fn may_pass(error: &reqwest::Error) -> bool {
-    let is_busy = |status: StatusCode| status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS;
-    error.status().map_or(!error.is_builder() && !error.is_redirect(), is_busy)
+fn is_busy(status: StatusCode) -> bool {
+    status.is_server_error() || [StatusCode::TOO_MANY_REQUESTS, StatusCode::REQUEST_TIMEOUT].contains(&status)
 }
 
-fn fetch<T>(url: &str, read: impl AsyncFn(Response) -> reqwest::Result<T>) -> Result<T, Cause> {
-    let attempt = || block_on(async { read(client(url).build()?.get(url).send().await?.error_for_status()?).await });
-    attempt.retry(ExponentialBuilder::default()).when(may_pass).call().map_err(|error| match error.status() {
-        Some(StatusCode::NOT_FOUND) => Cause::Missing,
-        _ => Cause::Remote(describe(error)),
-    })
+/// The wait that a busy server asks for with `Retry-After`, which holds seconds or a date.
+pub(crate) fn asked_wait(status: StatusCode, headers: &HeaderMap) -> Result<Option<Duration>, TooBusy> {
+    let header = headers.get(RETRY_AFTER).filter(|_| is_busy(status));
+    let wait = header.and_then(|header| header.to_str().ok()).and_then(|text| match text.parse() {
+        Ok(seconds) => Some(Duration::from_secs(seconds)),
+        Err(_) => httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok(),
+    });
+    match wait {
+        Some(wait) if wait > LONGEST_WAIT => Err(TooBusy { status, wait }),
+        wait => Ok(wait),
+    }
+}
+
+async fn send(request: RequestBuilder) -> Result<Response, Failure> {
+    let response = request.send().await?;
+    let status = response.status();
+    if !status.is_success() {
+        return Err(Failure::Answered { status, wait: asked_wait(status, response.headers())? });
+    }
+    Ok(response)
+}
+
+/// Three more tries, after 1, 2 and 4 seconds, or as much longer as the server asks.
+fn with_retries<T>(attempt: impl AsyncFn() -> Result<T, Failure>) -> Result<T, Failure> {
+    for pause in [1, 2, 4].map(Duration::from_secs) {
+        match block_on(attempt()) {
+            Err(failure) if failure.may_pass() => std::thread::sleep(pause.max(failure.asked_wait())),
+            ended => return ended,
+        }
+    }
+    block_on(attempt())
 }
 
 pub(crate) fn get(url: &str) -> Result<Bytes, Cause> {
-    match fetch(url, async |response| Ok((response.status(), response.bytes().await?)))? {
-        (StatusCode::OK, bytes) => Ok(bytes),
-        (status, _) => Err(Cause::Remote(format!("it answered {status}, and not with the file"))),
+    let (status, bytes) = with_retries(async || {
+        let response = send(client(url).build()?.get(url)).await?;
+        Ok((response.status(), response.bytes().await?))
+    })?;
+    match status {
+        StatusCode::OK => Ok(bytes),
+        _ => Err(Cause::Remote(format!("it answered {status}, and not with the file"))),
     }
 }
 
 /// It asks with a GET, as a signed URL allows nothing else, and reads no further than the headers.
 pub(crate) fn modified(url: &str) -> Result<SystemTime, Cause> {
-    let header = fetch(url, async |response| Ok(response.headers().get(LAST_MODIFIED).cloned()))?;
+    let response = with_retries(async || send(client(url).build()?.get(url)).await)?;
+    let header = response.headers().get(LAST_MODIFIED);
     header.and_then(|time| httpdate::parse_http_date(time.to_str().ok()?).ok()).ok_or(Cause::NoAge)
 }
 
-/// The error never quotes the URL.
+/// Tries again while the server is busy or out of reach. The error never quotes the URL.
 pub fn post_json(url: &str, json: String) -> Result<(), String> {
-    // Following a redirect would drop the body, and still look like success.
-    let client = client(url).redirect(Policy::none()).timeout(CONNECT_TIMEOUT);
-    let sent =
-        block_on(async { client.build()?.post(url).header(CONTENT_TYPE, "application/json").body(json).send().await });
-    match sent.map(|response| response.status()) {
-        Ok(status) if status.is_success() => Ok(()),
-        Ok(status) => Err(format!("it answered {status}")),
-        Err(error) if error.is_builder() => Err(String::from("it is not a URL")),
-        Err(error) => Err(describe(error)),
-    }
+    let posted = with_retries(async || {
+        // Following a redirect would drop the body, and still look like success.
+        let client = client(url).redirect(Policy::none()).timeout(CONNECT_TIMEOUT).build()?;
+        send(client.post(url).header(CONTENT_TYPE, "application/json").body(json.clone())).await
+    });
+    posted.map(drop).map_err(|failure| failure.to_string())
 }

@@ -1,5 +1,8 @@
-use crate::servers::{Bucket, answer, serve};
-use crate::support::{Job, TWO_KEYS};
+use std::sync::mpsc::channel;
+use std::time::{Duration, Instant};
+
+use crate::servers::{Bucket, answer, reply, serve};
+use crate::support::{Job, TWO_KEYS, says};
 
 const ROWS: &[u8] = b"id,a,b\n1,x,\n2,x,\n";
 
@@ -46,7 +49,7 @@ fn at_s3(address: &str, path: &str) -> Job {
     let mut job = reading(&format!("path = '{path}'"));
     job.env =
         ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"].map(|name| (name, "s3cret".into())).into();
-    job.env.push(("AWS_ENDPOINT_URL", format!("http://{address}")));
+    job.env.extend(["AWS_ENDPOINT_URL", "AWS_METADATA_ENDPOINT"].map(|name| (name, format!("http://{address}"))));
     job
 }
 
@@ -59,30 +62,105 @@ fn a_buckets_refusal_is_named_but_not_quoted() {
     assert!(said.contains("403 Forbidden (SignatureDoesNotMatch)") && !said.contains("s3cret"), "{said}");
 }
 
+fn object(key: &str, size: usize) -> String {
+    format!("<Contents><Key>{key}</Key><Size>{size}</Size><LastModified>2024-01-01T00:00:00Z</LastModified></Contents>")
+}
+
+fn page(objects: String, more: &str) -> String {
+    format!("<ListBucketResult>{objects}{more}</ListBucketResult>")
+}
+
 #[test]
 fn a_listing_is_read_past_an_empty_page_and_a_folders_marker() {
     let address = answer(|head| {
-        let object = |key: &str, size: usize| {
-            format!(
-                "<Contents><Key>{key}</Key><Size>{size}</Size><LastModified>2024-01-01T00:00:00Z</LastModified></Contents>"
-            )
-        };
-        let page = |objects: String, next: &str| format!("<ListBucketResult>{objects}{next}</ListBucketResult>");
         let next = |token: &str| format!("<NextContinuationToken>{token}</NextContinuationToken>");
         let body = match head[0].split(' ').nth(1).unwrap() {
-            "/lists/in/old" => return "404 Not Found\r\nContent-Length: 0\r\n\r\n".into(),
             "/lists/in/1.csv" => String::from("id,a,b\n1,x,\n"),
             "/lists/in/2.csv" => String::from("id,a,b\n2,x,\n"),
             target if target.contains("token=third") => page(object("in/2.csv", 12) + &object("in/old/", 0), ""),
             target if target.contains("token=second") => page(String::new(), &next("third")),
             _ => page(object("in/1.csv", 12), &next("second")),
         };
-        let fields = "ETag: \"1\"\r\nLast-Modified: Mon, 01 Jan 2024 00:00:00 GMT";
-        format!("200 OK\r\nContent-Length: {}\r\n{fields}\r\n\r\n{body}", body.len()).into()
+        reply("200 OK", body.as_bytes())
     });
     let job = at_s3(&address, "s3://lists/in/*");
     job.ok("run");
     assert_eq!(job.ids("thing"), "T1: 1 2");
+}
+
+#[test]
+fn a_key_that_is_no_path_matters_only_if_it_is_wanted() {
+    let address = answer(|head| {
+        let keys = ["in/09:30@a&amp;b.csv", "in/old//s.txt", "in/tab&#9;.txt", "in/../s.tsv"];
+        let folder = "<CommonPrefixes><Prefix>in//</Prefix></CommonPrefixes>";
+        match head[0].split(' ').nth(1).unwrap() {
+            "/lists/in/09%3A30%40a%26b.csv" => reply("200 OK", ROWS),
+            "/lists/in/old//s.txt" => reply("200 OK", b"id,a,b\n3,x,\n"),
+            "/lists/in/tab%09.txt" => reply("200 OK", b"id,a,b\n4,x,\n"),
+            _ => reply("200 OK", page(keys.map(|key| object(key, 12)).concat(), folder).as_bytes()),
+        }
+    });
+    for (pattern, ids) in [("*.csv", "T1: 1 2"), ("**/*.txt", "T1: 3 4")] {
+        let job = at_s3(&address, &format!("s3://lists/in/{pattern}"));
+        job.ok("run");
+        assert_eq!(job.ids("thing"), ids);
+    }
+    at_s3(&address, "s3://lists/in/../*.tsv").fails(2, "run", &["in/../s.tsv", "must be renamed"]);
+}
+
+/// A server that is busy for this long from the first request, says so, and refuses a client that comes back early.
+fn busy_for(seconds: u64) -> String {
+    let mut first_request = None;
+    answer(move |_| match first_request.replace(Instant::now()) {
+        None => reply(&format!("429 Too Many Requests\r\nRetry-After: {seconds}"), b""),
+        Some(time) if time.elapsed() < Duration::from_secs(seconds) => reply("403 Forbidden", b""),
+        Some(_) => reply("200 OK", ROWS),
+    })
+}
+
+#[test]
+fn retry_after_is_honoured_up_to_two_minutes() {
+    let on_the_web = |address: &str| reading(&format!("path = 'http://{address}/s.csv'"));
+    let in_a_bucket = |address: &str| at_s3(address, "s3://lists/s.csv");
+    for job_at in [on_the_web, in_a_bucket] {
+        job_at(&busy_for(3)).ok("run");
+        job_at(&busy_for(121)).fails(2, "run", &["429", "a wait of 121 s", "limit of 120 s"]);
+        let until = answer(|_| reply("503 Service Unavailable\r\nRetry-After: Fri, 01 Jan 2100 00:00:00 GMT", b""));
+        job_at(&until).fails(2, "run", &["503", "limit of 120 s"]);
+    }
+}
+
+#[test]
+fn a_webhook_is_given_the_time_that_it_asks_for() {
+    let job = Job::new(&format!("job.notify = 'http://{}/hook'\n{TWO_KEYS}", busy_for(2)));
+    let said = job.exits(2, "run");
+    assert!(!said.contains("was not told"), "{said}");
+}
+
+#[test]
+fn a_profile_is_refused_and_the_machines_role_is_not_taken_for_it() {
+    let (sender, requests) = channel();
+    let address = answer(move |head| {
+        sender.send(head[0].clone()).unwrap();
+        if head[0].contains("/lists/s.csv") { reply("200 OK", ROWS) } else { reply("403 Forbidden", b"") }
+    });
+    let run_without_keys = |variable: &'static str, value: &str| {
+        let mut job = at_s3(&address, "s3://lists/s.csv");
+        job.write("keys", "[default]\naws_access_key_id = s3cret\n");
+        job.env.extend([("HOME", job.path("").display().to_string()), (variable, value.to_owned())]);
+        let mut run = job.command("run");
+        let output = run.env_remove("AWS_ACCESS_KEY_ID").env_remove("AWS_SECRET_ACCESS_KEY").output().unwrap();
+        assert_eq!(output.status.code(), Some(2));
+        String::from_utf8(output.stderr).unwrap()
+    };
+    says(&run_without_keys("AWS_PROFILE", "city"), &["AWS_PROFILE is set", "export-credentials"]);
+    says(&run_without_keys("AWS_SHARED_CREDENTIALS_FILE", "keys"), &["keys has a default profile"]);
+    says(&run_without_keys("AWS_EC2_METADATA_DISABLED", "true"), &["forbids the machine's role"]);
+    assert_eq!(requests.try_iter().count(), 0);
+
+    let mut job = at_s3(&address, "s3://lists/s.csv");
+    job.env.push(("AWS_PROFILE", String::from("city")));
+    job.ok("run");
 }
 
 #[test]
@@ -114,6 +192,23 @@ fn sources_in_an_s3_bucket_take_wildcards() {
     }
     job.ok("run");
     assert_eq!(job.ids("thing"), "T1: 1 2 | T2: 3");
+}
+
+#[test]
+#[ignore = "needs an S3 server"]
+fn every_key_that_fits_a_pattern_is_read() {
+    let mut job = reading("path = 's3://${BUCKET}/in/**/s_{b}.csv'");
+    let bucket = Bucket::for_job(&mut job);
+    job.env.push(("BUCKET", bucket.name.clone()));
+    for (id, key) in
+        ["in/s_09:30@hq.csv", "in/old//s_x.csv", "in/s_a%3Fkey=1.csv", "in/https://a:b@c/s_y.csv"].iter().enumerate()
+    {
+        bucket.put(key, format!("id,a\n{id},\n").as_bytes());
+    }
+    job.write("rules.toml", job.read("rules.toml").replace("b = \"code\"", "b = \"exact\"")).ok("run");
+    assert_eq!(job.columns("contributing", "b"), "09:30@hq / x / a?key=1 / y");
+    job.write("rules.toml", job.read("rules.toml").replace("**", "old/")).ok("run --force");
+    assert_eq!(job.columns("contributing", "b"), "x");
 }
 
 #[test]

@@ -7,12 +7,16 @@ use crate::support::Job;
 
 /// Answers requests whose target is `target` with `body`, and others with 404. Returns its address.
 pub fn serve(target: &'static str, body: Vec<u8>) -> String {
-    answer(move |head| {
-        let (status, body) =
-            if head[0].split(' ').nth(1) == Some(target) { ("200 OK", &body[..]) } else { ("404 Not Found", &[][..]) };
-        let fields = "ETag: \"1\"\r\nLast-Modified: Mon, 01 Jan 2024 00:00:00 GMT";
-        [format!("{status}\r\nContent-Length: {}\r\n{fields}\r\n\r\n", body.len()).as_bytes(), body].concat()
+    answer(move |head| match head[0].split(' ').nth(1) == Some(target) {
+        true => reply("200 OK", &body),
+        false => reply("404 Not Found", b""),
     })
+}
+
+/// An answer from its status on, with the fields that a bucket gives.
+pub fn reply(status: &str, body: &[u8]) -> Vec<u8> {
+    let fields = "ETag: \"1\"\r\nLast-Modified: Mon, 01 Jan 2024 00:00:00 GMT";
+    [format!("{status}\r\nContent-Length: {}\r\n{fields}\r\n\r\n", body.len()).as_bytes(), body].concat()
 }
 
 /// `reply` gets the lines of a request's head, and gives the answer from its status on. Returns the address.
@@ -21,8 +25,12 @@ pub fn answer(mut reply: impl FnMut(&[String]) -> Vec<u8> + Send + 'static) -> S
     let address = listener.local_addr().unwrap();
     std::thread::spawn(move || {
         for mut stream in listener.incoming().flatten() {
+            let mut request = BufReader::new(&stream);
             let head: Vec<String> =
-                BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+                (&mut request).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+            // Closing a socket with unread bytes would reset the connection.
+            let length = head.iter().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+            request.read_exact(&mut vec![0; length.unwrap_or(0)]).unwrap();
             let mut reply = reply(&head);
             let status_end = reply.iter().position(|&byte| byte == b'\r').unwrap();
             reply.splice(status_end..status_end, *b"\r\nConnection: close");
@@ -46,6 +54,7 @@ impl Bucket {
         bucket.put("", b"");
         let settings = [
             ("AWS_ENDPOINT_URL", bucket.endpoint.as_str()),
+            ("AWS_METADATA_ENDPOINT", bucket.endpoint.as_str()),
             ("AWS_REGION", "us-east-1"),
             ("AWS_ACCESS_KEY_ID", "test"),
             ("AWS_SECRET_ACCESS_KEY", "test"),

@@ -63,7 +63,7 @@ pub(crate) fn source_files(rules: &Rules, template: &Template) -> Result<Vec<Sou
         let (fixed, whole) = (url.split(WILDCARDS).next().unwrap_or_default(), Pattern::new(&whole).map_err(invalid)?);
         let is_deep = url[fixed.len()..].contains('/') || url.contains("**");
         found.extend(Place::Url(fixed.to_owned()).beside("").list(is_deep)?.into_iter().map(|file| file.place));
-        found.retain(|place| whole.matches_with(&place.to_string(), OPTIONS));
+        found.retain(|place| whole.matches_with(&place.unmasked(), OPTIONS));
     } else {
         for path in glob::glob_with(&whole, OPTIONS).map_err(invalid)? {
             let path = path.map_err(|error| fail(error.to_string(), "check the folder's permissions"))?;
@@ -79,7 +79,7 @@ pub(crate) fn source_files(rules: &Rules, template: &Template) -> Result<Vec<Sou
     }
     found.sort();
     let file = |place: Place| {
-        let texts = capture(&place.to_string(), &pieces).unwrap_or_default();
+        let texts = capture(&place.unmasked(), &pieces).unwrap_or_default();
         SourceFile { captures: names.iter().map(|&name| name.to_owned()).zip(texts).collect(), place }
     };
     Ok(found.into_iter().map(file).collect())
