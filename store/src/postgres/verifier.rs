@@ -1,7 +1,7 @@
 //! The check of a server's certificate.
 //!
 //! rustls follows the rules of the web. PostgreSQL's manual makes certificates that break three of them: a server's
-//! may be its own root, may be of version 1, and may have its host only as the common name. libpq takes those, and so
+//! may be an authority's, may be of version 1, and may have its host only as the common name. libpq takes those, and so
 //! do we, but only from the roots that the user has named.
 
 use std::net::IpAddr;
@@ -73,7 +73,10 @@ impl ServerCertVerifier for Verifier {
             let parsed = ParsedCertificate::try_from(encoded)?;
             verify_server_cert_signed_by_trust_anchor(&parsed, &roots.store, intermediates, now, self.algorithms.all)?;
         }
-        let has_name = !roots.named.is_empty() && is_for_host(&certificate, host);
+        // rustls holds only alternative names to an authority's constraints, so other names would slip past them.
+        let is_constrained = roots.named.iter().any(constrains_names)
+            || intermediates.iter().flat_map(parse).any(|issuer| constrains_names(&issuer));
+        let has_name = !roots.named.is_empty() && !is_constrained && is_for_host(&certificate, host);
         if self.checks_name && !has_name {
             let parsed = ParsedCertificate::try_from(encoded).map_err(|_| CertificateError::NotValidForName)?;
             verify_server_name(&parsed, host)?;
@@ -110,7 +113,8 @@ impl ServerCertVerifier for Verifier {
 }
 
 impl Verifier {
-    /// For a certificate whose form rustls refuses. It must come from a named root, directly or through one intermediate authority.
+    /// For a certificate whose form rustls refuses. It must come from a named root, directly or through one
+    /// intermediate authority.
     fn check_plain_chain(
         &self,
         certificate: &Certificate,
@@ -141,10 +145,9 @@ impl Verifier {
                     && issuer.tbs_certificate.issuer == issuer.tbs_certificate.subject
             }
         };
-        let is_unconstrained = matches!(issuer.tbs_certificate.get::<NameConstraints>(), Ok(None));
         let Ok(signed_part) = subject.tbs_certificate.to_der() else { return false };
         may_sign
-            && is_unconstrained
+            && !constrains_names(issuer)
             && check_dates(issuer, now).is_ok()
             && has_signed(issuer, &signed_part, subject.signature.raw_bytes(), self.algorithms.all)
     }
@@ -152,6 +155,10 @@ impl Verifier {
 
 fn is_authority(certificate: &Certificate) -> bool {
     matches!(certificate.tbs_certificate.get::<BasicConstraints>(), Ok(Some((_, limits))) if limits.ca)
+}
+
+fn constrains_names(certificate: &Certificate) -> bool {
+    !matches!(certificate.tbs_certificate.get::<NameConstraints>(), Ok(None))
 }
 
 pub(super) fn parse(encoded: &CertificateDer) -> Result<Certificate, Error> {

@@ -10,6 +10,11 @@ use crate::support::{Job, says};
 const EXTENSIONS: &str = "
 [authority]
 basicConstraints = critical, CA:true
+[constrained]
+basicConstraints = critical, CA:true
+nameConstraints = critical, permitted;DNS:elsewhere.test
+[unnamed]
+basicConstraints = CA:false
 [named]
 subjectAltName = DNS:db.test, DNS:*.pool.test, IP:127.0.0.1
 ";
@@ -159,15 +164,18 @@ fn every_recipe_of_the_manual_is_verified() {
 
 #[test]
 #[ignore = "needs PostgreSQL"]
-fn a_certificate_that_has_expired_or_has_no_authority_behind_it_is_refused() {
+fn a_certificate_that_has_expired_or_whose_issuer_had_no_right_is_refused() {
     let server = server_with_roots();
     issue(&server, "expired", "db.test", "root", "-days -1");
     issue(&server, "plain", "plain.test", "root", "");
     issue(&server, "below_plain", "db.test", "plain", "");
     issue(&server, "second_root", "root", "second_root", AUTHORITY);
     issue(&server, "of_namesake", "db.test", "second_root", "");
+    issue(&server, "constrained", "constrained", "root", "-extfile extensions -extensions constrained");
+    issue(&server, "out_of_bounds", "db.test", "constrained", "-extfile extensions -extensions unnamed");
     for (chain, words) in [
-        (&["expired"][..], "Expired"),
+        (&["out_of_bounds", "constrained"][..], "invalid peer certificate"),
+        (&["expired"], "Expired"),
         (&["below_plain", "plain"], "UnknownIssuer"),
         (&["of_namesake", "second_root"], "UnknownIssuer"),
     ] {
