@@ -13,6 +13,8 @@ use crate::backend::{Backend, quoted};
 const PATIENCE: Duration = Duration::from_secs(20);
 const PAUSE: Duration = Duration::from_millis(250);
 
+/// Its number, as the text of a row's `xmin`.
+const THIS_TRANSACTION: &str = "(txid_current() % 4294967296)::text";
 const STORE_TABLES: &str = r"pg_class WHERE relkind = 'r' AND relname LIKE 'idemlink\_%'
     AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = current_schema())";
 
@@ -26,10 +28,9 @@ impl Postgres {
 
     fn rewrite_tables(&mut self) -> Result<(), Fault> {
         // The erasure's own transaction wrote this row. Transactions that began after it do no harm.
-        let erasure = self.ask(
-            "SELECT coalesce((SELECT xmin::text FROM idemlink_meta WHERE key = 'unwiped'), \
-             (txid_current() % 4294967296)::text)",
-        )?;
+        let erasure = self.ask(&format!(
+            "SELECT coalesce((SELECT xmin::text FROM idemlink_meta WHERE key = 'unwiped'), {THIS_TRANSACTION})"
+        ))?;
         let erasure = erasure.unwrap_or_default();
 
         // A small table shows when older transactions have ended, before any large one is written in vain.
@@ -44,6 +45,7 @@ impl Postgres {
         let sql = format!("SELECT relname::text FROM {STORE_TABLES} ORDER BY relname");
         let tables = (self as &mut dyn Backend).collect(&sql, &[], |row| Ok(row.required(0)?.to_owned()))?;
         for table in tables {
+            self.replace_samples_if_empty(&table)?;
             if !self.rewrite(&table, &erasure)? {
                 return Err(Fault::OldTransaction);
             }
@@ -62,6 +64,24 @@ impl Postgres {
         }
         // With FREEZE, `relfrozenxid` is the oldest transaction whose deletions had to be kept.
         Ok(self.fact(table, &format!("age(relfrozenxid) < age('{erasure}'::xid)"))? == "true")
+    }
+
+    /// ANALYZE leaves the old samples of a table that has become empty, and they may hold a record's id. So it is
+    /// shown a row of zeros, which lasts only within the one transaction that a script is.
+    fn replace_samples_if_empty(&mut self, table: &str) -> Result<(), Fault> {
+        let zeros = self.fact(
+            table,
+            "SELECT json_object_agg(attname, '0'::text) FROM pg_attribute \
+             WHERE attrelid = pg_class.oid AND attnum > 0",
+        )?;
+        let table = quoted(table);
+        if self.ask(&format!("SELECT 'row' FROM {table} LIMIT 1"))?.is_some() {
+            return Ok(());
+        }
+        self.script(&format!(
+            "INSERT INTO {table} SELECT * FROM json_populate_record(NULL::{table}, '{zeros}'); ANALYZE {table}; \
+             DELETE FROM {table} WHERE xmin::text = {THIS_TRANSACTION}"
+        ))
     }
 
     /// An expression over the table's row in `pg_class`.

@@ -78,3 +78,19 @@ fn an_erasure_does_not_wait_for_ever_for_a_reader() {
     job.ok(&format!("run --store {}", server.url("etl")));
     assert!(!files_hold_the_value(&server));
 }
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn the_planners_samples_lose_a_forgotten_id() {
+    let server = Server::start();
+    let job = small_job();
+    let run = format!("run --store {}", server.url("etl"));
+    let first_night: String = (1..60).map(|id| format!(" / {id},,")).collect();
+    job.source(&format!("id,a,b{first_night} / ama@first.example,,")).ok(&run);
+    job.source(&format!("id,a,b{first_night} / ama@first.example,, / ama@second.example,, / 60,,")).ok(&run);
+    server.sql("city", "ANALYZE");
+    job.ok(&format!("forget ama@first.example ama@second.example --store {}", server.url("etl")));
+    let samples = server.sql("city", "SELECT pg_stats::text FROM pg_stats WHERE tablename LIKE 'idemlink_record%'");
+    assert!(samples.contains("idemlink_record_recent") && !samples.contains("ama@"), "{samples}");
+    assert_eq!(server.sql("city", "SELECT count(*) FROM idemlink_record_recent"), "0");
+}
