@@ -112,7 +112,7 @@ fn a_record_that_is_renumbered_and_edited_at_once_keeps_its_decisions() {
     job.night("id,last,phone / 1,Ng,2125550100 / 2,Smith,2125550101 / 3,Li,2125550102 / 4,Roe,2125550103");
     job.ok("decide same household 2 4");
     job.night("id,last,phone / 1,Smyth,2125550101 / 2,Li,2125550102 / 3,Roe,2125550103");
-    assert_eq!(job.ids("household"), "H2: 1 3 | H3: 2");
+    assert_eq!(job.ids("household"), "H3: 2 | H4: 1 3");
 }
 
 #[test]

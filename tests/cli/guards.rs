@@ -55,7 +55,7 @@ fn renaming_an_entity_is_refused_and_prior_keeps_its_ids() {
     job.write("rules.toml", TWO_KEYS.replace("thing", "item")).source("id,a,b / 1,y, / 2,x,").fails(
         3,
         "run",
-        &["`item` is new", "--prior"],
+        &["`item` is new", "renamed_from"],
     );
     job.write("old.csv", job.read("out/contributing.csv").replace("thing_id", "item_id")).ok("run --prior old.csv");
     assert_eq!(job.ids("item"), "I1: 1 | T1: 2");

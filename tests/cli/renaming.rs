@@ -27,7 +27,7 @@ type = "text"
 id_prefix = "H"
 keep_prior_links = true
 where = "not missing(phone)"
-match.same_phone = "same(phone)"
+match.number = "same(phone)"
 review.alike = "probability >= 0.99"
 model.fields = ["last", "phone"]
 #household
@@ -43,10 +43,12 @@ const NAMES: [(&str, &str); 5] = [
 ];
 
 fn renamed(rules: &str, (old, new): (&str, &str), is_declared: bool) -> String {
-    let key = if is_declared { format!("renamed_from = \"{}\"", old.to_uppercase()) } else { String::new() };
-    let kept = rules.replace(&format!("#{old}"), &key).replace("calls.csv", "CALLS.csv").replace("same_phone", "SAME");
-    let rules = kept.replace(old, new).replace(&old.to_uppercase(), old).replace("CALLS.csv", "calls.csv");
-    rules.replace("SAME", "same_phone")
+    let line = |line: &str| match line {
+        _ if line == format!("#{old}") && is_declared => format!("renamed_from = '{old}'"),
+        _ if ["type", "path", "renamed_from"].iter().any(|key| line.starts_with(key)) => line.to_owned(),
+        _ => line.replace(old, new),
+    };
+    rules.lines().map(line).collect::<Vec<_>>().join("\n")
 }
 
 /// Records 1 and 2 are decided the same, 3 has opted out, 4 is forgotten, and only a prior link holds 5 and 6 together.

@@ -9,7 +9,7 @@ use idemlink_tables::{Place, read_text};
 use serde::{Deserialize, Serialize};
 
 use crate::night::continuity::History;
-use crate::night::continuity::erasure::{add_erasure, covered_records};
+use crate::night::continuity::erasure::{ErasureIndex, add_erasure, covered_records};
 use crate::night::continuity::versions::Reading;
 use crate::night::losses::some_of;
 use crate::{Error, Outcome, Result};
@@ -105,9 +105,11 @@ impl Recovery {
         let pasts = state.entities.iter().flat_map(|entity| entity.pasts.keys());
         let decided = history.decisions.iter().flat_map(|decision| [&decision.a, &decision.b]);
         let others = pasts.chain(decided).chain(state.attached.keys()).chain(state.departed.keys());
+        let mut indexes = BTreeMap::new();
         let is_erased = |name: &&RecordName| {
-            !state.facts.renumbering.contains(&name.source)
-                && restored.iter().any(|erasure| erasure.is_of(&name.source, &name.id))
+            let new_index = || ErasureIndex::new(reading.rules, restored, &name.source);
+            let index = indexes.entry(name.source.clone()).or_insert_with(new_index);
+            !state.facts.renumbering.contains(&name.source) && !index.of_id(&name.id).is_empty()
         };
         names.extend(others.filter(is_erased).cloned());
         names

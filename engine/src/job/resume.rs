@@ -18,7 +18,7 @@ use crate::night::continuity::erasure::keep_migrated_ids;
 use crate::night::continuity::versions::Reading;
 use crate::night::continuity::{History, renaming};
 use crate::night::counter::raise_floor;
-use crate::{Outcome, Result};
+use crate::{Error, Outcome, Result};
 
 /// What can be known before the store's records are loaded.
 pub(super) struct Resumption<'a> {
@@ -134,6 +134,16 @@ impl<'a> Resumption<'a> {
             None => {}
         }
         Ok(resumed)
+    }
+
+    /// Attached rows can name IDs that a store which is behind never had. That is the fault to tell of, and not the rows.
+    pub fn blame(&self, store: &Location, error: Error) -> Error {
+        match (&self.lag, error) {
+            (Some(lag), Error::Input(cause)) => {
+                Error::Refused(vec![self.folder.forgotten_ids(store, lag), format!("forcing it would fail:\n    {cause}")])
+            }
+            (_, error) => error,
+        }
     }
 
     /// Adds the objections to a store that is behind the output folder. `start` is the state that the run resumed.

@@ -65,6 +65,10 @@ impl Job {
         let _lock = is_kept.then(|| location.lock()).transpose()?;
         let outcome =
             self.run_with(RunOptions { dry_run: true, ..options }, Extras { retrain: true, ..Extras::default() })?;
+        if is_kept && outcome.renames.iter().any(|step| step.records.is_empty()) {
+            let cause = "the store does not have the names of `renamed_from` yet. Run the job first, and then train.";
+            return Err(Error::Input(String::from(cause)));
+        }
         if is_kept {
             stop.is_none_or(Stop::may_commit).then_some(()).ok_or(Error::Stopped)?;
             Store::create(&location)?.save_models(&outcome.state.models, &now())?;

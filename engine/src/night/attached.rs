@@ -13,7 +13,7 @@ use idemlink_rules::{Field, Mode, Rules, Source};
 use super::Night;
 use super::cleaning::Cleaned;
 use super::continuity::departures::Departure;
-use super::continuity::erasure::covers_attached;
+use super::continuity::erasure::ErasureIndex;
 use super::intake::Intake;
 use crate::{AttachedSummary, Error, Result};
 
@@ -93,9 +93,10 @@ impl Attached {
             let kept = earlier().filter(|_| is_kept);
             let mut own: AttachedRows = kept.map(|(name, row)| (name.clone(), row.clone())).collect();
             let table = table.map(|table| intake.admit(table)).transpose()?.unwrap_or_default();
+            let erasures = ErasureIndex::new(rules, &intake.prior.erasures, &listed.name);
             for (at, id) in table.ids.iter().enumerate() {
                 let (name, (row, place)) = (RecordName::new(&listed.name, id), read_row(rules, listed, &table, at));
-                if !stored.contains_key(&name) && covers_attached(&intake.prior.erasures, &name, &row) {
+                if !stored.contains_key(&name) && erasures.covers_attached(&intake.prior.erasures, id, &row) {
                     continue;
                 }
                 if own.get(&name).is_some_and(|kept| carried_ids(kept).ne(carried_ids(&row))) {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use idemlink_records::{ChangeKind, EntityResult, EntityState, RecordName, Verdict};
+use idemlink_records::{AttachedRow, ChangeKind, EntityResult, EntityState, RecordName, Verdict};
 
 use super::Night;
 use super::attached::AttachedRows;
@@ -14,6 +14,11 @@ const MOST_NAMED: usize = 5;
 pub(crate) fn some_of(items: impl ExactSizeIterator<Item = impl ToString>) -> String {
     let more = if items.len() > MOST_NAMED { ", and more" } else { "" };
     Vec::from_iter(items.take(MOST_NAMED).map(|item| item.to_string())).join(", ") + more
+}
+
+/// The first ID that a row carries, and its values.
+fn content(row: &AttachedRow) -> (&str, &BTreeMap<String, Vec<String>>) {
+    (row.ties.values().next().map_or("", |tie| &tie.id), &row.values)
 }
 
 impl Night<'_> {
@@ -52,20 +57,24 @@ impl Night<'_> {
 
     /// A row is lost to a cluster that it applied to if it is gone, or if that cluster's ID is and it applies to no other.
     fn lost_attached_rows(&self, rows: &AttachedRows) -> Vec<String> {
-        let mut still_applied = BTreeMap::<(&str, &str, _), usize>::new();
-        for (name, row) in rows.iter().filter(|(_, row)| !row.applies.is_empty()) {
-            let id = row.ties.values().next().map_or("", |tie| &tie.id);
-            *still_applied.entry((&name.source, id, Vec::from_iter(row.values.values()))).or_default() += 1;
+        let goes_on = |name: &RecordName| {
+            let versions = self.prior.attached.get(name).zip(rows.get(name));
+            versions.is_some_and(|(before, now)| content(before) == content(now) && !now.applies.is_empty())
+        };
+        let is_open = |&(name, row): &(&RecordName, &AttachedRow)| !row.applies.is_empty() && !goes_on(name);
+        // A row may be there under another id.
+        let mut elsewhere = BTreeMap::<_, usize>::new();
+        for (name, row) in rows.iter().filter(is_open) {
+            *elsewhere.entry((&name.source, content(row))).or_default() += 1;
         }
         let mut lost = BTreeMap::<&str, (usize, BTreeSet<&str>)>::new();
-        for (name, row) in self.prior.attached.iter().filter(|(_, row)| !row.applies.is_empty()) {
-            let id = row.ties.values().next().map_or("", |tie| &tie.id);
-            match still_applied.get_mut(&(name.source.as_str(), id, Vec::from_iter(row.values.values()))) {
+        for (name, row) in self.prior.attached.iter().filter(is_open) {
+            match elsewhere.get_mut(&(&name.source, content(row))) {
                 Some(count @ 1..) => *count -= 1,
                 _ => {
                     let (count, ids) = lost.entry(&name.source).or_default();
                     *count += 1;
-                    ids.insert(id);
+                    ids.insert(content(row).0);
                 }
             }
         }

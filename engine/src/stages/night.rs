@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use idemlink_identity::new_id;
 use idemlink_records::{IdIx, RankBasis, RecordName, State, Table};
 use idemlink_tables::Kind;
 use serde::{Deserialize, Serialize};
@@ -93,7 +94,11 @@ impl Stages {
             skips_golden: !is_numbered,
             ..Inputs::new(rules, &prior, &last.decisions)
         };
-        let outcome = inputs.resolve([table.into_sources(), attached].into_iter().flatten().collect())?;
+        let mut outcome = inputs.resolve([table.into_sources(), attached].into_iter().flatten().collect())?;
+        // A shard knows only its own IDs.
+        for (entity, Numbering { first, count }) in rules.entities.iter().zip(&self.brief.numbering) {
+            outcome.summary.last_ids.insert(entity.name.clone(), new_id(&entity.id_prefix, first - 1 + *count as u128));
+        }
         Ok(Resolved { prior, ages, outcome })
     }
 

@@ -35,12 +35,6 @@ fn digest_of_ties(key: &ErasureKey, row: &AttachedRow) -> String {
     key.digest("ties", [BTreeSet::from_iter(row.ties.values().map(|tie| &tie.id))])
 }
 
-/// Whether an attached row was forgotten.
-pub(crate) fn covers_attached(erasures: &[Erasure], name: &RecordName, row: &AttachedRow) -> bool {
-    let mut of_name = erasures.iter().filter(|erasure| erasure.is_of(&name.source, &name.id));
-    of_name.any(|erasure| erasure.values.is_empty() || erasure.values.contains(&digest_of_ties(&erasure.key, row)))
-}
-
 /// The erasures that a row fits, each by its position.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Recognized {
@@ -51,7 +45,7 @@ pub(crate) struct Recognized {
 
 /// The erasures of one source, by their digests.
 pub(crate) struct ErasureIndex {
-    by_id: BTreeMap<ErasureKey, HashMap<String, usize>>,
+    by_id: BTreeMap<ErasureKey, HashMap<String, Vec<usize>>>,
     /// Erasures with one key and the same fields share a row's digests. The flag is set for later values.
     by_values: BTreeMap<(ErasureKey, Vec<FieldIx>), HashMap<String, (usize, bool)>>,
 }
@@ -65,8 +59,10 @@ impl ErasureIndex {
     pub fn new(rules: &Rules, erasures: &[Erasure], source: &str) -> Self {
         let mut index = Self { by_id: BTreeMap::new(), by_values: BTreeMap::new() };
         for (position, erasure) in erasures.iter().enumerate().filter(|(_, erasure)| erasure.source == source) {
-            let ids = erasure.ids.iter().map(|digest| (digest.clone(), position));
-            index.by_id.entry(erasure.key.clone()).or_default().extend(ids);
+            let by_digest = index.by_id.entry(erasure.key.clone()).or_default();
+            for digest in &erasure.ids {
+                by_digest.entry(digest.clone()).or_default().push(position);
+            }
             if let Some(fields) = fields_of(rules, erasure).filter(|fields| !fields.is_empty()) {
                 let digests = index.by_values.entry((erasure.key.clone(), fields)).or_default();
                 for digest in &erasure.later_values {
@@ -82,9 +78,19 @@ impl ErasureIndex {
         self.by_id.is_empty()
     }
 
+    /// The positions of the erasures that had this id. There are several where a source uses its ids again.
+    pub fn of_id(&self, id: &str) -> Vec<usize> {
+        self.by_id.iter().filter_map(|(key, digests)| digests.get(&key.of_id(id))).flatten().copied().collect()
+    }
+
+    /// Whether an attached row was forgotten. `erasures` are those that the index was made of.
+    pub fn covers_attached(&self, erasures: &[Erasure], id: &str, row: &AttachedRow) -> bool {
+        let mut of_id = self.of_id(id).into_iter().map(|position| &erasures[position]);
+        of_id.any(|erasure| erasure.values.is_empty() || erasure.values.contains(&digest_of_ties(&erasure.key, row)))
+    }
+
     pub fn recognize(&self, id: &str, versions: &Versions, version: RecordIx) -> Recognized {
-        let by_id = self.by_id.iter().find_map(|(key, digests)| digests.get(key.of_id(id).as_str()).copied());
-        let mut recognized = Recognized { by_id, ..Recognized::default() };
+        let mut recognized = Recognized::default();
         for ((key, fields), known) in &self.by_values {
             for digest in digests_of(versions, version, key, fields) {
                 match known.get(digest.as_str()) {
@@ -94,6 +100,8 @@ impl ErasureIndex {
                 }
             }
         }
+        let of_id = self.of_id(id);
+        recognized.by_id = recognized.by_values.filter(|position| of_id.contains(position)).or(of_id.last().copied());
         recognized
     }
 }

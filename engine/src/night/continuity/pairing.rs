@@ -10,10 +10,10 @@ use idemlink_rules::Mode;
 
 use super::evidence::{IdEvidence, IdUse};
 use super::renumbering::Renumberer;
-use super::source_change::{ChangedRow, SourceChange};
-use super::versions::find_links;
+use super::source_change::{ChangedRow, SourceChange, fields_read};
+use super::versions::{Reading, find_links};
 use crate::Result;
-use crate::night::pairs::Tests;
+use crate::night::pairs::{Pair, Tests};
 
 /// Ids whose numbers differ by no more than this are near.
 const NEARBY: u64 = 3;
@@ -75,17 +75,16 @@ impl<'a> Pairing<'a> {
         Ok(self.values.get().expect("they were just set"))
     }
 
-    /// For each of these new rows, whether a match rule would link it to a copy of itself.
+    /// For each of these pairs of versions, whether a match rule links it. A version may be paired with itself.
     /// Equal values that no rule links, such as a surname alone, may well be two people's.
-    pub fn are_linkable(&self, rows: &[usize]) -> Result<Vec<bool>> {
-        if rows.is_empty() {
+    pub fn are_linked(&self, pairs: &[Pair]) -> Result<Vec<bool>> {
+        if pairs.is_empty() {
             return Ok(Vec::new());
         }
         let entities = self.renumberer.reading.rules.entities.iter().zip(self.values()?);
         let outermost = entities.filter(|(entity, _)| entity.within.is_none());
         let tests: Vec<Tests> = outermost.map(|(entity, values)| Tests::new(entity, values)).collect();
-        let versions = rows.iter().map(|&row| self.change.new[row].version);
-        Ok(versions.map(|version| tests.iter().any(|tests| tests.met([version; 2]).next().is_some())).collect())
+        Ok(pairs.iter().map(|&pair| tests.iter().any(|tests| tests.met(pair).next().is_some())).collect())
     }
 
     /// The groups of unpaired rows that have both sides, each with whether a rule links them.
@@ -110,8 +109,16 @@ impl<'a> Pairing<'a> {
             group.old.sort_by_key(|&row| counter_order(&old[row]));
             group.new.sort_by_key(|&row| (is_surely_forgotten(&new[row]), counter_order(&new[row])));
         }
-        let firsts: Vec<usize> = groups.iter().map(|group| group.new[0]).collect();
-        Ok(groups.into_iter().zip(self.are_linkable(&firsts)?).collect())
+        let Reading { rules, facts, .. } = self.renumberer.reading;
+        let read = fields_read(rules);
+        let first_pair = |group: &Group| {
+            let pair = [old[group.old[0]].version, new[group.new[0]].version];
+            // They differ if one run lacked a column. If not, even a model that is not trained yet can judge them.
+            let [before, now] = pair.map(|version| self.change.versions.digest(facts, version, &read));
+            if before == now { [pair[1]; 2] } else { pair }
+        };
+        let are_linked = self.are_linked(&Vec::from_iter(groups.iter().map(first_pair)))?;
+        Ok(groups.into_iter().zip(are_linked).collect())
     }
 
     /// Whether an old row's id is gone, or has another value that the rules read.

@@ -238,7 +238,7 @@ impl<'a> Renumberer<'a> {
         for (ids, rows) in claims.iter().filter(|(ids, _)| self.left_together(&source.name, ids)) {
             returns.extend(rows.iter().copied().zip(ids.iter().copied().filter(|&id| taken.insert(id))));
         }
-        let is_linkable = pairing.are_linkable(&Vec::from_iter(returns.iter().map(|&(row, _)| row)))?;
+        let is_linkable = pairing.are_linked(&Vec::from_iter(returns.iter().map(|&(row, _)| [change.new[row].version; 2])))?;
         let sure = returns
             .into_iter()
             .zip(is_linkable)
