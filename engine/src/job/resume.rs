@@ -139,9 +139,10 @@ impl<'a> Resumption<'a> {
     /// Attached rows can name IDs that a store which is behind never had. That is the fault to tell of, and not the rows.
     pub fn blame(&self, store: &Location, error: Error) -> Error {
         match (&self.lag, error) {
-            (Some(lag), Error::Input(cause)) => {
-                Error::Refused(vec![self.folder.forgotten_ids(store, lag), format!("forcing it would fail:\n    {cause}")])
-            }
+            (Some(lag), Error::Input(cause)) => Error::Refused(vec![
+                self.folder.forgotten_ids(store, lag),
+                format!("forcing it would fail:\n    {cause}"),
+            ]),
             (_, error) => error,
         }
     }

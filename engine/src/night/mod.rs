@@ -207,6 +207,7 @@ impl<'a> Inputs<'a> {
             reading,
             budgets: guards,
             recall: self.recall,
+            erased: self.erased,
             settled: self.share.map(|share| share.settled),
             id_uses: self.share.map(|share| share.id_uses),
         };

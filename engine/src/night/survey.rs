@@ -192,6 +192,7 @@ impl Survey {
             reading: self.reading(),
             budgets: self.rules.job.guards,
             recall: None,
+            erased: &NO_RECORDS,
             settled: Some(&self.settled),
             id_uses: Some(&BTreeMap::new()),
         };

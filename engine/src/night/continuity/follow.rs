@@ -1,8 +1,8 @@
 //! Brings the history up to tonight's ids, and takes the forgotten rows out of tonight's table.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use idemlink_records::{Former, RecordIx, Table};
+use idemlink_records::{Former, RecordIx, RecordName, Table};
 use idemlink_rules::Guards;
 
 use super::History;
@@ -20,7 +20,8 @@ pub(crate) struct Follower<'a> {
     pub budgets: Guards,
     /// Where the history lacks its records' values, this gives those that differ from tonight's.
     pub recall: Option<Recall<'a>>,
-    /// See [`Renumberer`].
+    /// These three are as in [`Renumberer`].
+    pub erased: &'a BTreeSet<RecordName>,
     pub settled: Option<&'a [Settled]>,
     pub id_uses: Option<&'a BTreeMap<String, IdUse>>,
 }
@@ -36,7 +37,7 @@ pub(crate) struct Followed {
 impl Follower<'_> {
     /// Changes nothing, so that the table can be cleaned meanwhile.
     pub fn compare(&self, history: &History, table: &Table) -> Result<Followed> {
-        let Self { reading, budgets, recall, settled, id_uses } = *self;
+        let Self { reading, budgets, recall, erased, settled, id_uses } = *self;
         let prior = &*history.state;
         let was = table.places_in(&prior.table);
         let former = match recall {
@@ -44,8 +45,18 @@ impl Follower<'_> {
             None => Former::between(&prior.table, table, &was),
         };
         let decisions = &history.decisions;
-        let renumberer =
-            Renumberer { reading, budgets, prior, decisions, table, was: &was, former: &former, settled, id_uses };
+        let renumberer = Renumberer {
+            reading,
+            budgets,
+            prior,
+            decisions,
+            table,
+            was: &was,
+            former: &former,
+            erased,
+            settled,
+            id_uses,
+        };
         let renumbering = renumberer.run()?;
         Ok(Followed { was, former, renumbering })
     }

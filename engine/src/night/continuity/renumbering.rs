@@ -31,6 +31,8 @@ pub(crate) struct Renumberer<'a> {
     /// Per record, the place of its name in the last run.
     pub was: &'a [Option<RecordIx>],
     pub former: &'a Former,
+    /// The records of the last run that this one forgets. No row is one of those.
+    pub erased: &'a BTreeSet<RecordName>,
     /// Per entity, its model, where that is not the one in `prior`.
     pub settled: Option<&'a [Settled]>,
     /// Set where these are only some of each source's records, which cannot tell what its ids are worth.
@@ -238,7 +240,8 @@ impl<'a> Renumberer<'a> {
         for (ids, rows) in claims.iter().filter(|(ids, _)| self.left_together(&source.name, ids)) {
             returns.extend(rows.iter().copied().zip(ids.iter().copied().filter(|&id| taken.insert(id))));
         }
-        let is_linkable = pairing.are_linked(&Vec::from_iter(returns.iter().map(|&(row, _)| [change.new[row].version; 2])))?;
+        let is_linkable =
+            pairing.are_linked(&Vec::from_iter(returns.iter().map(|&(row, _)| [change.new[row].version; 2])))?;
         let sure = returns
             .into_iter()
             .zip(is_linkable)

@@ -126,7 +126,7 @@ fn differing(
     shared: &BTreeSet<FieldIx>,
     old_positions: &[Option<FieldIx>],
 ) -> (Vec<RecordIx>, Vec<RecordIx>) {
-    let Renumberer { table, former, was, .. } = *renumberer;
+    let Renumberer { table, former, was, erased, .. } = *renumberer;
     let mut is_unchanged = vec![false; former.records.len()];
     let mut new = Vec::new();
     for record in table.span(at).map(RecordIx::new) {
@@ -144,7 +144,8 @@ fn differing(
     }
     // A prior table without fields says nothing of its records' values.
     let span = former_span(former, table, at).filter(|_| !shared.is_empty()).unwrap_or_default();
-    (span.filter(|&place| !is_unchanged[place]).map(RecordIx::new).collect(), new)
+    let old = span.filter(|&place| !is_unchanged[place]).map(RecordIx::new);
+    (old.filter(|&place| erased.is_empty() || !erased.contains(&former.table.name(place))).collect(), new)
 }
 
 fn former_span(former: &Former, table: &Table, at: usize) -> Option<std::ops::Range<usize>> {
