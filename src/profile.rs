@@ -100,6 +100,9 @@ fn drafted(draft: &Draft, rules: &Path) -> String {
             format!("id {}", one_line(&source.id.join(" + ")))
         };
         lines.push(format!("Source {}: {}, {id}", source.name, counted(source.rows, "row")));
+        if !source.has_header {
+            lines.push(String::from("  no header: the first row is a record"));
+        }
         lines.extend(source.date_order.map(|order| format!("  check date_order: \"{order}\" is a guess")));
         lines.extend(source.unread.iter().map(|(column, why)| format!("  not read: {} ({why})", one_line(column))));
     }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use idemlink::{
     ChangeExample, ChangeKind, Decision, EntitySummary, ModelSummary, Outcome, RecordName, RulePlan, SourceSummary,
+    Summary,
 };
 use indicatif::HumanCount;
 
@@ -46,8 +47,13 @@ pub fn run(outcome: &Outcome, folder: &Path) -> String {
     let width = summary.sources.iter().map(|source| source.name.chars().count()).max().unwrap_or(0);
     lines.extend(summary.sources.iter().map(|source| self::source(source, width)));
     lines.extend(summary.attached.iter().map(|source| {
-        let changes =
-            [("new", source.added), ("left", source.left), ("unreadable in `rejects`", source.unreadable_rejects)];
+        let changes = [
+            ("new", source.added),
+            ("left", source.left),
+            ("unreadable in `rejects`", source.unreadable_rejects),
+            ("skipped", source.reading.skipped_rows),
+            ("short", source.reading.short_rows),
+        ];
         format!("  {}: {} attached. {}", source.name, counted(source.rows, "row"), listed(changes))
             .trim_end()
             .to_owned()
@@ -79,6 +85,7 @@ pub fn run(outcome: &Outcome, folder: &Path) -> String {
             })
         },
     );
+    section("Rows skipped, as they are no records:", skipped_rows(summary), &mut lines);
     section("Unreadable values, taken as missing:", unreadable.collect(), &mut lines);
     let heading = if summary.dry_run { "A run would be refused without --force:" } else { "Accepted by --force:" };
     section(heading, summary.objections.clone(), &mut lines);
@@ -92,12 +99,25 @@ pub fn run(outcome: &Outcome, folder: &Path) -> String {
     lines.join("\n")
 }
 
+fn skipped_rows(summary: &Summary) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (source, rows) in summary.readings() {
+        for (kind, skipped) in &rows.skipped {
+            let at = if skipped.rows == 1 { "at" } else { "the first at" };
+            lines.push(format!("{source} {kind}: {}, {at} {}", counted(skipped.rows, "row"), skipped.places[0]));
+        }
+    }
+    lines
+}
+
 fn source(source: &SourceSummary, width: usize) -> String {
     let changes = listed([
         ("new", source.added),
         ("left", source.left),
         ("edited", source.edited),
         ("left out by `where`", source.filtered),
+        ("skipped", source.reading.skipped_rows),
+        ("short", source.reading.short_rows),
     ]);
     format!("  {:width$} {:>10}  {changes}", source.name, number(source.records).to_string()).trim_end().to_owned()
 }

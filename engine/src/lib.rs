@@ -61,13 +61,13 @@ pub use outcome::Outcome;
 pub use stop::Stop;
 pub use summary::{
     AttachedSummary, ChangeExample, CrowdedValue, EntitySummary, ExportSummary, FieldSummary, LargeCluster,
-    ModelSummary, Overlap, SourceSummary, Summary, WeakCluster,
+    ModelSummary, Overlap, RowSummary, SkippedRows, SourceSummary, Summary, WeakCluster,
 };
 
 /// Reading and reshaping tables, for a program that does its own loading.
 pub mod tables {
     pub use idemlink_tables::{
-        DateStyle, Grid, Listed, Place, ReadError, ReadOptions, Reader, Reshape, ReshapeError, Reshaped, Row, Unpivot,
-        WholeFile, Workbook, WriteError, hide_passwords, snake_case,
+        ColumnNames, DateStyle, Grid, Listed, NonRecord, Place, ReadError, ReadOptions, Reader, Reshape, ReshapeError,
+        Reshaped, Row, RowCounts, Skipped, Unpivot, WholeFile, Workbook, WriteError, hide_passwords, snake_case,
     };
 }

@@ -50,6 +50,8 @@ pub struct SourceSummary {
     pub renumbered: usize,
     /// The rows that its `where` left out.
     pub filtered: usize,
+    #[serde(flatten)]
+    pub reading: RowSummary,
     /// The fields that the source has a column for.
     pub fields: Vec<FieldSummary>,
 }
@@ -63,7 +65,30 @@ pub struct AttachedSummary {
     pub left: usize,
     /// The cells of `rejects` that hold no value of their field, and so reject nothing.
     pub unreadable_rejects: usize,
+    #[serde(flatten)]
+    pub reading: RowSummary,
     pub fields: Vec<FieldSummary>,
+}
+
+/// The rows of a source's files that were not whole records. Blank rows are not counted.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct RowSummary {
+    /// The rows of CSV files with fewer cells than their header. They are records, whose other cells are empty.
+    pub short_rows: usize,
+    /// The rows that are no records.
+    pub skipped_rows: usize,
+    /// The same by their kind: `title`, `labels`, `repeated header`, `total` or `remark`.
+    pub skipped: BTreeMap<&'static str, SkippedRows>,
+}
+
+/// The skipped rows of one kind.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct SkippedRows {
+    pub rows: usize,
+    /// The file and line of the first few.
+    pub places: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize)]

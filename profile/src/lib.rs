@@ -5,6 +5,7 @@
 
 mod cleaning;
 mod draft;
+mod first_row;
 mod guess;
 mod hints;
 mod keys;
@@ -16,6 +17,7 @@ mod table;
 mod vocabulary;
 
 pub use draft::{Draft, DraftedField, DraftedSource, NothingToMatch, Source};
+pub use first_row::is_named_by_a_record;
 pub use keys::{BadId, check_id};
 pub use profile::{ColumnProfile, Profile, ValueCount};
 pub use table::{Table, TableBuilder};

@@ -35,7 +35,7 @@ pub use job::{Guards, Job, Template, webhook_of};
 pub use level::Level;
 pub use model::{ModelSettings, Pin};
 pub use ranking::{RankBy, Ranked};
-pub use sources::{Mode, Named, Origin, Part, Source};
+pub use sources::{Header, Mode, Named, Origin, Part, Source};
 use toml_walk::Node;
 
 /// The JSON Schema of a rule file, for editors.

@@ -27,6 +27,18 @@ pub enum Mode {
     Upsert,
 }
 
+/// Where the columns of a CSV file or a sheet get their names.
+#[derive(Debug, Clone, PartialEq, Eq, Default)]
+pub enum Header {
+    /// From one of its rows.
+    #[default]
+    InFile,
+    /// It has no header, and they are `column_1`, `column_2` and so on.
+    Absent,
+    /// It has no header, and these are the names.
+    Given(Vec<String>),
+}
+
 /// One value of a field.
 #[derive(Debug, Clone)]
 pub enum Part {
@@ -78,6 +90,7 @@ pub struct Source {
     pub sheet: Option<Named>,
     pub delimiter: Option<u8>,
     pub encoding: Option<Named>,
+    pub header: Header,
     pub header_row: Option<usize>,
     pub date_order: Option<DateOrder>,
     /// Other rows are no records.
@@ -131,6 +144,7 @@ fn source(node: &Node, fields: &[Field]) -> Result<Source, Problem> {
         "sheet",
         "delimiter",
         "encoding",
+        "header",
         "header_row",
         "date_order",
         "where",
@@ -153,6 +167,11 @@ fn source(node: &Node, fields: &[Field]) -> Result<Source, Problem> {
         return Err(Problem::new(&stray.key_span, "only a file has an age")
             .help("remove `max_age`, or give the source a `path`"));
     }
+    let header = keys.read("header", header)?.unwrap_or_default();
+    if let Some(stray) = keys.get("header_row").filter(|_| header != Header::InFile) {
+        return Err(Problem::new(&stray.key_span, "`header` says that the file has no row of names")
+            .help("remove `header_row`, or `header`"));
+    }
     Ok(Source {
         name: node.label("a source")?,
         span: node.key_span.clone(),
@@ -170,6 +189,7 @@ fn source(node: &Node, fields: &[Field]) -> Result<Source, Problem> {
         sheet: keys.read("sheet", Node::name)?,
         delimiter: keys.read("delimiter", delimiter)?,
         encoding: keys.read("encoding", Node::name)?,
+        header,
         header_row: keys.read("header_row", |row| row.count(1))?.map(|row| row as usize),
         date_order: keys.read("date_order", date_order)?,
     })
@@ -229,6 +249,17 @@ fn part(node: &Node, field: FieldIx, fields: &[Field]) -> Result<Part, Problem> 
                 .expected("one of { join = [...] }, { value = \"...\" } and { year = ..., month = ..., day = ... }"))
         }
     }
+}
+
+fn header(node: &Node) -> Result<Header, Problem> {
+    if node.is_bool() {
+        return Ok(if node.flag()? { Header::InFile } else { Header::Absent });
+    }
+    let items = node.items();
+    if items.is_empty() || node.is_table() || node.text().is_ok() {
+        return Err(node.expected("false, or a list of names such as [\"id\", \"name\"]"));
+    }
+    items.iter().map(|item| item.text().map(str::to_owned)).collect::<Result<_, _>>().map(Header::Given)
 }
 
 fn delimiter(node: &Node) -> Result<u8, Problem> {

@@ -34,7 +34,14 @@ impl<'a> Row<'a> {
     }
 }
 
+/// A row that is kept, with the line where it starts.
 #[derive(Debug, Default)]
+pub(crate) struct NumberedRow {
+    pub line: u64,
+    pub cells: Cells,
+}
+
+#[derive(Debug, Default, Clone, PartialEq, Eq)]
 pub(crate) struct Cells {
     text: String,
     ends: Vec<u32>,
@@ -46,9 +53,11 @@ impl Cells {
         self.ends.clear();
     }
 
-    /// Adds text to the cell that the next `push` completes.
-    pub fn push_part(&mut self, part: &str) {
-        self.text.push_str(part);
+    /// `ends` says where in `text` each cell ends.
+    pub fn set_parts(&mut self, text: &str, ends: &[usize]) {
+        self.clear();
+        self.text.push_str(text);
+        self.ends.extend(ends.iter().map(|&end| end as u32));
     }
 
     #[inline]
@@ -80,6 +89,16 @@ impl Cells {
 
     pub fn is_blank(&self) -> bool {
         self.row(0).is_blank()
+    }
+
+    /// The cells that are not blank, trimmed, each with its position.
+    pub fn filled(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.iter().map(str::trim).enumerate().filter(|(_, cell)| !cell.is_empty())
+    }
+
+    /// The columns up to the last that has text.
+    pub fn width(&self) -> usize {
+        self.filled().last().map_or(0, |(position, _)| position + 1)
     }
 
     pub fn set(&mut self, row: Row) {

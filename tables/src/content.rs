@@ -14,6 +14,7 @@ const START: u64 = 64;
 pub(crate) enum Container {
     Text,
     Xls,
+    /// A workbook, or an archive of files.
     Zip,
     Parquet,
 }
@@ -28,6 +29,11 @@ impl Content {
     pub fn new(bytes: impl Read + Send + 'static) -> Result<Self, Cause> {
         let file = FileSize::default();
         Self::unpack(Box::new(file.counting(bytes)), file, true)
+    }
+
+    /// A file from inside an archive. Its limits go by the size of that, `file`.
+    pub fn of_member(bytes: Vec<u8>, file: FileSize) -> Result<Self, Cause> {
+        Self::unpack(Box::new(Cursor::new(bytes)), file, true)
     }
 
     fn unpack(mut rest: Box<dyn Read + Send>, file: FileSize, may_be_packed: bool) -> Result<Self, Cause> {

@@ -81,6 +81,16 @@ pub(crate) enum Cause {
     SeveralSheets(String),
     #[error("this line is not one JSON object ({0}). JSON Lines has one on each line.")]
     NotJsonLines(String),
+    #[error("this is not valid JSON ({0}). It may be cut off: export or copy it again.")]
+    NotJson(String),
+    #[error("this item of the list is no record. Make every item an object, or every item a list of cells.")]
+    NoJsonRecord,
+    #[error("this zip file holds no table. Check that it is the right one.")]
+    NoTableInArchive,
+    #[error("this zip file holds another. Unpack it first.")]
+    NestedArchive,
+    #[error("it holds several {what}. Set `sheet` to one of: {names}")]
+    SeveralParts { what: &'static str, names: String },
     #[error("a column cannot be read as text ({0}). Convert it, or leave it out.")]
     NotText(String),
     #[error("a cell of this row holds a NUL character. Remove it.")]
@@ -112,14 +122,23 @@ pub(crate) enum Cause {
     NulByte,
     #[error("{0:?} is not a known encoding. Set `encoding` to one such as \"utf-8\", \"windows-1252\" or \"utf-16\".")]
     UnknownEncoding(String),
-    #[error("this line is not valid {0}. Set `encoding` to the one the file was saved in, or save it as UTF-8.")]
+    #[error("this line is not valid {0}. Correct it, or set `encoding` to the one that the whole file was saved in.")]
     Undecodable(&'static str),
     #[error("{0:?} can't separate cells. Set `delimiter` to an ASCII character other than a quote or a line end.")]
     UnusableDelimiter(char),
     #[error("`header_row` is {0}, but that row is empty or absent. Give the row of the column names, counting from 1.")]
     NoHeaderAt(usize),
-    #[error("columns {first} and {second} are both named {name:?}. Rename one of them.")]
-    RepeatedName { name: String, first: usize, second: usize },
+    #[error(
+        "columns {first} and {second} are both named {name:?}. Rename one of them, or ask for `{}` or `{}`.",
+        .choices[0],
+        .choices[1]
+    )]
+    RepeatedName { name: String, first: usize, second: usize, choices: [String; 2] },
+    #[error(
+        "this row repeats the header with its columns in another order, so the rows below it would be misread. \
+         Save them as a file of their own, and name both files with a wildcard."
+    )]
+    ReorderedHeader,
     #[error("a quote opens a cell here and is never closed. Add the closing quote, or remove this one.")]
     UnclosedQuote,
     #[error(
@@ -128,10 +147,20 @@ pub(crate) enum Cause {
     )]
     RunawayQuote(u64),
     #[error(
+        "a quote opens a cell here that ends only on line {0}, and the lines between look like rows. \
+         Remove the stray quotes or, if this is one cell, save the table as .xlsx or Parquet."
+    )]
+    SwallowedRows(u64),
+    #[error(
         "cell {column} ({text:?}) lies beyond the last column of the header on line {header_line}. \
          Put quotes around any cell that holds the delimiter, or check `delimiter` and `header_row`."
     )]
     CellBeyondHeader { column: usize, text: String, header_line: u64 },
+    #[error(
+        "cell {column} ({text:?}) lies beyond the last column. \
+         Put quotes around any cell that holds the delimiter, or name every column in `header`."
+    )]
+    CellBeyondNames { column: usize, text: String },
     #[error(
         "the last row has {cells} of {columns} cells and no line end, so the file looks cut off. \
          Export or copy it again or, if the row is whole, add a line end."

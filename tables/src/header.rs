@@ -1,91 +1,38 @@
-//! Which row is the header, and what it says about the rows below, in any file format.
+//! A table's column names, and what they say about its rows, in any file format.
 
-use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use crate::cells::Cells;
 use crate::error::{Cause, Fault};
 use crate::names::{run_together, snake_case};
-use crate::reader::ReadOptions;
-
-const ROWS_SEARCHED: usize = 20;
-/// A longer cell is data, and not worth respelling.
-const LONGEST_NAME: usize = 10_000;
-
-/// A row that could be the header.
-pub(crate) struct Candidate {
-    /// Counted from 0, empty rows included.
-    pub row: usize,
-    pub wanted_columns: usize,
-    is_title: bool,
-    cells: usize,
-}
-
-impl Candidate {
-    /// Higher is better. The number of cells decides between two ways to split one row.
-    pub fn rank(&self) -> impl Ord + use<> {
-        (self.wanted_columns, !self.is_title, Reverse(self.row), self.cells)
-    }
-}
-
-/// The row that `options` names; else the earliest of those that name the most wanted columns.
-pub(crate) fn find(rows: impl Iterator<Item = Cells>, options: &ReadOptions) -> Option<Candidate> {
-    let key = |name: &str| run_together(&snake_case(name));
-    let wanted: HashSet<String> = options.wanted.iter().map(|name| key(name)).filter(|key| !key.is_empty()).collect();
-    let (skipped, searched) = match options.header_row {
-        Some(number) => (number.checked_sub(1)?, 1),
-        None => (0, ROWS_SEARCHED),
-    };
-    let rows: Vec<(usize, Cells)> = rows
-        .enumerate()
-        .skip_while(|(_, cells)| options.header_row.is_none() && cells.is_blank())
-        .skip(skipped)
-        .take(searched)
-        .filter(|(_, cells)| !cells.is_blank())
-        .collect();
-    let table_width = if options.skip_titles { usual_width(&rows) } else { 0 };
-    rows.into_iter()
-        .map(|(row, cells)| {
-            let names: HashSet<String> = cells.iter().filter(|cell| cell.len() <= LONGEST_NAME).map(key).collect();
-            let wanted_columns = names.intersection(&wanted).count();
-            Candidate { row, wanted_columns, is_title: is_title(&cells, table_width), cells: cells.len() }
-        })
-        .max_by_key(Candidate::rank)
-}
-
-/// The columns up to the last that has text.
-fn width(cells: &Cells) -> usize {
-    (0..cells.len()).rfind(|&position| !cells.get(position).trim().is_empty()).map_or(0, |last| last + 1)
-}
-
-/// That of the second widest row, since one may have been shifted.
-fn usual_width(rows: &[(usize, Cells)]) -> usize {
-    let mut widths: Vec<usize> = rows.iter().map(|(_, cells)| width(cells)).collect();
-    widths.sort_unstable();
-    widths.into_iter().nth_back(1).unwrap_or(0)
-}
-
-/// A header may leave a column or two unnamed, so a title must be well short.
-fn is_title(cells: &Cells, table_width: usize) -> bool {
-    let filled = cells.iter().filter(|cell| !cell.trim().is_empty()).count();
-    let short_by = table_width.saturating_sub(width(cells));
-    (filled == 1 && (short_by > 0 || table_width > 2)) || (short_by > 1 && 3 * filled <= 2 * table_width)
-}
 
 pub(crate) struct Header {
     pub names: Vec<String>,
     pub line: u64,
     /// The columns up to the last one that has a name.
     pub named_width: usize,
+    /// False where the names were given or made up, as the file has none.
+    pub is_in_file: bool,
+    /// The lines of the rows above it that are not blank.
+    pub title_lines: Vec<u64>,
     snake_names: Vec<String>,
+    /// By position, for the columns that share their name with another.
+    numbered_names: HashMap<usize, String>,
 }
 
 impl Header {
     pub fn new(cells: &Cells, line: u64) -> Header {
         let names: Vec<String> = cells.iter().map(|cell| cell.trim().to_owned()).collect();
-        let named_width = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
-        let snake_names = names.iter().map(|name| snake_case(name)).collect();
-        Header { names, line, named_width, snake_names }
+        let snake_names: Vec<String> = names.iter().map(|name| snake_case(name)).collect();
+        Header {
+            named_width: cells.width(),
+            names,
+            line,
+            is_in_file: true,
+            title_lines: Vec::new(),
+            numbered_names: numbered_names(&snake_names),
+            snake_names,
+        }
     }
 
     pub fn position(&self, name: &str) -> Result<Option<usize>, Fault> {
@@ -99,16 +46,22 @@ impl Header {
             found = self.positions(|column| run_together(column) == joined);
         }
         match found[..] {
-            [] => Ok(None),
+            [] => Ok(self.numbered_names.iter().find(|(_, numbered)| **numbered == snake).map(|(&at, _)| at)),
             [only] => Ok(Some(only)),
             [first, second, ..] => {
-                Err(Cause::RepeatedName { name: snake, first: first + 1, second: second + 1 }.at(self.line))
+                let choices = [first, second].map(|position| self.distinct_name(position).to_owned());
+                Err(Cause::RepeatedName { name: snake, first: first + 1, second: second + 1, choices }.at(self.line))
             }
         }
     }
 
     fn positions(&self, matches: impl Fn(&str) -> bool) -> Vec<usize> {
         (0..self.snake_names.len()).filter(|&position| matches(&self.snake_names[position])).collect()
+    }
+
+    /// The name that finds this column and no other.
+    pub fn distinct_name(&self, position: usize) -> &str {
+        self.numbered_names.get(&position).unwrap_or(&self.names[position])
     }
 
     /// Files that were joined end to end have the header again among their rows.
@@ -119,16 +72,39 @@ impl Header {
     /// A row that is longer than the header and has text past the last name has been shifted.
     /// One of the header's own length merely fills an unnamed column.
     pub fn check_fit(&self, cells: &Cells) -> Result<(), Cause> {
-        if cells.len() <= self.names.len() {
+        if cells.len() <= self.names.len() || self.is_repeated_by(cells) {
             return Ok(());
         }
-        match cells.iter().enumerate().skip(self.named_width).find(|(_, cell)| !cell.trim().is_empty()) {
-            Some((position, cell)) => Err(Cause::CellBeyondHeader {
-                column: position + 1,
-                text: cell.chars().take(40).collect(),
-                header_line: self.line,
-            }),
-            None => Ok(()),
+        let beyond = cells.iter().enumerate().skip(self.named_width).find(|(_, cell)| !cell.trim().is_empty());
+        let Some((position, cell)) = beyond else { return Ok(()) };
+        let column = position + 1;
+        let text = cell.chars().take(40).collect();
+        Err(if self.is_in_file {
+            Cause::CellBeyondHeader { column, text, header_line: self.line }
+        } else {
+            Cause::CellBeyondNames { column, text }
+        })
+    }
+}
+
+/// `phone_1` and `phone_2` for two columns `phone`, by position. A number that another column has is passed over.
+pub(crate) fn numbered_names(snake_names: &[String]) -> HashMap<usize, String> {
+    let mut counts: HashMap<&str, usize> = HashMap::new();
+    for name in snake_names.iter().filter(|name| !name.is_empty()) {
+        *counts.entry(name).or_default() += 1;
+    }
+    let taken: HashSet<String> = snake_names.iter().map(|name| run_together(name)).collect();
+    let mut last_numbers: HashMap<&str, usize> = HashMap::new();
+    let mut numbered = HashMap::new();
+    for (position, name) in snake_names.iter().enumerate() {
+        if counts.get(name.as_str()).is_some_and(|&count| count > 1) {
+            let number = last_numbers.entry(name).or_default();
+            *number += 1;
+            while taken.contains(&run_together(&format!("{name}_{number}"))) {
+                *number += 1;
+            }
+            numbered.insert(position, format!("{name}_{number}"));
         }
     }
+    numbered
 }

@@ -3,6 +3,8 @@
 //! A [`Reader`] finds the header, skips what is not data, and refuses a file that would lose or shift cells.
 //! One table gives the same cells in every format.
 
+mod archive;
+mod body;
 mod cells;
 mod content;
 mod csv;
@@ -19,11 +21,13 @@ mod rows;
 mod runtime;
 mod secrets;
 mod spelling;
+mod table_start;
 mod text;
 mod web;
 mod whole_file;
 mod writer;
 
+pub use crate::body::{NonRecord, RowCounts, Skipped};
 pub use crate::cells::{Grid, Row};
 pub use crate::csv::{CsvRows, unescape_cell};
 pub use crate::error::{ReadError, WriteError};
@@ -33,7 +37,7 @@ pub use crate::formats::jsonl::json_cells;
 pub use crate::formats::workbook::Workbook;
 pub use crate::names::{run_together, snake_case};
 pub use crate::place::{Listed, Place};
-pub use crate::reader::{Label, ReadOptions, Reader};
+pub use crate::reader::{ColumnNames, Label, ReadOptions, Reader};
 pub use crate::reshape::{Reshape, ReshapeError, Reshaped, Unpivot};
 pub use crate::rows::{Kind, Rows};
 pub use crate::runtime::block_on;

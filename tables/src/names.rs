@@ -1,5 +1,7 @@
 //! When two spellings are one column name.
 
+use std::collections::HashSet;
+
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
@@ -47,4 +49,22 @@ pub fn run_together(snake: &str) -> String {
         joined.push_str(word);
     }
     joined
+}
+
+/// Column names that are looked for, in any spelling.
+pub(crate) struct NameSet(HashSet<String>);
+
+impl NameSet {
+    pub fn new(names: &[String]) -> Self {
+        Self(names.iter().map(|name| run_together(&snake_case(name))).filter(|key| !key.is_empty()).collect())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// How many of them are among `names`.
+    pub fn count_among(&self, names: &[String]) -> usize {
+        self.0.intersection(&Self::new(names).0).count()
+    }
 }

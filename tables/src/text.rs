@@ -3,6 +3,7 @@
 use std::io::Read;
 
 use encoding_rs::{Decoder, DecoderResult, Encoding, MACINTOSH, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use memchr::memchr2_iter;
 
 use crate::Place;
 use crate::error::{Cause, Fault, ReadError};
@@ -53,13 +54,28 @@ fn next_piece(bytes: &mut dyn Read, size: u64) -> Result<Vec<u8>, Cause> {
     Ok(piece)
 }
 
+/// The detector rules UTF-8 out at its first bad byte, and every accent would then be garbled. Legacy text is seldom
+/// valid UTF-8 by chance, so a file that mostly is counts as UTF-8, and decoding names the line of the bad byte.
+fn likely_encoding(bytes: &[u8]) -> &'static str {
+    let detected = csv_nose::detect_encoding(bytes);
+    if detected.is_utf8 {
+        return detected.name;
+    }
+    let valid: usize = bytes.utf8_chunks().map(|chunk| chunk.valid().chars().filter(|c| !c.is_ascii()).count()).sum();
+    if valid >= bytes.utf8_chunks().filter(|chunk| !chunk.invalid().is_empty()).count() {
+        UTF_8.name()
+    } else {
+        detected.name
+    }
+}
+
 impl TextStream {
     /// A byte-order mark outranks `label`.
     pub fn open(mut bytes: Box<dyn Read + Send>, label: Option<&str>) -> Result<Self, Fault> {
         let piece = next_piece(&mut bytes, FIRST_PIECE)?;
         let is_whole = (piece.len() as u64) < FIRST_PIECE;
         let whole_lines = piece.iter().rposition(|&byte| byte == b'\n').filter(|_| !is_whole).unwrap_or(piece.len());
-        let label = label.unwrap_or_else(|| csv_nose::detect_encoding(&piece[..whole_lines]).name);
+        let label = label.unwrap_or_else(|| likely_encoding(&piece[..whole_lines]));
         let encoding = encoding_named(label).ok_or_else(|| Cause::UnknownEncoding(label.to_owned()))?;
         let mut stream = Self { text: String::new(), is_whole, bytes, decoder: encoding.new_decoder() };
         stream.decode(&piece, 1)?;
@@ -96,6 +112,5 @@ impl TextStream {
 /// LF, CRLF and a lone CR each end one line.
 pub(crate) fn count_line_ends(text: &str) -> u64 {
     let bytes = text.as_bytes();
-    let ends_line = |at: &usize| bytes[*at] == b'\n' || (bytes[*at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'));
-    (0..bytes.len()).filter(ends_line).count() as u64
+    memchr2_iter(b'\n', b'\r', bytes).filter(|&at| !bytes[at..].starts_with(b"\r\n")).count() as u64
 }

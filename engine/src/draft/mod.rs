@@ -1,15 +1,17 @@
 //! Files that have no rules yet: their profile, and a first rule file for them.
 
+mod loaded;
 mod paths;
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use idemlink_profile::{BadId, Draft, Profile, Source, Table, TableBuilder, check_id};
+use idemlink_profile::{Draft, Profile, Source};
 use idemlink_rules::suggestion;
-use idemlink_tables::{Place, ReadOptions, Reader, WholeFile, Workbook, snake_case};
+use idemlink_tables::{Place, WholeFile};
 use rayon::prelude::*;
 
+use self::loaded::Loaded;
 use crate::{Error, Linker, Result};
 
 /// What each column of a table holds. `sheet` chooses among a workbook's.
@@ -63,8 +65,14 @@ impl Init {
             return Err(Error::Input(format!("--id: no file has a column `{absent}`; {choices}")));
         }
         let source = |(loaded, path): (Loaded, String)| {
-            let sheet = self.sheet.clone().filter(|_| Workbook::open(&loaded.place).is_ok());
-            Ok(Source { stem: paths::stem(&loaded.place), path, sheet, id: loaded.id(&self.id)?, table: loaded.table })
+            Ok(Source {
+                stem: paths::stem(&loaded.place),
+                path,
+                sheet: self.sheet.clone().filter(|_| loaded.reader.uses_sheet()),
+                has_header: loaded.reader.has_header(),
+                id: loaded.id(&self.id)?,
+                table: loaded.table,
+            })
         };
         let sources: Vec<Source> = tables.into_iter().zip(paths).map(source).collect::<Result<_>>()?;
         Draft::new(&sources, &self.entity).map_err(|_| {
@@ -87,52 +95,5 @@ impl Init {
             "--entity: `{name}` cannot be the name of an entity. Start with a letter, use only letters, digits and _, \
              and avoid what the outputs use, such as `record` and `review`."
         )))
-    }
-}
-
-struct Loaded {
-    place: Place,
-    reader: Reader,
-    table: Table,
-    /// Per row.
-    lines: Vec<u64>,
-}
-
-impl Loaded {
-    fn read(file: &Path, sheet: Option<&str>) -> Result<Self> {
-        let place = Place::from(file);
-        let options = ReadOptions { sheet: sheet.map(str::to_owned), skip_titles: true, ..ReadOptions::default() };
-        let mut reader = Reader::open(&place, &options)?;
-        let names = reader.header().iter().map(|name| {
-            let is_found = matches!(reader.position(name), Ok(Some(_)));
-            (name.clone(), if is_found { snake_case(name) } else { String::new() })
-        });
-        let (mut table, mut lines) = (TableBuilder::new(names), Vec::new());
-        while let Some(row) = reader.next_row()? {
-            table.push(row.cells());
-            lines.push(row.line());
-        }
-        Ok(Self { place, reader, table: table.finish(), lines })
-    }
-
-    /// The first of these columns that tells the rows apart, or else all that the table has, together.
-    fn id(&self, names: &[String]) -> Result<Vec<usize>> {
-        let mut columns = Vec::new();
-        for name in names {
-            columns.extend(self.reader.position(name)?.filter(|column| !columns.contains(column)));
-        }
-        if let Some(&alone) = columns.iter().find(|&&column| check_id(&self.table, &[column]).is_ok()) {
-            return Ok(vec![alone]);
-        }
-        let place = |row: usize| self.reader.place(self.lines[row]);
-        let fault = match check_id(&self.table, &columns) {
-            _ if columns.is_empty() => return Ok(columns),
-            Ok(()) => return Ok(columns),
-            Err(BadId::Empty(row)) => format!("{}: this record has no id", place(row)),
-            Err(BadId::Repeated { id, rows: [first, second] }) => {
-                format!("{}: the id `{id}` is also at {}, with other values", place(second), place(first))
-            }
-        };
-        Err(Error::Input(format!("{fault}. Correct the row, name other columns with --id, or leave --id out.")))
     }
 }

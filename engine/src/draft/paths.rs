@@ -60,10 +60,10 @@ fn escaped(path: &str) -> String {
     literally(path).chars().map(|c| if c.is_whitespace() { format!("[{c}]") } else { c.to_string() }).collect()
 }
 
-/// `people` for `people.csv.gz`.
+/// `people` for `people.csv.gz` and `people.csv.zip`.
 pub(super) fn stem(place: &Place) -> String {
     let name = place.name();
     let name = if matches!(place, Place::Url(_)) { name.split('?').next().unwrap_or_default() } else { &name };
-    let stem = Path::new(name.strip_suffix(".gz").unwrap_or(name)).file_stem();
+    let stem = Path::new(name.strip_suffix(".gz").or(name.strip_suffix(".zip")).unwrap_or(name)).file_stem();
     stem.and_then(OsStr::to_str).unwrap_or_default().to_owned()
 }

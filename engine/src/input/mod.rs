@@ -4,21 +4,23 @@ mod batches;
 mod builder;
 mod date_orders;
 mod mapping;
+mod partitions;
 mod paths;
 mod prior_file;
 mod recode;
 mod records;
+mod row_counts;
 mod sources;
 mod truth;
 
 pub(crate) use batches::open_batches;
 pub(crate) use builder::{BadRow, SourceBuilder};
 pub(crate) use mapping::{Mapping, column_names, copy_id};
-pub(crate) use paths::{expand, expand_path, literally, source_files};
+pub(crate) use paths::{SourceFile, expand, expand_path, files_at, literally, source_files};
 pub(crate) use prior_file::{OldId, prior_of_batches, read_prior};
 pub(crate) use recode::load_recodings;
 pub use records::Records;
-pub(crate) use sources::{check_fields, read_sources};
+pub(crate) use sources::{check_fields, read_job_sources, read_sources};
 pub(crate) use truth::{Labels, Truth, read_truth};
 
 use idemlink_rules::suggestion;

@@ -1,13 +1,13 @@
 //! Reads the sources of a rule file.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use arrow_array::RecordBatch;
 use foldhash::HashMap;
 use idemlink_records::{ColumnBuilder, SourceTable};
-use idemlink_rules::{Named, Origin, Problem, Rules, Source, Template, suggestion};
+use idemlink_rules::{Header, Named, Origin, Problem, Rules, Source, Template, suggestion};
 use idemlink_store::{Fault, Location, StoreError};
-use idemlink_tables::{Label, ReadOptions, Reader};
+use idemlink_tables::{ColumnNames, Label, ReadOptions, Reader};
 use rayon::prelude::*;
 
 use super::builder::SourceBuilder;
@@ -15,10 +15,28 @@ use super::date_orders::DateOrders;
 use super::mapping::{Mapping, column_names, copy_id, wanted_columns};
 use super::paths::{expand, source_files};
 use super::{Records, open_batches};
-use crate::{Error, Result};
+use crate::{Error, Result, RowSummary};
+
+/// One source, once all its tables are read.
+struct ReadSource {
+    table: SourceTable,
+    /// The column names of all its tables.
+    headers: Vec<String>,
+    rows: RowSummary,
+}
+
+/// The tables of [`read_job_sources`], for a caller that makes no summary of their files.
+pub(crate) fn read_sources(rules: &Rules, records: Records, store: Option<&Location>) -> Result<Vec<SourceTable>> {
+    read_job_sources(rules, records, store).map(|(tables, _)| tables)
+}
 
 /// The sources that were handed over and, for a job with a `store`, the others from their files and databases.
-pub(crate) fn read_sources(rules: &Rules, mut records: Records, store: Option<&Location>) -> Result<Vec<SourceTable>> {
+/// Also gives, by the name of each, its rows that were skipped or short.
+pub(crate) fn read_job_sources(
+    rules: &Rules,
+    mut records: Records,
+    store: Option<&Location>,
+) -> Result<(Vec<SourceTable>, BTreeMap<String, RowSummary>)> {
     let batches = std::mem::take(&mut records.batches);
     let rows = records.into_sources(rules)?;
     if let Some(twice) = rows.iter().find(|table| batches.contains_key(&table.name)) {
@@ -35,13 +53,15 @@ pub(crate) fn read_sources(rules: &Rules, mut records: Records, store: Option<&L
     let handed = batches.par_iter().map(|(name, batches)| read_batches(rules, name, batches));
     let stored = unread.par_iter().with_max_len(1).filter_map(|source| Some(read_source(rules, source, store?)));
     let read: Vec<_> = handed.chain(stored).collect();
-    let (tables, headers): (Vec<SourceTable>, Vec<Vec<String>>) = read.into_iter().collect::<Result<_>>()?;
+    let read: Vec<ReadSource> = read.into_iter().collect::<Result<_>>()?;
 
     // Rows name their fields, and those that have no value need not.
-    if rows.is_empty() && !tables.is_empty() && (store.is_some() || unread.is_empty()) {
-        check_fields(rules, |at| tables.iter().any(|table| table.columns[at].is_some()), headers.iter().flatten())?;
+    if rows.is_empty() && !read.is_empty() && (store.is_some() || unread.is_empty()) {
+        let headers = read.iter().flat_map(|source| &source.headers);
+        check_fields(rules, |at| read.iter().any(|source| source.table.columns[at].is_some()), headers)?;
     }
-    Ok(rows.into_iter().chain(tables).collect())
+    let row_counts = read.iter().map(|source| (source.table.name.clone(), source.rows.clone())).collect();
+    Ok((rows.into_iter().chain(read.into_iter().map(|source| source.table)).collect(), row_counts))
 }
 
 /// Refuses a field for which no source has a column.
@@ -61,7 +81,7 @@ pub(crate) fn check_fields<'a>(
         .into())
 }
 
-fn read_batches(rules: &Rules, name: &str, batches: &[RecordBatch]) -> Result<(SourceTable, Vec<String>)> {
+fn read_batches(rules: &Rules, name: &str, batches: &[RecordBatch]) -> Result<ReadSource> {
     let (source, _) = open_batches(rules, name, &batches[..1])?;
     let mut gathered = Gathered::new(rules, &source);
     for alike in batches.chunk_by(|a, b| a.schema_ref().fields() == b.schema_ref().fields()) {
@@ -70,8 +90,7 @@ fn read_batches(rules: &Rules, name: &str, batches: &[RecordBatch]) -> Result<(S
     gathered.finish()
 }
 
-/// The source's records, and the column names of its tables.
-fn read_source(rules: &Rules, source: &Source, store: &Location) -> Result<(SourceTable, Vec<String>)> {
+fn read_source(rules: &Rules, source: &Source, store: &Location) -> Result<ReadSource> {
     let mut gathered = Gathered::new(rules, source);
     match &source.origin {
         Origin::Program => {
@@ -80,20 +99,32 @@ fn read_source(rules: &Rules, source: &Source, store: &Location) -> Result<(Sour
         }
         Origin::Query { url, sql } => gathered.add(query(rules, source, url.as_ref(), sql, store)?, &[])?,
         Origin::Files(template) => {
-            let options = ReadOptions {
-                delimiter: source.delimiter,
-                encoding: source.encoding.as_ref().map(|encoding| encoding.name.clone()),
-                header_row: source.header_row,
-                sheet: source.sheet.as_ref().map(|sheet| sheet.name.clone()),
-                wanted: wanted_columns(rules, source),
-                skip_titles: false,
-            };
+            let options = read_options(rules, source);
             for file in source_files(rules, template)? {
-                gathered.add(Reader::open(&file.place, &options)?, &file.captures)?;
+                let reader = Reader::open(&file.place, &options)?;
+                let from_path = file.columns_beside(&reader);
+                gathered.add(reader, &from_path)?;
             }
         }
     }
     gathered.finish()
+}
+
+fn read_options(rules: &Rules, source: &Source) -> ReadOptions {
+    ReadOptions {
+        delimiter: source.delimiter,
+        encoding: source.encoding.as_ref().map(|encoding| encoding.name.clone()),
+        header_row: source.header_row,
+        column_names: match &source.header {
+            Header::InFile => ColumnNames::InHeader,
+            Header::Absent => ColumnNames::Numbered,
+            Header::Given(names) => ColumnNames::Given(names.clone()),
+        },
+        sheet: source.sheet.as_ref().map(|sheet| sheet.name.clone()),
+        wanted: wanted_columns(rules, source),
+        skip_titles: false,
+        records_only: true,
+    }
 }
 
 fn query(rules: &Rules, source: &Source, url: Option<&Template>, sql: &Named, store: &Location) -> Result<Reader> {
@@ -119,6 +150,7 @@ struct Gathered<'a> {
     /// Where each table ends among the rows, and how a message names its lines.
     tables: Vec<(usize, Label)>,
     headers: Vec<String>,
+    rows: RowSummary,
     /// Without `id`, how often each content has come.
     copies: HashMap<String, usize>,
     date_orders: DateOrders,
@@ -128,17 +160,17 @@ struct Gathered<'a> {
 
 impl<'a> Gathered<'a> {
     fn new(rules: &'a Rules, source: &'a Source) -> Self {
-        let (lines, tables, headers, copies, date_orders, first_rows) = Default::default();
         Self {
             rules,
             source,
             builder: SourceBuilder::new(&source.name),
-            lines,
-            tables,
-            headers,
-            copies,
-            date_orders,
-            first_rows,
+            lines: Vec::new(),
+            tables: Vec::new(),
+            headers: Vec::new(),
+            rows: RowSummary::default(),
+            copies: HashMap::default(),
+            date_orders: DateOrders::default(),
+            first_rows: HashMap::default(),
         }
     }
 
@@ -169,11 +201,12 @@ impl<'a> Gathered<'a> {
             }
             self.lines.push(row.line());
         }
+        self.rows.add(&reader);
         self.tables.push((self.builder.len(), reader.label().clone()));
         Ok(())
     }
 
-    fn finish(self) -> Result<(SourceTable, Vec<String>)> {
+    fn finish(self) -> Result<ReadSource> {
         self.date_orders.check(self.rules)?;
         let place =
             |row: usize| self.tables[self.tables.partition_point(|&(end, _)| end <= row)].1.place(self.lines[row]);
@@ -186,6 +219,6 @@ impl<'a> Gathered<'a> {
             table.ids.iter().for_each(|id| places.push_row([place(self.first_rows[id]).as_str()]));
             table.columns.push(Some(places.finish()));
         }
-        Ok((table, self.headers))
+        Ok(ReadSource { table, headers: self.headers, rows: self.rows })
     }
 }

@@ -7,7 +7,7 @@ use idemlink_rules::{Export, Rules};
 
 use super::Night;
 use super::attached::Applied;
-use crate::{EntitySummary, ExportSummary, SourceSummary};
+use crate::{EntitySummary, ExportSummary, RowSummary, SourceSummary};
 
 impl Night<'_> {
     /// In the rule file's order.
@@ -23,6 +23,7 @@ impl Night<'_> {
                 edited: edited[span].iter().filter(|&&edited| edited).count(),
                 renumbered: 0,
                 filtered: filtered.get(&source.name).copied().unwrap_or(0),
+                reading: RowSummary::default(),
                 fields: self.cleaned.summaries(at),
             }
         };

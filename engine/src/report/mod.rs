@@ -49,6 +49,7 @@ impl Outcome {
                 h2 { "Sources" }
                 (sources(summary))
                 (attached(summary))
+                (irregular_rows(summary))
                 (fill(summary, self.state.table.fields()))
                 div.halves { (unreadable(summary)) (crowded(summary)) }
             }
@@ -75,6 +76,21 @@ fn attached(summary: &Summary) -> Markup {
             thead { tr { th { "source" } @for name in ["rows", "new", "left", "unreadable in rejects"] { th.figure { (name) } } } }
             @for source in &summary.attached {
                 tr { th { (source.name) } @for count in [source.rows, source.added, source.left, source.unreadable_rejects] { (figure(count)) } }
+            }
+        }
+    } }
+}
+
+fn irregular_rows(summary: &Summary) -> Markup {
+    html! { @if summary.readings().any(|(_, rows)| rows.skipped_rows + rows.short_rows > 0) {
+        h3 { "Skipped and short rows" }
+        table {
+            thead { tr { th { "source" } th { "what" } th.figure { "rows" } th { "such as" } } }
+            @for (source, rows) in summary.readings() {
+                @for (kind, skipped) in &rows.skipped {
+                    tr { th { (source) } td { "skipped: " (kind) } (figure(skipped.rows)) td { (skipped.places.join(" · ")) } }
+                }
+                @if rows.short_rows > 0 { tr { th { (source) } td { "short, and read" } (figure(rows.short_rows)) td {} } }
             }
         }
     } }

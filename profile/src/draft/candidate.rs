@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
-use idemlink_fields::date_from_parts;
+use idemlink_fields::{FieldType, date_from_parts};
 
 use crate::guess::{Guess, date_parts};
-use crate::hints::{Hint, Hints};
+use crate::hints::{Hint, Hints, name_words};
 use crate::role::Role;
 use crate::table::{Column, Table};
 
@@ -166,15 +166,38 @@ fn gather_contacts(candidates: &mut Vec<Candidate>) {
     }
 }
 
-/// A year of birth becomes a date that lacks two parts, where another source has the whole date.
+/// A year becomes a date that lacks two parts, where another source has the whole date.
 pub(super) fn years_as_dates(sources: &mut [Vec<Candidate>]) {
-    let has_date = |candidates: &Vec<Candidate>| candidates.iter().any(|candidate| candidate.role == Role::BirthDate);
-    if !sources.iter().any(has_date) {
-        return;
-    }
-    for candidates in sources.iter_mut().filter(|candidates| !has_date(candidates)) {
-        if let Some(year) = candidates.iter_mut().find(|year| year.role == Role::Year && year.hints.has(Hint::Birth)) {
-            year.remake(Role::BirthDate, year.name_with_owner("birth_date"), Part::Date(vec![year.position()]));
+    let dates = sources.iter().flatten().filter(|candidate| is_date(candidate));
+    let dates: Vec<(Role, String)> = dates.map(|date| (date.role, date.name.clone())).collect();
+    for candidates in sources {
+        for (role, name) in &dates {
+            if candidates.iter().any(|candidate| is_date(candidate) && is_of_occasion(candidate, *role, name)) {
+                continue;
+            }
+            let mut years = candidates.iter_mut().filter(|candidate| candidate.role == Role::Year);
+            if let Some(year) = years.find(|year| is_of_occasion(year, *role, name)) {
+                let name = if *role == Role::BirthDate { year.name_with_owner("birth_date") } else { name.clone() };
+                year.remake(*role, name, Part::Date(vec![year.position()]));
+            }
         }
     }
+}
+
+fn is_date(candidate: &Candidate) -> bool {
+    candidate.role.kind() == FieldType::Date
+}
+
+/// Whether it says when the same thing happened as a date of this role and name, as `visit_year` and `visit_date` do.
+fn is_of_occasion(candidate: &Candidate, role: Role, name: &str) -> bool {
+    if role == Role::BirthDate {
+        return candidate.hints.has(Hint::Birth);
+    }
+    occasion(&candidate.name) == occasion(name)
+}
+
+fn occasion(name: &str) -> Vec<String> {
+    let mut words = name_words(name);
+    words.retain(|word| !["DATE", "DT", "YEAR", "YR", "OF"].contains(&word.as_str()));
+    words
 }

@@ -29,6 +29,8 @@ pub struct Source {
     /// As the rule file should have it.
     pub path: String,
     pub sheet: Option<String>,
+    /// False where the file's first row is a record, and its columns are numbered.
+    pub has_header: bool,
     pub table: Table,
     /// The positions of its id's columns. With none, a plain row key is taken.
     pub id: Vec<usize>,
@@ -50,6 +52,8 @@ pub struct Draft {
 pub struct DraftedSource {
     pub name: String,
     pub rows: usize,
+    /// False where the file's first row is a record.
+    pub has_header: bool,
     /// Empty where a record is known by its content.
     pub id: Vec<String>,
     /// A guess, where the dates don't settle their order.
@@ -91,6 +95,7 @@ impl Draft {
             DraftedSource {
                 name: names[at].clone(),
                 rows: source.table.rows,
+                has_header: source.has_header,
                 id: id.iter().map(|&column| source.table.columns[column].name.clone()).collect(),
                 date_order: date_orders[at].map(|order| order.name()),
                 unread: unread(&source.table, &guesses[at], fields.iter().filter_map(|field| field.member(at)), id),

@@ -69,6 +69,9 @@ fn long_list<'a>(key: &str, texts: impl Iterator<Item = &'a String> + Clone) -> 
 fn source_table(drafted: &DraftedSource, source: &Source) -> Vec<String> {
     let mut lines = vec![format!("\n[sources.{}]", key(&drafted.name)), format!("path = {}", quoted(&source.path))];
     lines.extend(source.sheet.as_ref().map(|sheet| format!("sheet = {}", quoted(sheet))));
+    if !source.has_header {
+        lines.push(String::from("header = false  # the first row is a record, so the columns are numbered"));
+    }
     lines.push(match &drafted.id[..] {
         [] => String::from("# id = \"…\"  # name the column that identifies a row, or an edited row is a new record"),
         [column] => format!("id = {}", quoted(column)),

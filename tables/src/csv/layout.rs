@@ -1,43 +1,56 @@
-//! Finds the delimiter, and where in the text the table lies.
+//! Finds the delimiter, the way that quotes are escaped, and where in the text the table lies.
 
 use std::iter;
 
-use super::split::{BYTE_ORDER_MARK, Splitter};
-use crate::cells::Cells;
+use super::escapes::{Escape, find_escape};
+use super::parser::{BYTE_ORDER_MARK, LINE_ENDS, Parser, Position};
+use crate::cells::{Cells, NumberedRow};
 use crate::error::Cause;
-use crate::header;
 use crate::limits::MOST_COLUMNS;
-use crate::reader::ReadOptions;
+use crate::table_start::{self, TableStart};
+use crate::{ColumnNames, ReadOptions};
 
 /// The last wins a tie.
 const DELIMITERS: [u8; 4] = *b"|\t;,";
 const SNIFFED_BYTES: usize = 64 * 1024;
 
-/// A splitter whose next row is the header.
-pub(super) fn find_layout(text: &str, options: &ReadOptions) -> Result<Splitter, Cause> {
+pub(super) struct Layout {
+    /// Its next row is the header or, where there is none, the first row of data.
+    pub parser: Parser,
+    pub start: TableStart,
+    /// `None` until a row shows it.
+    pub escape: Option<Escape>,
+}
+
+pub(super) fn find_layout(text: &str, options: &ReadOptions) -> Result<Layout, Cause> {
     if let Some(delimiter) = options.delimiter.filter(|&delimiter| !can_delimit(delimiter)) {
         return Err(Cause::UnusableDelimiter(delimiter.into()));
     }
     let declared = declared_delimiter(text);
-    let top = |delimiter| {
-        let mut splitter = Splitter::new(delimiter);
-        if declared.is_some() {
-            splitter.skip_line(text);
-        }
-        splitter
-    };
-    let header_under = |delimiter| header::find(top_rows(&mut top(delimiter), text), options);
-    let naming_most_columns = || {
-        let headers = DELIMITERS.into_iter().filter_map(|delimiter| Some((delimiter, header_under(delimiter)?)));
-        let (delimiter, header) = headers.max_by_key(|(_, header)| header.rank())?;
-        (header.wanted_columns > 0).then_some(delimiter)
-    };
+    let mut top = Position::START;
+    if declared.is_some() {
+        top.skip_line(text);
+    }
+    let stated = options.delimiter.or(declared);
+    let delimiter = stated.or_else(|| naming_most_columns(text, top, options)).or_else(|| sniff(text)).unwrap_or(b',');
+    let escape = find_escape(text, top, delimiter);
+    let mut parser = Parser::new(top, delimiter, escape.unwrap_or(Escape::Doubled));
+    let start = table_start::find(top_rows(&mut parser, text), options)?;
+    parser.position = top;
+    top_rows(&mut parser, text).take(start.row).for_each(drop);
+    Ok(Layout { parser, start, escape })
+}
 
-    let delimiter = options.delimiter.or(declared).or_else(naming_most_columns).or_else(|| sniff(text)).unwrap_or(b',');
-    let header = header_under(delimiter).ok_or(options.header_row.map_or(Cause::Empty, Cause::NoHeaderAt))?;
-    let mut splitter = top(delimiter);
-    top_rows(&mut splitter, text).take(header.row).for_each(drop);
-    Ok(splitter)
+fn naming_most_columns(text: &str, top: Position, options: &ReadOptions) -> Option<u8> {
+    if options.wanted.is_empty() || options.column_names != ColumnNames::InHeader {
+        return None;
+    }
+    let headers = DELIMITERS.into_iter().filter_map(|delimiter| {
+        let mut parser = Parser::new(top, delimiter, Escape::Doubled);
+        Some((delimiter, table_start::find(top_rows(&mut parser, text), options).ok()?))
+    });
+    let (delimiter, header) = headers.max_by_key(|(_, header)| header.rank())?;
+    (header.wanted_columns > 0).then_some(delimiter)
 }
 
 fn can_delimit(byte: u8) -> bool {
@@ -46,7 +59,7 @@ fn can_delimit(byte: u8) -> bool {
 
 /// Excel takes the delimiter from a first line such as `sep=;`.
 fn declared_delimiter(text: &str) -> Option<u8> {
-    let line = text.trim_start_matches(BYTE_ORDER_MARK).split(['\r', '\n']).next()?;
+    let line = text.trim_start_matches(BYTE_ORDER_MARK).split(LINE_ENDS).next()?;
     let (key, value) = line.trim_matches('"').split_once('=')?;
     let (&delimiter, padding) = value.as_bytes().split_first()?;
     let is_alone = padding.iter().all(|&byte| byte == delimiter || byte == b' ');
@@ -59,19 +72,17 @@ fn sniff(text: &str) -> Option<u8> {
     DELIMITERS.contains(&delimiter).then_some(delimiter)
 }
 
-/// A title may hold a stray quote, so a line that can't be split counts as one row, split as if quotes were text.
+/// A title may hold a stray quote, so a line that can't be parsed counts as one row, split as if quotes were text.
 /// Should that line be the header, reading it reports the quote.
-fn top_rows(splitter: &mut Splitter, text: &str) -> impl Iterator<Item = Cells> {
+fn top_rows(parser: &mut Parser, text: &str) -> impl Iterator<Item = NumberedRow> {
     iter::from_fn(move || {
         let mut cells = Cells::default();
-        let mut at_row = *splitter;
-        if splitter.next_row(text, &mut cells).transpose()?.is_err() {
-            cells.clear();
-            let line = at_row.skip_line(text);
-            let start = &line[..line.floor_char_boundary(MOST_COLUMNS)];
-            start.split(char::from(at_row.delimiter)).for_each(|cell| cells.push(cell));
-            *splitter = at_row;
+        let row_start = parser.position;
+        if parser.next_row(text, &mut cells).transpose()?.is_err() {
+            parser.position = row_start;
+            let line = parser.position.skip_line(text);
+            cells = line[..line.floor_char_boundary(MOST_COLUMNS)].split(char::from(parser.delimiter)).collect();
         }
-        Some(cells)
+        Some(NumberedRow { line: row_start.line, cells })
     })
 }

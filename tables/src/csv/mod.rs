@@ -1,9 +1,11 @@
 //! What is particular to delimited text.
 
+mod escapes;
 mod formula;
 mod layout;
+mod parser;
+mod quotes;
 mod read;
-mod split;
 mod write;
 
 pub use formula::unescape_cell;

@@ -1,4 +1,6 @@
-//! Encodes rows as CSV. The csv crate's writer took four times as long, as it copies a byte at a time.
+//! Encodes rows as CSV. csv-core says which cells need quotes, and escapes them.
+//!
+//! The others are copied straight to the output: by way of its `Writer::field`, a table took 1.7 times as long.
 
 use super::formula::{ESCAPE, needs_escape};
 
@@ -6,53 +8,51 @@ use super::formula::{ESCAPE, needs_escape};
 /// The bytes of several can be joined, so that the parts of a table can be encoded in parallel.
 #[derive(Debug, Default)]
 pub struct CsvRows {
-    /// A comma follows each cell of the open row.
+    writer: csv_core::Writer,
     bytes: Vec<u8>,
     row_start: usize,
+    is_in_row: bool,
 }
 
-const NEEDS_QUOTES: [bool; 256] = {
-    let mut table = [false; 256];
-    (table[b',' as usize], table[b'"' as usize], table[b'\n' as usize], table[b'\r' as usize]) =
-        (true, true, true, true);
-    table
-};
-
 impl CsvRows {
+    /// With memory for this many bytes of CSV.
     pub fn with_capacity(bytes: usize) -> Self {
-        Self { bytes: Vec::with_capacity(bytes), row_start: 0 }
+        Self { bytes: Vec::with_capacity(bytes), ..Self::default() }
     }
 
     /// Adds a cell to the current row. One that a spreadsheet would run as a formula, or that starts with
     /// an apostrophe, gets a leading apostrophe, which [`unescape_cell`](crate::unescape_cell) takes off.
     #[inline]
     pub fn cell(&mut self, text: &str) {
-        let escape = if needs_escape(text) { ESCAPE } else { "" };
-        if text.bytes().fold(false, |needs, byte| needs | NEEDS_QUOTES[usize::from(byte)]) {
-            self.push_quoted(escape, text);
-        } else {
-            self.bytes.extend(escape.bytes());
-            self.bytes.extend_from_slice(text.as_bytes());
-        }
-        self.bytes.push(b',');
+        if needs_escape(text) { self.field([ESCAPE, text].concat().as_bytes()) } else { self.field(text.as_bytes()) }
     }
 
-    fn push_quoted(&mut self, escape: &str, text: &str) {
-        self.bytes.push(b'"');
-        self.bytes.extend(escape.bytes());
-        for piece in text.as_bytes().split_inclusive(|&byte| byte == b'"') {
-            self.bytes.extend_from_slice(piece);
-            self.bytes.extend(piece.last().filter(|&&last| last == b'"'));
+    #[inline]
+    fn field(&mut self, text: &[u8]) {
+        if std::mem::replace(&mut self.is_in_row, true) {
+            self.bytes.push(self.writer.get_delimiter());
         }
-        self.bytes.push(b'"');
+        if self.writer.should_quote(text) { self.quoted_field(text) } else { self.bytes.extend_from_slice(text) }
+    }
+
+    fn quoted_field(&mut self, text: &[u8]) {
+        let quote = self.writer.get_quote();
+        let start = self.bytes.len();
+        // At worst every byte is doubled. The filling leaves a quote on either side of what is written.
+        self.bytes.resize(start + 2 * text.len() + 2, quote);
+        let (_, _, written) = csv_core::quote(text, &mut self.bytes[start + 1..], quote, quote, true);
+        self.bytes.truncate(start + written + 2);
     }
 
     /// Ends the current row. The last row needs this too.
     pub fn end_row(&mut self) {
-        self.bytes.truncate(self.row_start.max(self.bytes.len().saturating_sub(1)));
         // Readers skip an empty line.
-        self.bytes.extend_from_slice(if self.bytes.len() == self.row_start { b"\"\"\n" } else { b"\n" });
+        if self.bytes.len() == self.row_start {
+            self.quoted_field(b"");
+        }
+        self.bytes.push(b'\n');
         self.row_start = self.bytes.len();
+        self.is_in_row = false;
     }
 
     /// The encoded rows, without a byte-order mark.

@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use arrow_array::builder::StringBuilder;
 use arrow_array::cast::AsArray;
-use arrow_array::types::Float64Type;
+use arrow_array::types::{Float64Type, Int64Type};
 use arrow_array::{Array, ArrayRef, RecordBatch, StringViewArray};
 use arrow_cast::cast;
 use arrow_cast::display::{ArrayFormatter, FormatOptions};
 use arrow_schema::{ArrowError, DataType, Field, Schema, SchemaRef};
 use rayon::prelude::*;
 
+use super::periods;
 use crate::cells::Cells;
 use crate::error::{Cause, Fault};
 use crate::header::Header;
@@ -31,6 +32,7 @@ pub(super) struct TextRows {
 
 impl TextRows {
     pub fn new(batch: &RecordBatch) -> Result<Self, ArrowError> {
+        let batch = periods::spell_out(batch)?;
         let columns = batch.normalize(".", None)?.columns().iter().map(texts).collect::<Result<_, _>>()?;
         Ok(Self { columns, rows: 0..batch.num_rows() })
     }
@@ -144,7 +146,7 @@ fn texts(column: &ArrayRef) -> Result<StringViewArray, ArrowError> {
         }
         // By way of its text, as widening it would add digits.
         DataType::Float16 | DataType::Float32 => respelt(|text| text.parse().map(short_float_text).unwrap_or_default()),
-        DataType::Timestamp(..) | DataType::Date64 => respelt(time_text),
+        DataType::Timestamp(..) | DataType::Date32 | DataType::Date64 => times(column),
         kind if kind.is_decimal() => respelt(|text| decimal_text(text).to_owned()),
         DataType::LargeList(item)
         | DataType::FixedSizeList(item, _)
@@ -159,6 +161,17 @@ fn texts(column: &ArrayRef) -> Result<StringViewArray, ArrowError> {
         kind if kind.is_nested() => respelt(|text| if text == "{}" { String::new() } else { text.to_owned() }),
         _ => Ok(cast(column, &DataType::Utf8View)?.as_string_view().clone()),
     }
+}
+
+/// DuckDB and PostgreSQL have infinite dates, which are stored as numbers beyond any calendar.
+fn times(column: &ArrayRef) -> Result<StringViewArray, ArrowError> {
+    let formatter = ArrayFormatter::try_new(column, &FormatOptions::default())?;
+    let numbers = cast(column, &DataType::Int64)?;
+    let text = |row: usize, number: i64| match formatter.value(row).try_to_string() {
+        Ok(time) if number.unsigned_abs() < i64::MAX.unsigned_abs() => time_text(&time),
+        _ => String::from(if number < 0 { "-infinity" } else { "infinity" }),
+    };
+    Ok(numbers.as_primitive::<Int64Type>().iter().enumerate().map(|(row, number)| Some(text(row, number?))).collect())
 }
 
 fn uuid_text(bytes: &[u8]) -> String {

@@ -2,6 +2,7 @@
 
 use calamine::{Data, ExcelDateTime};
 
+use super::masks::Mask;
 use crate::{float_text, time_text};
 
 /// How a date cell is spelt.
@@ -13,26 +14,25 @@ pub enum DateStyle {
     MonthFirst,
 }
 
-/// A format such as `00000` or `000-00-0000`, which shows zeros that the number lacks.
-pub(super) fn digit_mask(format: &str) -> Option<String> {
-    let mask = format.split(';').next()?.replace(['\\', '"'], "");
-    (mask.matches('0').count() > 1 && mask.bytes().all(|byte| b"0- ".contains(&byte))).then_some(mask)
-}
-
-pub(super) fn text(cell: Data, mask: Option<&str>, dates: DateStyle) -> String {
+pub(super) fn text(cell: Data, mask: Option<&Mask>, dates: DateStyle) -> String {
     let number = match cell {
         Data::Float(number) => float_text(number),
         Data::Int(number) => number.to_string(),
         Data::DateTime(time) => return date_text(&time, dates),
         Data::DateTimeIso(iso) => return styled(time_text(&iso), dates),
+        Data::DurationIso(iso) => return clock_text(&iso).unwrap_or(iso),
         Data::String(text) => return text,
         other => return other.to_string(),
     };
-    let Some(mask) = mask.filter(|_| number.bytes().all(|byte| byte.is_ascii_digit())) else { return number };
-    let mut digits = number.chars().rev();
-    let shown: Vec<char> =
-        mask.chars().rev().map(|c| if c == '0' { digits.next().unwrap_or('0') } else { c }).collect();
-    shown.into_iter().chain(digits).collect::<Vec<_>>().into_iter().rev().collect()
+    let is_whole = number.bytes().all(|byte| byte.is_ascii_digit());
+    mask.filter(|_| is_whole).and_then(|mask| mask.show(&number)).unwrap_or(number)
+}
+
+/// `09:30:00` for `PT09H30M00S`, as OpenDocument writes a time of day.
+fn clock_text(iso: &str) -> Option<String> {
+    let (hours, rest) = iso.strip_prefix("PT")?.split_once('H')?;
+    let (minutes, seconds) = rest.strip_suffix('S')?.split_once('M')?;
+    Some(format!("{hours:0>2}:{minutes:0>2}:{seconds:0>2}"))
 }
 
 fn date_text(time: &ExcelDateTime, dates: DateStyle) -> String {

@@ -11,29 +11,47 @@ use crate::{Grid, Kind, decimal_text, float_text};
 const DEEPEST: usize = 16;
 const LONGEST_PREFIX: usize = 1_000;
 
-type Object<'a> = IndexMap<String, &'a RawValue>;
+pub(super) type Object<'a> = IndexMap<String, &'a RawValue>;
 
-pub(crate) fn is_json(text: &str) -> bool {
-    let text = text.trim_start();
-    let object = text.strip_prefix('[').map_or(text, str::trim_start);
-    object.strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with(['"', '}']))
+/// The rows that objects make.
+#[derive(Default)]
+pub(super) struct ObjectRows {
+    names: IndexSet<String>,
+    grid: Grid,
 }
 
-/// The keys in the order in which they first come, and the rows.
-pub(crate) fn read(mut stream: TextStream, file: &FileSize) -> Result<(Vec<String>, Grid), Fault> {
-    let (mut names, mut grid, mut number) = (IndexSet::new(), Grid::default(), 1);
+impl ObjectRows {
+    pub fn add(&mut self, object: &str, line: u64, file: &FileSize) -> Result<(), Cause> {
+        check_row(0, object.len())?;
+        let mut cells = Vec::new();
+        each_cell(object, &mut |name, cell| cells.push((self.names.insert_full(name).0, cell)))?;
+        cells.sort_by_key(|&(position, _)| position);
+        cells.dedup_by_key(|&mut (position, _)| position);
+        cells.iter().for_each(|(position, cell)| self.grid.put(*position, cell));
+        self.grid.check_size(file)?;
+        self.grid.end_row(line);
+        Ok(())
+    }
+
+    /// The keys in the order in which they first came, and the rows.
+    pub fn finish(self) -> (Vec<String>, Grid) {
+        (self.names.into_iter().collect(), self.grid)
+    }
+}
+
+/// The column names, and the rows.
+pub(super) fn read(mut stream: TextStream, file: &FileSize) -> Result<(Vec<String>, Grid), Fault> {
+    let mut rows = ObjectRows::default();
+    let mut number = 1;
     loop {
         let text = &stream.text;
         let end = if stream.is_whole { text.len() } else { last_line_start(text) };
         for line in text[..end].split_terminator('\n').flat_map(|line| line.trim_end_matches('\r').split('\r')) {
-            read_line(line, &mut names, &mut grid)
-                .and_then(|()| grid.check_size(file))
-                .map_err(|why| why.at(number))?;
-            grid.end_row(number);
+            rows.add(line, number, file).map_err(|cause| cause.at(number))?;
             number += 1;
         }
         if stream.is_whole {
-            return Ok((names.into_iter().collect(), grid));
+            return Ok(rows.finish());
         }
         stream.text.drain(..end);
         check_row(0, stream.text.len()).map_err(|cause| cause.at(number))?;
@@ -46,14 +64,9 @@ fn last_line_start(text: &str) -> usize {
     text.strip_suffix('\r').unwrap_or(text).rfind(['\n', '\r']).map_or(0, |end| end + 1)
 }
 
-fn read_line(line: &str, names: &mut IndexSet<String>, grid: &mut Grid) -> Result<(), Cause> {
-    check_row(0, line.len())?;
-    let mut cells = Vec::new();
-    each_cell(line, &mut |name, cell| cells.push((names.insert_full(name).0, cell)))?;
-    cells.sort_by_key(|&(position, _)| position);
-    cells.dedup_by_key(|&mut (position, _)| position);
-    cells.iter().for_each(|(position, cell)| grid.put(*position, cell));
-    Ok(())
+/// The columns that an object has, if it can be read.
+pub(super) fn names(object: &str) -> Vec<String> {
+    json_cells(object).unwrap_or_default().into_iter().map(|(name, _)| name).collect()
 }
 
 /// The names and cells of one line.
@@ -93,7 +106,7 @@ fn flatten(json: &str, prefix: &str, depth: usize, each: &mut dyn FnMut(String, 
 }
 
 /// A number keeps its digits, of which a float could lose some. Half an emoji, or `1e999`, stays as it is written.
-fn scalar(json: &str) -> String {
+pub(super) fn scalar(json: &str) -> String {
     match json.as_bytes() {
         b"null" => String::new(),
         [b'"', ..] => serde_json::from_str(json).unwrap_or_else(|_| json[1..json.len() - 1].to_owned()),

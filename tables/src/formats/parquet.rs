@@ -56,18 +56,35 @@ impl Source {
 
 /// Views hold a repeated text once. Spark's timestamps, read as nanoseconds, would wrap round after the year 2262.
 fn schema_to_read(found: &ArrowReaderMetadata) -> Schema {
-    let stored = found.parquet_schema().root_schema().get_fields();
-    let field = |(field, stored): (&FieldRef, &Arc<parquet::schema::types::Type>)| {
-        let kind = match field.data_type() {
-            DataType::Utf8 | DataType::LargeUtf8 => DataType::Utf8View,
-            DataType::Timestamp(_, zone) if stored.is_primitive() && stored.get_physical_type() == Type::INT96 => {
+    let mut stored = found.parquet_schema().columns().iter().map(|column| column.physical_type());
+    let fields = found.schema().fields().iter().map(|field| match field_to_read(field, &mut stored) {
+        text if matches!(text.data_type(), DataType::Utf8 | DataType::LargeUtf8) => {
+            text.with_data_type(DataType::Utf8View)
+        }
+        other => other,
+    });
+    Schema::new(fields.collect::<Vec<_>>())
+}
+
+/// `stored` gives the type of each column that has no columns inside it, in the order in which they are met.
+fn field_to_read(field: &Field, stored: &mut dyn Iterator<Item = Type>) -> Field {
+    let mut inner = |field: &FieldRef| Arc::new(field_to_read(field, stored));
+    let kind = match field.data_type() {
+        DataType::Struct(fields) => DataType::Struct(fields.iter().map(inner).collect()),
+        DataType::List(item) => DataType::List(inner(item)),
+        DataType::LargeList(item) => DataType::LargeList(inner(item)),
+        DataType::FixedSizeList(item, length) => DataType::FixedSizeList(inner(item), *length),
+        DataType::ListView(item) => DataType::ListView(inner(item)),
+        DataType::LargeListView(item) => DataType::LargeListView(inner(item)),
+        DataType::Map(entries, is_sorted) => DataType::Map(inner(entries), *is_sorted),
+        leaf => match (leaf, stored.next()) {
+            (DataType::Timestamp(_, zone), Some(Type::INT96)) => {
                 DataType::Timestamp(TimeUnit::Microsecond, zone.clone())
             }
-            kind => kind.clone(),
-        };
-        Field::clone(field).with_data_type(kind)
+            _ => leaf.clone(),
+        },
     };
-    Schema::new(found.schema().fields().iter().zip(stored).map(field).collect::<Vec<_>>())
+    field.clone().with_data_type(kind)
 }
 
 impl RowSource for Source {
