@@ -14,7 +14,7 @@ use super::recovery::Recovery;
 use super::resume::{Resumed, Resumption};
 use super::stopwatch::Stopwatch;
 use super::{Job, Progress, forget, now};
-use crate::input::{Truth, read_prior, read_sources, read_truth};
+use crate::input::{Truth, read_job_sources, read_prior, read_truth};
 use crate::night::{self, Inputs};
 use crate::{Error, Evaluation, Outcome, RecordName, Records, Result, Stop, Summary, report};
 
@@ -88,12 +88,12 @@ impl Job {
             let load = |store: &mut Store| Ok::<_, Error>((store.load(needs_values)?, store.decisions()?));
             let store = &mut store;
             let loading = threads.spawn(move || store.as_mut().map(load).transpose());
-            let read = || read_sources(&resumption.rules_for_reading(), records, Some(&location));
+            let read = || read_job_sources(&resumption.rules_for_reading(), records, Some(&location));
             let sources = forget.is_empty().then(read).transpose();
             (joined(loading), sources)
         });
         let (mut stored, decisions) = stored?.unwrap_or_default();
-        let sources = sources?;
+        let (sources, row_counts) = sources?.unzip();
         let mut import = match prior {
             Some(path) => Some(read_prior(rules, &path.as_path().into())?),
             None => adopted,
@@ -125,10 +125,8 @@ impl Job {
             stage: &stage,
             ..plain
         };
-        let mut outcome = match inputs.resolve(sources) {
-            Err(error) if import.is_none() && !force => return Err(resumption.blame(&location, error)),
-            outcome => outcome?,
-        };
+        let mut outcome = inputs.resolve(sources)?;
+        outcome.summary.set_row_counts(row_counts.unwrap_or_default());
         outcome.summary.objections.extend(stale);
         resumption.judge(&location, &history.state, &mut outcome, import.is_some());
         if !forget.is_empty() {
