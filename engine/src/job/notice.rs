@@ -17,7 +17,9 @@ pub struct Notice {
 fn cause(error: &Error, quotes_objections: bool) -> String {
     let cause = match error {
         Error::Refused(objections) if quotes_objections => {
-            return format!("was refused, and nothing changed:\n• {}", objections.join("\n• "));
+            // An objection that quotes a record or a value does so below its first line.
+            let first_lines: Vec<&str> = objections.iter().filter_map(|objection| objection.lines().next()).collect();
+            return format!("was refused, and nothing changed:\n• {}", first_lines.join("\n• "));
         }
         Error::Refused(_) => "was refused by a guard",
         Error::Rules(_) => "failed: the rule file is wrong, or does not fit the data",
