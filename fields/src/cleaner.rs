@@ -2,7 +2,7 @@ use foldhash::HashMap;
 
 use crate::fold::{fold, trim};
 use crate::types::date::YearWindow;
-use crate::types::{address, code, date, email, name, number, organization, phone, postcode, spreadsheet, text};
+use crate::types::{address, code, date, email, name, null, number, organization, phone, postcode, spreadsheet, text};
 use crate::vocabulary::{says_nothing, says_nothing_repeatedly};
 use crate::{DateOrder, Evidence, FieldType, Notation, Region, Unsettled};
 
@@ -17,11 +17,20 @@ pub struct Cleaning {
     pub recode: Vec<(String, String)>,
     pub region: Region,
     pub two_digit_years_from: Option<i16>,
+    /// Whether numbers have a decimal comma, in a column whose values leave that in doubt.
+    pub decimal_comma: Option<bool>,
 }
 
 impl Cleaning {
     pub fn of(kind: FieldType) -> Self {
-        Self { kind, ignore: Vec::new(), recode: Vec::new(), region: Region::default(), two_digit_years_from: None }
+        Self {
+            kind,
+            ignore: Vec::new(),
+            recode: Vec::new(),
+            region: Region::default(),
+            two_digit_years_from: None,
+            decimal_comma: None,
+        }
     }
 }
 
@@ -42,6 +51,7 @@ pub struct Cleaner {
     kind: FieldType,
     region: Region,
     years: YearWindow,
+    decimal_comma: Option<bool>,
     ignore: Listed<()>,
     recode: Listed<String>,
 }
@@ -73,12 +83,13 @@ impl<T> Listed<T> {
 }
 
 impl Cleaner {
-    /// Unless the field says otherwise, two-digit years fall in the hundred years up to and including `first_year`.
-    pub fn new(cleaning: &Cleaning, first_year: i16) -> Cleaner {
+    /// Unless the field says otherwise, two-digit years fall in the hundred years up to and including `last_year`.
+    pub fn new(cleaning: &Cleaning, last_year: i16) -> Cleaner {
         let mut cleaner = Cleaner {
             kind: cleaning.kind,
             region: cleaning.region,
-            years: YearWindow::starting(cleaning.two_digit_years_from.unwrap_or(first_year.saturating_sub(99))),
+            years: YearWindow::starting(cleaning.two_digit_years_from.unwrap_or(last_year.saturating_sub(99))),
+            decimal_comma: cleaning.decimal_comma,
             ignore: Listed::default(),
             recode: Listed::default(),
         };
@@ -155,13 +166,16 @@ impl Cleaner {
         matches!(self.kind, FieldType::Date | FieldType::Number)
     }
 
+    /// What a column's distinct values say of its notation.
     pub fn evidence<'a>(&self, distinct_values: impl Iterator<Item = &'a str>) -> Evidence {
         let mut evidence = Evidence::default();
         for value in distinct_values {
             match self.kind {
-                // A value that is ignored or recoded as typed needs no order.
-                FieldType::Date if !self.is_listed(value) => date::witness(trim(value), self.years, &mut evidence),
-                FieldType::Number => number::witness(trim(value), &mut evidence),
+                // A value that is ignored or recoded as typed needs no notation.
+                FieldType::Date if !self.is_listed(value) => {
+                    date::witness(trim(value), self.years, &mut evidence.dates)
+                }
+                FieldType::Number if !self.is_listed(value) => number::witness(trim(value), &mut evidence.numbers),
                 _ => {}
             }
         }
@@ -177,12 +191,26 @@ impl Cleaner {
     ) -> Result<Notation, Unsettled> {
         let mut notation = Notation::default();
         match self.kind {
-            FieldType::Date if declared.is_some() => notation.date_order = declared,
-            FieldType::Date => notation.date_order = evidence().date_order(remembered.date_order)?,
-            FieldType::Number => notation.decimal_comma = evidence().decimal_comma().or(remembered.decimal_comma),
+            FieldType::Date => notation.date_order = evidence().dates.settle(declared, remembered.date_order)?,
+            FieldType::Number => {
+                notation.decimal_comma = evidence().numbers.settle(self.decimal_comma, remembered.decimal_comma)?;
+            }
             _ => {}
         }
         Ok(notation)
+    }
+
+    /// Whether this is a null that cleaning version 1 took for a value, so that it may have linked strangers.
+    pub fn was_value_in_version_1(&self, typed: &str) -> bool {
+        let typed = trim(typed);
+        self.is_null(typed)
+            && !self.is_listed(typed)
+            && self.read_as_type(typed, Notation::default(), &mut String::new()) == Reading::Value
+    }
+
+    /// Whether trimmed text is what a database writes for a null.
+    fn is_null(&self, typed: &str) -> bool {
+        null::is_marker(typed) || (self.kind == FieldType::Text && null::is_keyword(typed))
     }
 
     fn is_too_long(&self, typed: &str) -> bool {
@@ -200,6 +228,16 @@ impl Cleaner {
         if typed.is_empty() {
             return Reading::Blank;
         }
+        let without_nulls = null::without_markers(typed);
+        let typed = trim(&without_nulls);
+        if typed.is_empty() || self.is_null(typed) {
+            return Reading::Placeholder;
+        }
+        self.read_as_type(typed, notation, cleaned)
+    }
+
+    /// Takes trimmed text that is not empty, and an empty buffer.
+    fn read_as_type(&self, typed: &str, notation: Notation, cleaned: &mut String) -> Reading {
         let reading = match self.kind {
             _ if spreadsheet::is_error(typed) || self.is_too_long(typed) => Reading::Unreadable,
             FieldType::Exact => text::clean_exact(typed, cleaned),
@@ -215,7 +253,7 @@ impl Cleaner {
             FieldType::Email => email::clean(typed, cleaned),
             FieldType::Postcode => postcode::clean(&fold(typed), self.region, cleaned),
             FieldType::Date => date::clean(&fold(typed), notation.date_order, self.years, cleaned),
-            FieldType::Number => number::clean(&fold(typed), notation.decimal_comma == Some(true), cleaned),
+            FieldType::Number => number::clean(&fold(typed), notation.decimal_comma, cleaned),
         };
         if reading == Reading::Value && !cleaned.is_empty() {
             return Reading::Value;

@@ -9,6 +9,7 @@ mod field_type;
 mod fold;
 mod keys;
 mod notation;
+mod resemblance;
 mod types;
 mod vocabulary;
 
@@ -16,10 +17,11 @@ pub use cleaner::{Cleaner, Cleaning, Reading};
 pub use distance::{UNIT, damerau_within, jaro_winkler, levenshtein_within, magnitude, words};
 pub use field_type::FieldType;
 pub use keys::{Key, family_code};
-pub use notation::{DateOrder, Evidence, Notation, Unsettled};
-pub use types::date::{date_from_parts, is_partial};
+pub use notation::{DateOrder, Doubt, Evidence, Notation, Unsettled};
+pub use resemblance::resemble;
+pub use types::date::{DAY, date_from_parts, first_day, is_partial, time_of_day};
 pub use types::name::is_name_suffix;
 pub use types::phone::Region;
 
 /// Raised whenever cleaning or a key changes, vocabularies included.
-pub const CLEANING_VERSION: u32 = 1;
+pub const CLEANING_VERSION: u32 = 2;

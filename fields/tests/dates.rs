@@ -3,7 +3,9 @@ mod common;
 use common::{FIRST_YEAR, assert_cleans, assert_missing, clean, cleaner, keys, read};
 use idemlink_fields::DateOrder::{self, DayFirst, MonthFirst, YearFirst};
 use idemlink_fields::FieldType::Date;
-use idemlink_fields::{Cleaner, Cleaning, Key, Notation, Reading, date_from_parts, is_partial, magnitude};
+use idemlink_fields::{
+    Cleaner, Cleaning, DAY, Key, Notation, Reading, date_from_parts, is_partial, magnitude, time_of_day,
+};
 
 fn under(order: DateOrder, typed: &str) -> String {
     read(&cleaner(Date), typed, Notation { date_order: Some(order), ..Notation::default() }).unwrap_or_default()
@@ -94,7 +96,7 @@ fn two_digit_years_fall_in_the_window() {
 fn a_column_settles_its_order() {
     assert_eq!(settle(&["25/12/1990", "01/02/2001"], None), Ok(Some(DayFirst)));
     assert_eq!(settle(&["25/12/22", "01/02/01"], None), Ok(Some(DayFirst)));
-    assert_eq!(settle(&["12/25/1990", "01/02/2001"], Some(DayFirst)), Ok(Some(MonthFirst)));
+    assert_eq!(settle(&["12/25/1990"], Some(DayFirst)), Ok(Some(MonthFirst)));
     assert_eq!(settle(&["90-05-17", "01-02-03"], None), Ok(Some(YearFirst)));
     assert_eq!(settle(&["01/02/2001"], Some(DayFirst)), Ok(Some(DayFirst)));
 }
@@ -104,7 +106,74 @@ fn evidence_must_be_nine_to_one() {
     let column = |day_first: usize| [vec!["25/12/1990"; day_first], vec!["12/25/1990", "01/02/2001"]].concat();
     assert_eq!(settle(&column(9), None), Ok(Some(DayFirst)));
     assert_eq!(settle(&column(8), None), Err("01/02/2001".into()));
-    assert_eq!(settle(&column(8), Some(MonthFirst)), Ok(Some(MonthFirst)));
+    assert_eq!(settle(&column(8), Some(DayFirst)), Ok(Some(DayFirst)));
+    assert_eq!(settle(&column(8), Some(MonthFirst)), Err("01/02/2001".into()));
+}
+
+fn fits(declared: DateOrder, values: &[&str]) -> bool {
+    cleaner(Date).settle(values.iter().copied(), Some(declared), Notation::default()).is_ok()
+}
+
+#[test]
+fn a_declared_order_must_fit_most_of_the_dates_that_show_one() {
+    assert!(!fits(MonthFirst, &["25/12/1990", "01/02/2001"]));
+    assert!(!fits(MonthFirst, &["25/12/1990", "26/12/1990", "12/25/1990", "01/02/2001"]));
+    assert!(fits(DayFirst, &["25/12/1990", "26/12/1990", "12/25/1990", "01/02/2001"]));
+    assert!(!fits(DayFirst, &["90-05-17", "01-02-03"]));
+    assert!(!fits(YearFirst, &["17-05-90", "01-02-03"]));
+    assert!(fits(YearFirst, &["25-12-03", "01-02-03", "7 Mar 2022", "2022-03-07"]));
+}
+
+#[test]
+fn a_remembered_order_must_fit_nearly_all_of_them() {
+    let mixed = ["25/12/1990", "26/12/1990", "27/12/1990", "12/25/1990", "12/26/1990", "01/02/2001"];
+    assert_eq!(settle(&mixed, Some(DayFirst)), Err("01/02/2001".into()));
+    assert_eq!(settle(&["25-12-03", "01-02-03"], Some(YearFirst)), Ok(Some(YearFirst)));
+}
+
+#[test]
+fn one_slip_among_many_dates_shows_no_order() {
+    let months: Vec<String> = (0..44).map(|at| format!("{}/1/{}", 2 + at % 11, 2020 + at / 11)).collect();
+    let column: Vec<&str> = months.iter().map(String::as_str).chain(["13/1/2020"]).collect();
+    assert!(settle(&column, None).is_err());
+    assert_eq!(settle(&column, Some(MonthFirst)), Ok(Some(MonthFirst)));
+    assert!(fits(MonthFirst, &column));
+}
+
+#[test]
+fn a_time_of_day_is_counted_in_utc() {
+    const HOUR: i64 = DAY / 24;
+    for (expected, spellings) in [
+        (0, &["2022-03-27", "44647", "20220327", "3/27/2022 12:00 AM", "2022-03-27 99:99"][..]),
+        (HOUR / 2, &["3/27/2022 12:30 a.m.", "2022-03-27T00:30Z"]),
+        (12 * HOUR, &["3/27/2022 12:00 PM", "44647.5", "2022-03-27T12"]),
+        (
+            18 * HOUR,
+            &[
+                "2022-03-27 18:00",
+                "3/27/2022 6:00:00 pm",
+                "March 27, 2022 at 6 PM",
+                "3/27/2022 18:00 PM",
+                "44647.75",
+                "202203271800",
+                "20220327180000",
+                "20220327T180000Z",
+                "27MAR2022:18:00:00",
+                "2022-03-27T13:00:00-05:00",
+                "2022-03-27 13:00:00-05",
+                "2022-03-27 23:30:00 +0530",
+                "2022-03-27T20:00+02:00[Europe/Paris]",
+                "3/27/2022 2:00 PM EDT",
+                "Sun, 27 Mar 2022 19:00:00 GMT+0100 (BST)",
+            ],
+        ),
+        (1_250_000, &["2022-03-27 00:00:01.25", "2022-03-27T00:00:01,250Z", "Mar 27 2022 12:00:01:250AM"]),
+        (-8 * HOUR, &["2022-03-27T01:00:00+09:00"]),
+    ] {
+        for typed in spellings {
+            assert_eq!((time_of_day(typed), clean(Date, typed).unwrap()), (expected, "2022-03-27".into()), "{typed}");
+        }
+    }
 }
 
 #[test]

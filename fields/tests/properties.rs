@@ -53,6 +53,7 @@ proptest! {
             }
         }
         date_from_parts(&typed, &typed, &typed);
+        prop_assert!(idemlink_fields::time_of_day(&typed).abs() <= 3 * idemlink_fields::DAY);
     }
 
     #[test]

@@ -194,3 +194,13 @@ fn only_plain_text_may_be_very_long() {
     assert_missing(Surname, Unreadable, &[&"ab".repeat(1001)]);
     assert_cleans(Text, &[(&"AB".repeat(1001), &[&"ab".repeat(1001)])]);
 }
+
+#[test]
+fn a_databases_null_is_no_value_of_any_type() {
+    for kind in idemlink_fields::FieldType::ALL {
+        assert_missing(kind, Placeholder, &[r"\N", r" \N ", r"\\N", r"\N \N", "(null)", "[NULL]", "<null>", "<NA>"]);
+    }
+    assert_missing(Text, Placeholder, &["NULL", "null"]);
+    assert_cleans(FullName, &[("IDA VARGA", &[r"Ida \N Varga"])]);
+    assert_cleans(Exact, &[("NULL", &["NULL"]), (r"C:\New", &[r"C:\New"]), ("N", &["N"])]);
+}

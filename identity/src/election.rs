@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::Arc;
 
-use idemlink_fields::{FieldType, is_partial, magnitude};
-use idemlink_records::{ClusterIx, FieldIx, Gathered, Lists, RecordIx, ValueIx};
+use idemlink_fields::{DAY, FieldType, first_day, is_partial, magnitude, time_of_day};
+use idemlink_records::{ClusterIx, FieldIx, Gathered, Lists, RecordIx, Texts, ValueIx};
 use idemlink_rules::Strategy;
 use rayon::prelude::*;
 
@@ -17,33 +17,70 @@ pub(crate) type Vote = (u32, ValueIx);
 /// Up to here, counting each value's votes by a scan is faster than sorting.
 const FEW_VOTES: usize = 12;
 
+/// Time zones may put a time before one that was typed up to this many days earlier.
+const DAYS_ACROSS_ZONES: i64 = 2;
+/// The place of a date that lacks its year, which is before all others.
+const UNKNOWN_DAY: i64 = -10_000_000;
+
+/// The end of a scale that a strategy looks for.
+#[derive(Clone, Copy)]
+pub(crate) enum End {
+    Lowest,
+    Highest,
+}
+
+impl End {
+    /// That of `min` or `max`.
+    pub fn of(strategy: Strategy) -> Option<Self> {
+        match strategy {
+            Strategy::Min => Some(Self::Lowest),
+            Strategy::Max => Some(Self::Highest),
+            _ => None,
+        }
+    }
+
+    /// The first of the items that are nearest this end.
+    pub fn first_by<T, K: Ord>(self, items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Option<T> {
+        match self {
+            Self::Lowest => items.into_iter().min_by_key(key),
+            Self::Highest => items.into_iter().min_by_key(|item| Reverse(key(item))),
+        }
+    }
+}
+
 /// What the strategies need to know of a field's values. Each list is empty where none does.
 pub(crate) struct Scale {
-    /// Per value, its place from the lowest up.
-    places: Vec<u32>,
+    /// Per value, its place from the lowest up. That of a date is the number of its day.
+    places: Vec<i64>,
     /// Per value, whether it is a date that lacks a part.
     is_partial: Vec<bool>,
 }
 
 impl Scale {
     pub fn of(smith: &Goldsmith, field: FieldIx) -> Self {
-        let (kind, values, columns) =
-            (smith.rules.fields[field].kind(), &smith.cleaned[field].values, &smith.entity.golden);
-        let is_ordered = matches!(columns[field].strategy, Strategy::Min | Strategy::Max)
+        let kind = smith.rules.fields[field].kind();
+        let values = &smith.cleaned[field].values;
+        let columns = &smith.entity.golden;
+        let is_ordered = End::of(columns[field].strategy).is_some()
             || columns.iter().any(|column| column.strategy == Strategy::Newest(field));
-        let mut places = Vec::new();
-        if is_ordered {
-            let mut order = values.order();
-            if kind == FieldType::Number {
-                order.par_sort_by_cached_key(|&value| magnitude(kind, values.get(value as usize)));
-            }
-            places.resize(order.len(), 0);
-            order.into_iter().zip(0..).for_each(|(value, place)| places[value as usize] = place);
-        }
+        let places = if is_ordered { places(kind, values) } else { Vec::new() };
         let has_partial = kind == FieldType::Date && values.iter().any(|text| is_partial(kind, text));
         let partial = values.iter().take_while(|_| has_partial).map(|text| is_partial(kind, text));
         Self { places, is_partial: partial.collect() }
     }
+}
+
+fn places(kind: FieldType, values: &Texts) -> Vec<i64> {
+    if kind == FieldType::Date {
+        return values.iter().map(|date| first_day(date).unwrap_or(UNKNOWN_DAY)).collect();
+    }
+    let mut order = values.order();
+    if kind == FieldType::Number {
+        order.par_sort_by_cached_key(|&value| magnitude(kind, values.get(value as usize)));
+    }
+    let mut places = vec![0; order.len()];
+    order.into_iter().zip(0..).for_each(|(value, place)| places[value as usize] = place);
+    places
 }
 
 /// The choices of some clusters in a row.
@@ -95,7 +132,6 @@ impl<'a, 's> Election<'a, 's> {
         if votes.len() < 2 {
             return;
         }
-        let place = |field: FieldIx, value: ValueIx| self.scales[field].places[value];
         let all = votes.iter().copied();
         let winner = match strategy {
             Strategy::All | Strategy::Top(_) => return most_common_first(votes),
@@ -104,15 +140,37 @@ impl<'a, 's> Election<'a, 's> {
                 None
             }
             Strategy::Longest => all.min_by_key(|vote| Reverse(self.smith.cleaned[field].text(vote.1).chars().count())),
-            Strategy::Min => all.min_by_key(|vote| place(field, vote.1)),
-            Strategy::Max => all.min_by_key(|vote| Reverse(place(field, vote.1))),
-            Strategy::Newest(by) => all.min_by_key(|vote| {
-                Reverse(self.cleaned[by].get(vote.0 as usize).iter().map(|&value| place(by, value)).max())
-            }),
+            Strategy::Min => self.nearest(End::Lowest, field, all.map(|vote| (vote, vote.1))),
+            Strategy::Max => self.nearest(End::Highest, field, all.map(|vote| (vote, vote.1))),
+            Strategy::Newest(by) => {
+                let dated =
+                    all.flat_map(|vote| self.cleaned[by].get(vote.0 as usize).iter().map(move |&date| (vote, date)));
+                self.nearest(End::Highest, by, dated)
+            }
             Strategy::First | Strategy::Count(_) => None,
         };
         votes[0] = winner.unwrap_or(votes[0]);
         votes.truncate(1);
+    }
+
+    /// The first of the votes that are nearest one end of a field's scale. Each comes with its voter's value there.
+    fn nearest(&self, end: End, by: FieldIx, placed: impl Iterator<Item = (Vote, ValueIx)> + Clone) -> Option<Vote> {
+        let places = &self.scales[by].places;
+        let (winner, best) = end.first_by(placed.clone(), |&(_, value)| places[value])?;
+        if self.smith.rules.fields[by].kind() != FieldType::Date {
+            return Some(winner);
+        }
+        // Reading a time of day is slow, so it is done only where that could change the winner.
+        let close = placed.filter(|&(_, date)| (places[date] - places[best]).abs() <= DAYS_ACROSS_ZONES);
+        if close.clone().nth(1).is_none() {
+            return Some(winner);
+        }
+        let instant = |&((voter, _), date): &(Vote, ValueIx)| {
+            let spellings = (self.smith.spellings)(self.voters.items()[voter as usize], by, date);
+            let time = end.first_by(spellings.into_iter().map(time_of_day), |&time| time);
+            places[date] * DAY + time.unwrap_or(0)
+        };
+        end.first_by(close, instant).map(|(vote, _)| vote)
     }
 
     /// A crowded value, or a date that lacks a part, counts only where there is no other. A rejected one never does.

@@ -5,14 +5,14 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use idemlink_fields::Cleaner;
+use idemlink_fields::{Cleaner, FieldType, time_of_day};
 use idemlink_records::{
     Cells, ClusterIx, Clusters, Column, FieldIx, GoldenPart, GoldenTable, Lists, RecordIx, Table, ValueIx,
 };
 use idemlink_rules::{Count, Entity, Rules, Strategy};
 use rayon::prelude::*;
 
-use crate::election::{Election, Scale, Vote};
+use crate::election::{Election, End, Scale, Vote};
 
 /// A cleaned value as one record has it.
 #[derive(Debug, Clone, Copy)]
@@ -34,6 +34,8 @@ pub struct Goldsmith<'a> {
     /// The same without the crowded values.
     pub matchable: &'a [Arc<Column>],
     pub shown: &'a (dyn Fn(RecordIx, FieldIx, ValueIx) -> Shown<'a> + Sync),
+    /// Each way in which a record typed one of its cleaned dates. They may differ in the time of day.
+    pub spellings: &'a (dyn Fn(RecordIx, FieldIx, ValueIx) -> Vec<&'a str> + Sync),
     pub clusters: &'a Clusters,
     /// Values that a cluster may not have, in order.
     pub rejected: &'a [(ClusterIx, FieldIx, ValueIx)],
@@ -118,8 +120,14 @@ impl<'a> Goldsmith<'a> {
     /// How its record typed each of these values.
     fn spell(&self, field: FieldIx, votes: &[Vote], voters: &[RecordIx]) -> Vec<&'a str> {
         let mut texts = self.table.only_texts(field, votes.iter().map(|&(voter, _)| voters[voter as usize]));
+        let end =
+            End::of(self.entity.golden[field].strategy).filter(|_| self.rules.fields[field].kind() == FieldType::Date);
         for (text, &(voter, value)) in texts.iter_mut().zip(votes) {
-            if text.is_empty() || !self.cleaners[field].is_shown_as_typed(text) {
+            if let Some(end) = end.filter(|_| text.is_empty()) {
+                // The record has several dates, and two of them may be on the day that won.
+                let spellings = (self.spellings)(voters[voter as usize], field, value);
+                *text = end.first_by(spellings, |typed| time_of_day(typed)).unwrap_or_default();
+            } else if text.is_empty() || !self.cleaners[field].is_shown_as_typed(text) {
                 *text = (self.shown)(voters[voter as usize], field, value).text;
             }
         }

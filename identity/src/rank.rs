@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use idemlink_fields::{FieldType, magnitude};
-use idemlink_records::{ClusterIx, Column, GoldenTable, IdIx, Ledger, Lists, RankBasis};
+use idemlink_fields::{DAY, FieldType, first_day, magnitude, time_of_day};
+use idemlink_records::{ClusterIx, Column, FieldIx, GoldenTable, IdIx, Ledger, Lists, RankBasis};
 use idemlink_rules::{Count, Entity, RankBy, Ranked, Rules};
 use rayon::prelude::*;
 
@@ -74,6 +74,13 @@ impl Ranking<'_> {
         self.entity.rank_by.iter().map(column).collect::<Option<_>>().map_or(RankBasis::Keys(keys), RankBasis::Counts)
     }
 
+    /// When a cluster's first golden date of a field is, with the time of day that the table shows.
+    fn instant(&self, cluster: ClusterIx, field: FieldIx, cleaned: &str) -> i64 {
+        let cell = self.golden.row(cluster).nth(self.entity.golden_span(field.index()).start).unwrap_or_default();
+        let shown = cell.split("; ").next().unwrap_or(cell);
+        first_day(cleaned).map_or(i64::MIN, |day| day * DAY + time_of_day(shown))
+    }
+
     /// Adds bytes that sort as the clusters are to. No key is the start of another.
     fn push_key(&self, cluster: ClusterIx, by: RankBy, key: &mut Vec<u8>) {
         let start = match by.measure {
@@ -91,6 +98,7 @@ impl Ranking<'_> {
                     FieldType::Number => {
                         key.extend((magnitude(FieldType::Number, text).unwrap_or(i128::MAX) ^ i128::MIN).to_be_bytes())
                     }
+                    FieldType::Date => key.extend((self.instant(cluster, field, text) ^ i64::MIN).to_be_bytes()),
                     _ => key.extend(text.bytes().map(|byte| byte.max(1)).chain([0])),
                 }
                 start

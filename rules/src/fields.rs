@@ -28,6 +28,8 @@ pub struct Crowding {
     pub above: usize,
     /// The postcode field that an address is counted within.
     pub within: Option<FieldIx>,
+    /// The address field by which the homes that share a phone or an email are counted, beside the names.
+    pub homes: Option<FieldIx>,
 }
 
 impl Field {
@@ -79,9 +81,20 @@ fn field<'a>(node: &Node<'a>) -> Result<(Field, Option<Node<'a>>), Problem> {
     if !node.is_table() {
         return Ok((plain(kind(node)?), None));
     }
-    let keys = node.table(&["type", "ignore", "recode", "crowded", "region", "two_digit_years", "renamed_from"])?;
+    let keys = node.table(&[
+        "type",
+        "ignore",
+        "recode",
+        "crowded",
+        "region",
+        "two_digit_years",
+        "decimal_mark",
+        "renamed_from",
+    ])?;
     let mut field = plain(kind(keys.require("type", "type = \"text\"")?)?);
-    for (option, needed) in [("region", FieldType::Phone), ("two_digit_years", FieldType::Date)] {
+    for (option, needed) in
+        [("region", FieldType::Phone), ("two_digit_years", FieldType::Date), ("decimal_mark", FieldType::Number)]
+    {
         if let Some(stray) = keys.get(option).filter(|_| field.kind() != needed) {
             return Err(Problem::new(&stray.key_span, format!("only a {} field has `{option}`", needed.name())));
         }
@@ -90,6 +103,7 @@ fn field<'a>(node: &Node<'a>) -> Result<(Field, Option<Node<'a>>), Problem> {
     field.cleaning.ignore = keys.list("ignore", |item| item.literal().map(str::to_owned))?;
     field.cleaning.region = keys.read("region", region)?.unwrap_or_default();
     field.cleaning.two_digit_years_from = keys.read("two_digit_years", century)?;
+    field.cleaning.decimal_comma = keys.read("decimal_mark", is_comma)?;
     match keys.get("recode") {
         Some(table) if table.is_table() => {
             for entry in table.entries()? {
@@ -107,6 +121,14 @@ fn region(node: &Node) -> Result<Region, Problem> {
         .ok_or_else(|| node.expected("an ISO 3166 country code, such as \"US\", or \"GB\" for the UK"))
 }
 
+fn is_comma(node: &Node) -> Result<bool, Problem> {
+    match node.text()? {
+        "," => Ok(true),
+        "." => Ok(false),
+        _ => Err(node.expected("\".\" or \",\"")),
+    }
+}
+
 /// The first year of a range of a hundred.
 fn century(node: &Node) -> Result<i16, Problem> {
     let year = |text: &str| text.trim().parse::<i16>().ok().filter(|year| (1000..=9999).contains(year));
@@ -120,9 +142,10 @@ fn crowding(own: FieldIx, setting: Option<&Node>, fields: &[Field]) -> Result<Op
     let family: Vec<FieldIx> = of_kind(FieldType::Surname).chain(of_kind(FieldType::FullName)).collect();
     let kind = fields[own].kind();
     let within = of_kind(FieldType::Postcode).next().filter(|_| kind == FieldType::Address);
+    let homes = of_kind(FieldType::Address).next().filter(|_| matches!(kind, FieldType::Phone | FieldType::Email));
     let Some(node) = setting else {
         let applies = matches!(kind, FieldType::Phone | FieldType::Email | FieldType::Address) && !family.is_empty();
-        return Ok(applies.then_some(Crowding { per: family, above: CROWDED_ABOVE, within }));
+        return Ok(applies.then_some(Crowding { per: family, above: CROWDED_ABOVE, within, homes }));
     };
     let (per, above) = if node.is_bool() {
         if !node.flag()? {
@@ -133,10 +156,12 @@ fn crowding(own: FieldIx, setting: Option<&Node>, fields: &[Field]) -> Result<Op
         let keys = node.table(&["per", "above"])?;
         (keys.read("per", |per| find(fields, per.text()?, &per.span))?, keys.read("above", |above| above.count(1))?)
     };
+    // A rule file that says what to count gets just that.
+    let homes = homes.filter(|_| per.is_none());
     let per = per.map_or(family, |per| vec![per]);
     if per.is_empty() || per.contains(&own) {
         let help = "name it, as in: crowded = { per = \"last_name\", above = 10 }";
         return Err(node.problem("`crowded` needs another field whose values it counts").help(help));
     }
-    Ok(Some(Crowding { per, above: above.map_or(CROWDED_ABOVE, |above| above as usize), within }))
+    Ok(Some(Crowding { per, above: above.map_or(CROWDED_ABOVE, |above| above as usize), within, homes }))
 }

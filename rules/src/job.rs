@@ -33,6 +33,8 @@ pub struct Guards {
     pub max_id_change: f64,
     /// This many records may always change ID.
     pub free_id_changes: usize,
+    /// A cluster whose records mostly disagree may have this many.
+    pub max_mixed_cluster: usize,
     /// The pairs that one rule may compare.
     pub max_pairs: u64,
     /// The links that one rule may hold in memory, to weigh them against each other.
@@ -48,6 +50,7 @@ impl Default for Guards {
             min_field_loss: 10,
             max_id_change: 0.05,
             free_id_changes: 100,
+            max_mixed_cluster: 50,
             max_pairs: 1_000_000_000,
             max_weighed_links: 20_000_000,
         }
@@ -132,6 +135,7 @@ fn guards(node: &Node) -> Result<Guards, Problem> {
         "min_field_loss",
         "max_id_change",
         "free_id_changes",
+        "max_mixed_cluster",
         "max_pairs",
         "max_weighed_links",
     ])?;
@@ -145,6 +149,7 @@ fn guards(node: &Node) -> Result<Guards, Problem> {
         min_field_loss: size("min_field_loss", default.min_field_loss)?,
         max_id_change: keys.read("max_id_change", Node::share)?.unwrap_or(default.max_id_change),
         free_id_changes: size("free_id_changes", default.free_id_changes)?,
+        max_mixed_cluster: size("max_mixed_cluster", default.max_mixed_cluster)?,
         max_pairs: count("max_pairs")?.unwrap_or(default.max_pairs),
         max_weighed_links: count("max_weighed_links")?.unwrap_or(default.max_weighed_links),
     })

@@ -1,26 +1,41 @@
-//! A source's dates of one field are read in one order. Files or columns that plainly differ in it must not be mixed.
+//! A source's dates or numbers of one field are read in one notation. Files or columns that plainly differ in it must
+//! not be mixed.
 
-use idemlink_fields::{Cleaner, DateOrder, FieldType, Notation};
-use idemlink_records::Interner;
-use idemlink_rules::{Rules, Source};
+use idemlink_fields::{Cleaner, DateOrder, Doubt, Evidence, FieldType, Notation, Unsettled};
+use idemlink_records::{FieldIx, Interner};
+use idemlink_rules::{Field, Rules, Source};
 use idemlink_tables::{Reader, Row};
+use serde::{Deserialize, Serialize};
 
 use crate::linker::this_year;
+use crate::night::cleaning::is_compared;
 use crate::{Error, Result};
 
+/// The date and number columns of one source's tables.
 #[derive(Default)]
-pub(super) struct DateOrders {
-    columns: Vec<DateColumn>,
+pub(crate) struct DateOrders {
+    declared: Option<DateOrder>,
+    columns: Vec<WatchedColumn>,
 }
 
-pub(super) struct DateColumn {
+/// One column of one table, with its distinct values so far.
+pub(crate) struct WatchedColumn {
     field: usize,
     position: usize,
     label: String,
     values: Interner,
 }
 
-impl DateColumn {
+/// What one column of one table says of its notation.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct ColumnEvidence {
+    field: usize,
+    /// How a message names the column.
+    label: String,
+    evidence: Evidence,
+}
+
+impl WatchedColumn {
     #[inline]
     pub fn see(&mut self, row: &Row) {
         self.values.intern(row.cell(self.position));
@@ -28,56 +43,101 @@ impl DateColumn {
 }
 
 impl DateOrders {
-    /// The date columns among these of a table, to be shown each of its rows.
+    /// Those among these columns of a table that have a notation, to be shown each of its rows.
     pub fn watch(
         &mut self,
         rules: &Rules,
         source: &Source,
         reader: &Reader,
         columns: impl Iterator<Item = (usize, usize)>,
-    ) -> &mut [DateColumn] {
+    ) -> &mut [WatchedColumn] {
+        self.declared = source.date_order;
         let start = self.columns.len();
-        for (field, position) in
-            columns.filter(|&(field, _)| source.date_order.is_none() && rules.fields[field].kind() == FieldType::Date)
-        {
-            let label = format!("`{}` at {}", reader.header()[position], reader.place(reader.header_line()));
-            self.columns.push(DateColumn { field, position, label, values: Interner::default() });
+        for (field, position) in columns {
+            let has_notation = matches!(rules.fields[field].kind(), FieldType::Date | FieldType::Number);
+            if has_notation && is_compared(rules, FieldIx::new(field)) {
+                let label = format!("`{}` at {}", reader.header()[position], reader.place(reader.header_line()));
+                self.columns.push(WatchedColumn { field, position, label, values: Interner::default() });
+            }
         }
         &mut self.columns[start..]
     }
 
+    /// Refuses a value that would be misread because another file or column of its field is written differently.
     pub fn check(&self, rules: &Rules) -> Result<()> {
+        check_columns(rules, self.declared, &self.evidence(rules))
+    }
+
+    /// That of each column whose field has another. A lone one is judged when its field is cleaned.
+    pub fn evidence(&self, rules: &Rules) -> Vec<ColumnEvidence> {
+        let mut found = Vec::new();
         for (at, field) in rules.fields.iter().enumerate() {
-            let columns: Vec<&DateColumn> = self.columns.iter().filter(|column| column.field == at).collect();
+            let columns: Vec<&WatchedColumn> = self.columns.iter().filter(|column| column.field == at).collect();
             if columns.len() < 2 {
                 continue;
             }
             let cleaner = Cleaner::new(&field.cleaning, this_year());
-            let order = |column: &DateColumn| {
-                cleaner.settle(column.values.texts().iter(), None, Notation::default()).ok()?.date_order
-            };
-            let settled: Vec<(&DateColumn, DateOrder)> =
-                columns.into_iter().filter_map(|column| Some((column, order(column)?))).collect();
-            let read = |value: &str, order: DateOrder| {
-                let mut cleaned = String::new();
-                cleaner.clean(value, Notation { date_order: Some(order), ..Notation::default() }, &mut cleaned);
-                cleaned
-            };
-            for &(column, own) in &settled {
-                let Some(&(other, foreign)) = settled.iter().find(|&&(_, order)| order != own) else { break };
-                if let Some(value) = column.values.texts().iter().find(|value| read(value, own) != read(value, foreign))
-                {
-                    return Err(Error::Input(format!(
-                        "{} is {} and {} is {}, so {value} could be misread as a `{}`. Read them as separate sources or fields.",
-                        column.label,
-                        own.name(),
-                        other.label,
-                        foreign.name(),
-                        field.name
-                    )));
-                }
+            found.extend(columns.into_iter().map(|column| ColumnEvidence {
+                field: at,
+                label: column.label.clone(),
+                evidence: cleaner.evidence(column.values.texts().iter()),
+            }));
+        }
+        found
+    }
+}
+
+/// As [`DateOrders::check`], from the evidence of a source's columns.
+pub(crate) fn check_columns(rules: &Rules, declared: Option<DateOrder>, columns: &[ColumnEvidence]) -> Result<()> {
+    for (at, field) in rules.fields.iter().enumerate() {
+        let of_field: Vec<&ColumnEvidence> = columns.iter().filter(|column| column.field == at).collect();
+        if !of_field.is_empty() {
+            check_field(field, declared, &of_field)?;
+        }
+    }
+    Ok(())
+}
+
+fn check_field(field: &Field, declared: Option<DateOrder>, columns: &[&ColumnEvidence]) -> Result<()> {
+    let cleaner = Cleaner::new(&field.cleaning, this_year());
+    let mut settled: Vec<(&ColumnEvidence, Notation)> = Vec::new();
+    for &column in columns {
+        match cleaner.settle_by(|| column.evidence.clone(), declared, Notation::default()) {
+            Ok(notation) if notation != Notation::default() => settled.push((column, notation)),
+            Err(Unsettled { example, doubt: Doubt::WrongOrder { stated, shown, witness } }) => {
+                return Err(Error::Input(format!(
+                    "{} has {} dates such as {witness}, but its source's date_order is \"{}\", so {example} could be \
+                     misread as a `{}`. Correct `date_order`, or read that column as a separate source.",
+                    column.label,
+                    shown.name(),
+                    stated.name(),
+                    field.name
+                )));
+            }
+            _ => {}
+        }
+    }
+    for &(column, notation) in &settled {
+        for &(other, other_notation) in &settled {
+            if let Some(value) = column.evidence.read_differently(notation, other_notation) {
+                return Err(Error::Input(format!(
+                    "{} {} and {} {}, so {value} could be misread as a `{}`. Read them as separate sources or fields.",
+                    column.label,
+                    described(notation),
+                    other.label,
+                    described(other_notation),
+                    field.name
+                )));
             }
         }
-        Ok(())
+    }
+    Ok(())
+}
+
+fn described(notation: Notation) -> String {
+    match (notation.date_order, notation.decimal_comma) {
+        (Some(order), _) => format!("is {}", order.name()),
+        (None, Some(true)) => String::from("has a decimal comma"),
+        (None, _) => String::from("has a decimal point"),
     }
 }

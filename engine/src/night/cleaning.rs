@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use idemlink_fields::{Cleaner, DateOrder, Evidence, Notation, Reading};
+use idemlink_fields::{Cleaner, DateOrder, Doubt, Evidence, FieldType, Notation, Reading, Unsettled};
 use idemlink_identity::Shown;
 use idemlink_records::{
     Cells, Column, Derived, Facts, FieldIx, Interner, RecordIx, SourceFacts, SourceTable, Table, ValueIx,
 };
-use idemlink_rules::{Problem, Ranked, Rules, Strategy, Where};
+use idemlink_rules::{Field, Mode, Problem, Ranked, Rules, Strategy, Where};
 use rayon::prelude::*;
 
 use crate::{FieldSummary, Result};
@@ -25,7 +25,7 @@ pub(crate) struct Cleaned {
 /// How one source's column was read.
 struct ColumnReading {
     notation: Notation,
-    /// False for an order of day and month that was guessed, as nothing depends on it.
+    /// False for a notation that was guessed, as nothing depends on it.
     is_settled: bool,
     summary: FieldSummary,
 }
@@ -51,11 +51,8 @@ impl Cleaned {
     /// The same, with that run's cleaners.
     pub fn by(cleaners: Arc<[Cleaner]>, rules: &Rules, table: &Table, facts: &Facts) -> Self {
         let remembered = |source: &SourceTable, field: FieldIx, _: &Cleaner| {
-            let known = facts.sources.get(&source.name).and_then(|own| own.notations.get(&rules.fields[field].name));
-            let (known, listed) = (known.copied().unwrap_or_default(), rules.source(&source.name));
-            let date_order =
-                listed.and_then(|source| source.date_order).or(known.date_order).or(Some(DateOrder::MonthFirst));
-            Ok((Notation { date_order, ..known }, true))
+            let known = remembered_notation(facts, &source.name, &rules.fields[field]);
+            Ok((assumed_notation(rules, &source.name, field, known), true))
         };
         Self::read(rules, table, cleaners, remembered).expect("every notation is given")
     }
@@ -131,6 +128,21 @@ impl Cleaned {
         values
     }
 
+    /// Each way in which a record typed one of its cleaned dates, or what the rule file recodes that to.
+    pub fn spellings<'a>(&'a self, table: &'a Table, record: RecordIx, field: FieldIx, value: ValueIx) -> Vec<&'a str> {
+        let cleaner = &self.cleaners[field];
+        let notation = self.notation(field, table.source_of(record));
+        let mut spellings: Vec<&str> = table.texts(record, field).collect();
+        if spellings.len() > 1 {
+            let mut cleaned = String::new();
+            spellings.retain(|typed| {
+                cleaner.clean(typed, notation, &mut cleaned);
+                cleaned == self.columns[field].text(value)
+            });
+        }
+        spellings.into_iter().map(|typed| cleaner.recoded(typed, notation).unwrap_or(typed)).collect()
+    }
+
     /// How a record typed one of its cleaned values, or what the rule file recodes that to.
     pub fn shown<'a>(&'a self, table: &'a Table, record: RecordIx, field: FieldIx, value: ValueIx) -> Shown<'a> {
         let (cleaner, notation) = (&self.cleaners[field], self.notation(field, table.source_of(record)));
@@ -156,11 +168,28 @@ pub(crate) fn cleaners(rules: &Rules, first_year: i16) -> Arc<[Cleaner]> {
     rules.fields.iter().map(|field| Cleaner::new(&field.cleaning, first_year)).collect()
 }
 
-/// Refuses a date that reads two ways, where a run would.
+/// Refuses a date that reads two ways, where a run would. A number is read by the mark that its column has.
 pub(crate) fn check_settled(rules: &Rules, table: &Table, cleaners: &[Cleaner], remembered: &Facts) -> Result<()> {
-    let mut columns =
-        table.sources().iter().flat_map(|source| FieldIx::all(cleaners.len()).map(move |at| (source, at)));
-    columns.try_for_each(|(source, field)| settle(rules, source, field, &cleaners[field], remembered).map(drop))
+    for field in FieldIx::all(cleaners.len()).filter(|&field| rules.fields[field].kind() == FieldType::Date) {
+        for source in table.sources() {
+            settle(rules, source, field, &cleaners[field], remembered)?;
+        }
+    }
+    Ok(())
+}
+
+fn remembered_notation(facts: &Facts, source: &str, field: &Field) -> Notation {
+    let known = facts.sources.get(source).and_then(|facts| facts.notations.get(&field.name));
+    known.copied().unwrap_or_default()
+}
+
+/// How a column is read without asking its values: by the rule file, what is known of it, and the defaults.
+fn assumed_notation(rules: &Rules, source: &str, field: FieldIx, known: Notation) -> Notation {
+    let declared = rules.source(source).and_then(|source| source.date_order);
+    Notation {
+        date_order: declared.or(known.date_order).or(Some(DateOrder::MonthFirst)),
+        decimal_comma: known.decimal_comma.or(rules.fields[field].cleaning.decimal_comma),
+    }
 }
 
 /// The notation of a source's column, and whether it is more than a guess.
@@ -184,29 +213,69 @@ pub(crate) fn settle_by(
     remembered: &Facts,
     evidence: impl FnOnce() -> Evidence,
 ) -> Result<(Notation, bool)> {
-    let (listed, name) = (rules.source(source), &rules.fields[field].name);
-    let before = remembered.sources.get(source).and_then(|facts| facts.notations.get(name)).copied();
-    match cleaner.settle_by(evidence, listed.and_then(|source| source.date_order), before.unwrap_or_default()) {
+    if !cleaner.has_notation() {
+        return Ok((Notation::default(), true));
+    }
+    let evidence = evidence();
+    let listed = rules.source(source);
+    let declared = listed.and_then(|source| source.date_order);
+    let before = remembered_notation(remembered, source, &rules.fields[field]);
+    let mut settled = cleaner.settle_by(|| evidence.clone(), declared, before);
+    if settled.is_err() && listed.is_some_and(|source| source.mode == Mode::Upsert) {
+        // The guard on upsert sources refuses a new notation, and says what it would do to the stored values.
+        let anew = cleaner.settle_by(|| evidence.clone(), declared, Notation::default());
+        settled = if anew.as_ref().is_ok_and(|anew| *anew != Notation::default()) { anew } else { settled };
+    }
+    match settled {
         Ok(notation) => Ok((notation, true)),
         Err(_) if !is_compared(rules, field) => {
-            Ok((Notation { date_order: Some(DateOrder::MonthFirst), ..Notation::default() }, false))
+            Ok((assumed_notation(rules, source, field, Notation::default()), false))
         }
-        Err(unsettled) => {
-            let message =
-                format!("in `{source}`, nothing tells day from month in a `{name}` such as {}", unsettled.example);
-            let help =
-                format!("under [sources.{source}], set date_order = \"mdy\" (month first) or \"dmy\" (day first)");
-            Err(rules
-                .error(
-                    &Problem::new(listed.map_or(&rules.fields[field].span, |source| &source.span), message).help(help),
-                )
-                .into())
+        Err(unsettled) => Err(rules.error(&describe_doubt(rules, source, &rules.fields[field], unsettled)).into()),
+    }
+}
+
+/// What to tell the user of a column whose values could be misread.
+fn describe_doubt(rules: &Rules, source: &str, field: &Field, unsettled: Unsettled) -> Problem {
+    let Unsettled { example, doubt } = unsettled;
+    let name = &field.name;
+    let listed = rules.source(source);
+    let span = listed.map_or(&field.span, |source| &source.span);
+    match doubt {
+        Doubt::NoOrder { .. } => {
+            Problem::new(span, format!("in `{source}`, nothing tells day from month in a `{name}` such as {example}"))
+                .help(format!(
+                    "under [sources.{source}], set date_order = \"mdy\" (month first) or \"dmy\" (day first)"
+                ))
+        }
+        Doubt::WrongOrder { stated, shown, witness } => {
+            let is_declared = listed.is_some_and(|source| source.date_order.is_some());
+            let claim = if is_declared { "date_order is" } else { "earlier runs read it as" };
+            let message = format!(
+                "in `{source}`, `{name}` has {} dates such as {witness}, but {claim} \"{}\", so {example} could be misread",
+                shown.name(),
+                stated.name()
+            );
+            Problem::new(span, message).help(format!(
+                "if the column is {0}, set date_order = \"{0}\" under [sources.{source}]; otherwise correct those dates",
+                shown.name()
+            ))
+        }
+        Doubt::DecimalMark => {
+            let message = format!(
+                "in `{source}`, the values of `{name}` leave its decimal mark in doubt, so {example} could be misread \
+                 by a factor of 1,000"
+            );
+            Problem::new(&field.span, message).help(format!(
+                "correct the values that are written differently, or name the mark, \".\" or \",\", as in: \
+                 {name} = {{ type = \"number\", decimal_mark = \".\" }}"
+            ))
         }
     }
 }
 
 /// Whether a rule or a `where` reads the field, or a golden record or a rank depends on its order.
-fn is_compared(rules: &Rules, field: FieldIx) -> bool {
+pub(crate) fn is_compared(rules: &Rules, field: FieldIx) -> bool {
     rules.filters().flat_map(Where::fields).any(|own| own == field)
         || rules.entities.iter().any(|entity| {
             entity.fields_read().contains(&field)

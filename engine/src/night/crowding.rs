@@ -12,6 +12,9 @@ use rayon::prelude::*;
 
 use crate::CrowdedValue;
 
+/// The limit on addresses is this many times that on names, as families move and addresses are misspelt.
+const HOMES_PER_NAME: usize = 2;
+
 /// One crowded value, and the records in which it is.
 pub(crate) struct Crowd {
     pub field: FieldIx,
@@ -73,41 +76,15 @@ fn remove(
 
 fn find(rules: &Rules, cleaned: &[Arc<Column>], field: FieldIx, crowding: &Crowding) -> Vec<Crowd> {
     let column = &cleaned[field];
-    let names_of = |record: RecordIx| {
-        let mut cells = crowding.per.iter().map(|&per| (per, cleaned[per].cells.of(record)));
-        let (per, names) = cells.find(|(_, names)| !names.is_empty()).unwrap_or((field, &[]));
-        names.iter().map(move |&name| (per, name))
-    };
-    let uses = RecordIx::all(column.cells.len())
-        .flat_map(|record| column.cells.of(record).iter().map(move |value| (value.index(), record)));
-    // No fewer than its names: a name counts unless the last one was the same.
-    let mut mentions = vec![(0_u32, (field, ValueIx(u32::MAX))); column.values.len()];
-    uses.clone().for_each(|(value, record)| {
-        let (count, last) = &mut mentions[value];
-        names_of(record).for_each(|name| *count += u32::from(std::mem::replace(last, name) != name));
-    });
-    let is_suspect: Vec<bool> = mentions.into_iter().map(|(count, _)| count as usize > crowding.above).collect();
-    let mut users: Vec<(usize, RecordIx)> = uses.filter(|&(value, _)| is_suspect[value]).collect();
-    users.sort_unstable();
-
-    let mut codes: HashMap<(FieldIx, ValueIx), String> = HashMap::default();
-    let mut count_names = |records: &[RecordIx]| {
-        let seen: HashSet<_> = records.iter().flat_map(|&record| names_of(record)).collect();
-        if seen.len() <= crowding.above {
-            return seen.len();
-        }
-        for &(per, name) in &seen {
-            codes.entry((per, name)).or_insert_with(|| family_code(rules.fields[per].kind(), cleaned[per].text(name)));
-        }
-        seen.iter().map(|name| &codes[name]).collect::<HashSet<_>>().len()
-    };
+    let mut families = Families { rules, cleaned, crowding, codes: HashMap::default() };
     let mut crowds = Vec::new();
-    for own in users.chunk_by(|a, b| a.0 == b.0) {
-        let (value, records) = (ValueIx::new(own[0].0), own.iter().map(|&(_, record)| record));
+    for users in families.suspects(column).chunk_by(|a, b| a.0 == b.0) {
+        let value = users[0].0;
+        let records = users.iter().map(|&(_, record)| record);
         let (groups, most_common) = by_postcode(records, crowding.within.map(|postcodes| &*cleaned[postcodes]));
         for (postcode, records) in groups {
-            let names = count_names(&records);
-            if names > crowding.above {
+            let names = families.count(&records);
+            if names > crowding.above || (names > 2 && families.have_many_homes(&records)) {
                 let text = [column.text(value)].into_iter().chain(postcode).collect::<Vec<_>>().join(", ");
                 let summary = CrowdedValue {
                     field: rules.fields[field].name.clone(),
@@ -123,6 +100,91 @@ fn find(rules: &Rules, cleaned: &[Arc<Column>], field: FieldIx, crowding: &Crowd
         }
     }
     crowds
+}
+
+/// A value of one of the fields that hold names.
+type Name = (FieldIx, ValueIx);
+
+/// Tells how many families some records are of.
+struct Families<'a> {
+    rules: &'a Rules,
+    cleaned: &'a [Arc<Column>],
+    crowding: &'a Crowding,
+    /// The family code of each name that was met so far.
+    codes: HashMap<Name, String>,
+}
+
+impl<'a> Families<'a> {
+    /// Those in the first field that has any.
+    fn names(&self, record: RecordIx) -> impl Iterator<Item = Name> + use<'a> {
+        let cleaned = self.cleaned;
+        let field = self.crowding.per.iter().copied().find(|&field| !cleaned[field].cells.of(record).is_empty());
+        field.into_iter().flat_map(move |field| cleaned[field].cells.of(record).iter().map(move |&name| (field, name)))
+    }
+
+    /// The values of a column that may be crowded, each with each of its records, in order. They are few.
+    fn suspects(&self, column: &Column) -> Vec<(ValueIx, RecordIx)> {
+        let uses = RecordIx::all(column.cells.len())
+            .flat_map(|record| column.cells.of(record).iter().map(move |&value| (value, record)));
+        let mut usage = vec![Usage::default(); column.values.len()];
+        for (value, record) in uses.clone() {
+            let usage = &mut usage[value];
+            usage.records += 1;
+            for name in self.names(record) {
+                usage.changes_of_name += u32::from(usage.last_name.replace(name) != Some(name));
+            }
+        }
+        let above = self.crowding.above;
+        let is_suspect: Vec<bool> = usage
+            .into_iter()
+            .map(|usage| {
+                let may_have_many_homes =
+                    self.crowding.homes.is_some() && usage.records as usize > HOMES_PER_NAME * above;
+                usage.changes_of_name as usize > above || (may_have_many_homes && usage.changes_of_name > 2)
+            })
+            .collect();
+        let mut suspects: Vec<(ValueIx, RecordIx)> = uses.filter(|&(value, _)| is_suspect[value]).collect();
+        suspects.sort_unstable();
+        suspects
+    }
+
+    fn code(&mut self, name @ (field, value): Name) -> &str {
+        let kind = self.rules.fields[field].kind();
+        self.codes.entry(name).or_insert_with(|| family_code(kind, self.cleaned[field].text(value)))
+    }
+
+    /// How many family codes these records' names have.
+    fn count(&mut self, records: &[RecordIx]) -> usize {
+        let names: HashSet<Name> = records.iter().flat_map(|&record| self.names(record)).collect();
+        let codes: HashSet<String> = names.into_iter().map(|name| self.code(name).to_owned()).collect();
+        codes.len()
+    }
+
+    /// Whether the records are at many addresses, with no family at over half of those.
+    /// Where a few surnames are very common, this is what tells a clerk's email from that of a family that often moved.
+    fn have_many_homes(&mut self, records: &[RecordIx]) -> bool {
+        let Some(field) = self.crowding.homes else { return false };
+        let addresses = &self.cleaned[field];
+        let mut homes = HashSet::default();
+        let mut homes_by_family: HashMap<String, HashSet<&str>> = HashMap::default();
+        for &record in records {
+            for name in self.names(record) {
+                homes.extend(addresses.texts(record.index()));
+                homes_by_family.entry(self.code(name).to_owned()).or_default().extend(addresses.texts(record.index()));
+            }
+        }
+        homes.len() > HOMES_PER_NAME * self.crowding.above
+            && homes_by_family.values().all(|few| 2 * few.len() <= homes.len())
+    }
+}
+
+/// What one pass over the records can tell of a value.
+#[derive(Clone, Default)]
+struct Usage {
+    records: u32,
+    /// No fewer than its names: a name counts unless the last one was the same.
+    changes_of_name: u32,
+    last_name: Option<Name>,
 }
 
 type ByPostcode<'a> = BTreeMap<Option<&'a str>, Vec<RecordIx>>;

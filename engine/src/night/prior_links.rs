@@ -1,13 +1,17 @@
 //! `keep_prior_links`: which of last night's clusters still hold their unedited records together.
 
-use idemlink_fields::CLEANING_VERSION;
+use foldhash::HashSet;
 use idemlink_model::Model;
-use idemlink_records::{Decision, FieldIx, Lists, Reason, RecordIx, RecordName, Verdict};
+use idemlink_records::{Decision, EntityState, FieldIx, IdIx, Lists, Reason, RecordIx, RecordName, Verdict};
 use idemlink_rules::{Entity, Field, OnePer, Rule, Rules};
 use serde_json::json;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Night;
+
+/// The earliest [cleaning version](idemlink_fields::CLEANING_VERSION) whose links are kept. Raising this counts as a
+/// change of every entity's rules. Version 1 differs from 2 in few values, so only the clusters that those hold lapse.
+const EARLIEST_TRUSTED_CLEANING: u32 = 1;
 
 /// Changes when the entity's rules, its model or the settings of their fields do, but not with a rule's name or spelling.
 pub(crate) fn fingerprint(rules: &Rules, entity: &Entity, model: Option<&Model>) -> u64 {
@@ -21,7 +25,7 @@ pub(crate) fn fingerprint(rules: &Rules, entity: &Entity, model: Option<&Model>)
             let name = |&at: &FieldIx| &fields[at].name;
             (crowding.per.iter().map(name).collect::<Vec<_>>(), crowding.above, crowding.within.as_ref().map(name))
         });
-        json!([
+        let settings = json!([
             field.name,
             field.kind().name(),
             ignore,
@@ -29,7 +33,11 @@ pub(crate) fn fingerprint(rules: &Rules, entity: &Entity, model: Option<&Model>)
             field.cleaning.region.to_string(),
             field.cleaning.two_digit_years_from,
             crowding
-        ])
+        ]);
+        match field.cleaning.decimal_comma {
+            Some(decimal_comma) => json!([settings, decimal_comma]),
+            None => settings,
+        }
     };
     let mut read: Vec<&Field> = entity.fields_read().into_iter().map(|field| &fields[field]).collect();
     read.sort_by_key(|field| &field.name);
@@ -38,7 +46,7 @@ pub(crate) fn fingerprint(rules: &Rules, entity: &Entity, model: Option<&Model>)
         pins.map(|pin| format!("{} {} {}", fields[pin.field].name, pin.level.name(), pin.weight)).collect();
     pins.sort_unstable();
     let described = json!([
-        CLEANING_VERSION,
+        EARLIEST_TRUSTED_CLEANING,
         conditions(&entity.matches),
         conditions(&entity.nevers),
         entity.block.as_ref().map(|block| block.describe(fields)),
@@ -92,11 +100,33 @@ impl Night<'_> {
                     .for_each(|id| lapsed[id] = true);
             }
         }
+        for id in self.joined_by_nulls(entity, prior) {
+            lapsed[id] = true;
+        }
         let holder = |record: RecordIx| {
             let before =
                 self.edits.was[record].filter(|&before| !edited[record] && prior.reasons[before] != Reason::Assumed)?;
             prior.held[before].filter(|&id| !lapsed[id]).map(|id| (id.index(), record))
         };
         Lists::grouped(lapsed.len(), RecordIx::all(edited.len()).filter_map(holder))
+    }
+
+    /// The IDs that a run under cleaning version 1 may have given to strangers, by taking a `\N` of each for one value.
+    fn joined_by_nulls(&self, entity: &Entity, prior: &EntityState) -> Vec<IdIx> {
+        // The guard on mixed clusters came with version 2, and leaves an entry for each entity in a run's facts.
+        let facts = &self.prior.facts;
+        if prior.fingerprint.is_none() || facts.sources.is_empty() || facts.accepted_mixed.contains_key(&entity.name) {
+            return Vec::new();
+        }
+        let mut joined = Vec::new();
+        for field in entity.fields_matched() {
+            let cleaner = &self.cleaned.cleaners[field];
+            let mut holders = HashSet::default();
+            let with_null = RecordIx::all(self.table.len())
+                .filter(|&record| self.table.texts(record, field).any(|typed| cleaner.was_value_in_version_1(typed)));
+            let ids = with_null.filter_map(|record| prior.held[self.edits.was[record]?]);
+            joined.extend(ids.filter(|&id| !holders.insert(id)));
+        }
+        joined
     }
 }

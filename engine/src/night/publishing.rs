@@ -75,6 +75,7 @@ impl Night<'_> {
             cleaned: &self.cleaned.columns,
             matchable: &self.matchable,
             shown: &|record, field, value| self.cleaned.shown(self.table, record, field, value),
+            spellings: &|record, field, value| self.cleaned.spellings(self.table, record, field, value),
             clusters,
             rejected: &applied.rejected,
             count: &tally,

@@ -71,7 +71,8 @@ impl Stages {
         let cleaned = Cleaned::as_remembered(&self.rules, &table, &self.survey.facts);
         for (field, own) in FieldIx::all(table.fields().len()).zip(&self.rules.fields) {
             let Some(crowding) = &own.crowding else { continue };
-            let read = crowding.per.iter().copied().chain(crowding.within).chain([field]).collect();
+            let read =
+                crowding.per.iter().copied().chain(crowding.within).chain(crowding.homes).chain([field]).collect();
             for record in RecordIx::all(table.len()) {
                 let values = cleaned.columns[field].texts(record.index());
                 let nodes: BTreeSet<i64> =

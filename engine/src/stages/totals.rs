@@ -22,6 +22,8 @@ pub(super) struct Totals {
     entities: BTreeMap<String, EntityTotals>,
     /// Their rows.
     exports: BTreeMap<String, usize>,
+    /// The objections to mixed clusters. Lists are joined as figures are added.
+    mixed_clusters: Vec<String>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -57,6 +59,10 @@ fn add(sum: &mut Value, other: Value) {
             *sum = Some(sum.take()).filter(Value::is_object).unwrap_or_else(|| json!({}));
             entries.into_iter().for_each(|(key, value)| add(&mut sum[key], value));
         }
+        Value::Array(items) => match sum.as_array_mut() {
+            Some(earlier) => earlier.extend(items),
+            None => *sum = Value::Array(items),
+        },
         number => *sum = json!(sum.as_u64().unwrap_or(0) + number.as_u64().unwrap_or(0)),
     }
 }
@@ -89,6 +95,7 @@ impl Totals {
             attached: summary.attached.iter().map(attached).collect(),
             entities: summary.entities.iter().map(entity).collect(),
             exports: summary.exports.iter().map(|export| (export.name.clone(), export.rows)).collect(),
+            mixed_clusters: summary.mixed_clusters.clone(),
         }
     }
 
@@ -151,6 +158,11 @@ impl Stages {
             &last.census,
             &last.facts,
         ));
+        let mut mixed_clusters = totals.mixed_clusters.clone();
+        // The order of the shards' notes is chance.
+        mixed_clusters.sort_unstable();
+        sum["mixed_clusters"] = json!(mixed_clusters);
+        objections.extend(mixed_clusters);
         objections.extend(guards::harm_to_upserts(&self.rules, &last.facts, &facts));
         if !self.brief.force && !objections.is_empty() {
             return Err(Error::Refused(objections));

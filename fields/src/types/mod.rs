@@ -6,6 +6,7 @@ pub(crate) mod code;
 pub(crate) mod date;
 pub(crate) mod email;
 pub(crate) mod name;
+pub(crate) mod null;
 pub(crate) mod number;
 pub(crate) mod organization;
 pub(crate) mod phone;

@@ -1,7 +1,8 @@
 //! Numbers stay decimal text, so nothing is rounded: `-1200.5`, with no zero that could be left out but one before the point.
 
+use crate::Reading;
 use crate::fold::{fold, is_digits};
-use crate::{Evidence, Reading};
+use crate::notation::{MarkCounts, NumberEvidence};
 
 const CURRENCY_SIGNS: &str = "$€£¥¢₹₩₽₺₪₫₱₦฿";
 const LARGEST_EXPONENT: u16 = 400;
@@ -39,6 +40,18 @@ impl<'a> Figure<'a> {
         let is_whole = is_digits(whole) || is_grouped(whole, group_mark) || (whole.is_empty() && !fraction.is_empty());
         (is_whole && (fraction.is_empty() || is_digits(fraction))).then_some((whole, fraction))
     }
+
+    /// The same by the column's decimal mark, or else by the other one where that is beyond doubt.
+    fn split_in_column(&self, decimal_comma: Option<bool>) -> Option<(&'a str, &'a str)> {
+        let Some(decimal_comma) = decimal_comma else { return self.split(false).or_else(|| self.split(true)) };
+        self.split(decimal_comma).or_else(|| {
+            let (whole, fraction) = self.split(!decimal_comma)?;
+            // Where commas part thousands, `25,00` may be 25, or 25,000 with a digit lost.
+            let may_be_thousands =
+                (1..=3).contains(&whole.len()) && !whole.starts_with('0') && matches!(fraction.len(), 2 | 4);
+            (!may_be_thousands).then_some((whole, fraction))
+        })
+    }
 }
 
 /// In thousands, or in the Indian way: `12,34,567`.
@@ -49,11 +62,9 @@ fn is_grouped(whole: &str, group_mark: char) -> bool {
     fits(first, 1) && !first.starts_with('0') && fits(last, 3) && groups.all(|group| fits(group, 2))
 }
 
-pub(crate) fn clean(folded: &str, decimal_comma: bool, cleaned: &mut String) -> Reading {
+pub(crate) fn clean(folded: &str, decimal_comma: Option<bool>, cleaned: &mut String) -> Reading {
     let Some(figure) = Figure::of(folded) else { return Reading::Unreadable };
-    let Some((whole, fraction)) = figure.split(decimal_comma).or_else(|| figure.split(!decimal_comma)) else {
-        return Reading::Unreadable;
-    };
+    let Some((whole, fraction)) = figure.split_in_column(decimal_comma) else { return Reading::Unreadable };
     let mut digits: String = whole.chars().filter(char::is_ascii_digit).collect();
     let shift = usize::from(figure.exponent.unsigned_abs());
     let mut point = digits.len();
@@ -75,11 +86,32 @@ pub(crate) fn clean(folded: &str, decimal_comma: bool, cleaned: &mut String) -> 
     Reading::Value
 }
 
-/// Notes the decimal mark of a value that reads only one way.
-pub(crate) fn witness(value: &str, evidence: &mut Evidence) {
-    match Figure::of(&fold(value)).map(|figure| (figure.split(true).is_some(), figure.split(false).is_some())) {
-        Some((true, false)) => evidence.commas += 1,
-        Some((false, true)) => evidence.points += 1,
-        _ => {}
+/// Notes what a value says of its column's decimal mark.
+pub(crate) fn witness(value: &str, evidence: &mut NumberEvidence) {
+    let folded = fold(value);
+    let Some(figure) = Figure::of(&folded).filter(|figure| figure.digits.contains(['.', ','])) else { return };
+    match (figure.split(true), figure.split(false)) {
+        (Some((_, fraction)), None) => witness_one_way(fraction, &mut evidence.comma),
+        (None, Some((_, fraction))) => witness_one_way(fraction, &mut evidence.point),
+        (Some(_), Some(_)) => {
+            let has_point = figure.digits.contains('.');
+            // `$3.499` is a price, as those who count in dollars or pounds mostly write a decimal point.
+            let suggests_thousands = |sign: char| CURRENCY_SIGNS.contains(sign) && !(has_point && "$£".contains(sign));
+            let is_money = folded.contains(suggests_thousands);
+            let is_round = figure.digits.ends_with('0');
+            evidence.has_pointed_money |= is_money && has_point;
+            let counts = if has_point { &mut evidence.point } else { &mut evidence.comma };
+            counts.two_way.note(value);
+            counts.round += usize::from(is_round);
+            counts.has_fixed_places |= is_round || is_money;
+        }
+        (None, None) => {}
     }
+}
+
+fn witness_one_way(fraction: &str, counts: &mut MarkCounts) {
+    counts.one_way += 1;
+    counts.has_three_places |= fraction.len() == 3;
+    // Many programs write a whole number as `25.0`.
+    counts.has_fixed_places |= fraction.len() > 1 && fraction.ends_with('0');
 }

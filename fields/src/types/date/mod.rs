@@ -1,6 +1,7 @@
 //! A cleaned date is `1990-05-17`. One made from parts may have `?` for the digits of a part: `1990-05-??`.
 
 mod readings;
+mod time;
 mod written;
 
 use std::sync::LazyLock;
@@ -8,11 +9,12 @@ use std::sync::LazyLock;
 use jiff::civil;
 
 use self::readings::Readings;
+pub use self::time::{DAY, time_of_day};
 use super::spreadsheet::whole_number;
 use crate::fold::{fold, is_digits, trim};
-use crate::notation::keep_least;
+use crate::notation::DateEvidence;
 use crate::vocabulary::Placeholders;
-use crate::{DateOrder, Evidence, FieldType, Reading};
+use crate::{DateOrder, FieldType, Reading};
 
 static NO_DATE: LazyLock<Placeholders> = LazyLock::new(|| Placeholders::of(&["dates"]));
 
@@ -80,14 +82,26 @@ fn is_zeros(folded: &str) -> bool {
     folded.bytes().all(|byte| byte == b'0' || byte == b' ' || byte.is_ascii_punctuation())
 }
 
-/// Notes the order that a value must be in, or that it needs one.
-pub(crate) fn witness(value: &str, years: YearWindow, evidence: &mut Evidence) {
+/// Notes what a value says of its column's order.
+pub(crate) fn witness(value: &str, years: YearWindow, evidence: &mut DateEvidence) {
     let readings = Readings::of(&fold(value), years);
-    readings.evidence().into_iter().for_each(|order| evidence.orders[order as usize] += 1);
-    if readings.is_ambiguous() {
-        keep_least(&mut evidence.needs_order, value);
-        if readings.under(Some(DateOrder::YearFirst)).is_none() {
-            keep_least(&mut evidence.not_year_first, value);
+    if readings.needs_no_order() {
+        return;
+    }
+    if let Some(order) = readings.evidence() {
+        evidence.shown[order as usize] += 1;
+    }
+    if readings.under(Some(DateOrder::YearFirst)).is_none() {
+        evidence.two_way_without_leading_year.note(value);
+    }
+    for one in DateOrder::ALL {
+        for other in DateOrder::ALL {
+            if readings.in_order(one).is_some() && readings.in_order(other).is_none() {
+                evidence.fits_only[one as usize][other as usize].note(value);
+            }
+            if readings.under(Some(one)) != readings.under(Some(other)) {
+                evidence.differing[one as usize][other as usize].note(value);
+            }
         }
     }
 }
@@ -125,6 +139,15 @@ pub(crate) fn part(cleaned: &str, index: usize) -> &str {
 /// Days since 1970-01-01.
 pub(crate) fn day_number(cleaned: &str) -> Option<i64> {
     let number = |index| part(cleaned, index).parse().ok();
-    let date = civil_date(number(0)?, number(1)?, number(2)?)?;
-    Some(date.duration_since(civil::date(1970, 1, 1)).as_hours() / 24)
+    civil_date(number(0)?, number(1)?, number(2)?).map(days_since_1970)
+}
+
+/// The earliest day that a cleaned date can be, in days since 1970-01-01. `None` if it lacks its year.
+pub fn first_day(cleaned: &str) -> Option<i64> {
+    let number = |index| part(cleaned, index).parse().ok();
+    civil_date(number(0)?, number(1).unwrap_or(1), number(2).unwrap_or(1)).map(days_since_1970)
+}
+
+fn days_since_1970(date: civil::Date) -> i64 {
+    date.duration_since(civil::date(1970, 1, 1)).as_hours() / 24
 }

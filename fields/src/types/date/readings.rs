@@ -64,7 +64,12 @@ impl Readings {
         }
     }
 
-    pub(super) fn is_ambiguous(self) -> bool {
+    /// Whether the text is the same date in every column, or none in any, and says nothing of its neighbours.
+    pub(super) fn needs_no_order(self) -> bool {
+        self.day_first == self.month_first && (self.year_first.is_none() || self.year_first == self.day_first)
+    }
+
+    fn is_ambiguous(self) -> bool {
         matches!((self.day_first, self.month_first), (Some(one), Some(other)) if one != other)
     }
 
@@ -78,13 +83,18 @@ impl Readings {
         }
     }
 
-    /// The date under the column's order, or else the only one that it can be.
-    pub(super) fn under(self, order: Option<DateOrder>) -> Option<Date> {
-        let ordered = order.and_then(|order| match order {
+    /// The date, if the text fits this order.
+    pub(super) fn in_order(self, order: DateOrder) -> Option<Date> {
+        match order {
             DateOrder::DayFirst => self.day_first,
             DateOrder::MonthFirst => self.month_first,
             DateOrder::YearFirst => self.year_first,
-        });
+        }
+    }
+
+    /// The date under the column's order, or else the only one that it can be.
+    pub(super) fn under(self, order: Option<DateOrder>) -> Option<Date> {
+        let ordered = order.and_then(|order| self.in_order(order));
         let only = self.day_first.or(self.month_first).or(self.year_first).filter(|_| !self.is_ambiguous());
         ordered.or(only)
     }

@@ -4,9 +4,10 @@ use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
+use crate::fold::is_digits;
 use crate::vocabulary::{WordSet, spellings, word_set};
 
-const WORDS: &str = include_str!("../../../data/dates.txt");
+pub(super) const WORDS: &str = include_str!("../../../data/dates.txt");
 
 static MONTHS: LazyLock<HashMap<&str, i16>> = LazyLock::new(|| {
     let names = spellings(WORDS, "months").filter(|(name, number)| name != number);
@@ -39,11 +40,22 @@ pub(super) fn without_time(folded: &str) -> &str {
     if let Some(before_mark) = bytes.windows(3).position(is_iso_mark) {
         return &folded[..=before_mark];
     }
-    let Some((before_colon, _)) = folded.split_once(':') else { return folded };
+    let Some((before_colon, _)) = folded.split_once(':') else { return without_whole_hour(folded) };
     let before_hour = before_colon.trim_end_matches(|c: char| c.is_ascii_digit());
     // SAS puts a colon straight after the year: 07MAR2022:10:30:00.
     let has_hour = before_colon.len() - before_hour.len() <= 2;
     if has_hour { before_hour.trim_end() } else { before_colon }
+}
+
+/// The text before a time such as `5 PM`.
+fn without_whole_hour(folded: &str) -> &str {
+    let Some(before_mark) = ["AM", "PM", "A.M.", "P.M."].into_iter().find_map(|mark| folded.strip_suffix(mark)) else {
+        return folded;
+    };
+    match before_mark.trim_end().rsplit_once(' ') {
+        Some((date, hour)) if hour.len() <= 2 && is_digits(hour) => date,
+        _ => folded,
+    }
 }
 
 /// `None` unless there are three parts and nothing else of note.

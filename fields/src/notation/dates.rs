@@ -1,0 +1,113 @@
+//! Which order of day, month and year a column has.
+
+use serde::{Deserialize, Serialize};
+
+use super::{DateOrder, Doubt, Tally, Unsettled, can_speak_for, outweighs};
+
+/// What a column's dates say of their order. Each array is indexed by [`DateOrder`].
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct DateEvidence {
+    /// Per order, the dates that show it.
+    pub shown: [usize; 3],
+    /// Per pair of orders, the dates that fit the first and not the second.
+    pub fits_only: [[Tally; 3]; 3],
+    /// Per pair of orders, the dates that they read differently.
+    pub differing: [[Tally; 3]; 3],
+    /// Dates such as `3/7/2022`, which a column with its year first leaves unreadable.
+    pub two_way_without_leading_year: Tally,
+}
+
+/// Whether dates that show an order may be typing errors. In a real column, they are about as many as the others.
+fn are_strays(witnesses: usize, two_way: usize) -> bool {
+    witnesses <= 2 && !can_speak_for(witnesses, two_way)
+}
+
+impl DateEvidence {
+    pub fn add(&mut self, other: &Self) {
+        self.two_way_without_leading_year.add(&other.two_way_without_leading_year);
+        for one in 0..DateOrder::ALL.len() {
+            self.shown[one] += other.shown[one];
+            for another in 0..DateOrder::ALL.len() {
+                self.fits_only[one][another].add(&other.fits_only[one][another]);
+                self.differing[one][another].add(&other.differing[one][another]);
+            }
+        }
+    }
+
+    pub fn read_differently(&self, one: DateOrder, other: DateOrder) -> Option<&str> {
+        self.differing[one as usize][other as usize].example.as_deref()
+    }
+
+    /// The column's order. It is an error if some date could then be misread.
+    pub fn settle(
+        &self,
+        declared: Option<DateOrder>,
+        remembered: Option<DateOrder>,
+    ) -> Result<Option<DateOrder>, Unsettled> {
+        if let Some(declared) = declared {
+            // Declaring an order is the only way to have a column of mixed orders read, so a minority is let pass.
+            self.check(declared, |support, against| against > support)?;
+            return Ok(Some(declared));
+        }
+        let is_doubtful =
+            |support: usize, against: usize| against > support || (against > 1 && !outweighs(support, against));
+        if let Some(remembered) = remembered {
+            self.check(remembered, is_doubtful)?;
+        }
+        // `25-12-03` shows that the day is first only until something says that the year is.
+        let fits_better = |&shown: &DateOrder| {
+            remembered.is_none_or(|remembered| self.fits_only[shown as usize][remembered as usize].count > 0)
+        };
+        let shown = self.clear_order().filter(fits_better);
+        if let Some(shown) = shown {
+            self.check(shown, is_doubtful).map_err(|unsettled| self.no_order(unsettled.example))?;
+        }
+        let order = shown.or(remembered);
+        let unread = match order {
+            None => &self.two_way().example,
+            Some(DateOrder::YearFirst) => &self.two_way_without_leading_year.example,
+            Some(_) => &None,
+        };
+        unread.clone().map_or(Ok(order), |example| Err(self.no_order(example)))
+    }
+
+    /// The dates that read one way with the day first, and another with the month first.
+    fn two_way(&self) -> &Tally {
+        &self.differing[DateOrder::DayFirst as usize][DateOrder::MonthFirst as usize]
+    }
+
+    /// The order that nearly all the dates show, of those that show one.
+    fn clear_order(&self) -> Option<DateOrder> {
+        let total: usize = self.shown.iter().sum();
+        DateOrder::ALL.into_iter().find(|&order| {
+            let votes = self.shown[order as usize];
+            outweighs(votes, total - votes) && !are_strays(votes, self.two_way().count)
+        })
+    }
+
+    fn no_order(&self, example: String) -> Unsettled {
+        let orders = DateOrder::ALL.into_iter().filter(|&order| self.shown[order as usize] > 0);
+        Unsettled {
+            example,
+            doubt: Doubt::NoOrder { likeliest: orders.max_by_key(|&order| self.shown[order as usize]) },
+        }
+    }
+
+    /// Fails if another order reads some date differently, and `is_refuted` by the dates that fit only the stated
+    /// order and those that fit only the other one.
+    fn check(&self, stated: DateOrder, is_refuted: impl Fn(usize, usize) -> bool) -> Result<(), Unsettled> {
+        for shown in DateOrder::ALL {
+            let support = &self.fits_only[stated as usize][shown as usize];
+            let against = &self.fits_only[shown as usize][stated as usize];
+            let at_stake = &self.differing[stated as usize][shown as usize];
+            if let Some(example) = at_stake.example.clone()
+                && let Some(witness) = against.example.clone()
+                && is_refuted(support.count, against.count)
+                && !are_strays(against.count, at_stake.count)
+            {
+                return Err(Unsettled { example, doubt: Doubt::WrongOrder { stated, shown, witness } });
+            }
+        }
+        Ok(())
+    }
+}
