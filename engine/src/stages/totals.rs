@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use idemlink_records::{ChangeKind, Facts};
+use idemlink_records::ChangeKind;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -139,8 +139,7 @@ impl Stages {
             add(&mut sum, totals);
         }
         let (last, totals) = (&self.brief.last, from_json::<Totals>(&sum.to_string())?);
-        let mut facts =
-            Facts { run: last.facts.run + 1, decisions_seen: last.decisions.len(), ..self.survey.facts.clone() };
+        let mut facts = self.facts_so_far();
         for (name, own) in totals.sources.iter().chain(&totals.attached) {
             let facts = facts.sources.entry(name.clone()).or_default();
             // An attached source has a column only while some row has a value there.
@@ -152,6 +151,7 @@ impl Stages {
         for (name, arrival) in self.brief.arrivals.iter().filter(|(_, arrival)| arrival.rows > 0) {
             objections.extend(guards::lost_columns(&self.rules, name, arrival.columns.iter().copied(), &last.facts));
         }
+        objections.extend(self.objections_to_names(&facts));
         objections.extend(guards::sudden_changes(
             &self.rules.job.guards,
             &totals.as_summary(),
@@ -169,7 +169,7 @@ impl Stages {
         }
         (sum["run"], sum["objections"]) = (json!(facts.run), json!(objections));
         Ok(Finished {
-            memory: to_json(&Memory { format: FORMAT, facts, census, seal, ..last.clone() }),
+            memory: to_json(&Memory { format: FORMAT, facts, census, seal, ..self.followed_memory() }),
             summary: sum,
             layouts: self.layouts(|entity| totals.entities[entity].clusters)?,
         })
