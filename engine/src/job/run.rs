@@ -125,7 +125,10 @@ impl Job {
             stage: &stage,
             ..plain
         };
-        let mut outcome = inputs.resolve(sources)?;
+        let mut outcome = match inputs.resolve(sources) {
+            Err(error) if import.is_none() && !force => return Err(resumption.blame(&location, error)),
+            outcome => outcome?,
+        };
         outcome.summary.set_row_counts(row_counts.unwrap_or_default());
         outcome.summary.objections.extend(stale);
         resumption.judge(&location, &history.state, &mut outcome, import.is_some());
