@@ -99,6 +99,31 @@ def test_four_nights_with_an_undone_merge_and_a_return(spark, data, tmp_path, mo
     assert twins.night(data / "night4").id("household", "signups", "x4") == away
 
 
+def test_a_row_counter_and_a_reopened_case(spark):
+    linker = idemlink.Linker("""
+        sources = { s.id = "id", calls.attach.home = "home_id" }
+        fields = { last = "surname", phone = "phone" }
+        entities.home.match.phone = "same(phone)"
+        exports.list.where = "count(calls) = 0"
+    """)
+    state = None
+
+    def night(families, calls):
+        nonlocal state
+        rows = [(id, name, f"212555010{ord(name[0]) % 10}") for id, name in enumerate(families.split(), 1)]
+        sources = {
+            "s": spark.createDataFrame(rows, "id int, last string, phone string"),
+            "calls": spark.createDataFrame([(id,) for id in calls], "home_id string"),
+        }
+        outcome = idemlink.spark.link(linker, sources, state)
+        state = outcome.state
+        return {row.last: row.home_id for row in outcome["list"].collect()}
+
+    ids = night("Adams Baker Chan Diaz", [])
+    assert night("Adams Chan Diaz", [ids["Baker"]]) == {name: ids[name] for name in ["Adams", "Chan", "Diaz"]}
+    assert night("Bakker Chan Diaz", [ids["Baker"]]) == {name: ids[name] for name in ["Chan", "Diaz"]}
+
+
 def test_a_model_from_one_machine(spark, data, tmp_path, monkeypatch):
     twins = Twins(spark, RULES / "households_by_model.toml", tmp_path, monkeypatch)
     with pytest.raises(idemlink.InputError, match="has no model"):

@@ -9,30 +9,36 @@ use flate2::read::GzDecoder;
 
 use crate::support::{Job, says};
 
-fn restore(format: usize) -> Job {
-    let (fixture, job) =
-        (Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/stores/{format}")), Job::without_rules());
-    for folder in ["", "out"] {
-        for file in fs::read_dir(fixture.join(folder)).unwrap().map(Result::unwrap).filter(|file| file.path().is_file())
-        {
-            job.write(Path::new(folder).join(file.file_name()).to_str().unwrap(), fs::read(file.path()).unwrap());
-        }
+fn copy_files(fixture: &Path, job: &Job, folder: &str) {
+    for file in fs::read_dir(fixture.join(folder)).unwrap().map(Result::unwrap).filter(|file| file.path().is_file()) {
+        job.write(Path::new(folder).join(file.file_name()).to_str().unwrap(), fs::read(file.path()).unwrap());
     }
-    let unpacked = |name: &str| {
-        let mut bytes = Vec::new();
-        GzDecoder::new(File::open(fixture.join(name)).unwrap()).read_to_end(&mut bytes).unwrap();
-        bytes
-    };
+}
+
+fn unpacked(path: &Path) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    GzDecoder::new(File::open(path).unwrap()).read_to_end(&mut bytes).unwrap();
+    bytes
+}
+
+fn restore(format: usize) -> Job {
+    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/stores/{format}"));
+    let job = Job::without_rules();
+    for folder in ["", "out"] {
+        copy_files(&fixture, &job, folder);
+    }
     if let Some((server, schema)) = job.store("rules.db").split_once("?schema=") {
         job.write(
             "dump.sql",
-            String::from_utf8(unpacked("store.sql.gz")).unwrap().replace("fixture", &format!("\"{schema}\"")),
+            String::from_utf8(unpacked(&fixture.join("store.sql.gz")))
+                .unwrap()
+                .replace("fixture", &format!("\"{schema}\"")),
         );
         let restored =
             Command::new("psql").args(["--set=ON_ERROR_STOP=1", server, "--file"]).arg(job.path("dump.sql")).output();
         assert!(restored.as_ref().unwrap().status.success(), "{restored:?}");
     } else {
-        job.write("rules.db", unpacked("store.db.gz"));
+        job.write("rules.db", unpacked(&fixture.join("store.db.gz")));
     }
     job
 }
@@ -90,4 +96,34 @@ fn it_remembers_all_that_a_later_night_needs() {
         assert_eq!(job.columns("call_list", "home_id").matches("H0000001").count(), 1);
         assert!(!job.columns("call_list", "home_id").contains("H0000002"));
     }
+}
+
+#[test]
+fn a_migration_keeps_only_digests_of_a_forgotten_name() {
+    let job = restore(1);
+    job.ok("run");
+    assert!(job.try_sql("SELECT * FROM idemlink_forgotten").is_err());
+    let erasure = job.sql("SELECT digests FROM idemlink_erasure");
+    assert!(erasure.contains("clinic") && !erasure.contains("\"9\""), "{erasure}");
+}
+
+/// Format 1 made the id of such a row of all its columns, the unread ones too.
+#[test]
+fn rows_without_an_id_keep_their_ids_decisions_and_erasures_through_the_migration() {
+    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stores/1-without-id");
+    let job = Job::without_rules().on_sqlite();
+    copy_files(&fixture, &job, "");
+    job.write("rules.db", unpacked(&fixture.join("store.db.gz")));
+    assert!(String::from_utf8_lossy(&fs::read(job.path("rules.db")).unwrap()).contains("ida.wells"));
+    for day in ["Monday", "Monday", "Tuesday"] {
+        for file in ["forms.csv", "signups.csv"] {
+            job.write(file, job.read(file).replace("Monday", day));
+        }
+        job.ok("run");
+        let mut homes =
+            Vec::from_iter(job.table("contributing").iter().map(|row| format!("{} {}", row["home_id"], row["name"])));
+        homes.sort();
+        assert_eq!(homes.join(", ").replace("000000", ""), "H1 Osei, H2 Fox, H2 Roe, H4 Li, H6 Ng");
+    }
+    assert!(!String::from_utf8_lossy(&fs::read(job.path("rules.db")).unwrap()).contains("ida.wells"));
 }

@@ -19,7 +19,7 @@ pub(super) struct Absent {
     remembered: Vec<RecordName>,
     /// Per entity of the state, the IDs of the remembered records by their text.
     ids: Vec<HashMap<String, IdIx>>,
-    /// The names of the remembered records, by the position of an entity and where the forwards of their ID end.
+    /// The records that have left and still bear on an ID, by the position of its entity and where its forwards end.
     by_id: HashMap<(usize, IdIx), Vec<RecordName>>,
     /// The records that may return under another id, by the digest of the values that some entity reads.
     by_digest: HashMap<u64, Vec<RecordName>>,
@@ -51,12 +51,12 @@ impl Absent {
             tied: HashSet::default(),
             erasures: erasures.collect(),
         };
-        absent.index_ids(state);
+        absent.index_ids(survey, state);
         absent.index_digests(survey, state);
         absent
     }
 
-    fn index_ids(&mut self, state: &State) {
+    fn index_ids(&mut self, survey: &Survey, state: &State) {
         for (at, entity) in state.entities.iter().enumerate() {
             let held = || {
                 let versions =
@@ -66,6 +66,15 @@ impl Absent {
             let places = entity.ledger.places(&held().map(|(_, id)| id).collect());
             for (name, id) in held().filter_map(|(name, id)| Some((name, *places.get(id)?))) {
                 self.by_id.entry((at, entity.ledger.last_forward(id))).or_default().push(name.clone());
+            }
+            // An ID whose named records have left waits for them, and its assumed records do not carry it to another.
+            if survey.rules.entity(&entity.name).is_some_and(|listed| listed.assume_one) {
+                for (name, past) in &entity.pasts {
+                    if let Some(id) = past.departure.as_ref().and_then(|departure| entity.ledger.current(departure.id))
+                    {
+                        self.by_id.entry((at, id)).or_default().push(name.clone());
+                    }
+                }
             }
             self.ids.push(places.into_iter().map(|(text, id)| (text.to_owned(), id)).collect());
         }
@@ -99,7 +108,7 @@ impl Absent {
         names
     }
 
-    /// The remembered records of an ID, which is live or retired. `entity` is a position in the state.
+    /// The records that have left an ID, which is live or retired, and still bear on it. `entity` is a position in the state.
     pub fn of_id(&self, entity: usize, id: IdIx) -> &[RecordName] {
         self.by_id.get(&(entity, id)).map_or(&[], Vec::as_slice)
     }

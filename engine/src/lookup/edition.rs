@@ -181,7 +181,7 @@ impl Edition {
             found.extend(self.known_by(&Vec::from_iter(names.iter().cloned())));
             found = around(&found).flatten().copied().collect();
             let count = names.len();
-            for (at, entity) in self.state.entities.iter().enumerate().filter(|_| !self.state.departed.is_empty()) {
+            for (at, entity) in self.state.entities.iter().enumerate() {
                 let remembered = names.iter().flat_map(|name| self.absent.ids_of(&self.state, at, name));
                 let ids = remembered.map(|id| entity.ledger.last_forward(id));
                 let ids: BTreeSet<IdIx> = ids.chain(found.iter().filter_map(|&record| entity.held[record])).collect();

@@ -14,7 +14,7 @@ struct Stored {
     job: Job,
     rows: Vec<Row>,
     last: Option<Outcome>,
-    _folder: tempfile::TempDir,
+    folder: tempfile::TempDir,
 }
 
 impl Stored {
@@ -23,12 +23,7 @@ impl Stored {
         std::fs::write(folder.path().join("rules.toml"), rules).unwrap();
         // For a source of which no record is handed over.
         std::fs::write(folder.path().join("none.csv"), "a,b\n").unwrap();
-        Self {
-            job: Job::open(folder.path().join("rules.toml")).unwrap(),
-            rows: Vec::new(),
-            last: None,
-            _folder: folder,
-        }
+        Self { job: Job::open(folder.path().join("rules.toml")).unwrap(), rows: Vec::new(), last: None, folder }
     }
 
     fn run(&mut self, rows: Vec<Row>) {
@@ -166,4 +161,35 @@ fn a_lookup_by_a_model_agrees_with_the_next_run() {
     stored.run((0..500).map(person).collect());
     assert!(stored.last.as_ref().unwrap().summary().entities[0].rules.iter().all(|(_, records)| *records > 50));
     stored.check(&Vec::from_iter((500..540).map(person)));
+}
+
+proptest! {
+    #![proptest_config(seeded(25))]
+
+    /// The probes succeed records that have left, return under other ids, and take the ids of others.
+    #[test]
+    fn a_lookup_knows_the_records_that_have_left(
+        nights in crate::nights::nights(),
+        is_counter in any::<bool>(),
+        probes in vec((0..14_u8, [0..6_u8, 0..5, 0..3]), 4),
+    ) {
+        let mut stored = Stored::new(
+            "sources = { s = { path = 'none.csv', id = 'a' }, calls = { path = 'calls.csv', attach.thing = 'thing' } }
+             fields = { a = 'exact', b = 'exact', c = 'exact' }
+             entities.thing.match = { by_a = 'same(a)', by_b = 'same(b)' }
+             entities.part = { within = 'thing', assume_one = true, match.by_c = 'same(c)' }",
+        );
+        let row = |id: u8, keys: &[u8; 3]| -> Row {
+            let values = ["a", "b", "c"].into_iter().zip(keys).filter(|(_, key)| **key > 0);
+            (String::from("s"), id.to_string(), values.map(|(field, key)| (field, key.to_string())).collect())
+        };
+        for (number, night) in nights.iter().enumerate() {
+            let calls = if number == 0 { "thing\n" } else { "thing\nT0000001\n" };
+            std::fs::write(stored.folder.path().join("calls.csv"), calls).unwrap();
+            let rows = night.iter().zip(0..).map(|((&id, keys), place)| row(if is_counter { place } else { id }, keys));
+            stored.run(rows.collect());
+        }
+        let returning = nights[0].values().take(5).map(|keys| row(40, keys));
+        stored.check(&Vec::from_iter(probes.iter().map(|(id, keys)| row(*id, keys)).chain(returning)));
+    }
 }

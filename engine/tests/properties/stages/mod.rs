@@ -1,6 +1,7 @@
 //! A night in stages gives the tables of one machine, however the records are spread.
 
 mod cluster;
+mod continuity;
 
 use std::collections::BTreeMap;
 use std::mem::discriminant;
