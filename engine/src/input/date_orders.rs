@@ -35,6 +35,13 @@ pub(crate) struct ColumnEvidence {
     evidence: Evidence,
 }
 
+impl ColumnEvidence {
+    /// Adds the evidence of other rows of the same column.
+    pub fn add(&mut self, other: &Self) {
+        self.evidence.add(&other.evidence);
+    }
+}
+
 impl WatchedColumn {
     #[inline]
     pub fn see(&mut self, row: &Row) {

@@ -15,6 +15,7 @@ mod truth;
 
 pub(crate) use batches::open_batches;
 pub(crate) use builder::{BadRow, SourceBuilder};
+pub(crate) use date_orders::{ColumnEvidence, DateOrders, check_columns};
 pub(crate) use mapping::{Mapping, column_names, copy_id};
 pub(crate) use paths::{SourceFile, expand, expand_path, files_at, literally, source_files};
 pub(crate) use prior_file::{OldId, prior_of_batches, read_prior};

@@ -10,7 +10,10 @@ use serde::{Deserialize, Serialize};
 
 use super::parcel::{cell, id_node, of_kind, record_node, texts};
 use super::{Parcel, Stages, kind, state_rows, to_json};
-use crate::input::{BadRow, Mapping, SourceBuilder, check_fields, column_names, copy_id, open_batches};
+use crate::input::{
+    BadRow, ColumnEvidence, DateOrders, Mapping, SourceBuilder, check_columns, check_fields, column_names, copy_id,
+    open_batches,
+};
 use crate::linker::this_year;
 use crate::night::intake::Intake;
 use crate::{Error, Result};
@@ -27,6 +30,8 @@ pub(super) struct Arrival {
     pub columns: Vec<bool>,
     pub has_float_ids: bool,
     header: Vec<String>,
+    /// How each column writes its dates or numbers, where a field has several.
+    notations: Vec<ColumnEvidence>,
 }
 
 impl Stages {
@@ -37,9 +42,13 @@ impl Stages {
         for field in mapping.fields() {
             builder.column(field);
         }
+        let mut date_orders = DateOrders::default();
+        let columns = mapping.plain_columns().filter(|&(at, _)| at < self.rules.fields.len());
+        let watched = date_orders.watch(&self.rules, &source, &reader, columns);
         let mut id = String::new();
         while let Some(row) = reader.next_row()? {
             mapping.read(&row, &mut builder, &mut id);
+            watched.iter_mut().for_each(|column| column.see(&row));
             builder.end_row(&id);
         }
         builder.check().map_err(|bad| self.refuse(name, &bad))?;
@@ -48,6 +57,7 @@ impl Stages {
             columns: builder.has_columns(column_names(&self.rules, name).len()),
             has_float_ids: builder.has_float_ids(),
             header: reader.header().to_vec(),
+            notations: date_orders.evidence(&self.rules),
         };
         if self.brief.arrivals.get(name).is_some_and(|all| all.has_float_ids) {
             builder.make_ids_whole();
@@ -64,6 +74,9 @@ impl Stages {
                 Entry::Occupied(mut entry) => {
                     entry.get_mut().rows += arrival.rows;
                     entry.get_mut().has_float_ids &= arrival.has_float_ids;
+                    for (sum, column) in entry.get_mut().notations.iter_mut().zip(&arrival.notations) {
+                        sum.add(column);
+                    }
                 }
             }
         }
@@ -73,6 +86,10 @@ impl Stages {
                 "source `{}` has no table. Pass one, if only an empty one.",
                 absent.name
             )));
+        }
+        for (name, arrival) in arrivals {
+            let declared = self.rules.source(name).and_then(|source| source.date_order);
+            check_columns(&self.rules, declared, &arrival.notations)?;
         }
         let headers = arrivals.values().flat_map(|arrival| &arrival.header);
         check_fields(&self.rules, |at| arrivals.values().any(|arrival| arrival.columns[at]), headers)?;

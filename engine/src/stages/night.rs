@@ -165,7 +165,11 @@ impl Stages {
                 });
             }
         }
-        rows.push(Parcel::note(&(Census::of(&outcome.state), Seal::of(&rows), Totals::of(&outcome.summary))));
+        rows.push(Parcel::note(&(
+            Census::of(&outcome.state),
+            Seal::of(&rows),
+            Totals::of(&outcome.summary, &outcome.state.facts),
+        )));
         Ok(rows)
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use idemlink_records::ChangeKind;
+use idemlink_records::{ChangeKind, Facts};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -42,6 +42,8 @@ struct EntityTotals {
     clusters: usize,
     records: usize,
     changes: BTreeMap<String, usize>,
+    /// By ID, the size at which a mixed cluster was accepted. Only one shard has each.
+    accepted_mixed: BTreeMap<String, usize>,
 }
 
 /// What a night leaves beside its parcels.
@@ -76,7 +78,7 @@ impl SourceTotals {
 }
 
 impl Totals {
-    pub fn of(summary: &Summary) -> Self {
+    pub fn of(summary: &Summary, facts: &Facts) -> Self {
         let source = |own: &SourceSummary| {
             let SourceSummary { records, added, left, edited, .. } = *own;
             (own.name.clone(), SourceTotals { records, added, left, edited, ..SourceTotals::of(&own.fields) })
@@ -87,7 +89,8 @@ impl Totals {
         };
         let entity = |own: &EntitySummary| {
             let changes = own.changes.iter().map(|(kind, &count)| (kind.name().to_owned(), count)).collect();
-            (own.name.clone(), EntityTotals { clusters: own.clusters, records: own.records, changes })
+            let accepted_mixed = facts.accepted_mixed.get(&own.name).cloned().unwrap_or_default();
+            (own.name.clone(), EntityTotals { clusters: own.clusters, records: own.records, changes, accepted_mixed })
         };
         Self {
             records: summary.records,
@@ -145,6 +148,11 @@ impl Stages {
             // An attached source has a column only while some row has a value there.
             facts.notations.retain(|field, _| own.filled.contains_key(field));
             facts.filled.clone_from(&own.filled);
+        }
+
+        facts.accepted_mixed.clone_from(&last.facts.accepted_mixed);
+        for (name, entity) in &totals.entities {
+            facts.accepted_mixed.insert(name.clone(), entity.accepted_mixed.clone());
         }
 
         let mut objections = Vec::new();

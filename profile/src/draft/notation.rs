@@ -1,6 +1,6 @@
 //! How the sources write dates and phones, where a run could not work that out.
 
-use idemlink_fields::{Cleaning, DateOrder, FieldType, Notation, Region, Unsettled};
+use idemlink_fields::{Cleaning, DateOrder, Doubt, FieldType, Notation, Region, Unsettled};
 
 use super::field::Field;
 use crate::cleaning::{cleaned, cleaner, cleaner_with};
@@ -23,6 +23,11 @@ pub(super) fn date_orders(fields: &[Field], sources: usize) -> Vec<Option<DateOr
         members.map(|member| (member.source, settle(member.values()))).collect();
     let guess = |source: usize| {
         let example = orders.iter().filter(|(own, _)| *own == source).find_map(|(_, order)| order.as_ref().err())?;
+        // A run refuses an order that most of the dates are against.
+        if let Doubt::NoOrder { likeliest: Some(order @ (DateOrder::DayFirst | DateOrder::MonthFirst)) } = example.doubt
+        {
+            return Some(order);
+        }
         let settled = orders.iter().filter_map(|(own, order)| Some((*own, order.clone().ok()??)));
         let nearest = settled.filter(|&(_, order)| order != DateOrder::YearFirst).min_by_key(|&(own, _)| own != source);
         let is_day_first = example.example.contains('.') || is_abroad(fields);

@@ -268,3 +268,34 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn two_columns_of_one_field_must_agree_in_their_order_of_dates() {
+    let linker = Linker::new(
+        "sources.s = { id = 'id', columns.born = ['born', 'born2'] }
+         fields.born = 'date'
+         entities.person.match.born = 'same(born)'",
+    )
+    .unwrap();
+    let row = |day: usize, second: &str| {
+        (String::from("s"), day.to_string(), vec![("born", format!("5/{day}/2020")), ("born", second.to_owned())])
+    };
+    let rows: Vec<Row> = (13..23).map(|day| row(day, "25/4/2020")).chain([row(23, "3/4/2020")]).collect();
+    let sources = batches(&["s"], &["id", "born", "born2"], &rows);
+    assert!(Twins::new(3).night(&linker, &sources, Vec::new()).is_none());
+}
+
+#[test]
+fn a_mixed_cluster_is_accepted_until_it_doubles_as_on_one_machine() {
+    let linker =
+        Linker::new("fields = { key = 'code', mail = 'email' }\nentities.person.match.key = 'same(key)'").unwrap();
+    let twins = &mut Twins::new(4);
+    let objections = [60, 90, 119, 120].map(|count| {
+        let row = |id: usize| {
+            (String::from("s"), id.to_string(), vec![("key", "TBD".into()), ("mail", format!("m{id}@example.org"))])
+        };
+        let sources = batches(&["s"], &["id", "key", "mail"], &Vec::from_iter((0..count).map(row)));
+        twins.night(&linker, &sources, Vec::new()).unwrap().summary().objections.len()
+    });
+    assert_eq!(objections, [1, 0, 0, 1]);
+}
