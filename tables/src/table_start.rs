@@ -26,6 +26,8 @@ pub(crate) struct TableStart {
     line: u64,
     cells: usize,
     title_lines: Vec<u64>,
+    /// The row just above, if it heads several columns.
+    headings: Cells,
 }
 
 impl TableStart {
@@ -38,11 +40,20 @@ impl TableStart {
     pub fn into_header(self, header_cells: &Cells) -> Header {
         let mut header = match &self.names {
             Some(names) => Header::new(&names.iter().collect(), self.line),
-            None => Header::new(header_cells, self.line),
+            None => Header::new(&self.names_from_both_rows(header_cells), self.line),
         };
         header.is_in_file = self.names.is_none();
         header.title_lines = self.title_lines;
         header
+    }
+
+    /// Where a header has two rows, a column that is in no group has its name only in the upper one.
+    fn names_from_both_rows(&self, header_cells: &Cells) -> Cells {
+        let width = header_cells.width();
+        let names = header_cells.iter().enumerate().map(|(position, name)| {
+            if position < width && name.trim().is_empty() { self.headings.get(position) } else { name }
+        });
+        names.collect()
     }
 }
 
@@ -75,6 +86,8 @@ pub(crate) fn find(rows: impl Iterator<Item = NumberedRow>, options: &ReadOption
         (_, None) => Some((1..=column_count(&rows)).map(|number| format!("column_{number}")).collect()),
     };
     let at = header.unwrap_or(0);
+    let headings =
+        rows[..at].last().filter(|above| above.index + 1 == rows[at].index && above.cells.filled().count() > 1);
     Ok(TableStart {
         row: rows[at].index,
         names,
@@ -82,6 +95,7 @@ pub(crate) fn find(rows: impl Iterator<Item = NumberedRow>, options: &ReadOption
         line: rows[at].line,
         cells: rows[at].cells.len(),
         title_lines: rows[..at].iter().map(|title| title.line).collect(),
+        headings: headings.map(|row| row.cells.clone()).unwrap_or_default(),
     })
 }
 
@@ -123,8 +137,9 @@ fn guess_header(rows: &[TopRow]) -> Option<usize> {
         if evidence.is_record() && cells.len() >= table_width {
             return fullest(&candidates, rows);
         }
-        // The first row may be a header in words that are not known here.
-        if evidence.is_header() || candidates.is_empty() {
+        // A header in words that are not known here is the first row, or follows group headings.
+        let follows_headings = candidates.iter().all(|&(above, _)| has_gaps(&rows[above].cells, table_width));
+        if evidence.is_header() || follows_headings {
             candidates.push((at, evidence.is_header()));
         }
     }
@@ -136,6 +151,12 @@ fn fullest(candidates: &[(usize, bool)], rows: &[TopRow]) -> Option<usize> {
     let best =
         candidates.iter().max_by_key(|&&(at, is_plain)| (distinct_names(&rows[at].cells), is_plain, Reverse(at)));
     best.map(|&(at, _)| at)
+}
+
+/// Whether a row leaves more columns unnamed than a header would.
+fn has_gaps(cells: &Cells, table_width: usize) -> bool {
+    let names = distinct_names(cells);
+    names + 2 <= table_width && 3 * names <= 2 * table_width
 }
 
 /// A heading that is repeated over the columns of its group counts once.

@@ -67,6 +67,7 @@ fn a_json_list_is_read_bare_or_from_under_a_key() {
 fn a_json_record_may_hold_a_list_of_objects() {
     let record = r#"{"id": 1, "zip": "07030", "calls": [{"id": 7}, {"id": 8}]}"#;
     assert_eq!(column(record.as_bytes(), "id"), ["1"]);
+    assert_eq!(read(r#"{"id": 1, "calls": []}"#, &wanting(&[])).unwrap()[1], ["1", ""]);
     assert_eq!(read(format!("{record}\n{record}\n"), &wanting(&[])).unwrap()[2][..2], ["1", "07030"]);
 }
 

@@ -34,13 +34,15 @@ fn totals_are_no_records() {
     for total in ["Total,2,", "TOTAL,,", "Total", "Total: 2", "Grand total,,9", ",Total,7", "Summe,,1", ",,1210.5"] {
         assert_eq!(skipped(&format!("{people} / {total}")), "total 4", "{total}");
     }
-    assert_eq!(skipped(&format!("{people} / Total households,2 families,-")), "total 4");
+    for total in ["Total households,2 families,-", "Total,all programs,USD 1210", ",Total,#NOT_CALCULATED!"] {
+        assert_eq!(skipped(&format!("{people} / {total}")), "total 4", "{total}");
+    }
     assert_eq!(
         skipped(&format!("{people} / Subtotal,,1 / 3,Fox,1 / Total,,2 / Average,,1")),
         "total 4, total 6, total 7"
     );
     let firms = "name,city,staff / Acme,Troy,10 / Bolt,Troy,25";
-    for total in ["Total,,35", "Total,2,", "Total,,", "Total staff,,35"] {
+    for total in ["Total,,35", "Total,2,", "Total,,", "Total staff,,35", "Total,n/a,=SUM(C2:C3)"] {
         assert_eq!(skipped(&format!("{firms} / {total}")), "total 4", "{total}");
     }
     assert_eq!(skipped("city,name,staff / Troy,Acme,10 / Troy Total,,10 / Utica,Bolt,2"), "total 3");
@@ -77,6 +79,9 @@ fn labels_and_units_under_the_header_are_no_records() {
         "ID,Last name,Date of birth,Body weight",
         ",,YYYY-MM-DD,kg",
         ",,,(stone)",
+        "-,-,-,kg",
+        ",Surname,,Weight 2023 (kg)",
+        "Case,Surname,Born,1 = light 2 = heavy",
         "integer,text,date,number",
         "Nr,Nachname,Geburtsdatum,Gewicht",
         "Tunniste,Sukunimi,Syntymäaika,Paino",
@@ -140,6 +145,14 @@ fn headings_and_notes_are_not_taken_for_the_header() {
     ] {
         assert_eq!(guessed(&format!("{above} / {table}")), ("id,name,phone,city".into(), 2), "{above}");
     }
+    let words = "Parent,,Home, / etu,suku,kunta,katu / Ida,Varga,Troy,Elm / Bo,Rossi,Utica,Oak";
+    assert_eq!(guessed(words), ("etu,suku,kunta,katu".into(), 2));
+}
+
+#[test]
+fn a_column_in_no_group_has_its_name_in_the_upper_row() {
+    let table = "id,Parent,,Home, / ,name,phone,city,zip / 1,Ida Varga,212-555-0101,Troy,12180 / 2,Bo Ito,,Utica,13501";
+    assert_eq!(guessed(table), ("id,name,phone,city,zip".into(), 2));
 }
 
 #[test]
@@ -151,6 +164,8 @@ fn a_first_record_is_not_taken_for_the_header() {
         "Varga,F,Troy / Rossi,F,Troy",
         "K1,Varga,Troy / K2,Rossi,Utica",
         "1,,Troy / 2,Rossi,Utica",
+        "212-555-0101,Ida,Troy / (212) 555 0102,Bo,Utica",
+        "1;Ida Varga;10,5 / 2;Bo Rossi;3,25",
     ] {
         assert_eq!(guessed(table), ("column_1,column_2,column_3".into(), 2), "{table}");
     }

@@ -6,6 +6,7 @@ use crate::cells::Cells;
 
 /// So many columns settle it, however wide the table is.
 const COLUMNS_JUDGED: usize = 200;
+const FEWEST_PHONE_DIGITS: usize = 7;
 
 /// What one cell suggests.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -40,7 +41,7 @@ impl Evidence {
     pub fn of(row: &Cells, names: &[String], below: &Sample) -> Self {
         let mut evidence =
             Self { signs: Vec::new(), counts_up: counts_up(row), odd_columns: 0, is_first_column_odd: false };
-        for (position, cell) in row.filled().take(COLUMNS_JUDGED) {
+        for (position, cell) in row.filled().filter(|(_, cell)| *cell != "-").take(COLUMNS_JUDGED) {
             let sign = sign(cell, position, names.get(position).map_or("", String::as_str), below);
             let is_wordy = sign == Sign::LabelAboveData || (sign == Sign::WordsAboveData && cell.chars().count() > 3);
             if is_wordy && below.len() > 1 && below.values(position).all(is_data) {
@@ -79,7 +80,9 @@ impl Evidence {
 
     /// Whether a row under the header holds labels or units. It takes more than `is_header`, as a record is at stake.
     pub fn is_labels(&self) -> bool {
-        if self.count(&[Sign::Fitting, Sign::OtherData]) > 0 {
+        // A legend such as `1 = yes` looks like data, and may pass only where a label stands above the ids.
+        let has_data = self.count(&[Sign::OtherData]) > 0 && !(self.is_first_column_odd && self.mostly_names());
+        if has_data || self.count(&[Sign::Fitting]) > 0 {
             return false;
         }
         let known_above_data = self.count(&[Sign::LabelAboveData, Sign::Unit]);
@@ -99,7 +102,12 @@ fn sign(cell: &str, position: usize, column_name: &str, below: &Sample) -> Sign 
     if is_data(cell) {
         let is_alone = below.values(position).next().is_none() && !is_year(cell) && !is_short_name(cell);
         let fits = is_alone || below.values(position).any(|value| have_one_form(cell, value));
-        return if fits { Sign::Fitting } else { Sign::OtherData };
+        if fits {
+            return Sign::Fitting;
+        }
+        if !is_label(cell, column_name) {
+            return Sign::OtherData;
+        }
     }
     if is_placeholder(cell) {
         return Sign::Nothing;
@@ -118,12 +126,15 @@ fn sign(cell: &str, position: usize, column_name: &str, below: &Sample) -> Sign 
     }
 }
 
-/// Whether both have runs of digits, runs of letters and marks in the same order.
+/// Whether both are emails, or long numbers of one length, or have digits, letters and marks in the same order.
 fn have_one_form(cell: &str, value: &str) -> bool {
     if is_short_name(cell) {
         return cell.chars().next() == value.chars().next() && form(cell) == form(value);
     }
-    (cell.contains('@') && value.contains('@')) || (form(cell) == form(value) && (is_year(value) || !is_year(cell)))
+    let digits = |text: &str| text.bytes().filter(u8::is_ascii_digit).count();
+    (cell.contains('@') && value.contains('@'))
+        || (digits(cell) >= FEWEST_PHONE_DIGITS && digits(cell) == digits(value))
+        || (form(cell) == form(value) && (is_year(value) || !is_year(cell)))
 }
 
 /// The start of it is enough, since addresses differ in their further words.

@@ -15,7 +15,7 @@ pub use counts::{NonRecord, RowCounts, Skipped};
 pub(crate) use evidence::Evidence;
 pub(crate) use sample::Sample;
 
-use self::totals::{Above, PossibleTotal, has_total_label, is_lone_phrase, is_remark};
+use self::totals::{Above, PossibleTotal, has_total_label, is_lone_phrase, is_remark, is_total_among_numbers};
 use crate::cells::{Cells, NumberedRow};
 use crate::error::{Cause, Fault};
 use crate::header::Header;
@@ -137,7 +137,7 @@ impl Body {
         if self.labels.contains(row) {
             return Ok(Some(NonRecord::Labels));
         }
-        if self.total_lines.contains(&line) {
+        if self.total_lines.contains(&line) || is_total_among_numbers(row, sample) {
             return Ok(Some(NonRecord::Total));
         }
         let Some(total) = PossibleTotal::of(row) else {

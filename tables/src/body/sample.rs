@@ -1,6 +1,6 @@
 //! Some records of a table, which show what its columns hold.
 
-use super::totals::{PossibleTotal, has_total_label, is_lone_phrase};
+use super::totals::{PossibleTotal, has_total_label, is_lone_phrase, starts_with_total_label};
 use super::words::{figure, has_digit, is_data};
 use crate::cells::Cells;
 
@@ -12,7 +12,8 @@ pub(crate) struct Sample {
 impl Sample {
     /// The rows that `top_row` is to be compared with: not its own repeats, and none that may be a total or a remark.
     pub fn below<'a>(top_row: &Cells, rows: impl Iterator<Item = &'a Cells>) -> Self {
-        let records = rows.filter(|row| *row != top_row && !has_total_label(row) && !is_lone_phrase(row));
+        let may_be_total = |row: &Cells| starts_with_total_label(row) || has_total_label(row);
+        let records = rows.filter(|row| *row != top_row && !may_be_total(row) && !is_lone_phrase(row));
         let mut rows: Vec<Cells> = records.cloned().collect();
         // A total without a label can only come last.
         rows.pop_if(|last| PossibleTotal::of(last).is_some());
@@ -47,6 +48,11 @@ impl Sample {
     pub(super) fn holds_codes(&self, position: usize) -> bool {
         let mut values = self.values(position).peekable();
         values.peek().is_some() && values.all(|value| has_digit(value) && !value.contains(' '))
+    }
+
+    /// Whether every row has a whole number in the column.
+    pub(super) fn holds_numbers(&self, position: usize) -> bool {
+        !self.rows.is_empty() && self.rows.iter().all(|row| row.get(position).trim().parse::<u64>().is_ok())
     }
 
     pub(super) fn is_always_filled(&self, position: usize) -> bool {

@@ -34,7 +34,7 @@ impl<'a> PossibleTotal<'a> {
             return None;
         }
         let mut total = Self { row, label: None, figures: Vec::new() };
-        for (position, cell) in row.filled().filter(|(_, cell)| cell.contains(char::is_alphanumeric)) {
+        for (position, cell) in row.filled().filter(|(_, cell)| !is_void(cell)) {
             if let Some(number) = figure(cell) {
                 total.figures.push((position, number));
             } else if total.label.is_none() && total.figures.is_empty() {
@@ -78,9 +78,22 @@ impl<'a> PossibleTotal<'a> {
 
     /// Whether it lacks a value that every record has.
     fn has_gap(&self, sample: &Sample) -> bool {
-        (0..sample.width())
-            .any(|position| self.row.get(position).trim().is_empty() && sample.is_always_filled(position))
+        (0..sample.width()).any(|position| is_void(self.row.get(position).trim()) && sample.is_always_filled(position))
     }
+}
+
+/// Whether a cell is empty, a dash, or a formula without a result.
+fn is_void(cell: &str) -> bool {
+    !cell.contains(char::is_alphanumeric) || cell.starts_with(['#', '=']) || cell.eq_ignore_ascii_case("n/a")
+}
+
+/// Whether the row starts with the label of a total where every record has a number. Its other cells may hold anything.
+pub(super) fn is_total_among_numbers(row: &Cells, sample: &Sample) -> bool {
+    !row.get(0).starts_with(|c: char| c.is_ascii_digit()) && sample.holds_numbers(0) && starts_with_total_label(row)
+}
+
+pub(super) fn starts_with_total_label(row: &Cells) -> bool {
+    total_label(row.get(0)).is_some()
 }
 
 fn is_sum(position: usize, number: f64, above: &Above) -> bool {

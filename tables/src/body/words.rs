@@ -58,7 +58,7 @@ pub(super) fn is_placeholder(cell: &str) -> bool {
     }
 }
 
-/// Whether it could label a column of this name, as `Date of birth` and `What is your name?` do.
+/// Whether it could label a column of this name, as `Date of birth`, `Weight (kg)` and `What is your name?` do.
 pub(super) fn is_label(cell: &str, column_name: &str) -> bool {
     // The second is how Qualtrics names each column once more.
     if (cell.ends_with('?') && cell.contains(' ')) || cell.starts_with("{\"ImportId\"") {
@@ -67,9 +67,10 @@ pub(super) fn is_label(cell: &str, column_name: &str) -> bool {
     let name_words = self::words(column_name);
     let mut words = words(cell);
     words.retain(|word| !JOINING_WORDS.contains(word.as_str()));
-    !is_data(cell)
-        && words.iter().any(|word| word.chars().count() > 1)
-        && words.iter().all(|word| LABELS.contains(word.as_str()) || name_words.contains(word))
+    let is_naming = |word: &String| LABELS.contains(word.as_str()) || name_words.contains(word);
+    cell.starts_with(char::is_alphabetic)
+        && words.iter().any(|word| word.chars().count() > 1 && is_naming(word))
+        && words.iter().all(|word| is_naming(word) || UNITS.contains(word.as_str()))
 }
 
 /// Whether it names a unit or a notation, as `kg`, `%`, `[mmol/l]` and `YYYY-MM-DD` do.

@@ -12,6 +12,7 @@ use crate::{ColumnNames, ReadOptions};
 
 /// The last wins a tie.
 const DELIMITERS: [u8; 4] = *b"|\t;,";
+const ROWS_SPLIT: usize = 20;
 const SNIFFED_BYTES: usize = 64 * 1024;
 
 pub(super) struct Layout {
@@ -32,7 +33,8 @@ pub(super) fn find_layout(text: &str, options: &ReadOptions) -> Result<Layout, C
         top.skip_line(text);
     }
     let stated = options.delimiter.or(declared);
-    let delimiter = stated.or_else(|| naming_most_columns(text, top, options)).or_else(|| sniff(text)).unwrap_or(b',');
+    let found = stated.or_else(|| naming_most_columns(text, top, options)).or_else(|| splitting_evenly(text, top));
+    let delimiter = found.or_else(|| sniff(text)).unwrap_or(b',');
     let escape = find_escape(text, top, delimiter);
     let mut parser = Parser::new(top, delimiter, escape.unwrap_or(Escape::Doubled));
     let start = table_start::find(top_rows(&mut parser, text), options)?;
@@ -51,6 +53,17 @@ fn naming_most_columns(text: &str, top: Position, options: &ReadOptions) -> Opti
     });
     let (delimiter, header) = headers.max_by_key(|(_, header)| header.rank())?;
     (header.wanted_columns > 0).then_some(delimiter)
+}
+
+/// A delimiter other than the comma that gives each of the first rows the same number of cells. In a file without a
+/// header, decimal commas would do so too, and mislead the sniffer.
+fn splitting_evenly(text: &str, top: Position) -> Option<u8> {
+    [b'\t', b';', b'|'].into_iter().find(|&delimiter| {
+        let mut parser = Parser::new(top, delimiter, Escape::Doubled);
+        let rows = top_rows(&mut parser, text).take(ROWS_SPLIT).filter(|row| !row.cells.is_blank());
+        let widths: Vec<usize> = rows.map(|row| row.cells.len()).collect();
+        widths.len() > 1 && widths.iter().all(|&width| width > 2 && width == widths[0])
+    })
 }
 
 fn can_delimit(byte: u8) -> bool {

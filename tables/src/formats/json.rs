@@ -124,7 +124,7 @@ fn wrapped_list<'a>(
     let best = lists.iter().map(rank).max().flatten();
     lists.retain(|list| rank(list) == best);
     let in_list = best.unwrap_or(0);
-    if in_list < in_object {
+    if in_list < in_object || (best.is_none() && wanted.is_empty()) {
         return Ok(None);
     }
     if best.is_some() && (lists.len() > 1 || (in_list == in_object && in_object > 0)) {
