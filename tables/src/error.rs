@@ -133,7 +133,7 @@ pub(crate) enum Cause {
         .choices[0],
         .choices[1]
     )]
-    RepeatedName { name: String, first: usize, second: usize, choices: [String; 2] },
+    RepeatedName { name: String, first: usize, second: usize, choices: Box<[String; 2]> },
     #[error(
         "this row repeats the header with its columns in another order, so the rows below it would be misread. \
          Save them as a file of their own, and name both files with a wildcard."

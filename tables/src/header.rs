@@ -49,7 +49,7 @@ impl Header {
             [] => Ok(self.numbered_names.iter().find(|(_, numbered)| **numbered == snake).map(|(&at, _)| at)),
             [only] => Ok(Some(only)),
             [first, second, ..] => {
-                let choices = [first, second].map(|position| self.distinct_name(position).to_owned());
+                let choices = Box::new([first, second].map(|position| self.distinct_name(position).to_owned()));
                 Err(Cause::RepeatedName { name: snake, first: first + 1, second: second + 1, choices }.at(self.line))
             }
         }
