@@ -76,7 +76,8 @@ pub struct Facts {
     #[serde(default)]
     pub partial_runs: u32,
     /// The year of the run. Two-digit years fall in the hundred years up to it.
-    pub first_year: Option<i16>,
+    #[serde(alias = "first_year")]
+    pub year: Option<i16>,
     /// How many entries the log of decisions had.
     pub decisions_seen: usize,
     pub sources: BTreeMap<String, SourceFacts>,

@@ -308,7 +308,7 @@ fn a_forgotten_row_stays_skipped_through_an_edit_and_a_change_of_key() {
 fn a_child_born_this_year_is_not_a_hundred_in_a_job_that_began_earlier() {
     let job = Job::on_one_source("fields.born = 'date'\nentities.child.match.born = 'same(born)'");
     let year: usize = job.night("id,born / 1,2020-01-01").summary()["time"].as_str().unwrap()[..4].parse().unwrap();
-    let began_earlier = format!("replace(value, '\"first_year\":{year}', '\"first_year\":{}')", year - 1);
+    let began_earlier = format!("replace(value, '\"year\":{year}', '\"year\":{}')", year - 1);
     job.sql(&format!("UPDATE idemlink_meta SET value = {began_earlier} WHERE key = 'layout'"));
     assert!(job.sql("SELECT value FROM idemlink_meta").contains(&format!("year\":{}", year - 1)));
     job.night(&format!("id,born / 2,1/1/{:02} / 3,{year}-01-01", year % 100));

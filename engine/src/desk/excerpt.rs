@@ -53,7 +53,7 @@ impl<'a> Desk<'a, '_> {
         let table = as_table(rules, &records);
         let cleaned = Cleaned::as_remembered(rules, &table, facts);
         let (matchable, _) = remove_remembered(rules, &cleaned.columns, facts);
-        let (rows, year) = (Rows { table: &table, cleaned: &cleaned.columns }, facts.first_year.unwrap_or_default());
+        let (rows, year) = (Rows { table: &table, cleaned: &cleaned.columns }, facts.year.unwrap_or_default());
         let filters = rules.entities.iter().filter_map(|entity| Some((entity.name.as_str(), entity.filter.as_ref()?)));
         let eligible = filters.map(|(name, own)| Ok((name, rows.meeting(rules, &own.filter, year)?)));
         Ok(Excerpt { rules, records, eligible: eligible.collect::<Result<_>>()?, table, cleaned, matchable })

@@ -62,7 +62,7 @@ impl Edition {
         history.follow_renamings(rules)?;
         let mut state = history.state.into_owned();
         let decisions = history.decisions.into_owned();
-        state.facts.first_year = Some(this_year());
+        state.facts.year = Some(this_year());
         state.table = Table::new(rules.field_names(), stored_sources(rules, &state));
         let (survey, readied, neighbourhoods) = Survey::take(rules, &state, &decisions)?;
         let finder = Finder::new(&survey, &readied);
@@ -121,7 +121,7 @@ impl Edition {
         let last = &self.state.facts;
         let facts = Facts {
             run: last.run,
-            first_year: last.first_year,
+            year: last.year,
             decisions_seen: positions.partition_point(|&at| at < last.decisions_seen),
             renumbering: last.renumbering.clone(),
             first_names: last.first_names.clone(),
@@ -149,7 +149,7 @@ impl Edition {
 
     /// Whether it meets the `where` of its source.
     fn meets_filter(&self, probe: &Probe, readied: &Readied) -> Result<bool> {
-        let (rules, year) = (&self.survey.rules, self.state.facts.first_year.unwrap_or_default());
+        let (rules, year) = (&self.survey.rules, self.state.facts.year.unwrap_or_default());
         let rows = Rows { table: &probe.table, cleaned: &readied.cleaned.columns };
         let filter = rules.source(&probe.name.source).and_then(|source| source.filter.as_ref());
         Ok(filter.map(|own| rows.meeting(rules, &own.filter, year)).transpose()?.is_none_or(|meets| meets[0]))

@@ -37,15 +37,15 @@ struct Scratch {
 }
 
 impl Cleaned {
-    pub fn new(rules: &Rules, table: &Table, remembered: &Facts, first_year: i16) -> Result<Self> {
-        Self::read(rules, table, cleaners(rules, first_year), |source, field, cleaner| {
+    pub fn new(rules: &Rules, table: &Table, remembered: &Facts, year: i16) -> Result<Self> {
+        Self::read(rules, table, cleaners(rules, year), |source, field, cleaner| {
             settle(rules, source, field, cleaner, remembered)
         })
     }
 
     /// For some of a run's records, which are too few to tell how their columns are written.
     pub fn as_remembered(rules: &Rules, table: &Table, facts: &Facts) -> Self {
-        Self::by(cleaners(rules, facts.first_year.unwrap_or_default()), rules, table, facts)
+        Self::by(cleaners(rules, facts.year.unwrap_or_default()), rules, table, facts)
     }
 
     /// The same, with that run's cleaners.
@@ -164,8 +164,8 @@ impl Cleaned {
     }
 }
 
-pub(crate) fn cleaners(rules: &Rules, first_year: i16) -> Arc<[Cleaner]> {
-    rules.fields.iter().map(|field| Cleaner::new(&field.cleaning, first_year)).collect()
+pub(crate) fn cleaners(rules: &Rules, year: i16) -> Arc<[Cleaner]> {
+    rules.fields.iter().map(|field| Cleaner::new(&field.cleaning, year)).collect()
 }
 
 /// Refuses a date that reads two ways, where a run would. A number is read by the mark that its column has.

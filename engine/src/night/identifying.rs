@@ -63,7 +63,7 @@ impl Night<'_> {
         let parents = entity.within.map(|parent| &earlier[parent].linked.clusters);
         let rows = Rows { table: self.table, cleaned: &self.cleaned.columns };
         let eligible =
-            entity.filter.as_ref().map(|own| rows.meeting(self.rules, &own.filter, self.first_year)).transpose()?;
+            entity.filter.as_ref().map(|own| rows.meeting(self.rules, &own.filter, self.year)).transpose()?;
         let settled = self.settled.map(|all| &all[earlier.len()]);
         let (values, modelled) =
             self.model(entity, settled.and_then(|own| own.model.as_ref()), parents, eligible.as_deref(), &decisions)?;

@@ -34,9 +34,9 @@ pub(crate) struct Import {
     pub counted: BTreeSet<String>,
 }
 
-/// A state with a prior table laid over it.
-pub(super) struct Imported {
-    pub state: State,
+/// What came of laying a prior table over a state.
+#[derive(Default)]
+pub(super) struct Adopted {
     /// Where the table contradicts the state.
     pub objections: Vec<String>,
     /// By entity.
@@ -50,7 +50,7 @@ impl Import {
     }
 
     /// The state in which the table's records hold its IDs.
-    pub(super) fn over(&self, stored: &State, reading: Reading) -> Result<Imported> {
+    pub(super) fn over(&self, stored: &State, reading: Reading) -> Result<(State, Adopted)> {
         let rules = reading.rules;
         self.check(rules)?;
         // A table from before an erasure must not bring the record back.
@@ -62,7 +62,7 @@ impl Import {
         }
     }
 
-    fn lay_over(&self, stored: &State, rules: &Rules) -> Imported {
+    fn lay_over(&self, stored: &State, rules: &Rules) -> (State, Adopted) {
         let mut facts = stored.facts.clone();
         let mut overruled = BTreeMap::new();
         let mut reach = Reach::new();
@@ -100,7 +100,7 @@ impl Import {
             departed: stored.departed.clone(),
             erasures: stored.erasures.clone(),
         };
-        Imported { state, objections, overruled, reach }
+        (state, Adopted { objections, overruled, reach })
     }
 
     /// By each ID in the entity's column of attached IDs, the IDs beside it. One that the ledger lacks is added as retired.

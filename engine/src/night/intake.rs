@@ -16,7 +16,7 @@ pub(crate) struct Intake<'a> {
     pub prior: &'a State,
     /// The pseudonyms of the records that this run forgets.
     pub erased: &'a BTreeSet<RecordName>,
-    pub first_year: i16,
+    pub year: i16,
     /// What earlier runs learnt, and how each source writes its values, as all its rows show and not just those that stay.
     pub facts: Facts,
     /// The rows are too few to tell how their columns are written, and `facts` has that.
@@ -33,15 +33,14 @@ impl<'a> Intake<'a> {
         year: i16,
         known: Option<&Facts>,
     ) -> Self {
-        let first_year = known.and_then(|facts| facts.first_year).unwrap_or(year);
         let facts = known.unwrap_or(&prior.facts).clone();
-        Self { rules, prior, erased, first_year, facts, is_settled: known.is_some(), filtered: BTreeMap::new() }
+        Self { rules, prior, erased, year, facts, is_settled: known.is_some(), filtered: BTreeMap::new() }
     }
 
     pub fn clean(&self, table: &Table) -> Result<Cleaned> {
         match self.is_settled {
             true => Ok(Cleaned::as_remembered(self.rules, table, &self.facts)),
-            false => Cleaned::new(self.rules, table, &self.facts, self.first_year),
+            false => Cleaned::new(self.rules, table, &self.facts, self.year),
         }
     }
 
@@ -79,8 +78,7 @@ impl<'a> Intake<'a> {
         };
         let table = Table::new(self.rules.field_names(), vec![source]);
         let cleaned = self.clean(&table)?;
-        let stays =
-            Rows { table: &table, cleaned: &cleaned.columns }.meeting(self.rules, &own.filter, self.first_year)?;
+        let stays = Rows { table: &table, cleaned: &cleaned.columns }.meeting(self.rules, &own.filter, self.year)?;
         let source = &table.sources()[0];
         self.facts.sources.entry(source.name.clone()).or_default().notations.extend(cleaned.facts(0).notations);
         self.filtered.insert(source.name.clone(), stays.iter().filter(|&&stays| !stays).count());

@@ -1,5 +1,6 @@
 //! One night's work as a pure function: rules, records, decisions and the last state give the next state.
 
+mod arrivals;
 mod attached;
 pub(crate) mod carried;
 mod causes;
@@ -40,18 +41,16 @@ use rayon::prelude::*;
 
 use crate::input::Truth;
 use crate::{Outcome, Result, Summary};
+use arrivals::Arrivals;
 use attached::Attached;
 use census::Census;
 use cleaning::Cleaned;
-use continuity::History;
 use continuity::evidence::IdUse;
-use continuity::follow::{Followed, Follower};
-use continuity::versions::Reading;
+use continuity::follow::Followed;
 use crowding::Crowd;
 use edits::Edits;
 pub(crate) use identifying::first_number;
 pub(crate) use import::Import;
-use intake::Intake;
 pub(crate) use models::{least_probability, stored_model};
 use name_guards::IdFindings;
 use overruled::Overruled;
@@ -80,7 +79,7 @@ pub(crate) struct Inputs<'a> {
     pub retrain: bool,
     /// What to score the clusters against.
     pub truth: Option<&'a Truth>,
-    /// The pseudonyms of the records that this run [forgets](History::forget).
+    /// The pseudonyms of the records that this run [forgets](continuity::History::forget).
     pub erased: &'a BTreeSet<RecordName>,
     /// The sources are those of the last run, and were not read again.
     pub is_partial: bool,
@@ -136,7 +135,7 @@ pub(crate) struct Night<'a> {
     crowds: Vec<Crowd>,
     values: &'a Values,
     edits: Edits<'a>,
-    first_year: i16,
+    year: i16,
     retrain: bool,
     erased: &'a BTreeSet<RecordName>,
     is_partial: bool,
@@ -174,61 +173,14 @@ impl<'a> Inputs<'a> {
 
     /// The guards' objections are in the outcome's summary, for the caller to act on.
     pub fn resolve(self, sources: Vec<SourceTable>) -> Result<Outcome> {
-        let Self { rules, stored, decisions, stage, .. } = self;
+        let Self { rules, stored, stage, .. } = self;
         stage("clean")?;
-        let is_attached =
-            |table: &SourceTable| rules.source(&table.name).is_some_and(|source| !source.attach.is_empty());
-        let (attached, sources): (Vec<_>, Vec<_>) = sources.into_iter().partition(is_attached);
-        let mut history = History::new(stored, decisions);
-        let year = self.known.and_then(|facts| facts.first_year).unwrap_or(self.year);
-        let cleaners = cleaning::cleaners(rules, year);
-        let last_facts = self.share.map_or(&stored.facts, |share| share.last_facts);
-        let reading = Reading { rules, cleaners: &cleaners, facts: last_facts };
-        let mut objections = Vec::new();
-        let mut overruled = BTreeMap::new();
-        let mut reach = BTreeMap::new();
-        if let Some(import) = self.import {
-            let imported = import.over(stored, reading)?;
-            history.state = Cow::Owned(imported.state);
-            objections = imported.objections;
-            overruled = imported.overruled;
-            reach = imported.reach;
-        }
-        for source in sources.iter().chain(&attached).filter(|source| !source.is_empty()) {
-            let has_columns = source.columns.iter().map(Option::is_some);
-            objections.extend(guards::lost_columns(rules, &source.name, has_columns, &stored.facts));
-        }
-
-        let mut intake = Intake::new(rules, &history.state, self.erased, year, self.known);
-        let table =
-            if self.known.is_some() { Table::new(rules.field_names(), sources) } else { intake.table(sources)? };
-        let guards = guards::budgets(rules, self.force);
-        let follower = Follower {
-            reading,
-            budgets: guards,
-            recall: self.recall,
-            erased: self.erased,
-            settled: self.share.map(|share| share.settled),
-            id_uses: self.share.map(|share| share.id_uses),
-        };
-        // A forgotten row must leave no trace in how its column is read, so cleaning waits until those are known.
-        let may_skip_rows = !stored.erasures.is_empty();
-        let (cleaned, followed) =
-            rayon::join(|| (!may_skip_rows).then(|| intake.clean(&table)), || follower.compare(&history, &table));
-        let Intake { facts, filtered, .. } = intake;
-        let mut followed = followed?;
-        if let Some(import) = self.import {
-            import.check_fits(rules, &table, &followed.renumbering.renames)?;
-        }
-        overruled.values_mut().for_each(|entity| entity.rename(&followed.renumbering.renames));
-        let table = followed.apply(&mut history, table);
+        let Arrivals { history, table, cleaned, followed, mut attached, filtered, adopted, mut objections } =
+            self.receive(sources)?;
         let Followed { was, former, renumbering } = followed;
         let prior = &*history.state;
         let decisions = &*history.decisions;
-        let mut intake = Intake { facts, filtered, ..Intake::new(rules, prior, self.erased, year, self.known) };
-        let mut attached = Attached::new(&mut intake, attached)?;
-        carried::extend_ties(&mut attached.rows, &reach, prior.facts.run + 1);
-        let cleaned = cleaned.unwrap_or_else(|| intake.clean(&table))?;
+        let guards = guards::budgets(rules, self.force);
         let (matchable, crowds) = match self.known {
             Some(facts) => crowding::remove_remembered(rules, &cleaned.columns, facts),
             None => crowding::remove_crowded(rules, &cleaned.columns),
@@ -249,11 +201,11 @@ impl<'a> Inputs<'a> {
             crowds,
             values: &values,
             edits,
-            first_year: intake.first_year,
+            year: self.latest_year(),
             retrain: self.retrain,
             erased: self.erased,
             is_partial: self.is_partial,
-            overruled,
+            overruled: adopted.overruled,
             known: self.known,
             truth: self.truth,
             settled: self.share.map(|share| share.settled),
@@ -264,7 +216,7 @@ impl<'a> Inputs<'a> {
             run: prior.facts.run + 1,
             records: table.len(),
             forgotten: prior.erasures.len(),
-            sources: night.source_summaries(&night.edits.edited(&read), &intake.filtered),
+            sources: night.source_summaries(&night.edits.edited(&read), &filtered),
             crowded: night.crowds.iter().map(|crowd| crowd.summary.clone()).collect(),
             ..Summary::default()
         };
@@ -321,6 +273,7 @@ impl<'a> Inputs<'a> {
             too_new
         } else {
             let census = Census::of(prior);
+            objections.splice(..0, adopted.objections);
             objections.extend(name_guards::renamings(rules, &census, &prior.facts, &facts, &prior.erasures));
             objections.extend(night.renamed_fields());
             objections.extend(findings.objections(rules));
@@ -375,7 +328,7 @@ impl Night<'_> {
             table.sources().iter().enumerate().map(|(at, source)| (source.name.clone(), cleaned.facts(at)))
         });
         Facts {
-            first_year: Some(self.first_year),
+            year: Some(self.year),
             decisions_seen: self.decisions.len(),
             sources: sources.collect(),
             crowded,

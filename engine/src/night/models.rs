@@ -75,7 +75,7 @@ impl Night<'_> {
         if !self.erased.is_empty() {
             model.forget_absent(&subject);
         }
-        examples::check_by_model(self.rules, entity, &model, self.first_year)?;
+        examples::check_by_model(self.rules, entity, &model, self.year)?;
         let values = apply(&model)?;
         let modelled = Modelled {
             json: match is_new || !self.erased.is_empty() {

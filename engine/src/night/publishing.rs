@@ -99,7 +99,7 @@ impl Night<'_> {
             let sieve = export
                 .filter
                 .as_ref()
-                .map(|own| Sieve::new(rules, &own.filter, rows[0], rows[1], self.first_year))
+                .map(|own| Sieve::new(rules, &own.filter, rows[0], rows[1], self.year))
                 .transpose()?;
             let is_included =
                 |cluster: usize| sieve.iter().all(|sieve| sieve.holds(&(&published, ClusterIx::new(cluster))));

@@ -86,7 +86,7 @@ impl<'t> Readied<'t> {
             crowds,
             values: &self.values,
             edits: Edits::new(self.table, &self.cleaned, prior, former, was, &read),
-            first_year: prior.facts.first_year.unwrap_or_default(),
+            year: prior.facts.year.unwrap_or_default(),
             retrain: false,
             erased: &NO_RECORDS,
             is_partial: false,
@@ -136,7 +136,7 @@ impl Night<'_> {
 impl Survey {
     /// Of the night after `prior`, if no record changed. Its table must have the fields of the rules.
     pub fn take<'t>(rules: &Rules, prior: &'t State, decisions: &[Decision]) -> Result<(Self, Readied<'t>, Clusters)> {
-        let cleaned = Cleaned::new(rules, &prior.table, &prior.facts, prior.facts.first_year.unwrap_or_default())?;
+        let cleaned = Cleaned::new(rules, &prior.table, &prior.facts, prior.facts.year.unwrap_or_default())?;
         let (matchable, crowds) = remove_crowded(rules, &cleaned.columns);
         let readied = Readied::new(rules, &prior.table, cleaned, matchable);
         let was = RecordIx::all(prior.table.len()).map(Some).collect();
@@ -159,7 +159,7 @@ impl Survey {
             Settled { model: model.filter(|_| entity.model_decides()), fingerprint }
         };
         let settled = lean.entities.iter_mut().zip(&rules.entities).zip(models).map(settle).collect();
-        Self { cleaners: cleaners(rules, facts.first_year.unwrap_or_default()), rules: lean, facts, settled }
+        Self { cleaners: cleaners(rules, facts.year.unwrap_or_default()), rules: lean, facts, settled }
     }
 
     /// The links of an entity within another stay inside that one's clusters, and need no search.

@@ -151,7 +151,7 @@ impl Stages {
     pub(super) fn facts_so_far(&self) -> Facts {
         let learnt = self.survey.facts.clone();
         let mut facts = Facts {
-            first_year: learnt.first_year,
+            year: learnt.year,
             decisions_seen: self.brief.last.decisions.len(),
             sources: learnt.sources,
             crowded: learnt.crowded,

@@ -14,7 +14,6 @@ use crate::input::{
     BadRow, ColumnEvidence, DateOrders, Mapping, SourceBuilder, check_columns, check_fields, column_names, copy_id,
     open_batches,
 };
-use crate::linker::this_year;
 use crate::night::intake::Intake;
 use crate::{Error, Result};
 
@@ -262,7 +261,13 @@ impl Stages {
     pub(super) fn admit(&self, parcels: &[Parcel]) -> Result<Vec<Parcel>> {
         let prior = State::default();
         let none_erased = BTreeSet::new();
-        let mut intake = Intake::new(&self.rules, &prior, &none_erased, this_year(), Some(&self.survey.facts));
+        let mut intake = Intake::new(
+            &self.rules,
+            &prior,
+            &none_erased,
+            self.survey.facts.year.unwrap_or_default(),
+            Some(&self.survey.facts),
+        );
         let admitted = self.sources(parcels)?.into_iter().map(|source| Ok(self.records_of(&intake.admit(source)?)));
         Ok(admitted.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
     }

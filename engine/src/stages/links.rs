@@ -79,7 +79,7 @@ impl Stages {
     /// Sends each record, for each pass, to where all its partners go too.
     pub(super) fn to_links(&self, records: &[Parcel]) -> Result<Vec<Parcel>> {
         let (table, mut routed, mut model_keys) = (self.table(records)?, Vec::new(), BTreeMap::new());
-        let (readied, year) = (self.survey.ready(&table), self.survey.facts.first_year.unwrap_or_default());
+        let (readied, year) = (self.survey.ready(&table), self.survey.facts.year.unwrap_or_default());
         let rows = Rows { table: &table, cleaned: &readied.cleaned.columns };
         for (work, (entity, pass)) in self.passes().into_iter().enumerate() {
             let hashes: Box<dyn Fn(RecordIx) -> Vec<u64>> = match pass {

@@ -170,7 +170,7 @@ impl Stages {
         last.models.extend(orders.models);
         last.decisions.extend(orders.decisions);
         let year = this_year();
-        let tonight = Facts { first_year: Some(year), ..Facts::default() };
+        let tonight = Facts { year: Some(year), ..Facts::default() };
         let brief = Brief {
             build: build(),
             rules: linker.portable.clone(),

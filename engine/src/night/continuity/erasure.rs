@@ -46,8 +46,15 @@ pub(crate) struct Recognized {
 /// The erasures of one source, by their digests.
 pub(crate) struct ErasureIndex {
     by_id: BTreeMap<ErasureKey, HashMap<String, Vec<usize>>>,
-    /// Erasures with one key and the same fields share a row's digests. The flag is set for later values.
-    by_values: BTreeMap<(ErasureKey, Vec<FieldIx>), HashMap<String, (usize, bool)>>,
+    /// Erasures with one key and the same fields share a row's digests.
+    by_values: BTreeMap<(ErasureKey, Vec<FieldIx>), HashMap<String, KnownValues>>,
+}
+
+/// Which values of an erasure a digest is of, with the erasure's position.
+#[derive(Clone, Copy)]
+enum KnownValues {
+    Forgotten(usize),
+    Later(usize),
 }
 
 /// Nothing if one of them is no longer a field.
@@ -66,9 +73,9 @@ impl ErasureIndex {
             if let Some(fields) = fields_of(rules, erasure).filter(|fields| !fields.is_empty()) {
                 let digests = index.by_values.entry((erasure.key.clone(), fields)).or_default();
                 for digest in &erasure.later_values {
-                    digests.entry(digest.clone()).or_insert((position, true));
+                    digests.entry(digest.clone()).or_insert(KnownValues::Later(position));
                 }
-                digests.extend(erasure.values.iter().map(|digest| (digest.clone(), (position, false))));
+                digests.extend(erasure.values.iter().map(|digest| (digest.clone(), KnownValues::Forgotten(position))));
             }
         }
         index
@@ -94,8 +101,8 @@ impl ErasureIndex {
         for ((key, fields), known) in &self.by_values {
             for digest in digests_of(versions, version, key, fields) {
                 match known.get(digest.as_str()) {
-                    Some(&(position, false)) => recognized.by_values = Some(position),
-                    Some(&(position, true)) => recognized.by_later_values = Some(position),
+                    Some(&KnownValues::Forgotten(position)) => recognized.by_values = Some(position),
+                    Some(&KnownValues::Later(position)) => recognized.by_later_values = Some(position),
                     None => {}
                 }
             }

@@ -11,6 +11,7 @@
 //!
 //! The last three compare records of different runs, in a small table of [`versions`].
 
+mod bars;
 pub(crate) mod departures;
 pub(crate) mod erasure;
 pub(crate) mod evidence;
@@ -18,6 +19,7 @@ pub(crate) mod follow;
 mod pairing;
 pub(crate) mod renaming;
 pub(crate) mod renumbering;
+mod returns;
 mod source_change;
 pub(crate) mod successors;
 pub(crate) mod versions;

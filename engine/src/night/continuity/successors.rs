@@ -5,12 +5,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use idemlink_blocking::{Predicate, Search, Values, share_a_value};
+use idemlink_blocking::{Search, Values};
 use idemlink_identity::Successor;
-use idemlink_matcher::Standing;
-use idemlink_records::{Cells, ClusterIx, Facts, IdIx, Reason, RecordIx, RecordName, Verdict};
-use idemlink_rules::{Entity, OnePer};
+use idemlink_records::{Cells, ClusterIx, Facts, IdIx, Reason, RecordIx};
+use idemlink_rules::Entity;
 
+use super::bars::Bars;
 use super::departures::Departure;
 use super::versions::{Reading, Versions, VersionsBuilder, find_links};
 use crate::Result;
@@ -27,27 +27,28 @@ pub(crate) struct Successions<'a> {
 
 /// Whose a version is.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Owner {
+pub(super) enum Owner {
     /// By its position among the departures.
     Departure(usize),
     Record(RecordIx),
 }
 
 /// Some departures and some of tonight's records, side by side.
-struct Sample<'a> {
-    versions: Versions<'a>,
+pub(super) struct Sample<'a> {
+    pub versions: Versions<'a>,
     /// Per version.
-    owners: Vec<Owner>,
+    pub owners: Vec<Owner>,
 }
 
 /// The departures of each ID that are linked to a cluster.
 type Claims = BTreeMap<(IdIx, ClusterIx), BTreeSet<usize>>;
 
-struct Linker<'n, 'a> {
-    night: &'n Night<'a>,
+/// Links the departures of one entity after another, parents first.
+pub(super) struct Linker<'n, 'a> {
+    pub night: &'n Night<'a>,
     clustered: &'n [Clustered],
     reading: Reading<'n>,
-    departures: Vec<Departure<'a>>,
+    pub departures: Vec<Departure<'a>>,
     /// Per entity so far and ID, the cluster in which it goes on.
     homes: Vec<Vec<Option<ClusterIx>>>,
 }
@@ -98,11 +99,12 @@ impl<'a> Night<'a> {
 }
 
 impl<'n> Linker<'n, '_> {
-    fn is_newcomer(&self, record: RecordIx) -> bool {
+    /// Whether a record is new or edited tonight.
+    pub fn is_newcomer(&self, record: RecordIx) -> bool {
         self.night.edits.was[record].is_none() || self.clustered.iter().any(|entity| entity.edited[record])
     }
 
-    fn sample(&self, owners: impl Iterator<Item = Owner>) -> Sample<'n> {
+    pub fn sample(&self, owners: impl Iterator<Item = Owner>) -> Sample<'n> {
         let table = self.night.table;
         let source = |owner: &Owner| match *owner {
             Owner::Departure(at) => self.departures[at].name.source.as_str(),
@@ -130,7 +132,8 @@ impl<'n> Linker<'n, '_> {
         }
     }
 
-    fn values(&self, entity: usize, sample: &Sample) -> Result<Values> {
+    /// What an entity's conditions read of a sample.
+    pub fn values(&self, entity: usize, sample: &Sample) -> Result<Values> {
         let settled = self.night.settled.and_then(|settled| settled[entity].model.as_ref());
         let model = settled.or(self.clustered[entity].modelled.as_ref().map(|modelled| &modelled.model));
         let cluster = |earlier: usize, version: RecordIx| Some(self.cluster_of(earlier, sample.owners[version])?.0);
@@ -245,91 +248,5 @@ impl<'n> Linker<'n, '_> {
             }
         }
         homes
-    }
-}
-
-/// What keeps records of one entity apart: decisions, `never` and `one_per`.
-struct Bars<'l, 'n, 'a> {
-    linker: &'l Linker<'n, 'a>,
-    entity: &'l Entity,
-    /// The set of records that are decided the same, for each that a decision names.
-    sets: BTreeMap<Owner, usize>,
-    /// Pairs of those sets, both ways round.
-    aparts: BTreeSet<[usize; 2]>,
-    /// There where a constraint reads values.
-    compared: Option<Compared<'n>>,
-}
-
-struct Compared<'n> {
-    sample: Sample<'n>,
-    versions: BTreeMap<Owner, RecordIx>,
-    values: Values,
-}
-
-impl<'l, 'n, 'a> Bars<'l, 'n, 'a> {
-    /// It can be asked about these `owners`.
-    fn new(linker: &'l Linker<'n, 'a>, at: usize, owners: BTreeSet<Owner>) -> Result<Self> {
-        let entity = &linker.night.rules.entities[at];
-        let mut bars = Self { linker, entity, sets: BTreeMap::new(), aparts: BTreeSet::new(), compared: None };
-        if owners.is_empty() {
-            return Ok(bars);
-        }
-        let standing = Standing::of(&entity.name, linker.night.decisions);
-        let sets = standing.sets();
-        for (a, b) in standing.pairs(Verdict::Apart) {
-            bars.aparts.extend([[sets[a], sets[b]], [sets[b], sets[a]]]);
-        }
-        if !bars.aparts.is_empty() {
-            bars.sets = owners.iter().filter_map(|&owner| Some((owner, *sets.get(&bars.name(owner))?))).collect();
-        }
-        if !entity.nevers.is_empty() || entity.one_per.is_some() {
-            let sample = linker.sample(owners.into_iter());
-            let versions = sample.owners.iter().copied().zip(RecordIx::all(sample.owners.len())).collect();
-            bars.compared = Some(Compared { values: linker.values(at, &sample)?, sample, versions });
-        }
-        Ok(bars)
-    }
-
-    fn name(&self, owner: Owner) -> RecordName {
-        match owner {
-            Owner::Departure(at) => self.linker.departures[at].name.clone(),
-            Owner::Record(record) => self.linker.night.table.name(record),
-        }
-    }
-
-    /// Whether one of these departures may not be in a cluster with one of the others.
-    fn stand_between(&self, departures: &[Owner], others: impl Iterator<Item = Owner> + Clone) -> bool {
-        let sets = |owners: &mut dyn Iterator<Item = Owner>| {
-            BTreeSet::from_iter(owners.filter_map(|owner| self.sets.get(&owner)))
-        };
-        let other_sets = sets(&mut others.clone());
-        for &set in sets(&mut departures.iter().copied()) {
-            if other_sets.iter().any(|&&other| self.aparts.contains(&[set, other])) {
-                return true;
-            }
-        }
-        let Some(Compared { sample, versions, values }) = &self.compared else { return false };
-        let nevers: Vec<Predicate> =
-            self.entity.nevers.iter().map(|rule| Predicate::new(&rule.condition, values)).collect();
-        others.into_iter().any(|other| {
-            // A new record may well take a departed one's place as the one of its source or year.
-            let takes_its_place = matches!(other, Owner::Record(record) if self.linker.is_newcomer(record));
-            departures.iter().any(|departure| {
-                let pair @ [a, b] = [versions[departure], versions[&other]];
-                nevers.iter().any(|never| never.holds(a, b))
-                    || (!takes_its_place && self.are_one_too_many(sample, pair))
-            })
-        })
-    }
-
-    fn are_one_too_many(&self, sample: &Sample, [a, b]: [RecordIx; 2]) -> bool {
-        let Versions { table, cleaned, .. } = &sample.versions;
-        match self.entity.one_per {
-            Some(OnePer::Source) => table.source_of(a) == table.source_of(b),
-            Some(OnePer::Field(field)) => {
-                share_a_value(cleaned.columns[field].cells.of(a), cleaned.columns[field].cells.of(b))
-            }
-            None => false,
-        }
     }
 }

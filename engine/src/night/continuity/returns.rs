@@ -1,0 +1,90 @@
+//! Knows a record that left in an earlier run when it is back under another id, by the digests of its values.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::{HashMap, HashSet};
+use idemlink_records::{FieldIx, RecordName};
+
+use super::evidence::IdUse;
+use super::pairing::Pairing;
+use super::renumbering::Renumberer;
+use super::source_change::SourceChange;
+use super::versions::{Reading, joint_digest};
+use crate::Result;
+
+impl<'a> Renumberer<'a> {
+    /// Those of these new rows that are records which left before the last run, each with the id that it had.
+    ///
+    /// Where ids last, a record that returns has its old id, and needs none of this. But an opt-out must hold in any case.
+    pub(super) fn returns(
+        &self,
+        change: &SourceChange,
+        pairing: &Pairing,
+        rows: &[usize],
+        id_use: IdUse,
+    ) -> Result<Vec<(usize, &'a str)>> {
+        if rows.is_empty() {
+            return Ok(Vec::new());
+        }
+        let Reading { rules, facts, .. } = self.reading;
+        let source = change.source;
+        let tied: HashSet<&str> = self.tied_ids(&source.name).collect();
+        let may_return = |name: &RecordName| {
+            let is_free = id_use == IdUse::Reused || source.ids.find_sorted(&name.id).is_none();
+            (id_use != IdUse::Lasting || tied.contains(name.id.as_str()))
+                && is_free
+                && self.prior.table.find(name).is_none()
+        };
+        // Per id, the digest of its values for each entity that it had an ID of.
+        let mut absent: BTreeMap<&'a str, Vec<(usize, u64)>> = BTreeMap::new();
+        for (at, entity) in rules.entities.iter().enumerate() {
+            let pasts = self.prior.entity(&entity.name).into_iter().flat_map(|state| &state.pasts);
+            for (name, past) in pasts.filter(|(name, _)| name.source == source.name && may_return(name)) {
+                let values = past.departure.as_ref().and_then(|departure| departure.values.clone());
+                absent.entry(&name.id).or_default().extend(values.map(|values| (at, joint_digest(values))));
+            }
+        }
+        let mut by_digest: HashMap<(usize, u64), Vec<&'a str>> = HashMap::default();
+        for (&id, digests) in &absent {
+            if let Some(&first) = digests.first().filter(|(_, digest)| *digest != 0) {
+                by_digest.entry(first).or_default().push(id);
+            }
+        }
+        if by_digest.is_empty() {
+            return Ok(Vec::new());
+        }
+
+        let fields: Vec<BTreeSet<FieldIx>> = rules.entities.iter().map(|entity| entity.fields_read()).collect();
+        let mut claims: BTreeMap<Vec<&'a str>, Vec<usize>> = BTreeMap::new();
+        for &row in
+            rows.iter().filter(|&&row| id_use == IdUse::Reused || !self.has_left(&source.name, change.new[row].id))
+        {
+            let version = change.new[row].version;
+            let digests: Vec<u64> =
+                fields.iter().map(|fields| change.versions.digest(facts, version, fields)).collect();
+            let candidates = digests.iter().copied().enumerate().filter_map(|key| by_digest.get(&key)).flatten();
+            let agrees = |id: &&str| absent[id].iter().all(|&(entity, digest)| digests[entity] == digest);
+            claims.entry(candidates.copied().filter(agrees).collect()).or_default().push(row);
+        }
+        let mut taken = BTreeSet::new();
+        let mut returns = Vec::new();
+        for (ids, rows) in claims.iter().filter(|(ids, _)| self.left_together(&source.name, ids)) {
+            returns.extend(rows.iter().copied().zip(ids.iter().copied().filter(|&id| taken.insert(id))));
+        }
+        let is_linkable =
+            pairing.are_linked(&Vec::from_iter(returns.iter().map(|&(row, _)| [change.new[row].version; 2])))?;
+        let sure = returns
+            .into_iter()
+            .zip(is_linkable)
+            .filter(|&((row, id), is_linked)| is_linked || change.new[row].id == id);
+        Ok(sure.map(|(returned, _)| returned).collect())
+    }
+
+    /// Whether these records left with the same IDs, so that it makes no difference which of them a row is.
+    fn left_together(&self, source: &str, ids: &[&str]) -> bool {
+        self.prior.entities.iter().all(|entity| {
+            let last_id = |id: &&str| Some(entity.pasts.get(&RecordName::new(source, id))?.departure.as_ref()?.id);
+            ids.iter().map(last_id).collect::<BTreeSet<_>>().len() <= 1
+        })
+    }
+}
