@@ -63,6 +63,7 @@ pub fn run(outcome: &Outcome, folder: &Path) -> String {
         .exports
         .iter()
         .map(|export| format!("{}: {} of {}", export.name, number(export.rows), counted(export.clusters, "cluster")));
+    section("Sources whose ids pass from record to record:", summary.renumbering.clone(), &mut lines);
     section("Exports:", exports.collect(), &mut lines);
 
     let crowded = summary
@@ -115,6 +116,8 @@ fn source(source: &SourceSummary, width: usize) -> String {
         ("new", source.added),
         ("left", source.left),
         ("edited", source.edited),
+        ("renumbered", source.renumbered),
+        ("forgotten", source.forgotten),
         ("left out by `where`", source.filtered),
         ("skipped", source.reading.skipped_rows),
         ("short", source.reading.short_rows),

@@ -7,7 +7,7 @@ use idemlink_records::{
 };
 use idemlink_tables::{Kind, Rows};
 
-use crate::night::carried::{ATTACHED_IDS, LAST_ID, attached_ids};
+use crate::night::carried::{ATTACHED_IDS, LAST_ID, RENUMBERS, attached_ids};
 use crate::night::name_guards::IdFindings;
 use crate::{Evaluation, Prior, Summary};
 
@@ -31,6 +31,7 @@ pub struct Outcome {
 /// The cells of a column that is [carried](crate::night::carried).
 enum CarriedColumn<'a> {
     Constant(&'a str),
+    Renumbers(&'a State),
     /// By a record's ID of an entity.
     ById(&'a EntityState, foldhash::HashMap<&'a str, String>),
 }
@@ -39,6 +40,10 @@ impl CarriedColumn<'_> {
     fn cell(&self, record: usize) -> &str {
         match self {
             Self::Constant(text) => text,
+            Self::Renumbers(state) if state.facts.renumbering.contains(state.table.key(RecordIx::new(record)).0) => {
+                "yes"
+            }
+            Self::Renumbers(_) => "",
             Self::ById(entity, cells) => entity.id_of(record).and_then(|id| cells.get(id)).map_or("", String::as_str),
         }
     }
@@ -82,6 +87,9 @@ impl Outcome {
                 let column = CarriedColumn::ById(entity, attached_ids(&self.state, entity));
                 columns.push((format!("{}_{ATTACHED_IDS}", entity.name), column));
             }
+        }
+        if self.state.facts.carries_counter {
+            columns.push((String::from(RENUMBERS), CarriedColumn::Renumbers(&self.state)));
         }
         columns.retain(|(name, _)| !self.state.table.fields().contains(name));
         columns

@@ -19,6 +19,8 @@ pub struct Summary {
     /// How many records have been erased, and are skipped.
     pub forgotten: usize,
     pub sources: Vec<SourceSummary>,
+    /// The sources whose ids pass from one record to another.
+    pub renumbering: Vec<String>,
     pub attached: Vec<AttachedSummary>,
     /// The most shared first.
     pub crowded: Vec<CrowdedValue>,
@@ -48,6 +50,8 @@ pub struct SourceSummary {
     pub edited: usize,
     /// The records that are here under another id than in the last run.
     pub renumbered: usize,
+    /// The rows that are skipped, as their records were forgotten.
+    pub forgotten: usize,
     /// The rows that its `where` left out.
     pub filtered: usize,
     #[serde(flatten)]

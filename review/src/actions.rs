@@ -17,6 +17,8 @@ pub struct Decide {
     b: String,
     /// The number of the decision on this pair that the analyst was shown.
     seen: Option<usize>,
+    /// The run that the page showed.
+    run: Option<u32>,
     #[serde(default)]
     note: String,
     #[serde(default)]
@@ -27,6 +29,8 @@ pub struct Decide {
 pub struct TakeOut {
     entity: String,
     record: String,
+    /// The run that the page showed.
+    run: Option<u32>,
     #[serde(default)]
     note: String,
     #[serde(default)]
@@ -57,7 +61,20 @@ fn standing(job: &Job, entity: &str, records: &[String; 2]) -> Result<Option<(us
     })
 }
 
+/// Refuses a form from an earlier run, if its names may have passed to other records since.
+fn check_names(job: &Job, shown_run: Option<u32>) -> Result<()> {
+    let overview = job.desk(|desk| desk.overview())?;
+    if overview.renumbers && shown_run.is_some_and(|run| run != overview.run) {
+        return Err(Error::Input(String::from(
+            "The job has run since this page was shown, and its records may have other numbers now. \
+             Nothing was stored. Find them again by their cluster's ID.",
+        )));
+    }
+    Ok(())
+}
+
 pub fn decide(job: &Job, author: &str, form: Decide) -> Result<Url> {
+    check_names(job, form.run)?;
     let unknown = || Error::Input(format!("`{}` is none of same, apart and undo.", form.verdict));
     let (verdict, records) = (Verdict::from_name(&form.verdict).ok_or_else(unknown)?, [form.a, form.b]);
     let other = standing(job, &form.entity, &records)?.filter(|(_, decision)| decision.verdict != verdict);
@@ -85,6 +102,7 @@ pub fn decide(job: &Job, author: &str, form: Decide) -> Result<Url> {
 }
 
 pub fn take_out(job: &Job, author: &str, form: TakeOut) -> Result<Url> {
+    check_names(job, form.run)?;
     let size = job.desk(|desk| {
         let record = desk.record(&form.record)?;
         let own = desk.briefs(&form.entity, record.id(&form.entity).as_slice())?;

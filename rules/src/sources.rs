@@ -84,6 +84,8 @@ pub struct Source {
     /// Without `id`, whether the columns that the job never reads are part of a row's content too.
     /// They are in an attached source, where two calls may differ in nothing but their time.
     pub counts_unread_columns: bool,
+    /// Whether its ids pass from one record to another. Without it, runs go by what they see.
+    pub renumbers: Option<bool>,
     pub mode: Mode,
     /// Per field, its parts, where they are not just the column of the field's name. An empty list leaves it out.
     pub columns: Vec<Option<Vec<Part>>>,
@@ -152,6 +154,7 @@ fn source(node: &Node, fields: &[Field]) -> Result<Source, Problem> {
         "attach",
         "rejects",
         "renamed_from",
+        "renumbers",
     ])?;
     let mut columns = vec![None; fields.len()];
     for entry in keys.read("columns", Node::entries)?.unwrap_or_default() {
@@ -180,6 +183,7 @@ fn source(node: &Node, fields: &[Field]) -> Result<Source, Problem> {
         filter: keys
             .read("where", |own| filter_parser::parse(own, fields, Filters { sources: &[node.key], counts: None }))?,
         max_age: keys.read("max_age", max_age)?,
+        renumbers: keys.read("renumbers", Node::flag)?,
         counts_unread_columns: !attach.is_empty(),
         attach,
         rejects: keys.read("rejects", |table| rejects(table, fields))?.unwrap_or_default(),

@@ -27,8 +27,17 @@ pub struct Location {
 
 /// The right to run on a store. It ends when it is dropped, or with its process.
 pub struct RunLock {
-    _file: Option<File>,
+    file: Option<File>,
     _session: Option<postgres_session::Lock>,
+}
+
+impl Drop for RunLock {
+    /// Closing the file is not enough: a child process that another thread is starting may have it open for a moment.
+    fn drop(&mut self) {
+        if let Some(file) = &self.file {
+            let _ = file.unlock();
+        }
+    }
 }
 
 impl fmt::Display for Location {
@@ -97,10 +106,10 @@ impl Location {
     pub fn lock(&self) -> Result<RunLock, StoreError> {
         let lock = match &self.target {
             Target::File(path) => {
-                sqlite::lock(path, self.shared_files).map(|file| RunLock { _file: Some(file), _session: None })
+                sqlite::lock(path, self.shared_files).map(|file| RunLock { file: Some(file), _session: None })
             }
             Target::Url(url) => {
-                postgres_session::Lock::take(url).map(|session| RunLock { _file: None, _session: Some(session) })
+                postgres_session::Lock::take(url).map(|session| RunLock { file: None, _session: Some(session) })
             }
         };
         lock.map_err(|fault| self.blame(fault))

@@ -135,6 +135,12 @@ fn parquet_types_read_as_they_would_be_typed() {
 }
 
 #[test]
+fn lists_and_objects_without_a_value_are_empty() {
+    let text = r#"{"id": 1, "zip": [{"code": null}, {}], "phone": [[null], "2"]}"#;
+    assert_eq!(read(text, &people()).unwrap(), [["id", "zip", "phone"], ["1", "", "2"]]);
+}
+
+#[test]
 fn json_lines_keep_their_digits_and_may_differ_in_their_keys() {
     let text = "\u{FEFF}{\"id\": 12345678901234567890123, \"zip\": 10001.0}\r\n\r\n\
                 {\"home\": {\"zip\": \"07030\"}, \"id\": 1e3, \"phone\": [\"1\", null, 2], \"zip\": null}";

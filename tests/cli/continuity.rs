@@ -74,14 +74,53 @@ fn where_a_source_renumbers_other_values_under_an_id_are_a_new_record() {
 }
 
 #[test]
-fn a_merge_of_two_contacts_does_not_make_later_edits_new_records() {
+fn a_merge_or_a_swap_of_two_contacts_does_not_make_later_edits_new_records() {
+    let rows = counted(10..50);
+    let merged = rows.replace(&format!(" / 2,{}", family(11)), "").replace(&family(10), &family(11));
+    let swapped = rows.replace(&family(48), "#").replace(&family(49), &family(48)).replace('#', &family(49));
+    for changed in [merged, swapped] {
+        let job = households(HOUSEHOLDS);
+        let before = ids_by_phone(job.night(&rows));
+        assert!(ids_by_phone(job.night(&changed)).iter().all(|(phone, id)| before[phone] == *id));
+        job.night(&changed.replace(&family(27), "Wed,7185550100"));
+        assert_eq!(ids_by_phone(&job)["7185550100"], before["2125550027"]);
+    }
+}
+
+#[test]
+fn a_stranger_under_the_id_of_one_who_left_gets_neither_the_id_nor_the_opt_out() {
+    let rules = HOUSEHOLDS.replace("last, phone)", "last, phone) and not differ(zip)");
+    let job = households(&rules.replace("[fields]", "[fields]\nzip = 'postcode'"));
+    opt_out(job.night("id,last,phone,zip / 1,Li,, / 2,Cruz,2125550102,10001"), 2).night("id,last,phone,zip / 1,Li,,");
+    job.night("id,last,phone,zip / 1,Li,, / 2,Dietz,2125550103,10001");
+    assert_eq!((job.ids("household").as_str(), listed(&job).as_str()), ("H1: 1 | H3: 2", "H3 / H1"));
+    job.night("id,last,phone,zip / 1,Li,, / 2,Dietz,2125550103,10001 / 3,Cruz,2125550102,10001");
+    assert_eq!((job.ids("household").as_str(), listed(&job).as_str()), ("H1: 1 | H2: 3 | H3: 2", "H3 / H1"));
+}
+
+#[test]
+fn several_strangers_in_place_of_records_are_refused_until_the_source_says_that_it_renumbers() {
     let job = households(HOUSEHOLDS);
-    let rows = counted(0..40);
-    let merged = rows.replace(&format!(" / 30,{}", family(29)), "").replace(&family(4), &family(29));
-    let before = ids_by_phone(job.night(&rows));
-    assert_eq!(ids_by_phone(job.night(&merged))["2125550029"], before["2125550029"]);
-    job.night(&merged.replace(&family(7), "Wed,7185550100"));
-    assert_eq!(ids_by_phone(&job)["7185550100"], before["2125550007"]);
+    job.night(&counted(1..7)).source(&counted([1, 2, 3, 7, 8, 9])).fails(3, "run", &["3 ids", "renumbers = true"]);
+    let said = job.write("rules.toml", HOUSEHOLDS.replace("id = \"id\"", "id = 'id'\nrenumbers = true")).ok("run");
+    says(&said, &["ids pass from record to record"]);
+    assert_eq!(job.ids("household"), "H1: 1 | H2: 2 | H3: 3 | H7: 4 | H8: 5 | H9: 6");
+    job.write("rules.toml", HOUSEHOLDS.replace("id = \"id\"", "id = 'id'\nrenumbers = false"));
+    assert_eq!(job.night(&counted([1, 2, 3, 7, 8, 10])).changes(), "");
+
+    let job = households(&HOUSEHOLDS.replace("id = \"id\"", "id = 'id'\nmode = 'upsert'"));
+    job.night(&counted(1..4)).source(&counted([4, 5])).fails(3, "run", &["2 ids", "remove its `id`"]);
+}
+
+#[test]
+fn forget_erases_the_id_from_before_a_reopening_and_ignores_a_stamp() {
+    let job = households(&HOUSEHOLDS.replace("[fields]", "[fields]\nupdated = 'date'"));
+    let rows = |row: &str| format!("id,last,phone,updated / 1,Li,,{row}");
+    job.night(&rows(" / dov@old.org,Dietz,2125550103,2026-01-01")).night(&rows(""));
+    job.night(&rows(" / dov@new.org,Dietz,2125550103,2026-02-01")).ok("forget dov@new.org");
+    assert!(!(all_bytes(&job) + &job.sql("SELECT * FROM idemlink_past").to_uppercase()).contains("DOV@"));
+    job.source(&rows(" / dov@third.org,Dietz,2125550103,2026-03-01"));
+    says(&job.ok("run"), &["1 forgotten"]);
 }
 
 #[test]

@@ -134,3 +134,12 @@ fn a_wildcard_in_one_folder_matches_names_with_an_underscore() {
     job.write("in/a.csv", "id,last_name,dob\n1,Lee,\n").write("in/_late.csv", "id,last_name,dob\n2,Poe,\n").ok("run");
     assert_eq!(job.table("contributing").len(), 2);
 }
+
+#[test]
+fn dashes_under_the_header_and_a_subtotal_without_an_id_are_no_records() {
+    let job = Job::on_one_source(
+        "fields = { name = 'full_name', amount = 'number' }\nentities.donor.match.name = 'same(name)'",
+    );
+    job.night("id,name,amount / --,----,------ / 1,Ana Abara,10 / 2,Ben Brandt,20 / ,Bronx Subtotal,30 / 3,Cai Cruz,5");
+    assert_eq!(job.ids("donor"), "D1: 1 | D2: 2 | D3: 3");
+}

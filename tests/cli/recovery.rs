@@ -169,6 +169,28 @@ fn a_table_that_is_fed_back_alone_gives_no_id_twice_and_keeps_its_opt_outs() {
 }
 
 #[test]
+fn a_table_that_is_fed_back_alone_knows_that_its_source_renumbers() {
+    let job = Job::new(TWO_KEYS);
+    job.night("id,a,b / 1,x, / 2,y, / 3,z,");
+    for (night, rows) in ["id,a,b / 1,y, / 2,z,", "id,a,b / 1,y, / 2,w,"].into_iter().enumerate() {
+        fs::rename(job.path("out/contributing.csv"), job.path("fed.csv")).unwrap();
+        fs::remove_dir_all(job.path("out")).unwrap();
+        job.source(rows).ok(&format!("run --prior fed.csv --store night{night}.db"));
+    }
+    assert_eq!(job.columns("contributing", "thing_id"), "T0000002 / T1000001");
+}
+
+#[test]
+fn a_backup_is_known_to_be_behind_tables_without_a_summary() {
+    let job = Job::new(TWO_KEYS).on_sqlite();
+    job.night("id,a,b / 1,x,").ok("backup old.db");
+    fs::remove_file(job.night("id,a,b / 1,x, / 2,y,").path("out/summary.json")).unwrap();
+    job.source("id,a,b / 1,x, / 3,z,").fails(3, "run --store old.db", &["never gave out its T0000002"]);
+    job.ok("run --store old.db --force");
+    assert_eq!(job.ids("thing"), "T1: 1 | T3: 3");
+}
+
+#[test]
 fn the_ids_that_a_prior_table_moves_are_among_the_changes() {
     let job = Job::new(TWO_KEYS);
     job.night("id,a,b / 1,x, / 2,y,").write("old.csv", "source,record_id,thing_id\ns,1,T0000001\ns,2,K77\n");

@@ -74,7 +74,7 @@ fn a_renaming_is_refused_until_it_is_declared_and_then_changes_nothing() {
         let before = (clusters(&job, "household"), job.columns("list", "household_id"));
         assert_eq!(before.0, "H1: 1 2 | H3: 3 | H5: 5 6 | H6: 7");
         job.write("rules.toml", renamed(&rules, name, false));
-        job.fails(3, "run", &[&format!("`{new}` is new"), &format!("renamed_from = \"{old}\"")]);
+        job.fails(3, "run", &[&format!("`{old}`"), "renamed_from"]);
 
         // The key may stay, or go after one run.
         for is_declared in [true, true, false] {
@@ -108,9 +108,20 @@ fn the_refusal_says_what_forcing_would_lose() {
 }
 
 #[test]
-fn a_field_that_is_replaced_by_another_is_no_renaming() {
+fn a_renamed_entity_is_named_as_the_fault_and_not_the_rows_that_carry_its_ids() {
+    let job = job_with_a_past();
+    job.write("calls.csv", "id,said\nH0000006,busy\n")
+        .write("rules.toml", renamed(&job.read("rules.toml"), NAMES[4], false));
+    job.write("rules.toml", job.read("rules.toml").replace("id_prefix = \"H\"", "")).fails(3, "run", &["renamed_from"]);
+}
+
+#[test]
+fn a_new_field_is_a_renaming_only_if_it_has_the_values_of_the_old_one() {
     let job = Job::on_one_source("fields = { a = 'code', b = 'code' }\nentities.thing.match.a = 'same(a)'");
-    job.night("id,a,b,c / 1,x,y,z").write("rules.toml", job.read("rules.toml").replace("b =", "c =")).ok("run");
+    let rules = job.night("id,a,b,c / 1,x,y,z").read("rules.toml");
+    job.write("rules.toml", rules.replace("b =", "d =").replace("id = 'id'", "id = 'id', columns.d = 'b'"));
+    job.fails(3, "run", &["field `b` is gone and `d` is new", "renamed_from = \"b\""]);
+    job.write("rules.toml", rules.replace("b =", "c =")).ok("run");
     assert_eq!(job.columns("contributing", "c"), "z");
 }
 

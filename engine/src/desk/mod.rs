@@ -58,6 +58,8 @@ pub struct Overview {
     pub entities: Vec<EntityOverview>,
     /// How many decisions wait for the next run.
     pub pending: usize,
+    /// Whether a source reuses its ids, so that a name from an earlier run may be another record's now.
+    pub renumbers: bool,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -104,6 +106,7 @@ impl<'a> Desk<'a, '_> {
             fields: rules.field_names(),
             entities: rules.entities.iter().map(entity).collect(),
             pending,
+            renumbers: !self.store.facts().renumbering.is_empty(),
         })
     }
 

@@ -9,7 +9,7 @@ use idemlink_tables::{Format, Place, ReadError, ReadOptions, Reader};
 
 use super::{Records, required_column};
 use crate::night::Import;
-use crate::night::carried::{ATTACHED_IDS, LAST_ID};
+use crate::night::carried::{ATTACHED_IDS, LAST_ID, RENUMBERS};
 use crate::{Error, Result};
 
 const OLD_ID_COLUMNS: [&str; 3] = ["entity", "id", "current_id"];
@@ -34,6 +34,9 @@ fn known_columns(rules: &Rules) -> Vec<(String, Option<String>)> {
                 columns.push((column(&entity.name), old_name(&entity.renamed_from).as_deref().map(column)));
             }
         }
+    }
+    if rules.field(RENUMBERS).is_none() {
+        columns.push((String::from(RENUMBERS), None));
     }
     columns
 }

@@ -58,7 +58,7 @@ pub(super) struct Staged<'a> {
     path: PathBuf,
     names: Vec<String>,
     has_recovery: bool,
-    _lock: Option<File>,
+    lock: Option<File>,
 }
 
 fn remove_if_there(removal: io::Result<()>) -> io::Result<()> {
@@ -110,12 +110,12 @@ impl Folder {
 
     pub fn stage(&self, tables: &[(&str, Rows)], report: &str, recovery: Option<Recovery>) -> Result<Staged<'_>> {
         fs::create_dir_all(&self.path).map_err(Error::writing(&self.path))?;
-        let (_lock, path) = (self.lock()?, self.path.join(STAGING));
+        let (lock, path) = (self.lock()?, self.path.join(STAGING));
         // Its IDs may never be stored, so not even those who share the outputs may look in.
         remove_if_there(fs::remove_dir_all(&path))
             .and_then(|()| create_private_folder(&path))
             .map_err(Error::writing(&self.path))?;
-        let mut staged = Staged { folder: self, path, names: Vec::new(), has_recovery: recovery.is_some(), _lock };
+        let mut staged = Staged { folder: self, path, names: Vec::new(), has_recovery: recovery.is_some(), lock };
         if let Some(recovery) = recovery {
             let json = serde_json::to_vec(&recovery).expect("it is plain data");
             staged.write(recovery::FILE, |file| Ok(file.write_all(&json)?))?;
@@ -204,5 +204,9 @@ impl Drop for Staged<'_> {
     fn drop(&mut self) {
         // The next run clears whatever is left.
         let _ = fs::remove_dir_all(&self.path);
+        // A child process that another thread is starting may have the folder open for a moment longer.
+        if let Some(folder) = &self.lock {
+            let _ = folder.unlock();
+        }
     }
 }

@@ -35,16 +35,35 @@ impl Folder {
     }
 
     /// How the store falls short of the runs that this folder has seen, if it does.
-    pub fn lag(&self, store: Option<&mut Store>, stored_run: u32) -> Result<Option<Lag>> {
+    pub fn lag(&self, rules: &Rules, mut store: Option<&mut Store>, stored_run: u32) -> Result<Option<Lag>> {
         let held = self.held();
-        let time = store.map(|store| store.time_of(held.run)).transpose()?.flatten();
+        let time = store.as_mut().map(|store| store.time_of(held.run)).transpose()?.flatten();
         let state = match stored_run {
             0 if held.run > 0 || self.contributing().is_some() => String::from("is missing or empty"),
             run if run < held.run => format!("ends at run {run}, before run {}", held.run),
             _ if held.time.is_some() && time != held.time => format!("is not the one that made its run {}", held.run),
-            _ => return Ok(None),
+            _ => match store.filter(|_| held.run == 0).map(|store| self.id_unknown_to(rules, store)).transpose()? {
+                Some(Some(id)) => format!("never gave out its {id}"),
+                _ => return Ok(None),
+            },
         };
         Ok(Some(Lag { state, held }))
+    }
+
+    /// Without a summary, only the tables can tell of a later run: by an entity's highest ID, if the store lacks that.
+    fn id_unknown_to(&self, rules: &Rules, store: &mut Store) -> Result<Option<String>> {
+        let Some(tables) = self.contributing().and_then(|path| read_prior(rules, &path.as_path().into()).ok()) else {
+            return Ok(None);
+        };
+        for entity in &rules.entities {
+            let Some(id) = tables.highest_shown(entity) else { continue };
+            let names = [&entity.name].into_iter().chain(entity.renamed_from.as_ref().map(|old| &old.name));
+            let found = store.read(|store| names.map(|name| store.id(name, &id)).collect::<Result<Vec<_>, _>>())?;
+            if found.iter().all(Option::is_none) {
+                return Ok(Some(id));
+            }
+        }
+        Ok(None)
     }
 
     /// Per entity, the highest ID that this folder has shown, where that can be told.

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use idemlink_records::{AttachedRow, Decision, DepartedRecords, Erasure, Facts, RecordName, State, Tie};
+use idemlink_records::{AttachedRow, Decision, DepartedRecords, Erasure, Facts, RecordName, State, Table, Tie};
 use idemlink_rules::Rules;
 use idemlink_tables::{Place, read_text};
 use serde::{Deserialize, Serialize};
@@ -90,7 +90,13 @@ impl Recovery {
     }
 
     /// Adds the erasures that the history lacks, and returns the names under which it still has their records.
-    pub fn restore_erasures(&self, history: &mut History, reading: Reading) -> BTreeSet<RecordName> {
+    /// `prior` is the table of the folder's last run, if the run adopts it.
+    pub fn restore_erasures(
+        &self,
+        history: &mut History,
+        reading: Reading,
+        prior: Option<&Table>,
+    ) -> BTreeSet<RecordName> {
         let state = history.state.to_mut();
         state.facts.renumbering.extend(self.facts.renumbering.iter().cloned());
         let known = state.erasures.len();
@@ -99,7 +105,8 @@ impl Recovery {
         }
         let state = &*history.state;
         let restored = &state.erasures[known..];
-        let records = covered_records(Reading { facts: &state.facts, ..reading }, restored, &state.table);
+        let has_left = |record| prior.is_some_and(|table| table.find(&state.table.name(record)).is_none());
+        let records = covered_records(Reading { facts: &state.facts, ..reading }, restored, &state.table, has_left);
         let mut names: BTreeSet<RecordName> = records.into_iter().map(|record| state.table.name(record)).collect();
 
         let pasts = state.entities.iter().flat_map(|entity| entity.pasts.keys());

@@ -52,7 +52,7 @@ impl<'a> Resumption<'a> {
             Some(store) => store.read(|store| Ok((store.facts().clone(), store.entity_names(), store.erasures()?)))?,
             None => (Facts::default(), Vec::new(), Vec::new()),
         };
-        let lag = folder.lag(store, facts.run)?;
+        let lag = folder.lag(rules, store, facts.run)?;
         let mut recovery = None;
         if lag.is_some() {
             recovery = Recovery::beside(&Place::Path(folder.path.join("contributing")), rules)?;
@@ -105,13 +105,13 @@ impl<'a> Resumption<'a> {
     }
 
     /// Takes the rule file's names, forgets records, and adds what the output folder knows.
-    /// Most of that holds only with the folder's IDs, so only if the run `adopts` a prior table. Erasures always do.
+    /// Most of that holds only with the folder's IDs, so only if the run adopts a prior table. Erasures always do.
     pub fn resume<'s>(
         &mut self,
         stored: &'s State,
         decisions: &'s [Decision],
         forget: &[RecordName],
-        adopts: bool,
+        import: Option<&Import>,
     ) -> Result<Resumed<'s>> {
         let mut history = History::new(stored, decisions);
         history.follow_renamings(self.rules)?;
@@ -125,11 +125,11 @@ impl<'a> Resumption<'a> {
         let reading = Reading { rules: self.rules, cleaners: &cleaners, facts: &facts };
         let mut names: BTreeSet<RecordName> = forget.iter().cloned().collect();
         if let Some(recovery) = &self.recovery {
-            names.extend(recovery.restore_erasures(history, reading));
+            names.extend(recovery.restore_erasures(history, reading, import.map(|import| &import.table)));
         }
         resumed.erased = history.forget(reading, &names);
         match self.recovery.take() {
-            Some(recovery) if adopts => recovery.restore(history),
+            Some(recovery) if import.is_some() => recovery.restore(history),
             Some(recovery) => resumed.losses = recovery.losses(history),
             None => {}
         }
@@ -141,7 +141,7 @@ impl<'a> Resumption<'a> {
         match (&self.lag, error) {
             (Some(lag), Error::Input(cause)) => Error::Refused(vec![
                 self.folder.forgotten_ids(store, lag),
-                format!("forcing it would fail:\n    {cause}"),
+                format!("even with --force, that store cannot take the sources:\n    {cause}"),
             ]),
             (_, error) => error,
         }

@@ -101,7 +101,7 @@ impl Job {
         resumption.advance_counters(&mut stored.state.facts, import.as_mut());
         forget.iter().try_for_each(|record| forget::check_known(store.as_mut(), &stored.state, &decisions, record))?;
         let Resumed { history, erased, losses } =
-            resumption.resume(&stored.state, &decisions, forget, import.is_some())?;
+            resumption.resume(&stored.state, &decisions, forget, import.as_ref())?;
         let sources = sources.unwrap_or_else(|| forget::stored_sources(rules, &history.state));
 
         let stage = |stage: &str| stop.check().map(|()| watch.begin(stage));

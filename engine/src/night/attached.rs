@@ -258,8 +258,9 @@ impl Night<'_> {
                 let Some(tie) = row.ties.get_mut(&state.name) else { continue };
                 let unknown = || {
                     Error::Input(format!(
-                        "{}: `{}` was never an ID of `{}`. Correct it, or remove the row. If it was one, the store or the prior table lacks it: \
-                         pass the last contributing table as --prior, with its old_ids beside it.",
+                        "{}: `{}` was never an ID of `{}`, as far as the store or the prior table knows. Correct it if it is \
+                         mistyped. If not, keep the row, as it may be an opt-out, and pass as --prior the last contributing \
+                         table in its whole output folder.",
                         place(name),
                         tie.id,
                         state.name

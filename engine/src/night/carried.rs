@@ -9,7 +9,9 @@ use idemlink_records::{AttachedRow, EntityState, RecordName, State};
 pub(crate) const LAST_ID: &str = "last_id";
 /// The same for the other IDs whose attached rows apply to a record's cluster.
 pub(crate) const ATTACHED_IDS: &str = "attached_ids";
-/// Between two of those.
+/// The column that has a value for each record of a source whose ids pass from one record to another.
+pub(crate) const RENUMBERS: &str = "source_renumbers";
+/// Between two attached IDs.
 const SEPARATOR: &str = "; ";
 
 /// By entity and an ID that attached rows carry, the other IDs that those rows apply to.

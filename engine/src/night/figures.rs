@@ -22,6 +22,7 @@ impl Night<'_> {
                 left: self.prior.table.source(&source.name).map_or(0, |before| before.len() - stayed),
                 edited: edited[span].iter().filter(|&&edited| edited).count(),
                 renumbered: 0,
+                forgotten: 0,
                 filtered: filtered.get(&source.name).copied().unwrap_or(0),
                 reading: RowSummary::default(),
                 fields: self.cleaned.summaries(at),

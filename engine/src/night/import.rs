@@ -10,7 +10,7 @@ use idemlink_records::{
 };
 use idemlink_rules::{Entity, Mode, Rules};
 
-use super::carried::{ATTACHED_IDS, LAST_ID, Reach, ids_in};
+use super::carried::{ATTACHED_IDS, LAST_ID, RENUMBERS, Reach, ids_in};
 use super::continuity::erasure::covered_records;
 use super::continuity::versions::Reading;
 use super::counter::{raise_floor, well_above};
@@ -54,7 +54,7 @@ impl Import {
         let rules = reading.rules;
         self.check(rules)?;
         // A table from before an erasure must not bring the record back.
-        match &covered_records(reading, &stored.erasures, &self.table)[..] {
+        match &covered_records(reading, &stored.erasures, &self.table, |_| false)[..] {
             [] => Ok(self.lay_over(stored, rules)),
             forgotten => {
                 Ok(Self { table: self.table.clone().without(forgotten), ..self.clone() }.lay_over(stored, rules))
@@ -90,6 +90,12 @@ impl Import {
                 facts.carries_counter = true;
             }
         }
+        let flag = self.table.positions_of(&[String::from(RENUMBERS)])[0];
+        let is_flagged = |source: &&SourceTable| {
+            flag.and_then(|flag| source.columns[flag].as_ref()).is_some_and(|column| !column.values.is_empty())
+        };
+        facts.renumbering.extend(self.table.sources().iter().filter(is_flagged).map(|source| source.name.clone()));
+        objections.extend(self.lacks_upserted_rows(stored, rules));
         objections.retain(|_| !self.overrules);
         let state = State {
             table,
@@ -129,12 +135,22 @@ impl Import {
         Some(next_number(&entity.id_prefix, columns.flat_map(|column| column.values.iter())))
     }
 
-    /// The highest ID that the table's writer may have given out.
-    pub fn highest_id(&self, entity: &Entity) -> String {
+    /// The least number above those of the entity's IDs in the table and among its old IDs.
+    fn next_unseen(&self, entity: &Entity) -> u128 {
         let old_ids = self.old_ids.iter().flatten().filter(|old| old.entity == entity.name);
         let after_old = next_number(&entity.id_prefix, old_ids.map(|old| old.id.as_str()));
-        let after_shown = self.next_number(entity, "id").unwrap_or(1).max(after_old);
-        new_id(&entity.id_prefix, self.hidden_number(entity).unwrap_or(0).max(after_shown - 1))
+        self.next_number(entity, "id").unwrap_or(1).max(after_old)
+    }
+
+    /// The highest of those IDs, as Idemlink writes it.
+    pub fn highest_shown(&self, entity: &Entity) -> Option<String> {
+        let number = self.next_unseen(entity) - 1;
+        (number > 0).then(|| new_id(&entity.id_prefix, number))
+    }
+
+    /// The highest ID that the table's writer may have given out.
+    pub fn highest_id(&self, entity: &Entity) -> String {
+        new_id(&entity.id_prefix, self.hidden_number(entity).unwrap_or(0).max(self.next_unseen(entity) - 1))
     }
 
     /// The number of that ID, where the table and its old IDs may not show it.
@@ -184,6 +200,19 @@ impl Import {
             self.label,
             self.table.name(RecordIx(0))
         )))
+    }
+
+    /// Objects if the job has been fed its table alone before, and so has no place for an attached upsert source's rows.
+    fn lacks_upserted_rows(&self, stored: &State, rules: &Rules) -> Option<String> {
+        let was_fed = rules.entities.iter().any(|entity| self.column(&entity.name, LAST_ID).is_some());
+        let source = rules.attached.iter().find(|source| source.mode == Mode::Upsert)?;
+        (was_fed && stored.facts.run == 0).then(|| {
+            format!(
+                "{} does not hold the earlier rows of the upsert source `{}`, so what they said would no longer hold. Keep a \
+                 store or the whole output folder, or have all those rows in its file and remove its `mode`.",
+                self.label, source.name
+            )
+        })
     }
 
     /// Objects if this table would replace a stored value of an upsert source, which no file may bring back.

@@ -36,11 +36,11 @@ use std::sync::Arc;
 
 use idemlink_blocking::Values;
 use idemlink_records::{Column, Decision, EntityState, Facts, Former, RecordName, SourceTable, State, Table};
-use idemlink_rules::{Entity, Guards, Mode, Rules};
+use idemlink_rules::{Entity, Guards, Mode, Rules, Source};
 use rayon::prelude::*;
 
 use crate::input::Truth;
-use crate::{Outcome, Result, Summary};
+use crate::{Error, Outcome, Result, Summary};
 use arrivals::Arrivals;
 use attached::Attached;
 use census::Census;
@@ -221,7 +221,9 @@ impl<'a> Inputs<'a> {
             ..Summary::default()
         };
         for source in &mut summary.sources {
-            source.renumbered = renumbering.sources.get(&source.name).map_or(0, |ids| ids.renumbered);
+            let ids = renumbering.sources.get(&source.name).copied().unwrap_or_default();
+            source.renumbered = ids.renumbered;
+            source.forgotten = ids.forgotten;
         }
         summary.crowded.sort_by_key(|crowded| Reverse(crowded.names));
         let (mut entities, mut results, mut evaluations) = (Vec::new(), Vec::new(), Vec::new());
@@ -250,7 +252,16 @@ impl<'a> Inputs<'a> {
         }
         let mixed = night.mixed_clusters(&entities, &results);
         stage("golden records")?;
-        let (applied, too_new) = night.attach(&mut attached, &entities, &results, &successions.departures)?;
+        let (applied, too_new) = match night.attach(&mut attached, &entities, &results, &successions.departures) {
+            // The rows' IDs are those of the entity's old name, so that is the fault to tell of.
+            Err(_)
+                if let Some(objection) =
+                    name_guards::gone_entity(rules, &Census::of(prior)).filter(|_| !self.force) =>
+            {
+                return Err(Error::Refused(vec![objection]));
+            }
+            attachments => attachments?,
+        };
         let departed = night.remember(successions.departures, &entities, &results, &attached.rows);
         for (at, applied) in applied.iter().enumerate() {
             if !self.skips_golden || rules.exports.iter().any(|export| export.entity == at) {
@@ -268,6 +279,7 @@ impl<'a> Inputs<'a> {
             IdFindings { sources: renumbering.sources, overwritten_rows: std::mem::take(&mut attached.overwritten) };
         let mut facts = Facts { accepted_mixed: mixed.accepted, ..night.facts(Some(&attached)) };
         facts.renumbering.extend(findings.renumbering_sources());
+        summary.renumbering = facts.renumbering.iter().cloned().collect();
         summary.mixed_clusters.clone_from(&mixed.objections);
         summary.objections = if self.share.is_some() {
             too_new
@@ -345,11 +357,14 @@ impl Night<'_> {
 /// The facts of the next run that do not come from its records.
 pub(crate) fn lasting_facts(rules: &Rules, last: &Facts, is_partial: bool) -> Facts {
     let upserts = rules.all_sources().filter(|source| source.mode == Mode::Upsert);
+    let renumbers = |source: &&Source| source.renumbers.unwrap_or_else(|| last.renumbering.contains(&source.name));
+    let renumbering = rules.sources.iter().filter(renumbers);
+    let unlisted = last.renumbering.iter().filter(|name| rules.source(name).is_none());
     Facts {
         run: last.run + 1,
         partial_runs: last.partial_runs + u32::from(is_partial),
         upserts: upserts.map(|source| source.name.clone()).collect(),
-        renumbering: last.renumbering.clone(),
+        renumbering: renumbering.map(|source| source.name.clone()).chain(unlisted.cloned()).collect(),
         id_floors: last.id_floors.clone(),
         carries_counter: last.carries_counter,
         first_names: last.first_names.clone(),

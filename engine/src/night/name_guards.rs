@@ -11,6 +11,10 @@ use super::census::Census;
 use super::continuity::evidence::IdUse;
 use super::continuity::renumbering::SourceIds;
 
+/// So many ids that hold strangers in one run are refused. An upsert source would lose their records for good.
+const LEAST_REPLACED: usize = 3;
+const LEAST_REPLACED_IN_UPSERT: usize = 2;
+
 /// What a run saw of its sources' ids.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct IdFindings {
@@ -56,7 +60,31 @@ impl IdFindings {
                  they said would no longer hold. If its files number their rows anew, remove its `id`."
             )
         });
-        of_records.chain(of_rows).collect()
+        of_records.chain(of_rows).chain(self.replaced_records(rules)).collect()
+    }
+
+    /// One record may change beyond recognition. Where most of a night's edits do, its ids have gone to other people.
+    fn replaced_records(&self, rules: &Rules) -> Vec<String> {
+        let mut objections = Vec::new();
+        for (name, SourceIds { evidence, id_use, .. }) in &self.sources {
+            let listed = rules.source(name);
+            let is_upsert = listed.is_some_and(|source| source.mode == Mode::Upsert);
+            let least = if is_upsert { LEAST_REPLACED_IN_UPSERT } else { LEAST_REPLACED };
+            let is_undeclared = listed.is_none_or(|source| source.renumbers.is_none());
+            let is_mostly_strangers = evidence.replaced >= least && 2 * evidence.replaced > evidence.edited;
+            if is_mostly_strangers && is_undeclared && (is_upsert || *id_use != IdUse::Reused) {
+                let advice = match is_upsert {
+                    true => "If each file numbers its rows anew, remove its `id`, or stored records are overwritten",
+                    false => "If its `id` is a row counter, give it renumbers = true",
+                };
+                objections.push(format!(
+                    "{} ids of source `{name}` now have another name and nothing else in common with their records, which \
+                     would pass their IDs to strangers. {advice}.",
+                    evidence.replaced
+                ));
+            }
+        }
+        objections
     }
 }
 
@@ -78,13 +106,17 @@ pub(crate) fn renamings(
     let mut objections = gone_sources(rules, census, before, erasures);
     objections.extend(gone_attached_fields(rules, before, tonight));
     objections.extend(gone_erased_fields(rules, before, erasures));
-    let mut entities = census.entities.iter();
-    let gone = entities.find(|(name, entity)| !entity.dormant && entity.ids > 0 && rules.entity(name).is_none());
-    let new = rules.entities.iter().find(|entity| !census.entities.contains_key(&entity.name));
-    if let Some(((gone, _), new)) = gone.zip(new) {
-        objections.push(looks_renamed("entity", gone, &new.name, "every ID would be new"));
-    }
+    objections.extend(gone_entity(rules, census));
     objections
+}
+
+/// Objects if one entity is gone and another is new.
+pub(crate) fn gone_entity(rules: &Rules, census: &Census) -> Option<String> {
+    let mut entities = census.entities.iter();
+    let (gone, _) =
+        entities.find(|(name, entity)| !entity.dormant && entity.ids > 0 && rules.entity(name).is_none())?;
+    let new = rules.entities.iter().find(|entity| !census.entities.contains_key(&entity.name))?;
+    Some(looks_renamed("entity", gone, &new.name, "every ID would be new"))
 }
 
 fn gone_sources(rules: &Rules, census: &Census, before: &Facts, erasures: &[Erasure]) -> Vec<String> {

@@ -139,7 +139,7 @@ impl Stages {
         for (source, ids) in &followed.findings.sources {
             let records = self.brief.last.census.records.get(source).copied().unwrap_or(0);
             let id_use = ids.evidence.judge(IdUse::Lasting, records);
-            if ids.id_use == IdUse::Lasting && id_use != IdUse::Lasting {
+            if ids.id_use == IdUse::Lasting && id_use != IdUse::Lasting && !self.brief.id_uses.contains_key(source) {
                 self.brief.id_uses.insert(source.clone(), id_use);
                 self.brief.recounted.push(source.clone());
             }

@@ -69,7 +69,7 @@ fn members(cluster: &ClusterView, overview: &Overview, skipped: usize, here: &Ur
     html! { form.card method="post" action="/take-out" {
         // A form's first button answers Enter, which must not take a record out.
         button hidden disabled {}
-        (hidden("entity", &cluster.entity)) (hidden("next", here))
+        (hidden("entity", &cluster.entity)) (hidden("next", here)) (hidden("run", overview.run))
         header { h2 { "Members" } @if can_split { (note_input("Note for taking one out, if any  ( N )")) } }
         div.scroll { table.members {
             thead {

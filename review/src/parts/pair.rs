@@ -53,7 +53,7 @@ pub fn show(
         div.with-margin {
             div {
                 section.card {
-                    (pair.form(ways))
+                    (pair.form(ways, visit.overview.run))
                     (pair.reasons(queued, visit.here))
                     (sides::table([0, 1].map(|at| pair.heading(at)), both, fields, &entity.fields))
                 }
@@ -80,12 +80,12 @@ impl Pair<'_> {
         self.explanation.decisions.iter().filter(|view| view.stands).find(is_on_pair)
     }
 
-    fn form(&self, ways: &Ways) -> Markup {
+    fn form(&self, ways: &Ways, run: u32) -> Markup {
         html! { form.decide method="post" action="/decide" {
             // A form's first button answers Enter, which must not decide.
             button hidden disabled {}
             (hidden("entity", &self.entity.name)) (hidden("a", self.names[0])) (hidden("b", self.names[1]))
-            (hidden("next", &ways.next))
+            (hidden("next", &ways.next)) (hidden("run", run))
             @if let Some(standing) = self.standing() { (hidden("seen", standing.number)) }
             button.same name="verdict" value="same" data-key="s" { "Same " kbd { "S" } }
             button.apart name="verdict" value="apart" data-key="a" { "Apart " kbd { "A" } }

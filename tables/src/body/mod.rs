@@ -110,7 +110,7 @@ impl Body {
             bytes += self.ahead.back().map_or(0, |row| row.cells.bytes() + row.cells.len());
         }
         let mut rows: Vec<&Cells> = self.ahead.iter().map(|row| &row.cells).collect();
-        rows.retain(|row| !repeats_names(header, row));
+        rows.retain(|row| !repeats_names(header, row) && !underlines(header, row));
         while let Some(&top_row) = rows.first()
             && self.labels.len() < MOST_LABEL_ROWS
             && Evidence::of(top_row, &header.names, &Sample::below(top_row, rows.iter().copied())).is_labels()
@@ -134,7 +134,7 @@ impl Body {
         if reorders_names(header, row) {
             return Err(Cause::ReorderedHeader.at(line));
         }
-        if self.labels.contains(row) {
+        if self.labels.contains(row) || (self.records == 0 && underlines(header, row)) {
             return Ok(Some(NonRecord::Labels));
         }
         if self.total_lines.contains(&line) || is_total_among_numbers(row, sample) {
@@ -161,6 +161,12 @@ impl Body {
         }
         Ok(false)
     }
+}
+
+/// Whether the row has a line of dashes under each name, as a database's console writes it.
+fn underlines(header: &Header, row: &Cells) -> bool {
+    let is_line = |cell: &str| cell.len() > 1 && cell.bytes().all(|byte| b"-=".contains(&byte));
+    (0..header.names.len()).all(|position| is_line(row.get(position).trim()))
 }
 
 /// Whether two names differ only in case, spaces and punctuation.

@@ -55,6 +55,7 @@ impl<'a> PossibleTotal<'a> {
         label == TotalLabel::Sure
             || sample.holds_codes(position)
             || (label == TotalLabel::Word && (counts_names || lacks_its_key))
+            || (label == TotalLabel::Partial && lacks_its_key && sample.holds_codes(0) && !self.figures.is_empty())
             || (label == TotalLabel::Partial && self.sums_up_group(position, above))
     }
 

@@ -109,12 +109,22 @@ fn flatten(json: &str, prefix: &str, depth: usize, each: &mut dyn FnMut(String, 
 pub(super) fn scalar(json: &str) -> String {
     match json.as_bytes() {
         b"null" => String::new(),
+        [b'[' | b'{', ..] if serde_json::from_str(json).is_ok_and(|value| holds_nothing(&value)) => String::new(),
         [b'"', ..] => serde_json::from_str(json).unwrap_or_else(|_| json[1..json.len() - 1].to_owned()),
         [b'-' | b'0'..=b'9', ..] if json.contains(['e', 'E']) => {
             serde_json::from_str(json).map_or_else(|_| json.to_owned(), float_text)
         }
         [b'-' | b'0'..=b'9', ..] => decimal_text(json).to_owned(),
         _ => json.to_owned(),
+    }
+}
+
+/// As text, such a list or object would be a value that strangers share.
+fn holds_nothing(value: &serde_json::Value) -> bool {
+    match value {
+        serde_json::Value::Array(items) => items.iter().all(holds_nothing),
+        serde_json::Value::Object(entries) => entries.values().all(holds_nothing),
+        other => other.is_null() || *other == "",
     }
 }
 

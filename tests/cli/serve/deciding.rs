@@ -43,6 +43,17 @@ fn the_queue_moves_on_and_an_undo_brings_its_pair_back() {
 }
 
 #[test]
+fn a_page_from_before_a_renumbering_decides_nothing() {
+    let job = Job::new(TWO_KEYS);
+    let app = App::start(job.night("id,a,b / 1,k, / 2,l, / 3,m, / 4,n,"), "");
+    job.night("id,a,b / 1,l, / 2,m, / 3,n,");
+    app.browser().post("/decide", &format!("{}&run=1", on_pair("same", 2, 3))).is(400, &["other numbers"]);
+    assert_eq!(log(&job), "");
+    app.browser().act("/decide", &format!("{}&run=2", on_pair("same", 1, 2)));
+    assert_eq!(job.sql("SELECT a, b FROM idemlink_decisions"), "s:1,s:2");
+}
+
+#[test]
 fn a_form_past_the_limit_is_refused() {
     let job = Job::new(TWO_KEYS);
     let app = App::start(job.night("id,a,b / 1,k, / 2,l,"), "");

@@ -3,13 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
+use idemlink_fields::FieldType;
 use idemlink_records::{
     AttachedRow, Erasure, ErasureKey, FieldIx, RecordIx, RecordName, Renames, State, Table, pseudonym,
 };
-use idemlink_rules::{Named, Rules};
+use idemlink_rules::{Named, Rules, Where};
 
 use super::History;
-use super::versions::{Reading, Versions, VersionsBuilder};
+use super::renumbering::of_source;
+use super::source_change::fields_read;
+use super::versions::{Reading, Versions, VersionsBuilder, joint_digest};
 
 /// The digests of a version's values in these fields: as typed, which outlasts a change of cleaning, and as cleaned,
 /// which outlasts a new spelling. A row without values has none, as it would stand for every blank row.
@@ -127,15 +130,26 @@ pub(super) fn learn_values(
             erasure.later_values.extend(digests.difference(&erasure.values).cloned());
         }
         None => {
+            // A date that decides nothing is mostly a stamp, which changes while the record stays what it was.
+            let decides: BTreeSet<FieldIx> =
+                fields_read(rules).into_iter().chain(rules.filters().flat_map(Where::fields)).collect();
+            let is_stamp = |field: &FieldIx| rules.fields[*field].kind() == FieldType::Date && !decides.contains(field);
+            let columns: Vec<FieldIx> = columns.iter().copied().filter(|field| !is_stamp(field)).collect();
             erasure.fields = columns.iter().map(|&field| rules.fields[field].name.clone()).collect();
-            erasure.values = digests_of(versions, version, &erasure.key, columns);
+            erasure.values = digests_of(versions, version, &erasure.key, &columns);
             erasure.later_values.clear();
         }
     }
 }
 
 /// The records of a table that was made without knowing these erasures, such as a backup, and that they cover.
-pub(crate) fn covered_records(reading: Reading, erasures: &[Erasure], table: &Table) -> Vec<RecordIx> {
+/// `has_left` says whether a record is known to be in no source now. Its values may then be a forgotten one's under any id.
+pub(crate) fn covered_records(
+    reading: Reading,
+    erasures: &[Erasure],
+    table: &Table,
+    has_left: impl Fn(RecordIx) -> bool,
+) -> Vec<RecordIx> {
     let positions = table.positions_of(&reading.rules.field_names());
     let mut covered = Vec::new();
     for (at, source) in table.sources().iter().enumerate() {
@@ -152,7 +166,8 @@ pub(crate) fn covered_records(reading: Reading, erasures: &[Erasure], table: &Ta
         let renumbers = reading.facts.renumbering.contains(&source.name);
         for (version, record) in RecordIx::all(source.len()).zip(records) {
             let recognized = index.recognize(table.key(record).1, &versions, version);
-            let erasure = if renumbers { recognized.by_values } else { recognized.by_id };
+            let by_values = recognized.by_values.filter(|_| renumbers || has_left(record));
+            let erasure = by_values.or(recognized.by_id.filter(|_| !renumbers));
             covered.extend(erasure.map(|_| record));
         }
     }
@@ -165,22 +180,56 @@ impl History<'_> {
     pub fn forget(&mut self, reading: Reading, names: &BTreeSet<RecordName>) -> BTreeSet<RecordName> {
         let mut erasures = self.state.erasures.clone();
         let mut renames = Renames { erases: true, ..Renames::default() };
+        let mut earlier_ones = Vec::new();
         for name in names {
             let erasure = erasure_of(reading, &self.state, name, ErasureKey::of(&erasures));
             let position = add_erasure(&mut erasures, erasure);
             renames.add_record(&name.source, &name.id, pseudonym(position));
+            let earlier = earlier_names(reading, &self.state, name);
+            for (number, name) in earlier.into_iter().filter(|name| !names.contains(name)).enumerate() {
+                let id = format!("{}, earlier {} in run {}", pseudonym(position), number + 1, self.state.facts.run);
+                renames.add_record(&name.source, &name.id, id);
+                earlier_ones.push(name);
+            }
         }
         let pseudonyms: BTreeSet<RecordName> = names.iter().map(|name| renames.record(name)).collect();
+        let earlier_ones: BTreeSet<RecordName> = earlier_ones.iter().map(|name| renames.record(name)).collect();
         self.rename(renames);
         if !pseudonyms.is_empty() {
             let state = self.state.to_mut();
             state.erasures = erasures;
             state.attached.retain(|name, _| !pseudonyms.contains(name));
             state.departed.retain(|name, _| !pseudonyms.contains(name));
+            for entity in &mut state.entities {
+                entity.pasts.retain(|name, _| !earlier_ones.contains(name));
+            }
             drop_earlier_versions(reading, state);
         }
         pseudonyms
     }
+}
+
+/// The records of the same source that left earlier, and that no entity's rules can tell from this one.
+/// They are most likely itself, before its case was closed and opened again, so their ids may be its own too.
+fn earlier_names(reading: Reading, state: &State, name: &RecordName) -> BTreeSet<RecordName> {
+    let Some(record) = state.table.find(name) else { return BTreeSet::new() };
+    let mut builder = VersionsBuilder::new(reading);
+    let version = builder.add_record(&state.table, record, &state.table.positions_of(&reading.rules.field_names()));
+    let versions = builder.finish();
+    let mut equal = BTreeSet::new();
+    let mut different = BTreeSet::new();
+    for entity in &reading.rules.entities {
+        let Some(stored) = state.entity(&entity.name) else { continue };
+        let digest = versions.digest(reading.facts, version, &entity.fields_read());
+        for (other, past) in of_source(&stored.pasts, &name.source) {
+            match past.departure.as_ref().and_then(|departure| departure.values.clone()).map(joint_digest) {
+                Some(known) if known != digest => different.insert(other),
+                Some(known) if known != 0 => equal.insert(other),
+                _ => false,
+            };
+        }
+    }
+    equal.difference(&different).filter(|other| state.table.find(other).is_none()).map(|&other| other.clone()).collect()
 }
 
 /// With the digests of whatever values the state has under this name.

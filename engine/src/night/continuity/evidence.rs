@@ -9,6 +9,9 @@ const LEAST_SHIFTED: usize = 3;
 /// A source renumbers if one in this many of its records has taken or given up the id of another.
 const RECORDS_PER_SHIFTED: usize = 10;
 
+/// In a source of up to this many records for each shifted one, a single shift is enough.
+const RECORDS_PER_LONE_SHIFT: usize = 4;
+
 /// What a source's ids are worth tonight.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum IdUse {
@@ -32,8 +35,10 @@ pub(crate) struct IdEvidence {
     pub shifted: usize,
     /// Those of the shifted that agree in every field, and that a match rule links.
     pub surely_shifted: usize,
-    /// Those of the surely shifted whose two ids are near numbers.
-    pub shifted_nearby: usize,
+    /// The highest number that one of the surely shifted has taken or left for a near one, unless in a swap.
+    pub highest_nearby: Option<u64>,
+    /// The edited ids that have nothing in common with their old selves, not even a name, and whose records did not move.
+    pub replaced: usize,
     /// Those of the shifted that took the id of one which moved on to a third.
     pub chained: usize,
 }
@@ -44,21 +49,26 @@ impl IdEvidence {
         self.moved += other.moved;
         self.shifted += other.shifted;
         self.surely_shifted += other.surely_shifted;
-        self.shifted_nearby += other.shifted_nearby;
+        self.highest_nearby = self.highest_nearby.max(other.highest_nearby);
+        self.replaced += other.replaced;
         self.chained += other.chained;
     }
 
     /// `known` is what the source's ids were worth before tonight, and `records` how many it had.
     ///
-    /// A clerk who merges two contacts also puts one record's values under another's id. That must not make every later
-    /// edit of the source a new record, so a few shifts count only where they look like a row counter's.
+    /// A clerk who merges two contacts, or swaps two names, also puts one record's values under another's id. That must not
+    /// make every later edit of the source a new record. So a few shifts count only at the end of a counter, which is
+    /// the one place where a deletion or an insertion moves few rows.
     pub fn judge(&self, known: IdUse, records: usize) -> IdUse {
+        // A counter starts at 0, 1 or, as a sheet's rows do, 2. An insertion makes it one longer.
+        let ends_the_counter = self
+            .highest_nearby
+            .is_some_and(|number| (records..=records + 3).contains(&(number as usize).saturating_add(1)));
+        let is_tiny = self.surely_shifted > 0 && RECORDS_PER_LONE_SHIFT * self.shifted >= records;
         let explains_the_edits = 2 * self.shifted >= self.edited;
-        let is_widespread = RECORDS_PER_SHIFTED * self.shifted >= records;
         let reuses = self.chained >= LEAST_CHAINED
-            || (is_widespread && self.shifted >= LEAST_SHIFTED)
-            || (explains_the_edits && self.shifted_nearby > 0)
-            || (explains_the_edits && is_widespread && self.surely_shifted > 0);
+            || (self.shifted >= LEAST_SHIFTED && RECORDS_PER_SHIFTED * self.shifted >= records)
+            || (explains_the_edits && (ends_the_counter || is_tiny));
         match known {
             IdUse::Lasting if reuses => IdUse::Reused,
             IdUse::Lasting if self.moved > 0 && 2 * self.moved >= records => IdUse::Replaced,

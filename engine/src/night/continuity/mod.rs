@@ -21,6 +21,7 @@ pub(crate) mod renaming;
 pub(crate) mod renumbering;
 mod returns;
 mod source_change;
+mod strangers;
 pub(crate) mod successors;
 pub(crate) mod versions;
 

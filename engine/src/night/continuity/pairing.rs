@@ -11,6 +11,7 @@ use idemlink_rules::Mode;
 use super::evidence::{IdEvidence, IdUse};
 use super::renumbering::Renumberer;
 use super::source_change::{ChangedRow, SourceChange, fields_read};
+use super::strangers::TellingFields;
 use super::versions::{Reading, find_links};
 use crate::Result;
 use crate::night::pairs::{Pair, Tests};
@@ -43,12 +44,14 @@ fn counter_order<'a>(row: &ChangedRow<'a>) -> (usize, &'a str) {
     (row.id.len(), row.id)
 }
 
-fn are_nearby(a: &str, b: &str) -> bool {
-    let split = |id: &'_ str| {
+/// The higher of the numbers that two ids end in, if those are near and the ids are alike otherwise.
+fn higher_if_nearby(a: &str, b: &str) -> Option<u64> {
+    fn split(id: &str) -> Option<(&str, u64)> {
         let stem = id.trim_end_matches(|character: char| character.is_ascii_digit());
-        Some((stem.to_owned(), id[stem.len()..].parse::<u64>().ok()?))
-    };
-    split(a).zip(split(b)).is_some_and(|(a, b)| a.0 == b.0 && a.1.abs_diff(b.1) <= NEARBY)
+        Some((stem, id[stem.len()..].parse().ok()?))
+    }
+    let (a, b) = split(a).zip(split(b))?;
+    (a.0 == b.0 && a.1.abs_diff(b.1) <= NEARBY).then_some(a.1.max(b.1))
 }
 
 /// Whether a row has both the id and the values of one forgotten record.
@@ -170,8 +173,18 @@ impl<'a> Pairing<'a> {
             let next_move = new[to].namesake.and_then(|displaced| moves.get(&displaced));
             evidence.shifted += 1;
             evidence.surely_shifted += usize::from(is_linked && is_equal);
-            evidence.shifted_nearby += usize::from(is_linked && is_equal && are_nearby(old[from].id, new[to].id));
-            evidence.chained += usize::from(next_move.is_some_and(|&(next, ..)| new[next].id != old[from].id));
+            let is_swap = next_move.is_some_and(|&(next, ..)| new[next].id == old[from].id);
+            evidence.chained += usize::from(next_move.is_some() && !is_swap);
+            if is_linked && is_equal && !is_swap {
+                evidence.highest_nearby = evidence.highest_nearby.max(higher_if_nearby(old[from].id, new[to].id));
+            }
+        }
+        let telling = TellingFields::new(self.renumberer.reading);
+        for (from, row) in old.iter().enumerate().filter(|(from, _)| !moves.contains_key(from)) {
+            if let Some(to) = row.namesake.filter(|_| self.has_vanished(from)) {
+                let known = telling.digests(&self.change.versions, row.version);
+                evidence.replaced += usize::from(telling.is_stranger(&self.change.versions, new[to].version, &known));
+            }
         }
         Ok(evidence)
     }

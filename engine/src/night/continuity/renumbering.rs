@@ -13,8 +13,9 @@ use serde::{Deserialize, Serialize};
 use super::erasure::{ErasureIndex, learn_values};
 use super::evidence::{IdEvidence, IdUse};
 use super::pairing::Pairing;
-use super::source_change::SourceChange;
+use super::source_change::{ChangedRow, SourceChange};
 pub(crate) use super::source_change::{fields_read, shared_fields};
+use super::strangers::TellingFields;
 use super::versions::Reading;
 use crate::Result;
 use crate::night::survey::Settled;
@@ -59,6 +60,8 @@ pub(crate) struct SourceIds {
     pub id_use: IdUse,
     /// How many records have another id.
     pub renumbered: usize,
+    /// How many rows are skipped as forgotten.
+    pub forgotten: usize,
 }
 
 /// Whether a source's rows are known by their content. A program that hands over rows gives their ids itself.
@@ -128,7 +131,8 @@ impl<'a> Renumberer<'a> {
         }
 
         let renumbered = self.rename(&change, &old_ids, id_use, &mut found.renames);
-        found.sources.insert(source.name.clone(), SourceIds { evidence, id_use, renumbered });
+        let forgotten = found.skipped.len();
+        found.sources.insert(source.name.clone(), SourceIds { evidence, id_use, renumbered, forgotten });
         Ok(found)
     }
 
@@ -138,9 +142,14 @@ impl<'a> Renumberer<'a> {
             true => IdUse::Reused,
             false => IdUse::Lasting,
         };
-        match self.id_uses {
+        let seen = match self.id_uses {
             Some(judged) if known == IdUse::Lasting => judged.get(source).copied().unwrap_or_default(),
             _ => evidence.judge(known, self.prior.table.source(source).map_or(0, SourceTable::len)),
+        };
+        match self.reading.rules.source(source).and_then(|listed| listed.renumbers) {
+            Some(true) if !has_content_ids => IdUse::Reused,
+            Some(false) if seen == IdUse::Reused => IdUse::Lasting,
+            _ => seen,
         }
     }
 
@@ -149,6 +158,17 @@ impl<'a> Renumberer<'a> {
         let name = RecordName::new(source, id);
         self.prior.entities.iter().any(|entity| entity.pasts.contains_key(&name))
             && self.prior.table.find(&name).is_none()
+    }
+
+    /// Whether a new row has the id of a record which left earlier, and is plainly somebody else.
+    fn is_not_who_left(&self, change: &SourceChange, row: &ChangedRow, telling: &TellingFields) -> bool {
+        if self.was[row.record].is_some() {
+            return false;
+        }
+        let name = RecordName::new(&change.source.name, row.id);
+        let departures = self.prior.entities.iter().filter_map(|entity| entity.pasts.get(&name)?.departure.as_ref());
+        let known: Vec<u64> = departures.flat_map(|departure| departure.values.iter().flatten().copied()).collect();
+        !known.is_empty() && telling.is_stranger(&change.versions, row.version, &known)
     }
 
     /// Per new row, whether it is a forgotten record's. A row that is known to be another record never is.
@@ -197,6 +217,7 @@ impl<'a> Renumberer<'a> {
         renames: &mut Renames,
     ) -> usize {
         let source = change.source.name.as_str();
+        let telling = TellingFields::new(self.reading);
         let mut renumbered = 0;
         let mut displaced = Vec::new();
         for (row, &old_id) in change.new.iter().zip(old_ids) {
@@ -207,7 +228,10 @@ impl<'a> Renumberer<'a> {
                     renumbered += 1;
                     displaced.push(row.id);
                 }
-                None => displaced.extend((id_use == IdUse::Reused).then_some(row.id)),
+                None if id_use == IdUse::Reused || self.is_not_who_left(change, row, &telling) => {
+                    displaced.push(row.id)
+                }
+                None => {}
             }
         }
         if displaced.is_empty() {
