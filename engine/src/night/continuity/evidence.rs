@@ -64,7 +64,10 @@ impl IdEvidence {
         let ends_the_counter = self
             .highest_nearby
             .is_some_and(|number| (records..=records + 3).contains(&(number as usize).saturating_add(1)));
-        let is_tiny = self.surely_shifted > 0 && RECORDS_PER_LONE_SHIFT * self.shifted >= records;
+        // Ids that are no near numbers cannot show that.
+        let is_tiny = self.highest_nearby.is_none()
+            && self.surely_shifted > 0
+            && RECORDS_PER_LONE_SHIFT * self.shifted >= records;
         let explains_the_edits = 2 * self.shifted >= self.edited;
         let reuses = self.chained >= LEAST_CHAINED
             || (self.shifted >= LEAST_SHIFTED && RECORDS_PER_SHIFTED * self.shifted >= records)
