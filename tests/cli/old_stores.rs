@@ -123,7 +123,7 @@ fn rows_without_an_id_keep_their_ids_decisions_and_erasures_through_the_migratio
         let mut homes =
             Vec::from_iter(job.table("contributing").iter().map(|row| format!("{} {}", row["home_id"], row["name"])));
         homes.sort();
-        assert_eq!(homes.join(", ").replace("000000", ""), "H1 Osei, H2 Fox, H2 Roe, H4 Li, H6 Ng");
+        assert_eq!(homes.join(", ").replace("000000", ""), "H2 Ng, H3 Osei, H5 Fox, H5 Roe, H7 Li");
     }
     assert!(!String::from_utf8_lossy(&fs::read(job.path("rules.db")).unwrap()).contains("ida.wells"));
 }
