@@ -84,7 +84,8 @@ def link(
         if state is not None:
             versions = kept(by_node(stages, "versions", _sharded(stages, linked.union(of_kind(last, "kept")))))
         links = kept(by_node(stages, "links", each(stages, "to_links", linked.union(of_kind(versions, "record")))))
-        parcels = _union([records, last, links, of_kind(versions, "tie"), spark.createDataFrame(stages.decided_ties(), PARCEL)])
+        decided_ties = spark.createDataFrame(stages.decided_ties(), PARCEL)
+        parcels = _union([records, last, links, of_kind(versions, "tie"), decided_ties])
         edges = parcels.select(F.col("node").alias("a"), F.explode("anchors").alias("b"))
         labels = components(edges, _EDGES_PER_RECORD * records_per_task)
         placed = kept(_sharded(stages, relabelled(parcels.where(F.col("kind") != "tie"), "node", labels)))
