@@ -120,7 +120,7 @@ def test_decisions_stay_with_the_outcome():
 def test_a_run_that_looks_like_an_accident_is_refused():
     table = pa.table({"id": range(30), "zip": ["1"] * 30, "phone": [None] * 30, "born": [None] * 30})
     first = LINKER.link({"s": table})
-    with pytest.raises(idemlink.RefusedError, match="25 left.*\n.*force=True") as refusal:
+    with pytest.raises(idemlink.RefusedError, match="25 left.*\n.*25 home IDs.*\n.*force=True") as refusal:
         LINKER.link({"s": table.slice(25)}, first)
     assert pickle.loads(pickle.dumps(refusal.value)).objections == refusal.value.objections
     assert LINKER.link({"s": table.slice(25)}, first, force=True).summary["records"] == 5
