@@ -14,14 +14,21 @@ mod stored;
 use idemlink::{Outcome, Records};
 use proptest::test_runner::Config;
 
-/// `PROPTEST_CASES` and `PROPTEST_RNG_SEED` ask for a longer or another search.
-fn seeded(cases: u32) -> Config {
+/// A plain `cargo test` tries one in this many of each test's cases, so that it is quick enough to run often.
+const QUICK_SHARE: u32 = 10;
+
+/// `IDEMLINK_TEST_THOROUGH` asks for all the cases, and `PROPTEST_CASES` and `PROPTEST_RNG_SEED` for more or others.
+fn seeded(thorough_cases: u32) -> Config {
+    let is_set = |variable: &str| std::env::var_os(variable).is_some();
     let asked = Config::default();
-    Config {
-        cases: if std::env::var_os("PROPTEST_CASES").is_some() { asked.cases } else { cases },
-        failure_persistence: None,
-        ..asked
-    }
+    let cases = if is_set("PROPTEST_CASES") {
+        asked.cases
+    } else if is_set("IDEMLINK_TEST_THOROUGH") {
+        thorough_cases
+    } else {
+        thorough_cases.div_ceil(QUICK_SHARE)
+    };
+    Config { cases, failure_persistence: None, ..asked }
 }
 
 /// A record: its source, its id, and its values by field.
