@@ -62,11 +62,19 @@ impl Night<'_> {
         }
         let parents = entity.within.map(|parent| &earlier[parent].linked.clusters);
         let rows = Rows { table: self.table, cleaned: &self.cleaned.columns };
-        let eligible =
-            entity.filter.as_ref().map(|own| rows.meeting(self.rules, &own.filter, self.year)).transpose()?;
+        let eligible = entity
+            .filter
+            .as_ref()
+            .map(|condition| rows.meeting(self.rules, &condition.filter, self.year))
+            .transpose()?;
         let settled = self.settled.map(|all| &all[earlier.len()]);
-        let (values, modelled) =
-            self.model(entity, settled.and_then(|own| own.model.as_ref()), parents, eligible.as_deref(), &decisions)?;
+        let (values, modelled) = self.model(
+            entity,
+            settled.and_then(|settled| settled.model.as_ref()),
+            parents,
+            eligible.as_deref(),
+            &decisions,
+        )?;
         let labels = |at: usize| {
             let clusters = &earlier[at].linked.clusters;
             let cells = RecordIx::all(self.table.len()).map(|record| clusters.of(record).map(|cluster| cluster.0));
@@ -74,7 +82,7 @@ impl Night<'_> {
             Column::new((0..clusters.len()).map(|_| "").collect(), cells.collect())
         };
         let (values, model) = (values.with_entities(entity, labels), modelled.as_ref().map(|modelled| &modelled.model));
-        let fingerprint = settled.map_or_else(|| fingerprint(self.rules, entity, model), |own| own.fingerprint);
+        let fingerprint = settled.map_or_else(|| fingerprint(self.rules, entity, model), |settled| settled.fingerprint);
         let matching = Matching {
             entity,
             table: self.table,
@@ -97,11 +105,11 @@ impl Night<'_> {
     pub(super) fn succeed(
         &self,
         entity: &Entity,
-        own: &Clustered,
+        clustered: &Clustered,
         successors: &[Successor],
         first: u128,
     ) -> idemlink_identity::Identified {
-        let (Clustered { linked, read, edited, .. }, prior) = (own, &*self.prior_of(&entity.name));
+        let (Clustered { linked, read, edited, .. }, prior) = (clustered, &*self.prior_of(&entity.name));
         let given = self.share.and_then(|share| share.numbers.get(&entity.name));
         let succession = Succession {
             prefix: &entity.id_prefix,
@@ -125,19 +133,19 @@ impl Night<'_> {
     pub(super) fn identify(
         &self,
         entity: &Entity,
-        own: Clustered,
+        clustered: Clustered,
         parents: Option<&Clusters>,
         successors: &[Successor],
     ) -> Result<Identified> {
         let prior = &*self.prior_of(&entity.name);
         let first = first_number(self.rules, entity, self.prior);
-        let mut identified = self.succeed(entity, &own, successors, first);
+        let mut identified = self.succeed(entity, &clustered, successors, first);
         if let Some(overruled) = self.overruled.get(&entity.name) {
             overruled.list_changes(self.table, &mut identified);
         }
         let last_number = first - 1 + (identified.ledger.len() - prior.ledger.len()) as u128;
         let last_id = new_id(&entity.id_prefix, last_number);
-        let Clustered { linked, values, modelled, fingerprint, edited, filtered, .. } = own;
+        let Clustered { linked, values, modelled, fingerprint, edited, filtered, .. } = clustered;
         let state = EntityState {
             name: entity.name.clone(),
             ledger: identified.ledger,

@@ -7,13 +7,13 @@ use idemlink_matcher::Standing;
 use idemlink_records::{RecordIx, RecordName, Verdict};
 use idemlink_rules::{Entity, OnePer};
 
-use super::successors::{Linker, Owner, Sample};
+use super::successors::{DepartureLinker, Owner, Sample};
 use super::versions::Versions;
 use crate::Result;
 
 /// What keeps records of one entity apart: decisions, `never` and `one_per`.
 pub(super) struct Bars<'l, 'n, 'a> {
-    linker: &'l Linker<'n, 'a>,
+    linker: &'l DepartureLinker<'n, 'a>,
     entity: &'l Entity,
     /// The set of records that are decided the same, for each that a decision names.
     sets: BTreeMap<Owner, usize>,
@@ -31,7 +31,7 @@ struct Compared<'n> {
 
 impl<'l, 'n, 'a> Bars<'l, 'n, 'a> {
     /// It can be asked about these `owners`.
-    pub fn new(linker: &'l Linker<'n, 'a>, at: usize, owners: BTreeSet<Owner>) -> Result<Self> {
+    pub fn new(linker: &'l DepartureLinker<'n, 'a>, at: usize, owners: BTreeSet<Owner>) -> Result<Self> {
         let entity = &linker.night.rules.entities[at];
         let mut bars = Self { linker, entity, sets: BTreeMap::new(), aparts: BTreeSet::new(), compared: None };
         if owners.is_empty() {

@@ -166,9 +166,11 @@ pub(crate) fn covered_records(
         let renumbers = reading.facts.renumbering.contains(&source.name);
         for (version, record) in RecordIx::all(source.len()).zip(records) {
             let recognized = index.recognize(table.key(record).1, &versions, version);
-            let by_values = recognized.by_values.filter(|_| renumbers || has_left(record));
-            let erasure = by_values.or(recognized.by_id.filter(|_| !renumbers));
-            covered.extend(erasure.map(|_| record));
+            let is_known_by_values = recognized.by_values.is_some() && (renumbers || has_left(record));
+            let is_known_by_id = recognized.by_id.is_some() && !renumbers;
+            if is_known_by_values || is_known_by_id {
+                covered.push(record);
+            }
         }
     }
     covered
@@ -222,11 +224,13 @@ fn earlier_names(reading: Reading, state: &State, name: &RecordName) -> BTreeSet
         let Some(stored) = state.entity(&entity.name) else { continue };
         let digest = versions.digest(reading.facts, version, &entity.fields_read());
         for (other, past) in of_source(&stored.pasts, &name.source) {
-            match past.departure.as_ref().and_then(|departure| departure.values.clone()).map(joint_digest) {
-                Some(known) if known != digest => different.insert(other),
-                Some(known) if known != 0 => equal.insert(other),
-                _ => false,
-            };
+            let Some(values) = past.departure.as_ref().and_then(|departure| departure.values.clone()) else { continue };
+            let known = joint_digest(values);
+            if known != digest {
+                different.insert(other);
+            } else if known != 0 {
+                equal.insert(other);
+            }
         }
     }
     equal.difference(&different).filter(|other| state.table.find(other).is_none()).map(|&other| other.clone()).collect()

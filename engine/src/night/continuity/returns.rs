@@ -7,7 +7,7 @@ use idemlink_records::{FieldIx, RecordName};
 
 use super::evidence::IdUse;
 use super::pairing::Pairing;
-use super::renumbering::Renumberer;
+use super::renumbering::{Renumberer, of_source};
 use super::source_change::SourceChange;
 use super::versions::{Reading, joint_digest};
 use crate::Result;
@@ -18,7 +18,7 @@ impl<'a> Renumberer<'a> {
     /// Where ids last, a record that returns has its old id, and needs none of this. But an opt-out must hold in any case.
     pub(super) fn returns(
         &self,
-        change: &SourceChange,
+        change: &SourceChange<'a>,
         pairing: &Pairing,
         rows: &[usize],
         id_use: IdUse,
@@ -38,8 +38,8 @@ impl<'a> Renumberer<'a> {
         // Per id, the digest of its values for each entity that it had an ID of.
         let mut absent: BTreeMap<&'a str, Vec<(usize, u64)>> = BTreeMap::new();
         for (at, entity) in rules.entities.iter().enumerate() {
-            let pasts = self.prior.entity(&entity.name).into_iter().flat_map(|state| &state.pasts);
-            for (name, past) in pasts.filter(|(name, _)| name.source == source.name && may_return(name)) {
+            let Some(state) = self.prior.entity(&entity.name) else { continue };
+            for (name, past) in of_source(&state.pasts, &source.name).filter(|(name, _)| may_return(name)) {
                 let values = past.departure.as_ref().and_then(|departure| departure.values.clone());
                 absent.entry(&name.id).or_default().extend(values.map(|values| (at, joint_digest(values))));
             }
@@ -56,9 +56,11 @@ impl<'a> Renumberer<'a> {
 
         let fields: Vec<BTreeSet<FieldIx>> = rules.entities.iter().map(|entity| entity.fields_read()).collect();
         let mut claims: BTreeMap<Vec<&'a str>, Vec<usize>> = BTreeMap::new();
-        for &row in
-            rows.iter().filter(|&&row| id_use == IdUse::Reused || !self.has_left(&source.name, change.new[row].id))
-        {
+        for &row in rows {
+            let is_back_under_its_id = id_use != IdUse::Reused && self.has_left(&source.name, change.new[row].id);
+            if is_back_under_its_id {
+                continue;
+            }
             let version = change.new[row].version;
             let digests: Vec<u64> =
                 fields.iter().map(|fields| change.versions.digest(facts, version, fields)).collect();

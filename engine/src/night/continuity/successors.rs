@@ -44,7 +44,7 @@ pub(super) struct Sample<'a> {
 type Claims = BTreeMap<(IdIx, ClusterIx), BTreeSet<usize>>;
 
 /// Links the departures of one entity after another, parents first.
-pub(super) struct Linker<'n, 'a> {
+pub(super) struct DepartureLinker<'n, 'a> {
     pub night: &'n Night<'a>,
     clustered: &'n [Clustered],
     reading: Reading<'n>,
@@ -61,7 +61,7 @@ impl<'a> Night<'a> {
         }
         let facts = self.facts_of_both_runs();
         let reading = Reading { rules: self.rules, cleaners: &self.cleaned.cleaners, facts: &facts };
-        let mut linker = Linker { night: self, clustered, reading, departures, homes: Vec::new() };
+        let mut linker = DepartureLinker { night: self, clustered, reading, departures, homes: Vec::new() };
         let compares_all = self.rules.entities.iter().zip(clustered).map(|(entity, clustered)| {
             self.prior.entity(&entity.name).is_some_and(|prior| prior.fingerprint != Some(clustered.fingerprint))
         });
@@ -98,7 +98,7 @@ impl<'a> Night<'a> {
     }
 }
 
-impl<'n> Linker<'n, '_> {
+impl<'n> DepartureLinker<'n, '_> {
     /// Whether a record is new or edited tonight.
     pub fn is_newcomer(&self, record: RecordIx) -> bool {
         self.night.edits.was[record].is_none() || self.clustered.iter().any(|entity| entity.edited[record])
