@@ -209,6 +209,11 @@ impl Rules {
         self.sources.iter().chain(&self.attached)
     }
 
+    /// Iterates over the sources that are registers, most trusted first.
+    pub fn registers(&self) -> impl Iterator<Item = &Source> {
+        self.sources.iter().filter(|source| source.is_reference)
+    }
+
     /// Iterates over every `where`: those of the sources, the entities and the exports.
     pub fn filters(&self) -> impl Iterator<Item = &Where> {
         let of_sources = self.all_sources().map(|source| &source.filter);

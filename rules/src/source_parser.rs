@@ -12,7 +12,7 @@ use crate::{
     value_source_parser,
 };
 
-const KEYS: [&str; 18] = [
+const KEYS: [&str; 19] = [
     "path",
     "url",
     "query",
@@ -31,6 +31,7 @@ const KEYS: [&str; 18] = [
     "rejects",
     "renamed_from",
     "renumbers",
+    "reference",
 ];
 
 const MODES: [(&str, Mode); 2] = [("snapshot", Mode::Snapshot), ("upsert", Mode::Upsert)];
@@ -62,6 +63,15 @@ fn source(node: &Node, fields: &[Field]) -> Result<Source, Problem> {
             .key_problem("`rejects` needs `attach`")
             .help(ATTACH_EXAMPLE));
     }
+    let is_reference = keys.read("reference", Node::flag)?.unwrap_or(false);
+    if let Some(stray) = keys.get("reference")
+        && is_reference
+        && !attach.is_empty()
+    {
+        return Err(stray
+            .key_problem("attached rows are no records, so they cannot be a register")
+            .help("remove `reference`, or `attach`"));
+    }
     if let Some(stray) = keys.get("max_age")
         && !matches!(origin, Origin::Files(_))
     {
@@ -87,6 +97,7 @@ fn source(node: &Node, fields: &[Field]) -> Result<Source, Problem> {
         filter: keys.read("where", |node| filter_parser::parse(node, fields, grammar))?,
         max_age: keys.read("max_age", max_age)?,
         renumbers: keys.read("renumbers", Node::flag)?,
+        is_reference,
         counts_unread_columns: !attach.is_empty(),
         attach,
         rejects: keys

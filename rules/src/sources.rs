@@ -75,6 +75,9 @@ pub struct Source {
     /// Whether its ids pass from one record to another. If the file does not say, runs go by what
     /// they see.
     pub renumbers: Option<bool>,
+    /// Whether it is a register: no cluster holds two of its records, and any number of other
+    /// records may join one.
+    pub is_reference: bool,
     /// Whether a record that is absent has left.
     pub mode: Mode,
     /// For each field, where its values come from. `None` means the column with the field's name,
