@@ -73,11 +73,13 @@ pub enum Command {
         #[arg(long)]
         dry_run: bool,
     },
-    /// Score the clusters that a run would give against known answers
+    /// Write pairs to label, to teach the model or to measure the last run
+    Sample(Sample),
+    /// Estimate precision and recall from a labelled audit, or score a run against known answers
     Evaluate {
         /// A table with the columns source, record_id and a label for each entity, named after it
         #[arg(long, value_name = "FILE")]
-        truth: PathBuf,
+        truth: Option<PathBuf>,
     },
     /// Say why two records are in one cluster, or why not
     Explain {
@@ -267,6 +269,33 @@ pub struct Run {
     /// Tell the `notify` webhook nothing, if this run fails
     #[arg(long)]
     pub mute: bool,
+}
+
+#[derive(Args)]
+pub struct Sample {
+    /// What the labels are for
+    #[arg(long = "for", value_name = "PURPOSE", ignore_case = true)]
+    pub purpose: Purpose,
+    /// How many pairs [default: 20 for training, 200 for an audit]
+    #[arg(long, value_name = "N")]
+    pub size: Option<usize>,
+    /// The file to label: .csv, .xlsx, .parquet or .jsonl. `decide --from` takes it back
+    #[arg(long, value_name = "FILE")]
+    pub to: PathBuf,
+    /// Only this entity [default: all share the pairs evenly]
+    #[arg(long, value_name = "NAME")]
+    pub entity: Option<String>,
+    /// The seed of an audit's draw [default: one that extends the run's last audit]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Purpose {
+    /// The pairs that would teach the model most
+    Training,
+    /// A stratified random sample of the last run, from which `evaluate` estimates its accuracy
+    Audit,
 }
 
 #[derive(Args)]

@@ -12,8 +12,8 @@ use crate::output::Output;
 use crate::progress::{spinner, with_stages};
 use crate::text::counted;
 use crate::{
-    evaluation_report, inspection_report, lookup, model_report, pir, profile, report, serve,
-    unattended,
+    evaluation_report, inspection_report, lookup, model_report, pir, profile, report, sample,
+    serve, unattended,
 };
 
 /// Carries out the subcommand.
@@ -25,7 +25,9 @@ pub fn execute(arguments: &Arguments) -> Result<Output> {
         Command::Check => check(&arguments.job()?),
         Command::Schema => Ok(schema()),
         Command::Train { dry_run } => train(&arguments.job()?, *dry_run),
-        Command::Evaluate { truth } => evaluate(&arguments.job()?, truth),
+        Command::Sample(options) => sample::execute(&arguments.job()?, options),
+        Command::Evaluate { truth: Some(truth) } => evaluate(&arguments.job()?, truth),
+        Command::Evaluate { truth: None } => estimate(&arguments.job()?),
         Command::Explain { a, b, entity } => explain(&arguments.job()?, a, b, entity.as_deref()),
         Command::Show { what } => show(&arguments.job()?, what),
         Command::Forget {
@@ -168,6 +170,12 @@ fn evaluate(job: &Job, truth: &Path) -> Result<Output> {
         .collect::<Vec<_>>()
         .join("\n\n");
     Ok(Output::new(text, json!({ "entities": evaluations })))
+}
+
+fn estimate(job: &Job) -> Result<Output> {
+    let estimates = job.estimate()?;
+    let text = evaluation_report::estimates(&estimates);
+    Ok(Output::new(text, json!({ "entities": estimates })))
 }
 
 fn decide(job: &Job, decide: &Decide) -> Result<Output> {

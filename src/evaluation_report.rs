@@ -1,6 +1,6 @@
-//! An evaluation as text for a terminal.
+//! An evaluation or an estimate as text for a terminal.
 
-use idemlink::{Accuracy, Evaluation, Mistake};
+use idemlink::{Accuracy, Alternative, Estimate, EstimatedAccuracy, Evaluation, Mistake};
 
 use crate::text::{counted, longest, number, short_list};
 
@@ -13,7 +13,9 @@ fn count(pairs: u64) -> String {
 pub fn evaluation(evaluation: &Evaluation) -> String {
     let records = counted(evaluation.records, "labelled record");
     let pairs = counted(evaluation.true_pairs as usize, "true pair");
-    let width = longest(evaluation.rules.iter().map(|rule| &rule.name)).max(OVERALL.len());
+    let names = evaluation.rules.iter().map(|rule| &rule.name);
+    let changes = evaluation.alternatives.iter().map(|other| &other.change);
+    let width = longest(names.chain(changes)).max(OVERALL.len());
     let mut lines = vec![
         format!("{}: {records}, {pairs}", evaluation.entity),
         format!(
@@ -28,6 +30,9 @@ pub fn evaluation(evaluation: &Evaluation) -> String {
         let wrong = count(rule.only_wrong);
         lines.push(format!("{row}  {right} right, {wrong} wrong"));
     }
+    lines.extend(alternatives(&evaluation.alternatives, |name, accuracy| {
+        accuracy_row(name, width, accuracy)
+    }));
     let blocking = evaluation.blocking;
     lines.push(match blocking.lost {
         0 => String::from("\nBlocking lost no true pair."),
@@ -60,6 +65,87 @@ fn accuracy_row(name: &str, width: usize, accuracy: Accuracy) -> String {
     } = accuracy;
     let pairs = count(accuracy.pairs);
     format!("  {name:width$} {pairs:>11} {precision:>10.4} {recall:>7.4} {f1:>7.4}")
+}
+
+/// A row for each alternative, under a heading if there are any.
+fn alternatives<A: Copy>(
+    others: &[Alternative<A>],
+    row: impl Fn(&str, A) -> String,
+) -> Vec<String> {
+    let heading = match others.iter().find(|other| other.threshold.is_none()) {
+        _ if others.is_empty() => return Vec::new(),
+        None => "\nWith another threshold:",
+        Some(_) => "\nWith a stricter or looser rule:",
+    };
+    let rows = others
+        .iter()
+        .map(|other| row(&other.change, other.accuracy));
+    [heading.to_owned()].into_iter().chain(rows).collect()
+}
+
+pub fn estimates(estimates: &[Estimate]) -> String {
+    let mut parts = Vec::from_iter(estimates.iter().map(estimate));
+    parts.push(String::from(
+        "The estimate cannot see:\n  \
+         - true pairs beyond those unlinked ones, such as pairs that blocking never found. \
+         Recall may be lower.\n  \
+         - wrong labels. It takes each one to be right.",
+    ));
+    parts.join("\n\n")
+}
+
+fn estimate(estimate: &Estimate) -> String {
+    let Estimate { entity, run, .. } = estimate;
+    let changes = estimate.alternatives.iter().map(|other| &other.change);
+    let width = longest(changes).max(OVERALL.len());
+    let mut lines = vec![
+        format!(
+            "{entity}, in run {run}: estimated from {}, with 95% intervals",
+            counted(estimate.labelled, "labelled pair")
+        ),
+        format!(
+            "  {:width$} {:>11}  {:22}  {:22}  F1",
+            "", "pairs", "precision", "recall"
+        ),
+        estimate_row(OVERALL, width, estimate.overall),
+    ];
+    lines.extend(alternatives(&estimate.alternatives, |name, accuracy| {
+        estimate_row(name, width, accuracy)
+    }));
+    let unlinked = counted(estimate.unlinked_pairs as usize, "unlinked pair");
+    lines.push(match estimate.least_score {
+        Some(score) => {
+            format!("\nMisses were sought among {unlinked}, down to a score of {score:.0e}.")
+        }
+        None => format!(
+            "\nMisses were sought among {unlinked}: those for review, as no model could be fitted."
+        ),
+    });
+    if estimate.labelled < estimate.sampled {
+        lines.push(format!(
+            "No label yet: {} of the {} that were drawn. If the hard ones were skipped, the figures are too good.",
+            number(estimate.sampled - estimate.labelled),
+            counted(estimate.sampled, "pair")
+        ));
+    }
+    lines.join("\n")
+}
+
+fn estimate_row(name: &str, width: usize, accuracy: EstimatedAccuracy) -> String {
+    let pairs = count(accuracy.pairs);
+    let [precision, recall] = [
+        [
+            accuracy.precision,
+            accuracy.precision_low,
+            accuracy.precision_high,
+        ],
+        [accuracy.recall, accuracy.recall_low, accuracy.recall_high],
+    ]
+    .map(|[share, low, high]| format!("{share:.3} ({low:.3} to {high:.3})"));
+    format!(
+        "  {name:width$} {pairs:>11}  {precision}  {recall}  {:.3}",
+        accuracy.f1
+    )
 }
 
 fn mistakes(mistakes: &[Mistake], noun: &str) -> Vec<String> {

@@ -19,6 +19,7 @@ mod pir;
 mod profile;
 mod progress;
 mod report;
+mod sample;
 mod serve;
 mod text;
 mod unattended;

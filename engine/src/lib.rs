@@ -105,13 +105,14 @@ pub use idemlink_model::{
     BlockingPass, Description as ModelDescription, FieldWeight, FieldWeights, LevelWeight,
     MatchWeights, RelationShare, TextWeight,
 };
+pub use idemlink_pipeline::estimate::{Alternative, Estimate, EstimatedAccuracy};
 pub use idemlink_pipeline::evaluation::{
     Accuracy, BlockingLoss, Evaluation, Mistake, RuleAccuracy,
 };
 pub use idemlink_pipeline::summary::{
     AttachedSummary, ChangeExample, CrowdedValue, EntitySummary, ExportSummary, FieldSummary,
-    LargeCluster, ModelSummary, Overlap, RowSummary, SkippedRows, SourceSummary, Summary,
-    WeakCluster,
+    LargeCluster, ModelSummary, Overlap, RowSummary, ScoreCounts, SkippedRows, SourceSummary,
+    Summary, WeakCluster,
 };
 pub use idemlink_records::{ChangeKind, Decision, RecordName, Verdict};
 pub use idemlink_rules::{RuleError, SCHEMA as RULE_FILE_SCHEMA};
@@ -127,6 +128,6 @@ pub use {
     draft::{Init, profile},
     idemlink_profile::{ColumnProfile, Draft, DraftedField, DraftedSource, Profile, ValueCount},
     idemlink_store::{Fault as StoreFault, StoreError},
-    job::{EntityModel, Job, Notice, Progress, RunOptions},
+    job::{EntityModel, Job, Notice, Progress, RunOptions, Sample, SampleOptions, SamplePurpose},
     lookup::{Answer, Joined, Placement, Query, Resolver},
 };

@@ -13,6 +13,8 @@
 //! come before the stages. [`intake`] settles which rows are records, and [`continuity`] knows a
 //! record again when its id has changed. After them, [`attach`] places the attached rows,
 //! [`figures`] and [`guards`] describe and judge the run, and [`resolution`] makes the next state.
+//! [`evaluation`] scores a run against a truth. Without one, [`audit`] draws pairs to label, and
+//! [`estimate`] reads their labels.
 //!
 //! No stage has a mode. A caller chooses what to do by which stages it calls, and on which records.
 //! A whole run measures its table and fits its models. A lookup, a preview or a Spark task takes
@@ -20,6 +22,7 @@
 //! This crate's `tests/stages/` calls the stages in both ways.
 
 pub mod attach;
+pub mod audit;
 pub mod budgets;
 pub mod cleaning;
 pub mod continuity;
@@ -27,6 +30,7 @@ pub mod counter;
 pub mod decisions;
 mod edits;
 pub mod error;
+pub mod estimate;
 pub mod evaluation;
 pub mod examples;
 pub mod figures;
@@ -37,6 +41,7 @@ pub mod guards;
 pub mod history;
 pub mod ids;
 pub mod intake;
+pub mod labels;
 pub mod link;
 pub mod models;
 pub mod pairs;

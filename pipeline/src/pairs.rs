@@ -1,7 +1,7 @@
 //! Tests single pairs against an entity's match rules, to explain a result or to score it.
 
 use idemlink_blocking::{Plan, Predicate, ScoredPair, Values};
-use idemlink_records::RecordIx;
+use idemlink_records::{Clusters, RecordIx};
 use idemlink_rules::{Entity, Threshold};
 
 /// Two records of one table.
@@ -26,6 +26,18 @@ pub(crate) fn pairs_of(records: &[RecordIx]) -> impl Iterator<Item = Pair> + Clo
         .iter()
         .enumerate()
         .flat_map(move |(position, &a)| records[position + 1..].iter().map(move |&b| [a, b]))
+}
+
+/// How many pairs this many records make.
+pub(crate) fn pairs_in(count: usize) -> u64 {
+    count as u64 * count.saturating_sub(1) as u64 / 2
+}
+
+/// Whether two records are in one cluster.
+pub(crate) fn are_together(clusters: &Clusters, [a, b]: Pair) -> bool {
+    clusters
+        .of(a)
+        .is_some_and(|cluster| clusters.of(b) == Some(cluster))
 }
 
 impl<'a> PairTester<'a> {

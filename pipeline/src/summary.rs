@@ -6,6 +6,8 @@ use idemlink_model::Description;
 use idemlink_records::ChangeKind;
 use serde::{Serialize, Serializer};
 
+use crate::estimate::Estimate;
+
 /// What a run read, linked and changed. A job writes it as `summary.json`.
 #[derive(Debug, Clone, Default, Serialize)]
 #[non_exhaustive]
@@ -208,6 +210,23 @@ pub struct EntitySummary {
     /// The entity's model, if a rule reads `probability`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model: Option<ModelSummary>,
+    /// How the scores of that model's candidate pairs are spread.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scores: Option<ScoreCounts>,
+    /// The accuracy of an earlier run, if a job's store has a labelled audit of one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub estimate: Option<Estimate>,
+}
+
+/// How many candidate pairs have a score in each twentieth of the range from 0 to 1. Pairs that are
+/// too unlikely for any rule are no candidates.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct ScoreCounts {
+    /// The pairs that ended in one cluster.
+    pub linked: [usize; 20],
+    /// The other pairs.
+    pub unlinked: [usize; 20],
 }
 
 /// One of an entity's largest clusters.

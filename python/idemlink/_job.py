@@ -7,11 +7,11 @@ import json
 import os
 from collections.abc import Iterable, Mapping
 from os import PathLike
-from typing import Any
+from typing import Any, Literal
 
 from . import _native
 from ._linker import Decision, Outcome, as_tuples
-from ._tables import TableLike, named_tables
+from ._tables import Table, TableLike, named_tables
 from ._values import text
 
 
@@ -63,9 +63,29 @@ class Job:
         """Runs the job atomically, as `idemlink run` does. A table in `sources` replaces that source's file."""
         return Outcome(self._native.run(named_tables({} if sources is None else sources), prior, force, dry_run))
 
-    def decide(self, decisions: Iterable[Decision], author: str | None = None) -> None:
-        """Stores all of these decisions or none, for every later run."""
-        self._native.decide(as_tuples(decisions), author or getpass.getuser())
+    def decide(self, decisions: Iterable[Decision] | str | PathLike[str], author: str | None = None) -> None:
+        """Stores all of these decisions or none, for every later run. A path is read as by `decide --from`."""
+        author = author or getpass.getuser()
+        if isinstance(decisions, str | PathLike):
+            self._native.decide_from(decisions, author)
+        else:
+            self._native.decide(as_tuples(decisions), author)
+
+    def sample(
+        self,
+        purpose: Literal["training", "audit"],
+        size: int,
+        *,
+        to: str | PathLike[str] | None = None,
+        entity: str | None = None,
+        seed: int | None = None,
+    ) -> Table:
+        """Pairs to label, as `idemlink sample` chooses them. With `to`, they are written to that file too."""
+        return Table(self._native.sample(purpose, size, to, entity, seed))
+
+    def evaluate(self, truth: str | PathLike[str] | None = None) -> dict[str, Any]:
+        """Precision and recall, as `idemlink evaluate --json` has them: by a truth, or else by the labelled audit."""
+        return {"entities": json.loads(self._native.evaluate(truth))}
 
     def explain(self, a: str, b: str, entity: str | None = None) -> dict[str, Any]:
         """Why two records are together or not, as `idemlink explain --json` says."""

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use idemlink::{Query, RunOptions};
+use arrow_pyarrow::{PyArrowType, Table};
+use idemlink::{Error, InputKind, Proposal, Query, RunOptions, SampleOptions, SamplePurpose};
 use pyo3::prelude::*;
 
 use crate::errors::to_python_error;
-use crate::linker::{Decision, Outcome, Sources, proposal, records};
+use crate::linker::{Decision, Outcome, Sources, proposal, records, table};
 use crate::to_json;
 use crate::waiting::interruptibly;
 
@@ -71,6 +72,49 @@ impl Job {
         py.detach(|| self.0.decide(&proposals, author))
             .map(drop)
             .map_err(to_python_error)
+    }
+
+    fn decide_from(&self, py: Python, file: PathBuf, author: &str) -> PyResult<()> {
+        py.detach(|| self.0.decide(&Proposal::read_all(&file)?, author))
+            .map(drop)
+            .map_err(to_python_error)
+    }
+
+    fn sample(
+        &self,
+        py: Python,
+        purpose: &str,
+        size: usize,
+        to: Option<PathBuf>,
+        entity: Option<String>,
+        seed: Option<u64>,
+    ) -> PyResult<PyArrowType<Table>> {
+        let purpose = match purpose {
+            "training" => SamplePurpose::Training,
+            "audit" => SamplePurpose::Audit,
+            other => {
+                let message = format!("unknown purpose `{other}`. Use `training` or `audit`.");
+                return Err(to_python_error(Error::input(InputKind::Usage, message)));
+            }
+        };
+        let job = self.0.clone();
+        let options = SampleOptions { entity, seed, to };
+        let sample = interruptibly(py, move |_| job.sample(purpose, size, &options))?;
+        Ok(table(sample.table().to_batches()))
+    }
+
+    fn evaluate(&self, py: Python, truth: Option<PathBuf>) -> PyResult<String> {
+        let job = self.0.clone();
+        interruptibly(py, move |stop| {
+            let Some(truth) = truth else {
+                return Ok(to_json(&job.estimate()?));
+            };
+            let options = RunOptions {
+                stop: Some(stop),
+                ..RunOptions::default()
+            };
+            Ok(to_json(&job.evaluate(truth, options)?))
+        })
     }
 
     fn explain(

@@ -45,6 +45,24 @@ def test_explain_show_and_decide(households):
     assert b in str(job.show(a))
 
 
+def test_an_audit_is_drawn_labelled_and_read(households, tmp_path):
+    job = idemlink.Job(households)
+    outcome = job.run()
+    with pytest.raises(idemlink.InputError, match="no audit"):
+        job.evaluate()
+    file = tmp_path / "audit.csv"
+    pairs = job.sample("audit", 1000, to=file, entity="household").to_pandas()
+    assert list(pairs.columns[:4]) == ["decision", "entity", "a", "b"]
+    assert len(pd.read_csv(file)) == len(pairs) > 0
+
+    ids = [[outcome.id("household", *name.split(":", 1)) for name in pairs[side]] for side in "ab"]
+    pairs["decision"] = [a == b for a, b in zip(*ids, strict=True)]
+    pairs.to_csv(file, index=False)
+    job.decide(file, author="test")
+    [estimate] = job.evaluate()["entities"]
+    assert (estimate["labelled"], estimate["precision_low"], estimate["recall_low"]) == (len(pairs), 1, 1)
+
+
 def test_threads_share_a_resolver_that_catches_up(households, monkeypatch):
     job = idemlink.Job(households)
     job.run()

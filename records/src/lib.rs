@@ -22,6 +22,7 @@
 //! batch of them in a loop without branches, so that the processor waits for them all at once.
 
 mod attached;
+mod audit;
 mod column;
 mod column_builder;
 mod decision;
@@ -40,6 +41,7 @@ mod texts;
 mod union_find;
 
 pub use attached::{AttachedId, AttachedRow};
+pub use audit::{Audit, DrawnPair, RuleEdit, Stratum};
 pub use column::{Cells, Column, Gathered};
 pub use column_builder::{ColumnBuilder, trimmed};
 pub use decision::{Decision, Verdict};

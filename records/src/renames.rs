@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AttachedId, AttachedRow, Decision, Departed, EntityState, Erasure, PreviousVersions,
+    AttachedId, AttachedRow, Audit, Decision, Departed, EntityState, Erasure, PreviousVersions,
     RecordName, RunMetadata, SourceStatistics, SourceTable, State, Table, Texts,
 };
 
@@ -119,6 +119,22 @@ impl Renames {
             *record = renamed;
         }
         decision
+    }
+
+    /// Returns an audit under the new names.
+    pub fn audit(&self, old: &Audit) -> Audit {
+        let mut audit = Audit {
+            entity: self.entity(&old.entity),
+            ..old.clone()
+        };
+        let drawn = audit
+            .strata
+            .iter_mut()
+            .flat_map(|stratum| &mut stratum.drawn);
+        for record in drawn.flat_map(|pair| &mut pair.records) {
+            *record = self.record(record);
+        }
+        audit
     }
 
     /// Returns a table under the new names, sorted anew, and the index that each record had before.

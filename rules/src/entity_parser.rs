@@ -5,8 +5,8 @@ use idemlink_records::Reason;
 use crate::filter_parser::{self, FilterGrammar};
 use crate::toml_walk::{Keys, LONGEST_NAME, Node};
 use crate::{
-    Condition, Entity, Field, ModelSettings, Named, OnePer, PriorLinks, Problem, Rule, Source,
-    condition_parser, fields, golden, model, output_names, ranking,
+    Condition, Entity, Field, Named, OnePer, PriorLinks, Problem, Rule, Source, condition_parser,
+    fields, golden, model, output_names, ranking,
 };
 
 const MOST_ENTITIES: usize = 100;
@@ -171,11 +171,7 @@ fn entity(
     // The model's settings are checked even if no rule reads the model.
     let settings = model::parse(keys.get("model"), fields, is_parent)?;
     if entity.conditions().any(Condition::reads_model) {
-        entity.model = Some(ModelSettings {
-            within: within.is_some(),
-            one_per_source: entity.one_per == Some(OnePer::Source),
-            ..settings
-        });
+        entity.model = Some(settings.of_entity(&entity));
     }
     Ok(entity)
 }

@@ -3,7 +3,7 @@
 use idemlink_records::FieldIx;
 
 use crate::toml_walk::Node;
-use crate::{Field, FieldRole, Kind, Level, Problem, Span, fields};
+use crate::{Entity, Field, FieldRole, Kind, Level, OnePer, Problem, Rules, Span, fields};
 
 /// The default of [`ModelSettings::pairs_per_record`].
 const PAIRS_PER_RECORD: u64 = 50;
@@ -33,10 +33,32 @@ pub struct ModelSettings {
 }
 
 impl ModelSettings {
+    /// Fills in what follows from the entity's other keys.
+    pub(crate) fn of_entity(self, entity: &Entity) -> Self {
+        Self {
+            within: entity.within.is_some(),
+            one_per_source: entity.one_per == Some(OnePer::Source),
+            ..self
+        }
+    }
+
     /// Returns the role that the rule file states for a field, if it states one.
     pub fn role_of(&self, field: FieldIx) -> Option<FieldRole> {
         let stated = self.roles.iter().find(|&&(other, _)| other == field);
         stated.map(|&(_, role)| role)
+    }
+}
+
+impl Rules {
+    /// Returns the settings of an entity's model, or the default ones if no rule reads a model.
+    pub fn model_settings(&self, entity: &Entity) -> ModelSettings {
+        if let Some(settings) = &entity.model {
+            return settings.clone();
+        }
+        let mut parents = self.entities.iter().filter_map(|child| child.within);
+        let is_parent = parents.any(|parent| self.entities[parent].name == entity.name);
+        let settings = parse(None, &self.fields, is_parent);
+        settings.expect("the defaults are valid").of_entity(entity)
     }
 }
 

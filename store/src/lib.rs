@@ -34,6 +34,7 @@
 #![cfg_attr(not(any(feature = "sqlite", feature = "postgres")), allow(dead_code))]
 
 mod attached_rows;
+mod audits;
 mod backend;
 mod backup;
 mod batch;

@@ -2,9 +2,9 @@
 
 use idemlink_records::{RecordName, Renames};
 
-use crate::Fault;
 use crate::backend::Backend;
 use crate::changes::CHANGES;
+use crate::{Fault, audits};
 
 /// The tables in which an entity's rows outlast the run that wrote them.
 const TABLES_BY_ENTITY: [&str; 5] = [
@@ -31,7 +31,7 @@ pub(crate) fn apply_to_history(database: &mut dyn Backend, renames: &Renames) ->
             database.execute(&sql, &[new.as_str().into(), old.as_str().into()])?;
         }
     }
-    Ok(())
+    audits::rename(database, renames)
 }
 
 /// Gives the new ids of one source's records to the past changes that moved them.

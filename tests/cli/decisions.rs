@@ -1,4 +1,4 @@
-use crate::support::{Job, TWO_KEYS};
+use crate::support::{Job, TWO_KEYS, says};
 
 #[test]
 fn same_lasts_and_undoing_it_restores_the_id() {
@@ -119,5 +119,57 @@ fn a_file_of_decisions_is_stored_whole_or_not_at_all_with_author_time_and_note()
             log[2].author.is_empty()
         ),
         ("reviewer", 20, false)
+    );
+}
+
+#[test]
+fn answers_are_read_as_people_type_them() {
+    let job = Job::new(TWO_KEYS);
+    job.night("id,a,b / 1,x, / 2,y, / 3,z,");
+    let mut file = String::from("\u{feff}Decision;Entity;A;B;a_a;a_b\r\n");
+    for (answers, pair) in [
+        ("Same,YES,y,1,TRUE, match ", "s:1;s:2"),
+        ("Apart,No.,n,0,FALSE,Different,non-match", "s:2;s:3"),
+        (",unsure,?,same?,Don’t know,-", "s:1;s:3"),
+    ] {
+        for answer in answers.split(',') {
+            file += &format!("{answer};thing;{pair};x;\r\n");
+        }
+    }
+    job.write("d.csv", file + ";;;;;\r\n")
+        .ok("decide --from d.csv");
+    let log = job.library().decisions().unwrap();
+    let verdicts = Vec::from_iter(log.iter().map(|decision| decision.verdict.name()));
+    assert_eq!(verdicts, [["same"; 6].as_slice(), &["apart"; 7]].concat());
+    job.write("d.csv", "decision,entity,a,b\nsmae,thing,s:1,s:2\n")
+        .fails(2, "decide --from d.csv", &["d.csv:2", "`same`"]);
+}
+
+#[test]
+fn a_contradiction_names_every_line_that_may_be_the_slip() {
+    let job = Job::new(TWO_KEYS);
+    job.night("id,a,b / 1,v, / 2,w, / 3,x, / 4,y, / 5,z,");
+    job.ok("decide same thing s:2 s:3");
+    let header = "decision,entity,a,b\n";
+    let rows = "y,thing,s:1,s:2\nn,thing,s:1,s:4\ny,thing,s:4,s:5\ny,thing,s:4,s:3\n";
+    let said = job
+        .write("d.csv", format!("{header}{rows}"))
+        .exits(2, "decide --from d.csv");
+    let circle = [
+        "d.csv:2: same s:1 s:2",
+        "stored earlier: same s:2 s:3",
+        "d.csv:5: same s:3 s:4",
+        "d.csv:3: apart s:1 s:4",
+    ];
+    says(&said, &circle);
+    assert!(!said.contains("d.csv:4"));
+    job.write(
+        "d.csv",
+        format!("{header}y,thing,s:1,s:2\nn,thing,s:2,s:1\n"),
+    )
+    .fails(
+        2,
+        "decide --from d.csv",
+        &["d.csv:3", "d.csv:2 says the opposite"],
     );
 }

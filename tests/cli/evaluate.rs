@@ -78,3 +78,16 @@ fn a_truth_that_does_not_fit_is_explained() {
             .fails(2, "evaluate --truth truth.csv", &words);
     }
 }
+
+#[test]
+fn leaving_a_table_without_duplicates_alone_is_perfect() {
+    let job = Job::new(TWO_KEYS);
+    job.source("id,a,b / 1,x, / 2,y,")
+        .write("truth.csv", "record_id,thing\n1,A\n2,B\n");
+    let score = job.json("evaluate --truth truth.csv")["entities"][0].take();
+    assert_eq!(
+        json!(["precision", "recall", "f1"].map(|key| &score[key])),
+        json!([1.0, 1.0, 1.0])
+    );
+    assert_eq!(score["blocking"]["share"], 0.0);
+}

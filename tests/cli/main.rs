@@ -1,5 +1,6 @@
 //! Tests that drive the real command, each in a folder of its own.
 
+mod audits;
 mod cells;
 mod connections;
 mod continuity;

@@ -7,6 +7,7 @@ use idemlink_records::{Decision, FieldIx, RecordName, Verdict};
 use idemlink_rules::Origin;
 use idemlink_store::{Store, StoredRecord};
 
+use super::contradictions::check_against;
 use super::{Job, RunOptions};
 use crate::clock::now;
 use crate::error::{Error, InputKind, Result};
@@ -233,54 +234,4 @@ impl Job {
             None => Ok(Vec::new()),
         }
     }
-}
-
-/// Refuses the first of the new decisions that contradicts those before it.
-fn check_against(log: &[Decision], new: &[Decision], proposals: &[Proposal]) -> Result<()> {
-    let mut by_entity: BTreeMap<&str, StandingDecisions> = BTreeMap::new();
-    for (decision, proposal) in new.iter().zip(proposals) {
-        let Decision {
-            a,
-            b,
-            entity,
-            verdict,
-            ..
-        } = decision;
-        let standing = by_entity
-            .entry(entity)
-            .or_insert_with(|| StandingDecisions::of(entity, log));
-        match (standing.verdict(decision), *verdict) {
-            (None, Verdict::Undo) => {
-                return Err(proposal.refuse(format!(
-                    "no decision on the {entity} of {a} and {b} stands, so there is none to undo."
-                )));
-            }
-            (Some(Verdict::Same), Verdict::Apart) | (Some(Verdict::Apart), Verdict::Same) => {
-                let undo = format!("idemlink decide undo {entity} {a} {b}");
-                return Err(proposal.refuse(format!(
-                    "the opposite is decided for {a} and {b}. First run: {undo}"
-                )));
-            }
-            _ => standing.add(decision),
-        }
-    }
-    for (entity, standing) in by_entity {
-        let Some((a, b)) = standing.contradiction() else {
-            continue;
-        };
-        let sets = standing.sets();
-        // The last new decision that is involved takes the blame.
-        let is_involved = |(decision, _): &(&Decision, &Proposal)| {
-            decision.entity == entity && sets.get(&decision.a) == sets.get(a)
-        };
-        let cause = format!(
-            "{a} and {b} would be decided both apart and, through \"same\" decisions, one \
-             {entity}. Undo one of those first."
-        );
-        return Err(match new.iter().zip(proposals).rfind(is_involved) {
-            Some((_, proposal)) => proposal.refuse(cause),
-            None => Error::input(InputKind::Decision, cause),
-        });
-    }
-    Ok(())
 }

@@ -1,7 +1,7 @@
 //! Erases a record. It is a run on the stored records without that one, so no golden value or
 //! output keeps a trace.
 
-use idemlink_records::{Decision, RecordName, SourceTable, State};
+use idemlink_records::{Audit, Decision, RecordName, SourceTable, State};
 use idemlink_rules::Rules;
 use idemlink_store::Store;
 
@@ -49,7 +49,7 @@ pub(super) fn check_known(
         || decisions
             .iter()
             .any(|decision| [&decision.a, &decision.b].contains(&record))
-        || store.map(|store| store.has_base_row(record)).transpose()? == Some(true);
+        || store.map(|store| is_left_in(store, record)).transpose()? == Some(true);
     if is_known {
         return Ok(());
     }
@@ -57,8 +57,15 @@ pub(super) fn check_known(
     Err(Error::input(InputKind::UnknownName, message))
 }
 
+/// Whether the store's base table or an audit still names a record that has left.
+fn is_left_in(store: &mut Store, record: &RecordName) -> Result<bool> {
+    let audits = store.audits()?;
+    let mut drawn = audits.iter().flat_map(Audit::drawn);
+    Ok(drawn.any(|pair| pair.records.contains(record)) || store.has_base_row(record)?)
+}
+
 /// Returns the prior run's records as sources, with a column for each field of the current rules.
-pub(crate) fn stored_sources(rules: &Rules, stored: &State) -> Vec<SourceTable> {
+pub(super) fn stored_sources(rules: &Rules, stored: &State) -> Vec<SourceTable> {
     let positions = stored.table.positions_of(&rules.field_names());
     let with_current_fields = |source: &SourceTable| SourceTable {
         name: source.name.clone(),

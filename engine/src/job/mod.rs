@@ -1,16 +1,21 @@
 //! A job: a rule file with its sources, its store and its output folder. Start at `run.rs`.
 
+mod contradictions;
 mod decide;
 mod decision_file;
+mod estimate;
 mod folder;
 mod folder_guards;
 mod forget;
 mod freshness;
+mod last_run;
 mod notice;
 mod options;
 mod recovery;
 mod resume;
 mod run;
+mod sample;
+mod sample_file;
 mod save;
 mod stopwatch;
 mod threads;
@@ -28,9 +33,10 @@ use crate::files::{expand, expand_path};
 use crate::inspect::{self, Inspector};
 use crate::linker::Linker;
 use folder::Folder;
-pub(crate) use forget::stored_sources;
+pub(crate) use last_run::LastRun;
 pub use notice::Notice;
 pub use options::RunOptions;
+pub use sample::{Sample, SampleOptions, SamplePurpose};
 pub use stopwatch::Progress;
 pub use train::EntityModel;
 

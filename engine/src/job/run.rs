@@ -17,7 +17,7 @@ use idemlink_pipeline::continuity::follow::Differences;
 use idemlink_pipeline::evaluation::Evaluation;
 use idemlink_pipeline::history::History;
 use idemlink_pipeline::intake::Import;
-use idemlink_records::{Decision, Table};
+use idemlink_records::{Audit, Decision, Table};
 use idemlink_rules::{Mode, Rules, Source};
 use idemlink_store::{Location, Store, StoredState};
 
@@ -101,6 +101,7 @@ struct Runner<'a> {
 struct Loaded {
     stored: StoredState,
     decisions: Vec<Decision>,
+    audits: Vec<Audit>,
     /// Set if some records' values were left in the store, to be fetched only where they changed.
     is_partial: bool,
 }
@@ -162,6 +163,7 @@ impl Runner<'_> {
             has_import,
         );
         outcome.resolution.summary.seconds = self.stopwatch.seconds();
+        outcome.add_estimates(loaded.audits.clone());
         if options.dry_run {
             outcome.resolution.summary.dry_run = true;
         } else {
@@ -335,6 +337,7 @@ fn load(store: &mut Store, rules: &Rules, needs_all_values: bool) -> Result<Load
     Ok(Loaded {
         stored,
         decisions: store.decisions()?,
+        audits: store.audits()?,
         is_partial: !needs_all_values,
     })
 }

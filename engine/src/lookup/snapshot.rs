@@ -3,26 +3,22 @@
 //! A lookup has no matching logic of its own. It finds the partitions that the record may touch,
 //! and runs the pipeline's stages on those and the record.
 
-use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use idemlink_fields::NotationKind;
-use idemlink_pipeline::budgets;
-use idemlink_pipeline::continuity::follow::Followed;
 use idemlink_pipeline::counter::IdCounter;
-use idemlink_pipeline::fingerprint::fingerprint;
 use idemlink_pipeline::fitted::Fitted;
 use idemlink_pipeline::history::History;
 use idemlink_pipeline::ids::assign_ids;
 use idemlink_pipeline::link::link;
-use idemlink_pipeline::models::{Models, StoredModels};
+use idemlink_pipeline::models::StoredModels;
 use idemlink_pipeline::partition::{Partition, Partitions};
-use idemlink_pipeline::prepare::{Prepared, Preparer, prepare};
-use idemlink_pipeline::run::{Run, RunInput};
-use idemlink_pipeline::statistics::{NotationFinder, measure};
-use idemlink_records::{Decision, FieldIx, RecordIx, State, Table};
-use idemlink_rules::{Entity, Rules};
+use idemlink_pipeline::prepare::{Prepared, Preparer};
+use idemlink_pipeline::run::Run;
+use idemlink_pipeline::statistics::NotationFinder;
+use idemlink_records::{Decision, FieldIx, RecordIx, State};
+use idemlink_rules::Entity;
 use idemlink_store::Version;
 
 use super::absent::AbsentRecords;
@@ -30,8 +26,7 @@ use super::answer::{Answer, Placement};
 use super::candidates::{CandidateFinder, partners};
 use super::query::{Probe, Query};
 use crate::error::{Error, InputKind, Result};
-use crate::job::{Job, stored_sources};
-use crate::whole_run::prior_preparer;
+use crate::job::{Job, LastRun};
 
 /// Up to this many records, it is quicker to link them all than to filter the candidates first.
 const MAX_UNFILTERED_RECORDS: usize = 16;
@@ -52,29 +47,15 @@ impl Snapshot {
     /// Loads the last run, and links its records once to find their partitions.
     pub fn load(job: &Job) -> Result<Self> {
         let rules = job.rules();
-        let (version, mut history) = job.last_run()?;
-        history.follow_renamings(rules)?;
-        let prior = prior_preparer(rules, &history);
-        let mut state = history.state.into_owned();
-        let decisions = history.decisions.into_owned();
-        state.table = Table::new(rules.field_names(), stored_sources(rules, &state));
-
-        // The last run was committed, so its rules were within their budgets or it was forced.
-        let budgets = budgets::of(rules, has_rules_of_last_run(rules, &state));
-        let measured = measure(rules, &prior.cleaners, &state.table, &prior.statistics)?;
-        let input = RunInput {
-            prepared: prepare(rules, Cow::Borrowed(&state.table), measured),
-            history: History::new(&state, &decisions),
-            followed: Followed::unchanged(&state.table),
-            prior_statistics: Arc::clone(&prior.statistics),
-            budgets,
-        };
+        let (version, history) = job.last_run()?;
+        let last = LastRun::new(rules, history)?;
+        let input = last.input(rules, &last.decisions)?;
         let run = Run::new(&input);
-        let linked = link(&run, &StoredModels(&state.models))?;
-        let partitions = Partitions::new(rules, &state, &decisions, &linked);
+        let linked = link(&run, &StoredModels(&last.state.models))?;
+        let partitions = Partitions::new(rules, &last.state, &last.decisions, &linked);
 
         let preparer = Preparer {
-            cleaners: Arc::clone(&prior.cleaners),
+            cleaners: Arc::clone(&last.preparer.cleaners),
             statistics: Arc::clone(&input.prepared.statistics),
         };
         let models = linked
@@ -83,15 +64,21 @@ impl Snapshot {
             .map(|evidence| evidence.model.clone())
             .collect();
         drop(linked);
-        let fitted = Fitted::new(rules, preparer, prior, models, budgets);
+        let fitted = Fitted::new(
+            rules,
+            preparer,
+            last.preparer.clone(),
+            models,
+            input.budgets,
+        );
         let finder = CandidateFinder::new(&fitted, &input.prepared, run.values());
         drop(run);
         drop(input);
         Ok(Self {
-            absent: AbsentRecords::new(&fitted, &state),
+            absent: AbsentRecords::new(&fitted, &last.state),
             version,
-            state,
-            decisions,
+            state: last.state,
+            decisions: last.decisions,
             fitted,
             partitions,
             finder,
@@ -236,15 +223,4 @@ impl Snapshot {
             .filter_map(|(record, is_partner)| record.filter(|_| is_partner))
             .collect()
     }
-}
-
-/// Whether every entity would be linked by the rules and the model of the last run.
-fn has_rules_of_last_run(rules: &Rules, state: &State) -> bool {
-    rules.entities.iter().all(|entity| {
-        let model = StoredModels(&state.models).existing(rules, entity);
-        let stored = state
-            .entity(&entity.name)
-            .and_then(|stored| stored.fingerprint);
-        stored == Some(fingerprint(rules, entity, model.as_deref()))
-    })
 }

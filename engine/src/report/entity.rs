@@ -4,7 +4,7 @@ use idemlink_records::{ChangeKind, ClusterIx};
 use maud::{Markup, html};
 
 use super::cells::{figure, number, shaded};
-use super::chart;
+use super::{accuracy, chart, model};
 use crate::{EntitySummary, Outcome, Summary};
 
 const VALUES_PER_LABEL: usize = 3;
@@ -55,6 +55,13 @@ pub(super) fn section(outcome: &Outcome, entity: &EntitySummary) -> Markup {
             }
             div { (rules(entity)) }
         }
+        div.halves {
+            div { (accuracy::section(entity.estimate.as_ref())) }
+            @if let (Some(summary), Some(scores)) = (&entity.model, &entity.scores) {
+                div { (model::scores(scores, summary.model.cut)) }
+            }
+        }
+        @if let Some(summary) = &entity.model { (model::weights(&summary.model)) }
         (changes(entity))
         div.halves {
             div { (largest(outcome, entity)) }

@@ -1,8 +1,10 @@
 //! `report.html`: a run at a glance, in one file that loads nothing.
 
+mod accuracy;
 mod cells;
 mod chart;
 mod entity;
+mod model;
 mod sources;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};

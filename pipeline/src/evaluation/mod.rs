@@ -8,6 +8,7 @@ use idemlink_records::{Interner, RecordName};
 use serde::Serialize;
 
 use crate::error::Result;
+use crate::estimate::{Alternative, rounded_share};
 use crate::ids::Identified;
 use crate::link::Linked;
 use crate::pairs::PairTester;
@@ -52,7 +53,8 @@ pub fn evaluate(
             state: &identified.states[position],
             result: &identified.results[position],
         };
-        evaluations.push(scoring.against(labels, &truth.place)?);
+        let edited = linked.after_edits(run, position);
+        evaluations.push(scoring.against(labels, &truth.place, edited)?);
     }
     Ok(evaluations)
 }
@@ -80,6 +82,8 @@ pub struct Evaluation {
     pub wrong_merges: Vec<Mistake>,
     /// The true things with the most missed pairs.
     pub missed: Vec<Mistake>,
+    /// What other thresholds or rules would give.
+    pub alternatives: Vec<Alternative<Accuracy>>,
 }
 
 /// The pairwise precision and recall of a set of pairs. The shares are rounded to four decimals.
@@ -139,9 +143,9 @@ pub struct Mistake {
     pub cause: String,
 }
 
-/// Divides, and rounds to four decimals. A share of nothing is 0.
+/// Divides, and rounds to four decimals. Where there is nothing to get wrong, the share is 1.
 pub(crate) fn share(part: u64, whole: u64) -> f64 {
-    (part as f64 / whole.max(1) as f64 * 1e4).round() / 1e4
+    rounded_share(part as f64, whole as f64)
 }
 
 impl Accuracy {

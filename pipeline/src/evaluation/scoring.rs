@@ -2,12 +2,13 @@
 
 use std::cmp::Reverse;
 
-use idemlink_records::{Clusters, EntityResult, EntityState, Lists, RecordIx};
+use idemlink_records::{Clusters, EntityResult, EntityState, Lists, RecordIx, RuleEdit};
 use rayon::prelude::*;
 
 use super::{Accuracy, BlockingLoss, Evaluation, Labels, Mistake, RuleAccuracy, share};
 use crate::error::{Error, InputKind, Result};
-use crate::pairs::{Pair, PairTester, pairs_of};
+use crate::estimate::Alternative;
+use crate::pairs::{Pair, PairTester, are_together, pairs_in, pairs_of};
 use crate::run::Run;
 use crate::separation::{Barrier, Separation};
 
@@ -22,11 +23,6 @@ pub(super) struct Scoring<'a> {
     pub parents: Option<&'a Clusters>,
     pub state: &'a EntityState,
     pub result: &'a EntityResult,
-}
-
-/// How many pairs this many records make.
-fn pairs_in(count: usize) -> u64 {
-    (count * count.saturating_sub(1) / 2) as u64
 }
 
 /// How many pairs of these records differ in a label. A record without one differs from all.
@@ -53,6 +49,18 @@ fn group_by(
         .iter()
         .filter_map(|&record| Some((label(record)?, record)));
     Lists::grouped(count, entries)
+}
+
+/// The accuracy of other clusters than the run's. `things` has the records of each label.
+fn accuracy_of(clusters: &Clusters, things: &Lists<RecordIx>) -> Accuracy {
+    let cluster_of = |record: RecordIx| clusters.of(record).map(|cluster| cluster.index());
+    let found = group_by(things.items(), clusters.len(), cluster_of);
+    let true_pairs = pairs_within(things);
+    let missed: u64 = things
+        .iter()
+        .map(|members| parted_pairs(members, cluster_of))
+        .sum();
+    Accuracy::new(pairs_within(&found), true_pairs - missed, true_pairs)
 }
 
 /// The error for a truth that labels no record of the run.
@@ -110,8 +118,14 @@ fn worst(counts: &[u64]) -> Vec<(usize, u64)> {
 }
 
 impl Scoring<'_> {
-    /// Scores the clusters. `place` says where the labels are from, for messages.
-    pub fn against(&self, truth: &Labels, place: &str) -> Result<Evaluation> {
+    /// Scores the clusters. `place` says where the labels are from, for messages. `edited` gives the
+    /// clusters after each edit to the rules.
+    pub fn against(
+        &self,
+        truth: &Labels,
+        place: &str,
+        edited: impl Iterator<Item = (RuleEdit, Clusters)>,
+    ) -> Result<Evaluation> {
         let labels = self.labels_by_record(truth);
         let labelled: Vec<RecordIx> = RecordIx::all(labels.len())
             .filter(|&record| labels[record].is_some())
@@ -138,6 +152,11 @@ impl Scoring<'_> {
             .map(|members| parted_pairs(members, cluster_of))
             .collect();
         let right_pairs = found_pairs - wrong.iter().sum::<u64>();
+        let alternatives = edited.map(|(edit, clusters)| Alternative {
+            change: edit.change,
+            threshold: edit.threshold,
+            accuracy: accuracy_of(&clusters, &things),
+        });
         Ok(Evaluation {
             entity: self.state.name.clone(),
             records: labelled.len(),
@@ -148,6 +167,7 @@ impl Scoring<'_> {
             blocking: self.blocking_loss(&things, true_pairs),
             wrong_merges: self.worst_merges(&found, &wrong, &labels),
             missed: self.worst_misses(&things, &missed, truth),
+            alternatives: alternatives.collect(),
         })
     }
 
@@ -209,10 +229,7 @@ impl Scoring<'_> {
     }
 
     fn are_together(&self, a: RecordIx, b: RecordIx) -> bool {
-        let clusters = &self.result.clusters;
-        clusters
-            .of(a)
-            .is_some_and(|cluster| clusters.of(b) == Some(cluster))
+        are_together(&self.result.clusters, [a, b])
     }
 
     fn mistake(&self, id: &str, pairs: u64, (records, cause): (Pair, String)) -> Mistake {
@@ -283,7 +300,11 @@ impl Scoring<'_> {
             .reduce(|| (0, 0), |x, y| (x.0 + y.0, x.1 + y.1));
         BlockingLoss {
             lost,
-            share: share(lost, true_pairs),
+            share: if lost == 0 {
+                0.0
+            } else {
+                share(lost, true_pairs)
+            },
             recovered,
         }
     }

@@ -6,16 +6,17 @@ mod structure;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use idemlink_records::{ChangeKind, EntityResult, EntityState, Reason};
+use idemlink_blocking::{ScoredPair, probability};
+use idemlink_records::{ChangeKind, Clusters, EntityResult, EntityState, Reason};
 use idemlink_rules::Rules;
 use rayon::prelude::*;
 
 use crate::attach::{Attachments, EntityAttachments};
 use crate::ids::Identified;
 use crate::link::{LinkEvidence, Linked};
-use crate::pairs::PairTester;
+use crate::pairs::{PairTester, are_together};
 use crate::run::Run;
-use crate::summary::{EntitySummary, ExportSummary, SourceSummary, Summary};
+use crate::summary::{EntitySummary, ExportSummary, ScoreCounts, SourceSummary, Summary};
 use causes::Causes;
 use structure::Structure;
 
@@ -83,8 +84,27 @@ fn describe_entity(
             .model_report
             .as_ref()
             .map(|report| report.summary.clone()),
+        scores: evidence
+            .model
+            .is_some()
+            .then(|| count_scores(evidence.values.model().candidates(), &result.clusters)),
         ..counts
     }
+}
+
+fn count_scores(candidates: &[ScoredPair], clusters: &Clusters) -> ScoreCounts {
+    let mut counts = ScoreCounts::default();
+    for pair in candidates {
+        let bins = if are_together(clusters, pair.records) {
+            &mut counts.linked
+        } else {
+            &mut counts.unlinked
+        };
+        // Infinite odds give no number, which `min` passes over.
+        let bin = (probability(pair.odds) * bins.len() as f64).min((bins.len() - 1) as f64);
+        bins[bin as usize] += 1;
+    }
+    counts
 }
 
 /// The part of an entity's summary that is only counts of its clusters and changes.

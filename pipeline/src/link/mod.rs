@@ -2,6 +2,7 @@
 //!
 //! The entities are linked in order, as one may be `within` an earlier one or compare its clusters.
 
+mod edited_rules;
 mod outdated;
 mod prior_links;
 

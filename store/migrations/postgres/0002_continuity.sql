@@ -13,5 +13,14 @@ CREATE TABLE idemlink_erasure (
     digests TEXT NOT NULL
 );
 
+-- The design of each audit, as JSON. Its labels are in idemlink_decisions.
+CREATE TABLE idemlink_audits (
+    number BIGINT PRIMARY KEY,
+    entity TEXT NOT NULL,
+    run BIGINT NOT NULL,
+    design TEXT NOT NULL
+);
+
 -- The planner's statistics hold samples of a column, which would outlast an erasure.
 ALTER TABLE idemlink_departed ALTER record_id SET STATISTICS 0, ALTER versions SET STATISTICS 0;
+ALTER TABLE idemlink_audits ALTER design SET STATISTICS 0;

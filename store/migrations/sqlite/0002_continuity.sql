@@ -12,3 +12,11 @@ CREATE TABLE idemlink_erasure (
     time TEXT NOT NULL,
     digests TEXT NOT NULL
 );
+
+-- The design of each audit, as JSON. Its labels are in idemlink_decisions.
+CREATE TABLE idemlink_audits (
+    number INTEGER PRIMARY KEY,
+    entity TEXT NOT NULL,
+    run INTEGER NOT NULL,
+    design TEXT NOT NULL
+);

@@ -245,13 +245,10 @@ impl LongTable {
 
 /// The format that the extension of `to` names. Refuses to write over the file that is read.
 fn output_format(from: &Place, to: &Path) -> Result<Format, ReshapeError> {
-    let format = to
-        .extension()
-        .and_then(|extension| Format::from_extension(extension.to_str()?));
-    let cause = match format {
-        None => "its format is not known. End its name in .csv, .parquet, .xlsx or .jsonl.",
-        Some(_) if is_same_file(from, to) => "this is the file that is read. Name another.",
-        Some(format) => return Ok(format),
+    let cause = match Format::of_path(to) {
+        Err(cause) => cause,
+        Ok(_) if is_same_file(from, to) => "this is the file that is read. Name another.",
+        Ok(format) => return Ok(format),
     };
     Err(ReshapeError::Unfit(format!("{}: {cause}", to.display())))
 }

@@ -53,6 +53,13 @@ impl Format {
             .find(|format| format.extension().eq_ignore_ascii_case(extension))
     }
 
+    /// The format that a file's extension names, or else what is wrong, as a sentence about the file.
+    pub fn of_path(path: &Path) -> Result<Self, &'static str> {
+        path.extension()
+            .and_then(|extension| Self::from_extension(extension.to_str()?))
+            .ok_or("its format is not known. End its name in .csv, .parquet, .xlsx or .jsonl.")
+    }
+
     /// Starts a table in this format. `scratch` is a folder for temporary files.
     pub(crate) fn sink<'a>(
         self,

@@ -1,7 +1,7 @@
 mod clusters;
 mod contradictions;
 mod drift;
-mod people;
+pub mod people;
 mod stored;
 mod things;
 mod training;
