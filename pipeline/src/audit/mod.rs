@@ -54,7 +54,7 @@ pub fn draw(run: &Run, linked: &Linked, request: &AuditRequest) -> Result<(Audit
         edits: Vec::new(),
         strata: parts.iter().map(|part| stratum(run, part)).collect(),
     };
-    for (edit, clusters) in linked.after_edits(run, request.entity) {
+    for (edit, clusters) in linked.after_edits(run, request.entity, population.parents.as_ref()) {
         audit.edits.push(edit);
         for (stratum, part) in audit.strata.iter_mut().zip(&parts) {
             let listed = part.listed.iter();

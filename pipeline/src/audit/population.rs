@@ -40,6 +40,8 @@ pub(super) struct Population {
     pub unlinked: Side,
     /// The score down to which the model's candidates make neighbours.
     pub least_score: Option<f64>,
+    /// The clusters that the entity was `within`.
+    pub parents: Option<Clusters>,
 }
 
 /// The linked pairs or the unlinked ones.
@@ -164,6 +166,7 @@ impl Population {
             seed: request.seed,
         };
         Ok(Self {
+            parents: parents.clone(),
             linked: lister.side(&insides, true),
             unlinked: lister.side(&neighbours.blocks, false),
             least_score: neighbours.least_score,

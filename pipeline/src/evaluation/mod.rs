@@ -53,7 +53,7 @@ pub fn evaluate(
             state: &identified.states[position],
             result: &identified.results[position],
         };
-        let edited = linked.after_edits(run, position);
+        let edited = linked.after_edits(run, position, scoring.parents);
         evaluations.push(scoring.against(labels, &truth.place, edited)?);
     }
     Ok(evaluations)

@@ -20,15 +20,16 @@ struct Edited {
 
 impl Linked {
     /// Clusters an entity again for each edit that is worth a look, one at a time. An edit that a run
-    /// would refuse as too costly is left out.
+    /// would refuse as too costly is left out. `parents` are the clusters that it is `within`.
     pub(crate) fn after_edits<'a>(
         &'a self,
         run: &'a Run,
         position: usize,
+        parents: Option<&'a Clusters>,
     ) -> impl Iterator<Item = (RuleEdit, Clusters)> + 'a {
         let edits = edits_of(&run.rules.entities[position]);
         edits.into_iter().filter_map(move |edited| {
-            let clusters = self.cluster_again(run, position, &edited.entity)?;
+            let clusters = self.cluster_again(run, position, &edited.entity, parents)?;
             let sizes = clusters.iter().map(|(_, members)| members.len());
             let edit = RuleEdit {
                 change: edited.change,
@@ -40,7 +41,13 @@ impl Linked {
     }
 
     /// Clusters the entity at this position by edited rules. Prior links lapse, as after any edit.
-    fn cluster_again(&self, run: &Run, position: usize, entity: &Entity) -> Option<Clusters> {
+    fn cluster_again(
+        &self,
+        run: &Run,
+        position: usize,
+        entity: &Entity,
+        parents: Option<&Clusters>,
+    ) -> Option<Clusters> {
         let eligible = run.prepared.records_meeting(entity.filter.as_ref()).ok()?;
         let input = MatchInput {
             entity,
@@ -48,9 +55,7 @@ impl Linked {
             cleaned: &run.cleaned.columns,
             matchable: &run.prepared.matchable,
             values: &self.evidence[position].values,
-            parents: entity
-                .within
-                .map(|parent| &self.clusterings[parent].clusters),
+            parents,
             eligible: eligible.as_deref(),
             decisions: &StandingDecisions::of(&entity.name, run.decisions),
             prior_links: &Lists::default,
