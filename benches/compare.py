@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Generate data, run Idemlink and Splink in turn, and print ratios, peak memory and accuracy as Markdown.
 
-    benches/compare.py [PUBLIC] [--parts peers,records,cores,shapes,nights,lookups]
+    benches/compare.py [PUBLIC] [--parts peers,register,records,cores,shapes,nights,lookups]
 
 PUBLIC is a folder with the labelled sets, as docs/benchmarks.md describes; without it they are left out.
 It builds Idemlink, installs Splink under target/bench, and keeps the generated data there. Use an idle machine.
@@ -12,10 +12,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from timing import growth, lookups, peers, shapes
+from timing import growth, lookups, peers, register, shapes
 from timing.bench import BENCHES, Bench
 
-PARTS = ["peers", "records", "cores", "shapes", "nights", "lookups"]
+PARTS = ["peers", "register", "records", "cores", "shapes", "nights", "lookups"]
 
 
 def build() -> Path:
@@ -46,8 +46,10 @@ def main() -> None:
     bench = Bench((args.idemlink or build()).resolve(), args.work.resolve(), args.records, args.runs)
     if "peers" in args.parts:
         peers.compare(bench, install_peers(bench.work / "venv"), args.public and args.public.resolve())
+    if "register" in args.parts:
+        register.compare(bench, install_peers(bench.work / "venv"))
     others = [growth.with_records, growth.with_cores, shapes.compare, growth.with_nights, lookups.compare]
-    for name, part in zip(PARTS[1:], others, strict=True):
+    for name, part in zip(PARTS[2:], others, strict=True):
         if name in args.parts:
             part(bench)
 

@@ -145,6 +145,9 @@ pub struct Init {
     /// Tables in any format that a source may have, the most trusted first
     #[arg(required = true, value_name = "FILE")]
     pub files: Vec<PathBuf>,
+    /// A register to match the files to: a table that lists each thing once. It may be repeated
+    #[arg(long, value_name = "REGISTER")]
+    pub reference: Vec<PathBuf>,
     /// The column that identifies a row. Repeat it where the files differ [default: a plain row
     /// key, if any]
     #[arg(long, value_name = "COLUMN")]

@@ -86,12 +86,14 @@ pub fn init(arguments: &Init, rules: &Path) -> Result<Output> {
     let _spinner = spinner("init");
     let Init {
         files,
+        reference,
         id,
         entity,
         sheet,
     } = arguments;
     let init = idemlink::Init {
         files: files.clone(),
+        registers: reference.clone(),
         id: id.clone(),
         entity: entity.clone(),
         sheet: sheet.clone(),
@@ -126,7 +128,12 @@ fn drafted_source(source: &DraftedSource, lines: &mut Vec<String>) {
         format!("id {}", one_line(&source.id.join(" + ")))
     };
     let rows = counted(source.rows, "row");
-    lines.push(format!("Source {}: {rows}, {id}", source.name));
+    let kind = if source.reference {
+        "Register"
+    } else {
+        "Source"
+    };
+    lines.push(format!("{kind} {}: {rows}, {id}", source.name));
     if !source.has_header {
         lines.push(String::from("  no header: the first row is a record"));
     }

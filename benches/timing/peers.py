@@ -9,6 +9,7 @@ from .bench import BENCHES, Bench, Timing, f1, fresh, print_table, timed
 BY_RULES = BENCHES / "rules" / "households.toml"
 BY_MODEL = BENCHES / "rules" / "households_by_model.toml"
 LABELLED = ["historical_50k", "chicago_sites", "febrl3", "dblp_acm"]
+HEADER = ["job", "time", "Splink's", "times faster", "memory", "Splink's", "share", "F1", "Splink's"]
 
 
 def row(job: str, idemlink: Timing, peer: Timing, idemlink_f1: str, peer_f1: str) -> list[str]:
@@ -83,8 +84,7 @@ def compare(bench: Bench, python: Path, public: Path | None) -> None:
             if public and (public / name).is_dir():
                 yield labelled(bench, python, public / name)
 
-    header = ["job", "time", "Splink's", "times faster", "memory", "Splink's", "share", "F1", "Splink's"]
-    print_table(f"Beside Splink, with {bench.records:,} household records", header, rows())
+    print_table(f"Beside Splink, with {bench.records:,} household records", HEADER, rows())
     names = list(stages["first run"])
     seconds = (
         [job, *(f"{times[name]:.2f}" if name in times else "" for name in names)] for job, times in stages.items()

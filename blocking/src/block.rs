@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use idemlink_fields::Point;
-use idemlink_records::{Cells, Lists, RecordIx};
+use idemlink_records::{Cells, Lists, RecordIx, Registers};
 use rayon::prelude::*;
 
 use crate::check::{Check, Comparator};
@@ -20,6 +20,8 @@ use crate::{Link, Predicate, Side};
 #[derive(Default)]
 pub(crate) struct Block {
     classes: Lists<RecordIx>,
+    /// The classes of registers come first. For each register, this is where its classes end.
+    register_ends: Vec<usize>,
     /// For each class, whether it has been a side of a link yet.
     is_linked: Vec<AtomicBool>,
 }
@@ -61,8 +63,20 @@ impl<'v> DistanceFilter<'v> {
 
 impl Block {
     /// Replaces the block's records, and reuses its memory. `columns` are what the filter reads.
-    pub fn fill(&mut self, records: &[RecordIx], columns: &[&Cells]) {
-        sort_into_classes(records, columns, &mut self.classes);
+    pub fn fill(&mut self, records: &[RecordIx], columns: &[&Cells], registers: &Registers) {
+        sort_into_classes(records, columns, registers, &mut self.classes);
+        self.register_ends.clear();
+        let of_classes = self
+            .classes
+            .iter()
+            .map_while(|class| registers.of(class[0]));
+        let mut last_register = None;
+        for (class, register) in of_classes.enumerate() {
+            if last_register.replace(register) == Some(register) {
+                self.register_ends.pop();
+            }
+            self.register_ends.push(class + 1);
+        }
         self.is_linked.clear();
         self.is_linked
             .resize_with(self.classes.len(), AtomicBool::default);
@@ -73,8 +87,28 @@ impl Block {
     }
 
     pub fn class_pairs(&self) -> u64 {
-        let count = self.classes.len() as u64;
-        count * (count - 1) / 2
+        let count = self.classes.len();
+        let mut pairs = count * (count - 1) / 2;
+        let mut start = 0;
+        for &end in &self.register_ends {
+            pairs -= (end - start) * (end - start - 1) / 2;
+            start = end;
+        }
+        pairs as u64
+    }
+
+    pub fn has_register_rows(&self) -> bool {
+        !self.register_ends.is_empty()
+    }
+
+    /// Where the classes of a class's register end, if it is of one.
+    fn register_end(&self, class: usize) -> Option<usize> {
+        self.register_ends.iter().copied().find(|&end| class < end)
+    }
+
+    /// A class is compared with this one and all later ones.
+    fn first_partner(&self, class: usize) -> usize {
+        self.register_end(class).unwrap_or(class + 1)
     }
 
     /// Chooses the index that leaves the fewest pairs, if any does better than comparing them all.
@@ -93,8 +127,8 @@ impl Block {
                 && index_name(test, *must_hold).is_some()
             {
                 let representatives = self.classes.iter().map(|class| class[0]).collect();
-                let index = SignatureIndex::new(check, representatives);
-                let comparisons = index.pair_bound();
+                let index = SignatureIndex::new(check, representatives, self.first_partner(0));
+                let comparisons = index.pair_bound(|class| self.first_partner(class));
                 if comparisons < best.comparisons {
                     best = BlockStrategy {
                         index: Some(index),
@@ -110,7 +144,7 @@ impl Block {
     pub fn compare_all(&self, filter: &Predicate, found: &LinkSink) {
         let count = self.classes.len();
         for class in 0..count {
-            self.compare(class, class + 1..count, filter, found);
+            self.compare(class, self.first_partner(class)..count, filter, found);
         }
     }
 
@@ -121,10 +155,12 @@ impl Block {
             .into_par_iter()
             .for_each(|class| match &strategy.index {
                 Some(index) => {
-                    let candidates = index.candidates(class).into_iter();
+                    let candidates = index
+                        .candidates(class, self.first_partner(class))
+                        .into_iter();
                     self.compare(class, candidates.map(|other| other as usize), filter, found);
                 }
-                None => self.compare(class, class + 1..count, filter, found),
+                None => self.compare(class, self.first_partner(class)..count, filter, found),
             });
     }
 
@@ -163,7 +199,8 @@ impl Block {
         found: &LinkSink,
     ) {
         let records = self.classes.get(class);
-        if records.len() > 1 && filter.holds(records[0], records[1]) {
+        let has_pairs = records.len() > 1 && self.register_end(class).is_none();
+        if has_pairs && filter.holds(records[0], records[1]) {
             found(Link::Group(records));
         }
         for other in others {

@@ -1,6 +1,8 @@
 //! Standard blocking: groups the records that agree on some keys.
 
-use idemlink_records::{Cells, Lists, RecordIx};
+use std::borrow::Cow;
+
+use idemlink_records::{Cells, Lists, RecordIx, Registers};
 use rayon::prelude::*;
 
 /// About so many records are worked on together, so that their cache misses overlap.
@@ -41,6 +43,63 @@ pub fn for_each_batch<T: Default + Send>(
             task_state
         })
         .collect()
+}
+
+/// As [`for_each_batch`] for sorted records, but without the groups that hold only rows of one
+/// register. The work of grouping follows the other records.
+pub fn for_each_batch_across<T: Default + Send>(
+    records: &[RecordIx],
+    keys: &[&Cells],
+    registers: &Registers,
+    visit: impl Fn(&mut T, &Lists<RecordIx>) + Sync,
+) -> Vec<T> {
+    let records = without_unmatched_rows(records, keys, registers);
+    for_each_batch(&records, keys, |task_state, batch| {
+        visit(task_state, &with_a_pair(batch, registers));
+    })
+}
+
+/// Keeps the groups that have some pair beside a register's own.
+pub(crate) fn with_a_pair<'a>(
+    groups: &'a Lists<RecordIx>,
+    registers: &Registers,
+) -> Cow<'a, Lists<RecordIx>> {
+    if registers.is_empty() {
+        return Cow::Borrowed(groups);
+    }
+    let kept = groups.iter().filter(|group| registers.leave_a_pair(group));
+    Cow::Owned(kept.map(|group| group.iter().copied()).collect())
+}
+
+/// Drops each row of the largest register that has a key in which it shares no value with any
+/// record outside. This semi-join reads each key in order, which is far quicker than sorting by it.
+fn without_unmatched_rows<'a>(
+    records: &'a [RecordIx],
+    keys: &[&Cells],
+    registers: &Registers,
+) -> Cow<'a, [RecordIx]> {
+    let register = registers.largest(records);
+    if register.is_empty() {
+        return Cow::Borrowed(records);
+    }
+    let before = &records[..register.start];
+    let after = &records[register.end..];
+    let mut rows = Cow::Borrowed(&records[register]);
+    for key in keys {
+        let mut is_wanted = Vec::new();
+        for value in before.iter().chain(after).flat_map(|&other| key.of(other)) {
+            if is_wanted.len() <= value.index() {
+                is_wanted.resize(value.index() + 1, false);
+            }
+            is_wanted[value.index()] = true;
+        }
+        let has_wanted_value = |&row: &RecordIx| {
+            let mut values = key.of(row).iter();
+            values.any(|value| is_wanted.get(value.index()) == Some(&true))
+        };
+        rows = rows.iter().copied().filter(has_wanted_value).collect();
+    }
+    Cow::Owned([before, &rows, after].concat())
 }
 
 /// Splits groups into the subgroups of two or more records that share a value of one more key.

@@ -15,6 +15,9 @@
 //! matches. Pairs are streamed in bulk as [`Link`]s, so that a block of equal records never has its
 //! pairs listed. A search that would compare too many pairs stops with [`OverBudget`].
 //!
+//! A search leaves out the pairs of two rows of one register. Only the rows that share a key with
+//! some other record are grouped, and within a block only the other records are indexed.
+//!
 //! A lookup needs the candidates of one new record instead. [`IndexKeys`] gives each record keys
 //! that depend on its own texts alone, and a [`BlockingIndex`] holds a table's records under them.
 //!
@@ -46,8 +49,8 @@ mod values;
 
 pub use blocking_index::{BlockingIndex, IndexKeys};
 pub use check::share_a_value;
-pub use classes::classes;
-pub use groups::for_each_batch;
+pub use classes::{classes, classes_by_register};
+pub use groups::{for_each_batch, for_each_batch_across};
 pub use link::{Link, Side};
 pub use pair_model::{PairModel, ScoredPair, odds, probability};
 pub use plan::Plan;

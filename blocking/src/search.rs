@@ -2,19 +2,20 @@
 
 use std::cmp::Reverse;
 
-use idemlink_records::{Cells, Lists, RecordIx};
+use idemlink_records::{Cells, Lists, RecordIx, Registers};
 use idemlink_rules::Value;
 use rayon::prelude::*;
 
 use crate::block::{Block, DistanceFilter};
 use crate::formula::Formula;
+use crate::groups::with_a_pair;
 use crate::link::LinkSink;
 use crate::pass::Pass;
 use crate::quorum::{Quorum, narrow};
-use crate::{Link, Plan, Predicate, Values, for_each_batch, share_a_value};
+use crate::{Link, Plan, Predicate, Values, for_each_batch_across, share_a_value};
 
-/// In a block with more classes than this, an index pays for itself.
-const SMALL_BLOCK: usize = 64;
+/// In a block with more pairs of classes than 64 classes have, an index pays for itself.
+const FEW_PAIRS: u64 = 64 * 63 / 2;
 
 /// A search was given up, because it needs more comparisons than [`Search::max_pairs`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -39,6 +40,9 @@ pub struct Search<'a> {
     pub records: &'a [RecordIx],
     /// If given, a pair must also share a label in these cells, such as its parent cluster.
     pub scope: Option<&'a Cells>,
+    /// Two rows of one of these registers are not compared. A group that the search reports may
+    /// still hold several, if it has another record too.
+    pub registers: &'a Registers,
     /// The most comparisons that all passes together may take. A pass without filters takes none.
     pub max_pairs: u64,
 }
@@ -87,11 +91,12 @@ impl Search<'_> {
             pass,
             filter: &filter,
             columns: filter.cells(),
+            registers: self.registers,
             found,
         };
         let tallies = match pass.filters.iter().find_map(Quorum::of) {
             Some(quorum) => self.search_quorum(quorum, &keys, &comparer),
-            None => for_each_batch(self.records, &keys, |tally, batch| {
+            None => self.for_each_batch(&keys, |tally, batch| {
                 comparer.compare_small_blocks(tally, batch);
             }),
         };
@@ -102,14 +107,16 @@ impl Search<'_> {
             large_blocks.extend(tally.large_blocks);
         }
 
-        // This takes about one step for each record, so it needs no budget.
+        // This takes about one step for each record, so it needs no budget. It would connect a
+        // register's rows with each other, though.
         if wanted == Wanted::EnoughToConnect
             && let Some(distance) = DistanceFilter::of(&filter)
         {
             large_blocks
                 .par_iter()
+                .filter(|block| !block.has_register_rows())
                 .for_each(|block| block.connect_points(&distance, found));
-            large_blocks.clear();
+            large_blocks.retain(Block::has_register_rows);
         }
 
         let strategies: Vec<_> = large_blocks
@@ -127,6 +134,15 @@ impl Search<'_> {
             .zip(strategies)
             .for_each(|(block, strategy)| block.compare_by(&strategy, &filter, found));
         Ok(compared)
+    }
+
+    /// Visits the blocks of these keys in batches, and returns each task's tally.
+    fn for_each_batch(
+        &self,
+        keys: &[&Cells],
+        visit: impl Fn(&mut Tally, &Lists<RecordIx>) + Sync,
+    ) -> Vec<Tally> {
+        for_each_batch_across(self.records, keys, self.registers, visit)
     }
 
     /// The cells of some blocking keys. The key with the most distinct values comes first, as it
@@ -166,8 +182,9 @@ impl Search<'_> {
         for first in 0..=tests.len() - least {
             let block_keys = [keys, &tests[first]].concat();
             let later_tests = &tests[first + 1..];
-            tallies.extend(for_each_batch(self.records, &block_keys, |tally, batch| {
+            tallies.extend(self.for_each_batch(&block_keys, |tally, batch| {
                 narrow(batch, later_tests, least - 1, &mut |blocks, have_quorum| {
+                    let blocks = &*with_a_pair(blocks, self.registers);
                     if have_quorum && is_whole_filter {
                         (comparer.found)(Link::Groups(blocks));
                     } else {
@@ -216,6 +233,7 @@ struct BatchComparer<'a> {
     filter: &'a Predicate<'a>,
     /// The columns that the filter reads.
     columns: Vec<&'a Cells>,
+    registers: &'a Registers,
     found: &'a LinkSink<'a>,
 }
 
@@ -231,12 +249,12 @@ impl BatchComparer<'_> {
         let mut block = Block::default();
         let mut wholly_linked = Lists::default();
         for records in batch.iter() {
-            block.fill(records, &self.columns);
+            block.fill(records, &self.columns, self.registers);
             if block.class_count() == 1 {
                 if self.filter.holds(records[0], records[1]) {
                     wholly_linked.push(records.iter().copied());
                 }
-            } else if block.class_count() <= SMALL_BLOCK {
+            } else if block.class_pairs() <= FEW_PAIRS {
                 tally.compared += block.class_pairs();
                 block.compare_all(self.filter, self.found);
             } else {

@@ -33,10 +33,12 @@ fn distinct_signatures(check: &Check, record: RecordIx, side: IndexSide) -> Vec<
 }
 
 impl<'a> SignatureIndex<'a> {
-    pub fn new(check: &'a Check<'a>, records: Vec<RecordIx>) -> Self {
+    /// The records before the position `first_indexed` can look others up, but cannot be found.
+    pub fn new(check: &'a Check<'a>, records: Vec<RecordIx>, first_indexed: usize) -> Self {
         let mut entries: Vec<u64> = records
             .par_iter()
             .enumerate()
+            .skip(first_indexed)
             .flat_map_iter(|(position, &record)| {
                 distinct_signatures(check, record, IndexSide::Indexed)
                     .into_iter()
@@ -69,8 +71,9 @@ impl<'a> SignatureIndex<'a> {
         self.bucket_starts[bucket]..self.bucket_starts[bucket + 1]
     }
 
-    /// For each signature that the record at this position looks up, the entries of later records.
-    fn postings(&self, position: usize) -> impl Iterator<Item = &[u64]> {
+    /// For each signature that the record at this position looks up, the entries of the records
+    /// from the position `first` on.
+    fn postings(&self, position: usize, first: usize) -> impl Iterator<Item = &[u64]> {
         let signatures = distinct_signatures(self.check, self.records[position], IndexSide::Query);
         // These two loops do nothing but load, so that their cache misses overlap.
         let buckets: Vec<_> = signatures
@@ -85,18 +88,18 @@ impl<'a> SignatureIndex<'a> {
             .zip(buckets)
             .map(move |(signature, bucket)| {
                 let entries = &self.entries[bucket];
-                let this_record = entry(signature, position);
+                let first_possible = entry(signature, first);
                 let last_possible = entry(signature, u32::MAX as usize);
-                let start = entries.partition_point(|&entry| entry <= this_record);
+                let start = entries.partition_point(|&entry| entry < first_possible);
                 let end = entries.partition_point(|&entry| entry <= last_possible);
                 &entries[start..end]
             })
     }
 
-    /// The later positions whose records could pass the test with the record at this one.
-    pub fn candidates(&self, position: usize) -> Vec<u32> {
+    /// The positions from `first` on whose records could pass the test with the record at this one.
+    pub fn candidates(&self, position: usize, first: usize) -> Vec<u32> {
         let mut positions: Vec<u32> = self
-            .postings(position)
+            .postings(position, first)
             .flatten()
             .map(|&entry| entry as u32)
             .collect();
@@ -106,12 +109,14 @@ impl<'a> SignatureIndex<'a> {
     }
 
     /// An upper bound on the number of candidate pairs, found without listing them.
-    pub fn pair_bound(&self) -> u64 {
+    /// `first_partner` gives the first position that a position is compared with.
+    pub fn pair_bound(&self, first_partner: impl Fn(usize) -> usize + Sync) -> u64 {
         (0..self.records.len())
             .into_par_iter()
             .map(|position| {
-                let postings: usize = self.postings(position).map(<[u64]>::len).sum();
-                let later_records = self.records.len() - 1 - position;
+                let first = first_partner(position);
+                let postings: usize = self.postings(position, first).map(<[u64]>::len).sum();
+                let later_records = self.records.len() - first;
                 postings.min(later_records) as u64
             })
             .sum()

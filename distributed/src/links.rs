@@ -10,7 +10,9 @@ use idemlink_pipeline::budgets;
 use idemlink_pipeline::models::least_probability;
 use idemlink_pipeline::partition::ties::decided_ties;
 use idemlink_pipeline::prepare::Prepared;
-use idemlink_records::{Column, ColumnBuilder, FieldIx, RecordIx, RecordName, Table, UnionFind};
+use idemlink_records::{
+    Column, ColumnBuilder, FieldIx, RecordIx, RecordName, Registers, Table, UnionFind,
+};
 use idemlink_rules::{Entity, Rule};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -192,6 +194,7 @@ impl Stages {
             values: &prepared.values(),
             records: &all,
             scope: None,
+            registers: &Registers::new(table, &entity.registers),
             max_pairs: budgets.max_pairs,
         };
         search

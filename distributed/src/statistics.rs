@@ -126,11 +126,9 @@ impl Stages {
 
     /// Gives a note for each crowded value that belongs to this node.
     pub(crate) fn crowds(&self, node: i64, records: &[ShuffleRow]) -> Result<Vec<ShuffleRow>> {
-        let cleaned = self
-            .fitted
-            .preparer
-            .clean(&self.rules, &self.table(records)?);
-        let mut crowds = count_crowds(&self.rules, &cleaned);
+        let table = self.table(records)?;
+        let cleaned = self.fitted.preparer.clean(&self.rules, &table);
+        let mut crowds = count_crowds(&self.rules, &table, &cleaned);
         // The records' other values belong to other nodes, and only some of their holders are here.
         crowds.retain(|crowd| {
             self.route(crowd.field.index(), xxh3_64(crowd.keys[0].0.as_bytes())) == node

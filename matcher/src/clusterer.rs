@@ -22,7 +22,7 @@ pub(crate) type Labels = Vec<Option<RecordIx>>;
 impl MatchInput<'_> {
     /// Clusters the records, and finds the pairs to review.
     pub fn link(&self) -> Result<Clustering, TooCostly> {
-        let decided = self.decisions.on(self.table);
+        let decided = self.decisions.on(self.table, &self.registers());
         let clusterer = Clusterer::new(self, &decided);
         let mut clustering = clusterer.run()?;
         let parted = clusterer.scope.parted_decisions(&decided);
@@ -120,6 +120,7 @@ impl<'a> Clusterer<'a> {
             values: self.input.values,
             records,
             scope,
+            registers: &self.constraints.registers,
             max_pairs: self.input.guards.max_pairs,
         }
     }

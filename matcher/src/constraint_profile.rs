@@ -11,6 +11,8 @@ use crate::apart_sides::opposite;
 pub(crate) struct ConstraintProfile {
     /// The sides of "apart" decisions that its records are on. See [`crate::apart_sides`].
     pub apart_sides: BTreeSet<u32>,
+    /// The numbers of the registers that it has a row of.
+    pub registers: BTreeSet<u32>,
     /// The sources or values that its records have taken under `one_per`.
     pub one_per_values: BTreeSet<u32>,
     /// A record to stand for each combination of the values that the `never` rules read.
@@ -26,6 +28,7 @@ impl ConstraintProfile {
     /// Becomes the profile of the two clusters together.
     pub fn absorb(&mut self, other: Self) {
         merge(&mut self.apart_sides, other.apart_sides);
+        merge(&mut self.registers, other.registers);
         merge(&mut self.one_per_values, other.one_per_values);
         merge(&mut self.never_samples, other.never_samples);
     }

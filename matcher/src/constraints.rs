@@ -1,4 +1,4 @@
-//! What keeps two clusters apart: "apart" decisions, `one_per` and the `never` rules.
+//! What keeps two clusters apart: "apart" decisions, registers, `one_per` and the `never` rules.
 //!
 //! Constraints test the clusters' distinct values, which a [`ConstraintProfile`] holds, and not
 //! their pairs of records.
@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashSet};
 use idemlink_blocking::{Plan, Predicate, Search, Values, classes};
-use idemlink_records::{Cells, Lists, RecordIx, Table};
+use idemlink_records::{Cells, Lists, RecordIx, Registers, Table};
 use idemlink_rules::{Condition, OnePer, Rule};
 
 use crate::MatchInput;
@@ -29,6 +29,8 @@ const PROBES: usize = 4;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Conflict {
     Apart,
+    /// Each has a row of one register.
+    Register,
     OnePer,
     /// The `never` rule at this position.
     Never(usize),
@@ -48,6 +50,7 @@ pub(crate) struct Constraints<'a> {
     nevers: Vec<Predicate<'a>>,
     /// The columns that they read.
     never_columns: Vec<&'a Cells>,
+    pub registers: Registers,
     one_per: Option<OnePerColumn<'a>>,
     apart_sides: HashMap<RecordIx, Vec<u32>>,
 }
@@ -68,19 +71,26 @@ impl<'a> Constraints<'a> {
             never_rules,
             never_columns: nevers.iter().flat_map(Predicate::cells).collect(),
             nevers,
+            registers: input.registers(),
             one_per,
             apart_sides: apart_sides(decided),
         }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.nevers.is_empty() && self.one_per.is_none() && self.apart_sides.is_empty()
+        self.nevers.is_empty()
+            && self.registers.is_empty()
+            && self.one_per.is_none()
+            && self.apart_sides.is_empty()
     }
 
     /// Why two different clusters may not be joined, if that is so.
     pub fn conflict(&self, a: &ConstraintProfile, b: &ConstraintProfile) -> Option<Conflict> {
         if a.is_apart_from(b) {
             return Some(Conflict::Apart);
+        }
+        if !a.registers.is_disjoint(&b.registers) {
+            return Some(Conflict::Register);
         }
         if !a.one_per_values.is_disjoint(&b.one_per_values) {
             return Some(Conflict::OnePer);
@@ -105,7 +115,8 @@ impl<'a> Constraints<'a> {
     /// rules, of which only the pairs with a few of the records are tried.
     pub fn is_plainly_broken(&self, members: &[RecordIx]) -> bool {
         let sides = self.sides_of(members);
-        if !self.repeated_one_per_values(members).is_empty()
+        if !self.repeated_registers(members).is_empty()
+            || !self.repeated_one_per_values(members).is_empty()
             || sides.iter().any(|&side| sides.contains(&opposite(side)))
             || self.meets_a_never(members[0], members)
         {
@@ -136,6 +147,7 @@ impl<'a> Constraints<'a> {
         let classes = self.never_classes(records);
         ConstraintProfile {
             apart_sides: self.sides_of(records),
+            registers: self.registers_of(records).collect(),
             one_per_values: one_per_values.collect(),
             never_samples: classes.iter().map(|class| class[0]).collect(),
         }
@@ -155,10 +167,15 @@ impl<'a> Constraints<'a> {
         }
         let all = [records, others].concat();
         let repeated = self.repeated_one_per_values(&all);
+        let repeated_registers = self.repeated_registers(&all);
         let mut profiles: Vec<ConstraintProfile> = records
             .iter()
             .map(|&record| ConstraintProfile {
                 apart_sides: self.sides_of(&[record]),
+                registers: self
+                    .registers_of(&[record])
+                    .filter(|register| repeated_registers.contains(register))
+                    .collect(),
                 one_per_values: self
                     .one_per_values(record)
                     .filter(|value| repeated.binary_search(value).is_ok())
@@ -241,16 +258,23 @@ impl<'a> Constraints<'a> {
 
     /// The values of `one_per` that more than one of these records has, sorted.
     fn repeated_one_per_values(&self, records: &[RecordIx]) -> Vec<u32> {
-        let mut values: Vec<u32> = records
+        let values = records
             .iter()
-            .flat_map(|&record| self.one_per_values(record))
-            .collect();
-        values.sort_unstable();
-        values
-            .chunk_by(|a, b| a == b)
-            .filter(|equal| equal.len() > 1)
-            .map(|equal| equal[0])
-            .collect()
+            .flat_map(|&record| self.one_per_values(record));
+        repeated(values.collect())
+    }
+
+    /// The number of the register of each of these records that is a row of one.
+    fn registers_of(&self, records: &[RecordIx]) -> impl Iterator<Item = u32> {
+        let registers = records
+            .iter()
+            .filter_map(|&record| self.registers.of(record));
+        registers.map(|register| register as u32)
+    }
+
+    /// The registers that more than one of these records is a row of.
+    fn repeated_registers(&self, records: &[RecordIx]) -> Vec<u32> {
+        repeated(self.registers_of(records).collect())
     }
 
     fn sides_of(&self, records: &[RecordIx]) -> BTreeSet<u32> {
@@ -303,8 +327,19 @@ impl<'a> Constraints<'a> {
             values: self.values,
             records: samples,
             scope: None,
+            registers: Registers::NONE,
             max_pairs,
         };
         list_pairs(search, &Plan::new(condition, None), max_pairs).ok()
     }
+}
+
+/// The values that are listed more than once, sorted.
+fn repeated(mut values: Vec<u32>) -> Vec<u32> {
+    values.sort_unstable();
+    values
+        .chunk_by(|a, b| a == b)
+        .filter(|equal| equal.len() > 1)
+        .map(|equal| equal[0])
+        .collect()
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use idemlink_records::{Decision, RecordIx, RecordName, Table, UnionFind, Verdict};
+use idemlink_records::{Decision, RecordIx, RecordName, Registers, Table, UnionFind, Verdict};
 
 /// The latest verdict on each pair of records for one entity, unless it was undone.
 ///
@@ -20,6 +20,9 @@ pub(crate) struct DecidedSets {
     pub sets: Vec<Vec<RecordIx>>,
     /// The pairs of sets that were decided apart, as positions in `sets`.
     pub aparts: Vec<[usize; 2]>,
+    /// The rows of one register that "same" decisions would join. Nothing says which of them the
+    /// rest of their set belongs to, so they are left out of it.
+    pub rows_of_one_register: Vec<[RecordIx; 2]>,
 }
 
 impl<'d> StandingDecisions<'d> {
@@ -85,16 +88,30 @@ impl<'d> StandingDecisions<'d> {
         numbers
     }
 
-    pub(crate) fn on(&self, table: &Table) -> DecidedSets {
+    pub(crate) fn on(&self, table: &Table, registers: &Registers) -> DecidedSets {
         let set_of = self.sets();
         let mut sets = vec![Vec::new(); set_of.len()];
         for (name, &set) in &set_of {
             sets[set].extend(table.find(name));
         }
+        let mut rows_of_one_register = Vec::new();
+        for set in &mut sets {
+            // A set is sorted, so the rows of a register are next to each other.
+            let neighbours = set.windows(2).map(|pair| [pair[0], pair[1]]);
+            let own_pairs: Vec<_> = neighbours
+                .filter(|&[a, b]| registers.is_own_pair(a, b))
+                .collect();
+            set.retain(|record| !own_pairs.as_flattened().contains(record));
+            rows_of_one_register.extend(own_pairs);
+        }
         let aparts = self
             .pairs(Verdict::Apart)
             .map(|(a, b)| [set_of[a], set_of[b]])
             .collect();
-        DecidedSets { sets, aparts }
+        DecidedSets {
+            sets,
+            aparts,
+            rows_of_one_register,
+        }
     }
 }

@@ -5,14 +5,14 @@
 //! a [`Clustering`], or else [`TooCostly`] where a rule needs more work than the guards allow.
 //!
 //! Links are first joined as they stream from the blocking, into connected components, and none is
-//! held in memory. Most components are then final. One that breaks a constraint (`never`, `one_per`
-//! or an "apart" decision), or in which a model proposes links, is rebuilt link by link:
+//! held in memory. Most components are then final. One that breaks a constraint (`never`, `one_per`,
+//! a register or an "apart" decision), or in which a model proposes links, is rebuilt link by link:
 //!
-//! 1. "Same" decisions come first, and outrank `never` and `one_per`.
-//! 2. The match rules follow as listed, each with its strongest links first. A link that would
-//!    break a constraint is skipped. A record that is drawn equally to two clusters which may not
-//!    be joined takes neither. A link that a model proposes is weighed against the whole clusters
-//!    at its ends.
+//! 1. "Same" decisions come first, and outrank `never` and `one_per`, but no register.
+//! 2. The match rules follow as listed, each with its strongest links first, and among equals those
+//!    to a register's row. A link that would break a constraint is skipped. A record that is drawn
+//!    equally to two clusters which may not be joined takes neither. A link that a model proposes
+//!    is weighed against the whole clusters at its ends.
 //! 3. Kept prior links come last, unless the entity puts them before the rules.
 //!
 //! Then `assume_one` places the records that have no values to match by. Last, each cluster's
@@ -39,7 +39,7 @@ mod weighing;
 use std::sync::Arc;
 
 use idemlink_blocking::{OverBudget, Values};
-use idemlink_records::{Clusters, Column, Lists, Reason, RecordIx, ReviewPair, Table};
+use idemlink_records::{Clusters, Column, Lists, Reason, RecordIx, Registers, ReviewPair, Table};
 use idemlink_rules::{Entity, Guards, Rule};
 
 pub use decisions::StandingDecisions;
@@ -68,6 +68,13 @@ pub struct MatchInput<'a> {
     pub prior_links: &'a (dyn Fn() -> Lists<RecordIx> + Sync),
     /// The limits on each rule's comparisons, and on the links that it holds in memory.
     pub guards: &'a Guards,
+}
+
+impl MatchInput<'_> {
+    /// The rows of the entity's registers.
+    pub fn registers(&self) -> Registers {
+        Registers::new(self.table, &self.entity.registers)
+    }
 }
 
 /// One entity's clusters, with what explains them.

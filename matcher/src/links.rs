@@ -5,8 +5,8 @@ use std::cmp::Reverse;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use idemlink_blocking::{Plan, Predicate, Search, Strength, classes};
-use idemlink_records::{Cells, Lists, RecordIx};
+use idemlink_blocking::{Plan, Predicate, Search, Strength, classes_by_register};
+use idemlink_records::{Cells, Lists, RecordIx, Registers};
 use idemlink_rules::Condition;
 use rayon::prelude::*;
 
@@ -17,7 +17,17 @@ use crate::Excess;
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Edge {
     pub strength: Strength,
+    /// Whether one of the classes is of a register's rows.
+    pub leads_to_register: bool,
     pub classes: [u32; 2],
+}
+
+impl Edge {
+    /// Edges are made in this order, and those that are equal in it are judged together. A record's
+    /// own link to a register comes first, so that no neighbour draws it to another row.
+    pub fn precedence(&self) -> Reverse<(Strength, bool)> {
+        Reverse((self.strength, self.leads_to_register))
+    }
 }
 
 /// One rule's links, as a graph over classes of records.
@@ -50,7 +60,7 @@ impl Links {
         let mut columns = Vec::from_iter(search.scope);
         columns.extend(rule.cells());
         columns.extend(block.iter().flat_map(Predicate::cells));
-        let classes = classes_in_record_order(search.records, &columns);
+        let classes = classes_in_record_order(search, &columns);
         let representatives: Vec<RecordIx> = classes.iter().map(|class| class[0]).collect();
 
         let among_representatives = Search {
@@ -61,6 +71,9 @@ impl Links {
         // That search cannot find the links within a class.
         for class in classes.iter() {
             let [a, b, ..] = *class else { continue };
+            if search.registers.is_own_pair(a, b) {
+                continue;
+            }
             let meets_rule = if needs_model {
                 rule.holds_without_model(a, b)
             } else {
@@ -75,11 +88,12 @@ impl Links {
             .into_par_iter()
             .map(|[a, b]| Edge {
                 strength: rule.strength(a, b),
+                leads_to_register: search.registers.has(a) || search.registers.has(b),
                 classes: [a, b]
                     .map(|record| representatives.partition_point(|&other| other < record) as u32),
             })
             .collect();
-        edges.par_sort_unstable_by_key(|edge| (Reverse(edge.strength), edge.classes));
+        edges.par_sort_unstable_by_key(|edge| (edge.precedence(), edge.classes));
         Ok(Self { classes, edges })
     }
 
@@ -89,6 +103,7 @@ impl Links {
         let edges = (0..classes.len() as u32)
             .map(|class| Edge {
                 strength: Strength::default(),
+                leads_to_register: false,
                 classes: [class; 2],
             })
             .collect();
@@ -101,9 +116,9 @@ impl Links {
     }
 }
 
-/// The classes of records that are equal in these columns, sorted by their first records.
-fn classes_in_record_order(records: &[RecordIx], columns: &[&Cells]) -> Lists<RecordIx> {
-    let by_value = classes(records, columns);
+/// The classes of a search's records that are equal in these columns, sorted by their first records.
+fn classes_in_record_order(search: Search, columns: &[&Cells]) -> Lists<RecordIx> {
+    let by_value = classes_by_register(search.records, columns, search.registers);
     let mut ordered: Vec<&[RecordIx]> = by_value.iter().collect();
     ordered.par_sort_unstable_by_key(|class| class[0]);
     ordered
@@ -120,6 +135,7 @@ pub(crate) fn list_pairs(
     max_links: u64,
 ) -> Result<Vec<[RecordIx; 2]>, Excess> {
     let list = PairList {
+        registers: search.registers,
         pairs: Mutex::default(),
         reported: AtomicU64::new(0),
         limit: max_links,
@@ -141,26 +157,29 @@ pub(crate) fn list_pairs(
 }
 
 /// Collects pairs from many threads. Past its limit, it only counts them.
-struct PairList {
+struct PairList<'a> {
+    registers: &'a Registers,
     pairs: Mutex<Vec<[RecordIx; 2]>>,
     reported: AtomicU64,
     limit: u64,
 }
 
-impl PairList {
+impl PairList<'_> {
     /// Adds the pairs between `left` and `right`, or within `left` if there is no `right`.
     fn add(&self, left: &[RecordIx], right: Option<&[RecordIx]>) {
         let count = match right {
             Some(right) => left.len() * right.len(),
-            None => left.len() * (left.len() - 1) / 2,
+            None => self.registers.count_pairs(left),
         } as u64;
         if self.reported.fetch_add(count, Relaxed) + count > self.limit {
             return;
         }
         let mut pairs = self.pairs.lock().expect("no holder of the lock panics");
-        for (position, &a) in left.iter().enumerate() {
-            let partners = right.unwrap_or(&left[position + 1..]);
-            pairs.extend(partners.iter().map(|&b| [a.min(b), a.max(b)]));
+        let Some(right) = right else {
+            return pairs.extend(self.registers.pairs(left));
+        };
+        for &a in left {
+            pairs.extend(right.iter().map(|&b| [a.min(b), a.max(b)]));
         }
     }
 }

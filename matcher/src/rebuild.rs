@@ -81,7 +81,7 @@ impl<'a> Component<'a> {
         edges: &[Edge],
         guards: &Guards,
     ) -> Result<(), Excess> {
-        for equally_strong in edges.chunk_by(|a, b| a.strength == b.strength) {
+        for equally_strong in edges.chunk_by(|a, b| a.precedence() == b.precedence()) {
             let adjacent = adjacent_classes(equally_strong);
             let classes = adjacent
                 .chunk_by(|a, b| a[0] == b[0])

@@ -196,7 +196,9 @@ impl<'a> ReviewQueue<'a> {
             // An analyst has seen to these clusters already.
             Some(Conflict::Apart) => false,
             // A review rule asks only about clusters that could be joined.
-            Some(Conflict::OnePer | Conflict::Never(_)) => !candidate.cause.is_review_rule(),
+            Some(Conflict::Register | Conflict::OnePer | Conflict::Never(_)) => {
+                !candidate.cause.is_review_rule()
+            }
         };
         if !is_fit {
             return false;
@@ -244,6 +246,7 @@ impl<'a> ReviewQueue<'a> {
             Some(Conflict::Never(never)) => {
                 format!("{name}: stopped by {}", entity.nevers[never].name)
             }
+            Some(Conflict::Register) => format!("{name}: would join two rows of the register"),
             // Clusters that were decided apart never get this far.
             Some(Conflict::OnePer | Conflict::Apart) => format!("{name}: stopped by one_per"),
             None => format!("{name}: {without_conflict}"),

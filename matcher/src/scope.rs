@@ -129,9 +129,18 @@ impl Scope {
         groups
     }
 
-    /// Review pairs for records that were decided the same, but now have different parents.
+    /// Review pairs for records that were decided the same, but now have different parents or are
+    /// rows of one register.
     pub fn parted_decisions(&self, decided: &DecidedSets) -> Vec<ReviewPair> {
         let mut pairs = Vec::new();
+        for &[a, b] in &decided.rows_of_one_register {
+            pairs.push(ReviewPair {
+                a,
+                b,
+                reason: String::from("decision: the same, but both are rows of the register"),
+                score: 1.0,
+            });
+        }
         for set in &decided.sets {
             let groups = self.split(set);
             for later_group in groups.iter().skip(1) {

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use idemlink_blocking::{OverBudget, PairModel, ScoredPair, odds, share_a_value};
-use idemlink_records::{Cells, Column, RecordIx};
+use idemlink_records::{Cells, Column, RecordIx, Registers};
 use rayon::prelude::*;
 
 use crate::blocking::{BlockingKey, CandidateSearch, KeyPart, PairScorer};
 use crate::comparators::Comparators;
 use crate::match_policy::MatchPolicy;
 use crate::mixture::Mixture;
+use crate::registers::{self, RivalledMixture, odds_vouched_by_rows};
 use crate::saved::SavedWeights;
 use crate::scorer::Scorer;
 use crate::similarity::SimilarityScorer;
@@ -27,6 +28,7 @@ pub struct AppliedModel {
     keys: Vec<Cells>,
     /// For each blocking pass, the positions of its keys in `keys`.
     passes: Vec<Vec<usize>>,
+    registers: Registers,
     pub(crate) candidates: Vec<ScoredPair>,
 }
 
@@ -112,9 +114,10 @@ impl AnyScorer {
 
 impl AppliedModel {
     /// Takes these pairs as its candidates, and weighs each against its rivals among them.
-    fn with_candidates(mut self, mut candidates: Vec<ScoredPair>) -> Self {
-        if let AnyScorer::Similarity(scorer) = &self.scorer {
-            scorer.weigh_rivals(&mut candidates);
+    fn with_candidates(mut self, input: &ModelInput, mut candidates: Vec<ScoredPair>) -> Self {
+        match &self.scorer {
+            AnyScorer::Relations(_) => registers::weigh_rivals(input, &mut candidates),
+            AnyScorer::Similarity(scorer) => scorer.weigh_rivals(&self.registers, &mut candidates),
         }
         self.candidates = candidates;
         self
@@ -132,7 +135,7 @@ impl Model {
         let applied = self.prepare(input);
         let scorer = &applied.scorer;
         let candidates = scorer.search(input, &applied.keys, &applied.passes, least_probability)?;
-        Ok(applied.with_candidates(candidates))
+        Ok(applied.with_candidates(input, candidates))
     }
 
     /// The pairs that [`apply`](Self::apply) would keep if its blocking were this one key.
@@ -158,7 +161,7 @@ impl Model {
                 odds: applied.scorer.pair_odds(records),
             })
             .collect();
-        applied.with_candidates(candidates)
+        applied.with_candidates(input, candidates)
     }
 
     /// Joins the model to the records without running its blocking, for questions about single
@@ -179,6 +182,7 @@ impl Model {
             cut: self.cut,
             keys,
             passes,
+            registers: input.registers.clone(),
             candidates: Vec::new(),
         }
     }
@@ -261,8 +265,15 @@ impl Model {
 impl PairModel for AppliedModel {
     fn odds(&self, a: &[RecordIx], b: &[RecordIx]) -> f64 {
         match &self.scorer {
-            AnyScorer::Relations(scorer) => scorer.odds_of_clusters(a, b),
-            AnyScorer::Similarity(scorer) => scorer.odds_of_clusters(a, b, &self.candidates),
+            AnyScorer::Relations(scorer) => RivalledMixture {
+                scorer,
+                registers: &self.registers,
+                candidates: &self.candidates,
+            }
+            .odds(a, b),
+            AnyScorer::Similarity(scorer) => odds_vouched_by_rows(&self.registers, [a, b], |a, b| {
+                scorer.odds_of_clusters(a, b, &self.candidates)
+            }),
         }
     }
 
@@ -297,9 +308,10 @@ impl PairModel for AppliedModel {
     }
 
     fn compares(&self, a: RecordIx, b: RecordIx) -> bool {
-        self.passes.iter().any(|pass| {
-            pass.iter()
-                .all(|&key| share_a_value(self.keys[key].of(a), self.keys[key].of(b)))
-        })
+        !self.registers.is_own_pair(a, b)
+            && self.passes.iter().any(|pass| {
+                pass.iter()
+                    .all(|&key| share_a_value(self.keys[key].of(a), self.keys[key].of(b)))
+            })
     }
 }

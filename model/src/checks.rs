@@ -129,8 +129,10 @@ impl AppliedModel {
                 .unwrap_or(std::cmp::Ordering::Equal)
         };
         records.sort_by(order);
-        let may_match =
-            |a, b| !input.settings.one_per_source || input.source_of(a) != input.source_of(b);
+        let may_match = |a, b| {
+            !input.registers.is_own_pair(a, b)
+                && (!input.settings.one_per_source || input.source_of(a) != input.source_of(b))
+        };
         let repeats: Vec<&[RecordIx]> = records
             .windows(2)
             .filter(|pair| order(&pair[0], &pair[1]).is_eq() && may_match(pair[0], pair[1]))

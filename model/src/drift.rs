@@ -37,6 +37,9 @@ pub(crate) struct Baseline {
     /// By field, the most records that any value had for each thing that it is counted in. So a
     /// donor who already had hundreds of gifts is not taken for a change.
     records_per_thing: BTreeMap<String, u32>,
+    /// Where there was a register, how many records were outside the largest one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    listed: Option<usize>,
     /// The default identities, which count as missing.
     defaults: Vec<Identity>,
 }
@@ -47,6 +50,11 @@ pub enum Drift {
     /// The table has far more records than the model was trained on.
     Outgrown {
         /// How many records the model was trained on.
+        trained_on: usize,
+    },
+    /// Far more records are matched to a register than the model was trained on.
+    ListOutgrown {
+        /// How many records outside the register the model was trained on.
         trained_on: usize,
     },
     /// The source of this name had no records in training.
@@ -74,6 +82,11 @@ impl fmt::Display for Drift {
             Self::Outgrown { trained_on } => write!(
                 f,
                 "the table has more than doubled since the model was trained on {trained_on} records"
+            ),
+            Self::ListOutgrown { trained_on } => write!(
+                f,
+                "the records outside the register have more than doubled since the model was \
+                 trained on {trained_on} of them"
             ),
             Self::NewSource(name) => write!(f, "the source `{name}` is new to the model"),
             Self::NewDefault { records } => write!(
@@ -103,6 +116,7 @@ impl Baseline {
         Self {
             sources: sources_with_records(input).map(str::to_owned).collect(),
             records_per_thing: records_per_thing.collect(),
+            listed: (!input.registers.is_empty()).then(|| input.listed_count()),
             defaults,
         }
     }
@@ -150,6 +164,14 @@ impl Model {
         (records > MOST_GROWTH * self.records).then_some(Drift::Outgrown {
             trained_on: self.records,
         })
+    }
+
+    /// Finds whether a register's list has grown so much that it has far more to teach. Beside a
+    /// large register, it can do that while the table hardly grows.
+    pub fn outgrown_by_list(&self, input: &ModelInput) -> Option<Drift> {
+        let trained_on = self.baseline.listed?;
+        (input.listed_count() > MOST_GROWTH * trained_on)
+            .then_some(Drift::ListOutgrown { trained_on })
     }
 
     /// Finds what the model does not know of these records. They may be a part of a table that has

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use idemlink_fields::FieldType;
-use idemlink_records::{Cells, Clusters, Column, RecordIx, Table};
+use idemlink_records::{Cells, Clusters, Column, RecordIx, Registers, Table};
 use idemlink_rules::{Field, FieldRole, ModelSettings};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -28,6 +28,8 @@ pub struct ModelInput<'a> {
     pub(crate) records: Vec<RecordIx>,
     /// Each record's parent cluster, if the entity is `within` another.
     pub(crate) parents: Option<Cells>,
+    /// The rows whose own pairs are neither trained on nor scored.
+    pub(crate) registers: Registers,
     /// The most candidate pairs that blocking may give.
     pub(crate) max_pairs: u64,
     /// A model is applied straight after its training, and can then reuse the comparators.
@@ -107,6 +109,7 @@ impl<'a> ModelInput<'a> {
             columns,
             records,
             parents,
+            registers: Registers::new(table, &settings.registers),
             max_pairs,
             cache: Mutex::default(),
         }
@@ -126,6 +129,12 @@ impl<'a> ModelInput<'a> {
         Self { max_pairs, ..self }
     }
 
+    /// Replaces the rows whose own pairs are left out.
+    pub fn with_registers(self, registers: &Registers) -> Self {
+        let registers = registers.clone();
+        Self { registers, ..self }
+    }
+
     /// The same records with other values.
     pub(crate) fn with_columns(&self, columns: Vec<Arc<Column>>) -> Self {
         Self {
@@ -134,6 +143,7 @@ impl<'a> ModelInput<'a> {
             words: self.words.clone(),
             records: self.records.clone(),
             parents: self.parents.clone(),
+            registers: self.registers.clone(),
             cache: Mutex::default(),
             ..*self
         }
@@ -149,6 +159,19 @@ impl<'a> ModelInput<'a> {
     /// How many records the model can say something about.
     pub fn record_count(&self) -> usize {
         self.records.len()
+    }
+
+    /// How many of those are not rows of the largest register. Every pair has one of them.
+    pub(crate) fn listed_count(&self) -> usize {
+        self.records.len() - self.registers.largest(&self.records).len()
+    }
+
+    /// Whether the rule file makes each source a register.
+    pub(crate) fn register_flags(&self) -> Vec<bool> {
+        let sources = self.table.sources().iter();
+        sources
+            .map(|source| self.settings.registers.contains(&source.name))
+            .collect()
     }
 
     /// The role that the rule file states for the field at this position, if it states one.

@@ -62,6 +62,7 @@
 //! | `u_probabilities` | measures and looks up `u` |
 //! | `relations`, `mixture` | hold the classes, their `λ`, `a` and `b`, and the formulas above |
 //! | `scorer` | gives the odds of two records, or of two clusters |
+//! | `rivals`, `registers` | lower a pair's odds by its rivals', such as the other rows of a register |
 //! | `blocking` | chooses the passes, and runs them |
 //! | `training` | samples pairs, sets the priors, and runs EM |
 //! | `similarity` | trains and scores the kind `thing`, in place of the mixture |
@@ -84,7 +85,9 @@ mod match_policy;
 mod match_weights;
 mod mixture;
 mod record_order;
+mod registers;
 mod relations;
+mod rivals;
 mod sampling;
 mod saved;
 mod scorer;

@@ -25,7 +25,7 @@ pub struct MatchWeights {
     pub relation: &'static str,
     /// The prior match weight, before any field is read.
     pub start: f64,
-    /// What each field adds, in the rule file's order. For the kind `thing`, the evidence of no
+    /// What each field adds, in the rule file's order. The evidence of no
     /// one field follows, such as that of the pair's rivals.
     pub fields: Vec<FieldWeight>,
 }
@@ -91,6 +91,14 @@ impl AppliedModel {
                 name: name.clone(),
                 level: comparison.map(|comparison| comparison.level.name()),
                 weight: round_to_tenth(match_weight(scorer, &likelihoods) - before),
+            });
+        }
+        let by_rivals = round_to_tenth(libm::log2(self.odds(&[a], &[b]) / scorer.odds(a, b)));
+        if by_rivals < 0.0 {
+            fields.push(FieldWeight {
+                name: String::from("other rows of the register"),
+                level: Some("are rivals"),
+                weight: by_rivals,
             });
         }
         (start, fields, likeliest_relation(&likelihoods))

@@ -36,6 +36,9 @@ pub struct Model {
     pub(crate) within: bool,
     /// Whether it was told that no source lists a thing twice.
     pub(crate) one_per_source: bool,
+    /// The names of the sources that it was told are registers, sorted.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) registers: Vec<String>,
     /// The probability that `cut` stands for in a rule.
     pub(crate) cut: f64,
     /// A pair is scored if it agrees on every key of one pass.
@@ -162,7 +165,8 @@ impl Model {
 
     /// Whether a pair's probability depends on its rivals, and so on other records.
     pub fn weighs_rivals(&self) -> bool {
-        matches!(&self.weights, SavedWeights::Similarity(similarity) if similarity.has_rivals())
+        !self.registers.is_empty()
+            || matches!(&self.weights, SavedWeights::Similarity(similarity) if similarity.has_rivals())
     }
 
     /// Drops the counts of the values and words that none of these records has. The probabilities
@@ -184,6 +188,10 @@ impl Model {
 
     /// Gives the model's fields and sources their new names. No probability changes.
     pub fn rename(&mut self, renames: &Renames) {
+        for register in &mut self.registers {
+            *register = renames.source(register);
+        }
+        self.registers.sort_unstable();
         for field in &mut self.fields {
             field.name = renames.field(&field.name);
         }
@@ -229,6 +237,7 @@ impl Model {
             && self.relatives_together == settings.relatives_together
             && self.within == settings.within
             && self.one_per_source == settings.one_per_source
+            && self.registers == settings.registers
     }
 }
 

@@ -135,7 +135,7 @@ fn obstacle(tests: &PairTester, prepared: &Prepared) -> Option<String> {
         Constraint::Never(never) => Some(format!("never.{}", never.name)),
         Constraint::OnePer(OnePer::Field(_)) => Some(String::from("one_per")),
         // An example does not say which sources its records are from.
-        Constraint::OnePer(OnePer::Source) => None,
+        Constraint::OnePer(OnePer::Source) | Constraint::Register => None,
     }
 }
 

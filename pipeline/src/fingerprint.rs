@@ -28,7 +28,7 @@ pub fn fingerprint(rules: &Rules, entity: &Entity, model: Option<&Model>) -> u64
     let model = model
         .filter(|_| entity.model_decides())
         .map(|model| (model.signature(), pins(fields, entity)));
-    let described = json!([
+    let mut described = json!([
         EARLIEST_TRUSTED_CLEANING,
         conditions(fields, &entity.matches),
         conditions(fields, &entity.nevers),
@@ -40,6 +40,9 @@ pub fn fingerprint(rules: &Rules, entity: &Entity, model: Option<&Model>) -> u64
         fingerprints_of_entities_read(rules, entity),
         model,
     ]);
+    if !entity.registers.is_empty() {
+        described = json!([described, { "registers": entity.registers }]);
+    }
     xxh3_64(described.to_string().as_bytes())
 }
 

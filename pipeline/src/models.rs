@@ -134,7 +134,9 @@ impl Models for RenewedModels<'_> {
         };
         let input = &request.input;
         let records = input.record_count();
-        let outgrown = model.outgrown_by(records);
+        let outgrown = model
+            .outgrown_by(records)
+            .or_else(|| model.outgrown_by_list(input));
         match outgrown.or_else(|| model.drift(input, records)) {
             None => score_and_report(request, model, Origin::Stored),
             Some(drift) if model.refresh(input, &drift) => {

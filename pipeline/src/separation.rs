@@ -2,7 +2,7 @@
 //! each words the answer for its own reader.
 
 use idemlink_blocking::{Predicate, share_a_value};
-use idemlink_records::{Clusters, RecordIx};
+use idemlink_records::{Clusters, RecordIx, Registers};
 use idemlink_rules::{OnePer, Rule};
 
 use crate::pairs::{Pair, PairTester};
@@ -36,6 +36,8 @@ pub enum Barrier {
 pub enum Constraint<'a> {
     /// This `never` rule holds for them.
     Never(&'a Rule),
+    /// They are rows of one register.
+    Register,
     /// They have the same source or value, of which a cluster may have only one record.
     OnePer(OnePer),
 }
@@ -69,6 +71,10 @@ impl<'a> PairTester<'a> {
         prepared: &Prepared,
         pairs: impl Iterator<Item = Pair> + Clone,
     ) -> Option<(Constraint<'a>, Pair)> {
+        let registers = Registers::new(&prepared.table, &self.entity.registers);
+        if let Some(pair) = pairs.clone().find(|&[a, b]| registers.is_own_pair(a, b)) {
+            return Some((Constraint::Register, pair));
+        }
         for never in &self.entity.nevers {
             let predicate = Predicate::new(&never.condition, self.values);
             if let Some(pair) = pairs.clone().find(|&[a, b]| predicate.holds(a, b)) {

@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex};
 use idemlink_blocking::{Link, PairModel, Plan, ScoredPair, Search, Values};
 use idemlink_model::Model;
 use idemlink_records::{
-    Cells, ColumnBuilder, Departed, FieldIx, RecordIx, RunMetadata, SourceTable, Table,
+    Cells, ColumnBuilder, Departed, FieldIx, RecordIx, Registers, RunMetadata, SourceTable, Table,
 };
 use idemlink_rules::{Entity, Guards, Rules};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
@@ -206,10 +206,12 @@ impl Prepared<'_> {
     }
 
     /// What an entity's conditions read of some versions, with the scores of its model.
-    /// `cluster_of` gives a version's cluster of an earlier entity.
+    /// `cluster_of` gives a version's cluster of an earlier entity. Two versions of a register's row
+    /// must be compared, so only the own pairs of `registers` are left out.
     pub(crate) fn scored_values(
         &self,
         entity: &Entity,
+        registers: &Registers,
         model: Option<&Model>,
         budgets: &Guards,
         cluster_of: impl Fn(usize, RecordIx) -> Option<u32>,
@@ -220,7 +222,7 @@ impl Prepared<'_> {
             && let Some(input) = self.model_input(entity, None, budgets.max_pairs)
         {
             let applied = model
-                .apply(&input, least_probability(entity))
+                .apply(&input.with_registers(registers), least_probability(entity))
                 .map_err(|over| budgets::model_too_costly(budgets, &entity.name, over))?;
             return Ok(values.with_model(Arc::new(applied)));
         }

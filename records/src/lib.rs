@@ -33,6 +33,7 @@ mod golden;
 mod index;
 mod interner;
 mod lists;
+mod registers;
 mod renames;
 mod results;
 mod state;
@@ -52,6 +53,7 @@ pub use golden::{GoldenBatch, GoldenTable};
 pub use index::{ClusterIx, FieldIx, IdIx, RecordIx, ValueIx};
 pub use interner::Interner;
 pub use lists::Lists;
+pub use registers::{Registers, Segment};
 pub use renames::Renames;
 pub use results::{
     Change, ChangeKind, Clusters, EntityResult, ExportResult, RankBasis, Reason, ReviewPair,

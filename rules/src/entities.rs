@@ -51,6 +51,9 @@ pub struct Entity {
     pub reviews: Vec<Rule>,
     /// The constraint that a cluster has at most one record per source or per value.
     pub one_per: Option<OnePer>,
+    /// The names of the sources that are registers of this entity, sorted. None of its clusters
+    /// holds two records of one of them.
+    pub registers: Vec<String>,
     /// The match and review rules compare only the pairs that meet this condition.
     pub block: Option<Condition>,
     /// The position of the parent entity, which is always before this one. This entity's clusters

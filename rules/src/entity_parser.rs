@@ -154,6 +154,7 @@ fn entity(
         nevers: named_rules(keys, "never", fields, earlier)?,
         reviews: named_rules(keys, "review", fields, earlier)?,
         one_per: keys.read("one_per", |node| one_per(node, fields))?,
+        registers: Vec::new(),
         block: if blocks.len() > 1 {
             Some(Condition::Any(blocks))
         } else {

@@ -36,6 +36,7 @@ mod level;
 mod model;
 mod output_names;
 mod ranking;
+mod registers;
 mod renames;
 mod roles;
 mod scanner;
@@ -123,7 +124,8 @@ impl Rules {
 
         let example = "[entities.person.match]\nsame_name = \"same(last_name)\"";
         let entities = top.require("entities", example)?;
-        let entities = entity_parser::parse(entities, &fields, &source_names, &attached)?;
+        let mut entities = entity_parser::parse(entities, &fields, &source_names, &attached)?;
+        registers::assign(&sources, &mut entities)?;
         check_attached_entities(&attached, &entities)?;
         renames::check(all_sources, &fields, &entities)?;
 
@@ -209,7 +211,8 @@ impl Rules {
         self.sources.iter().chain(&self.attached)
     }
 
-    /// Iterates over the sources that are registers, most trusted first.
+    /// Iterates over the sources that are registers, most trusted first. Which entities each is a
+    /// register of is in [`Entity::registers`].
     pub fn registers(&self) -> impl Iterator<Item = &Source> {
         self.sources.iter().filter(|source| source.is_reference)
     }

@@ -26,6 +26,8 @@ pub struct ModelSettings {
     pub within: bool,
     /// Whether the entity has `one_per = "source"`.
     pub one_per_source: bool,
+    /// The names of the entity's registers, sorted.
+    pub registers: Vec<String>,
     /// The budget of candidate pairs within which training chooses the blocking.
     pub pairs_per_record: u64,
     /// The match weights that are fixed, whatever training finds.
@@ -74,7 +76,7 @@ pub struct Pin {
 }
 
 /// Reads `model`, which is a table of settings or just a list of fields. The caller fills in
-/// `within` and `one_per_source`.
+/// `within`, `one_per_source` and `registers`.
 ///
 /// An entity that `is_parent` of another is a group, so its relatives are together unless it says
 /// otherwise.
@@ -90,6 +92,7 @@ pub(crate) fn parse(
         relatives_together: is_parent,
         within: false,
         one_per_source: false,
+        registers: Vec::new(),
         pairs_per_record: PAIRS_PER_RECORD,
         pins: Vec::new(),
     };

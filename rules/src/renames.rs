@@ -79,8 +79,8 @@ impl Rules {
         }
     }
 
-    /// Returns these rules with their fields and entities as they were called before `renames`.
-    /// That serves to tell whether more than the names has changed.
+    /// Returns these rules with their fields, entities and registers as they were called before
+    /// `renames`. That serves to tell whether more than the names has changed.
     pub fn with_old_names(&self, renames: &Renames) -> Self {
         let mut rules = self.clone();
         for field in &mut rules.fields {
@@ -91,6 +91,9 @@ impl Rules {
             if let Some(model) = &mut entity.model {
                 model.fields.sort_by_key(|&field| &rules.fields[field].name);
             }
+            let registers = entity.registers.iter();
+            let old_registers = registers.map(|name| old_name(&renames.sources, name).to_owned());
+            entity.set_registers(old_registers.collect());
             if let Some(filter) = &mut entity.filter {
                 filter.text = with_old_words(&filter.text, &renames.fields);
             }

@@ -8,7 +8,7 @@ use idemlink_records::FieldIx;
 use crate::filter_parser::{self, FilterGrammar};
 use crate::toml_walk::{Keys, Node};
 use crate::{
-    Field, Header, Mode, Named, Origin, Problem, Source, Template, ValueSource, fields,
+    Field, Header, Mode, Named, Origin, Problem, Source, Template, ValueSource, fields, registers,
     value_source_parser,
 };
 
@@ -63,9 +63,9 @@ fn source(node: &Node, fields: &[Field]) -> Result<Source, Problem> {
             .key_problem("`rejects` needs `attach`")
             .help(ATTACH_EXAMPLE));
     }
-    let is_reference = keys.read("reference", Node::flag)?.unwrap_or(false);
+    let reference = keys.read("reference", registers::parse)?.flatten();
     if let Some(stray) = keys.get("reference")
-        && is_reference
+        && reference.is_some()
         && !attach.is_empty()
     {
         return Err(stray
@@ -97,7 +97,8 @@ fn source(node: &Node, fields: &[Field]) -> Result<Source, Problem> {
         filter: keys.read("where", |node| filter_parser::parse(node, fields, grammar))?,
         max_age: keys.read("max_age", max_age)?,
         renumbers: keys.read("renumbers", Node::flag)?,
-        is_reference,
+        is_reference: reference.is_some(),
+        register_of: reference.unwrap_or_default(),
         counts_unread_columns: !attach.is_empty(),
         attach,
         rejects: keys

@@ -78,6 +78,8 @@ pub struct Source {
     /// Whether it is a register: no cluster holds two of its records, and any number of other
     /// records may join one.
     pub is_reference: bool,
+    /// The entities that `reference` names, where it is not just `true`.
+    pub register_of: Vec<Named>,
     /// Whether a record that is absent has left.
     pub mode: Mode,
     /// For each field, where its values come from. `None` means the column with the field's name,

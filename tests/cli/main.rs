@@ -30,6 +30,7 @@ mod outreach;
 mod pir;
 mod prior;
 mod recovery;
+mod register;
 mod remote;
 mod renaming;
 mod reshape;

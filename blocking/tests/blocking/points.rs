@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use fastrand::Rng;
 use idemlink_blocking::Search;
-use idemlink_records::RecordIx;
+use idemlink_records::{RecordIx, Registers};
 
 use crate::generate;
 use crate::support::{Case, Pairs, pairs_where};
@@ -47,6 +47,7 @@ fn connecting_pairs(case: &Case) -> Pairs {
         values: &case.values,
         records: &Vec::from_iter(RecordIx::all(case.rows)),
         scope: None,
+        registers: Registers::NONE,
         max_pairs: 0,
     };
     let pairs = Mutex::new(Pairs::new());

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use idemlink_blocking::{OverBudget, Plan, Predicate, Search, Values};
-use idemlink_records::{Cells, ColumnBuilder, RecordIx};
+use idemlink_records::{Cells, ColumnBuilder, RecordIx, Registers};
 use idemlink_rules::{Condition, Rules};
 
 /// The text fields. After them come a `number`, a `date` and a `point`.
@@ -100,6 +100,7 @@ impl Case {
             values: &self.values,
             records: &Vec::from_iter(RecordIx::all(self.rows)),
             scope,
+            registers: Registers::NONE,
             max_pairs,
         };
         let pairs = Mutex::new(Pairs::new());

@@ -24,6 +24,8 @@ pub fn profile(file: &Path, sheet: Option<&str>) -> Result<Profile> {
 pub struct Init {
     /// Paths or URLs, the most trusted first.
     pub files: Vec<PathBuf>,
+    /// The registers that `files` are to be matched to. They come first, as the most trusted.
+    pub registers: Vec<PathBuf>,
     /// Columns that identify a row. Each file takes those that it has.
     pub id: Vec<String>,
     /// What to call the entity, such as `person`.
@@ -50,9 +52,9 @@ impl Init {
     /// The draft of a rule file in `folder`. Nothing is written.
     pub fn draft(&self, folder: &Path) -> Result<Draft> {
         self.check_entity()?;
-        let paths = paths::from_folder(&self.files, folder)?;
-        let read: Vec<_> = self
-            .files
+        let files = self.all_files();
+        let paths = paths::from_folder(&files, folder)?;
+        let read: Vec<_> = files
             .par_iter()
             .map(|file| LoadedTable::read(file, self.sheet.as_deref()))
             .collect();
@@ -64,6 +66,7 @@ impl Init {
             sources.push(Source {
                 stem: paths::stem(&loaded.place),
                 path,
+                is_reference: sources.len() < self.registers.len(),
                 sheet: self.sheet.clone().filter(|_| loaded.reader.uses_sheet()),
                 has_header: loaded.reader.has_header(),
                 id: loaded.id_columns(&self.id)?,
@@ -71,6 +74,16 @@ impl Init {
             });
         }
         Draft::new(&sources, &self.entity).map_err(|_| self.nothing_to_match_on())
+    }
+
+    /// The registers, and then the other files. A register may be among those too, as where a
+    /// pattern such as `*.csv` named them.
+    fn all_files(&self) -> Vec<PathBuf> {
+        let others = self
+            .files
+            .iter()
+            .filter(|file| !self.registers.contains(file));
+        self.registers.iter().chain(others).cloned().collect()
     }
 
     /// Checks that some file has each of the id columns.
@@ -91,7 +104,8 @@ impl Init {
     }
 
     fn nothing_to_match_on(&self) -> Error {
-        let places = self.files.iter().map(|file| Place::from(file.as_path()));
+        let all_files = self.all_files();
+        let places = all_files.iter().map(|file| Place::from(file.as_path()));
         let files: Vec<String> = places.map(|place| place.to_string()).collect();
         let message = format!(
             "{}: there is no column to match on. One needs a name and values, and must not be the \

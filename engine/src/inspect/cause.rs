@@ -32,6 +32,8 @@ pub enum Cause {
     Decision,
     /// A rule links the clusters, but a `never` rule stops it.
     Never,
+    /// They are rows of one register, or a rule links their clusters and each has such a row.
+    Register,
     /// A rule links the clusters, but `one_per` stops it.
     OnePer,
     /// A rule links the clusters, but a record had an equally strong link to another.
@@ -113,6 +115,7 @@ impl SeparatedPair<'_> {
         self.different_parents()
             .or_else(|| self.missing_id())
             .or_else(|| self.decided_apart())
+            .or_else(|| self.rows_of_one_register())
             .unwrap_or_else(|| self.cause_in_rules())
     }
 
@@ -166,6 +169,25 @@ impl SeparatedPair<'_> {
         Some((Cause::NoId, why))
     }
 
+    /// The name of the register that has both records as its rows, if there is one.
+    fn register_of_both(&self, pair: Pair) -> Option<&str> {
+        let [(source, _), (other, _)] =
+            pair.map(|record| self.excerpt().prepared.table.key(record));
+        (source == other && self.tests().entity.has_register(source)).then_some(source)
+    }
+
+    fn rows_of_one_register(&self) -> Option<(Cause, String)> {
+        let register = self.register_of_both(self.pair)?;
+        let why = format!("both are rows of the register `{register}`, which stay apart");
+        Some((Cause::Register, why))
+    }
+
+    /// Those of the [pairs](Self::pairs) that a run could compare.
+    fn comparable_pairs(&self) -> impl Iterator<Item = Pair> {
+        self.pairs()
+            .filter(|&pair| self.register_of_both(pair).is_none())
+    }
+
     /// Why the rules do not join two clusters that have the same parent and no decision between
     /// them.
     fn cause_in_rules(&self) -> (Cause, String) {
@@ -201,11 +223,11 @@ impl SeparatedPair<'_> {
     fn closest_pair(&self) -> Pair {
         let tests = self.link_finder.tests;
         let linked = self
-            .pairs()
+            .comparable_pairs()
             .find(|&pair| tests.linking_rule(pair).is_some());
         linked
             .or_else(|| {
-                self.pairs()
+                self.comparable_pairs()
                     .find(|&pair| tests.rules_holding(pair).next().is_some())
             })
             .unwrap_or(self.pair)
@@ -261,6 +283,11 @@ impl SeparatedPair<'_> {
                 let why = format!("never.{} holds for {}", never.name, self.named(pair));
                 Some((Cause::Never, why))
             }
+            (Constraint::Register, pair) => {
+                let [a, b] = pair.map(|record| excerpt.name(record));
+                let why = format!("that would join {a} and {b}, two rows of the register");
+                Some((Cause::Register, why))
+            }
             (Constraint::OnePer(one_per), pair) => {
                 let shared = match one_per {
                     OnePer::Source => "source",
@@ -276,7 +303,7 @@ impl SeparatedPair<'_> {
     /// The rule that would link the clusters but for crowded values, and those values.
     fn blocked_by_crowding(&self) -> Option<(Cause, String)> {
         let (pair, rule) = self
-            .pairs()
+            .comparable_pairs()
             .find_map(|pair| Some((pair, self.with_crowded.linking_rule(pair)?)))?;
         let entity = self.tests().entity;
         let fields_read = entity.fields_of(&entity.matches[rule].condition);

@@ -96,6 +96,52 @@ impl RecordFinder<'_> {
         )))
     }
 
+    /// Refuses the last "same" that would join two rows of a register, directly or through other
+    /// decisions. `log` ends with the `new` decisions.
+    fn check_registers(
+        &mut self,
+        log: &[Decision],
+        new: &[Decision],
+        proposals: &[Proposal],
+    ) -> Result<()> {
+        let job = self.job;
+        let entities = job.rules().entities.iter();
+        for entity in entities.filter(|entity| !entity.registers.is_empty()) {
+            let sets = StandingDecisions::of(&entity.name, log).sets();
+            let mut to_blame = BTreeMap::new();
+            for (decision, proposal) in new.iter().zip(proposals) {
+                if decision.entity == entity.name && decision.verdict == Verdict::Same {
+                    to_blame.extend(sets.get(&decision.a).map(|set| (set, proposal)));
+                }
+            }
+            let mut rows_by_set = BTreeMap::new();
+            for (&row, set) in &sets {
+                // A row that has left the register may be succeeded by another.
+                if let Some(proposal) = to_blame.get(set)
+                    && entity.has_register(&row.source)
+                    && self.is_present(row, new)?
+                    && let Some(other) = rows_by_set.insert((set, &row.source), row)
+                {
+                    return Err(proposal.refuse(format!(
+                        "{other} and {row} would be one {}, but both are rows of the register \
+                         `{}`. Undo any \"same\" that leads to the wrong one. If the register \
+                         lists a thing twice, remove one of the rows.",
+                        entity.name, row.source
+                    )));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a record is in the last run, or is one that the `new` decisions were checked for.
+    fn is_present(&mut self, record: &RecordName, new: &[Decision]) -> Result<bool> {
+        let names_it = |decision: &Decision| {
+            decision.verdict != Verdict::Undo && [&decision.a, &decision.b].contains(&record)
+        };
+        Ok(self.stored(record)?.is_some() || new.iter().any(names_it))
+    }
+
     fn id(&mut self, entity: &str, record: &RecordName) -> Result<Option<String>> {
         if let Some(outcome) = &self.dry_run {
             return Ok(outcome
@@ -143,7 +189,8 @@ impl Job {
     /// Checks analysts' decisions and stores all of them, or none. They take effect at the next
     /// run, and hold in every later one.
     ///
-    /// It refuses a decision that names an unknown record or contradicts another.
+    /// It refuses a decision that names an unknown record, contradicts another, or would join two
+    /// rows of a register.
     pub fn decide(&self, proposals: &[Proposal], author: &str) -> Result<Vec<Decision>> {
         let location = self.location()?;
         let time = now();
@@ -170,6 +217,7 @@ impl Job {
                 finder.check_same_parent(decision, proposal, &log)?;
             }
         }
+        finder.check_registers(&log, &new, proposals)?;
 
         let mut store = match finder.store {
             Some(store) => store,

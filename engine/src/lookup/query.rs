@@ -151,10 +151,11 @@ impl Query {
     }
 }
 
-/// The source that a query names, or else the only one. A rule file without sources takes any name.
+/// The source that a query names, or else the only one, unless that is a register: a row of that
+/// could match no other. A rule file without sources takes any name.
 fn find_source<'r>(rules: &'r Rules, name: Option<&str>) -> Result<Option<&'r Source>> {
     match (name, &rules.sources[..]) {
-        (None, [only]) => Ok(Some(only)),
+        (None, [only]) if !only.is_reference => Ok(Some(only)),
         (None, _) | (_, []) => Ok(None),
         (Some(name), sources) => {
             if let Some(source) = sources.iter().find(|source| source.name == name) {

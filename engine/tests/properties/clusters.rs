@@ -11,6 +11,11 @@ use crate::conditions::{Condition, condition, record, same, test};
 use crate::oracle::{Case, OnePer};
 use crate::{records, seeded, tables};
 
+/// About half of the cases have a register, and some have several.
+fn registers() -> impl Strategy<Value = [bool; 3]> {
+    proptest::array::uniform3(proptest::bool::weighted(0.2))
+}
+
 pub fn constrained() -> impl Strategy<Value = Case> {
     let nevers = vec(
         prop_oneof![(0..3_usize).prop_map(Condition::Differ), condition()],
@@ -24,15 +29,17 @@ pub fn constrained() -> impl Strategy<Value = Case> {
         nevers,
         proptest::option::weighted(0.2, condition()),
         one_per,
+        registers(),
         decisions,
     )
         .prop_map(
-            |(records, matches, nevers, block, one_per, decisions)| Case {
+            |(records, matches, nevers, block, one_per, registers, decisions)| Case {
                 records,
                 matches,
                 nevers,
                 block,
                 one_per,
+                registers,
                 decisions,
             },
         )
@@ -43,12 +50,13 @@ pub fn large() -> impl Strategy<Value = Case> {
     let many = (vec(same(), 9..13), 3..7_usize)
         .prop_map(|(parts, least)| Condition::AtLeast(least, parts));
     let rule = prop_oneof![3 => test(), 3 => vec(test(), 2).prop_map(|parts| Condition::AtLeast(2, parts)), 1 => many];
-    (vec(record(90), 130..160), rule).prop_map(|(records, rule)| Case {
+    (vec(record(90), 130..160), rule, registers()).prop_map(|(records, rule, registers)| Case {
         records,
         matches: vec![rule],
         nevers: Vec::new(),
         block: None,
         one_per: OnePer::Nothing,
+        registers,
         decisions: Vec::new(),
     })
 }

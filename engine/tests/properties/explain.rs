@@ -11,6 +11,7 @@ use crate::{records, seeded};
 /// Runs, decides and runs again, through a store.
 fn job(case: &Case, folder: &std::path::Path) -> Job {
     std::fs::write(folder.join("rules.toml"), case.rules()).unwrap();
+    std::fs::write(folder.join("none.csv"), "a,b\n").unwrap();
     let job = Job::open(folder.join("rules.toml")).unwrap();
     let run = || {
         job.run(RunOptions {
@@ -82,6 +83,8 @@ fn check(case: &Case, labels: &[usize], [a, b]: [usize; 2], found: &EntityExplan
     let is_linked = any(&|x, y| case.matches.iter().any(|rule| case.links(rule, x, y)));
     let expected = match () {
         _ if is_decided => Cause::Decision,
+        _ if case.are_in_one_register(a, b) => Cause::Register,
+        _ if is_linked && any(&|x, y| case.are_in_one_register(x, y)) => Cause::Register,
         _ if is_linked
             && any(&|x, y| {
                 case.nevers
@@ -94,9 +97,11 @@ fn check(case: &Case, labels: &[usize], [a, b]: [usize; 2], found: &EntityExplan
         _ if is_linked && any(&|x, y| case.clash(x, y, &[])) => Cause::OnePer,
         _ if is_linked => Cause::Tie,
         _ if any(&|x, y| {
-            case.matches
-                .iter()
-                .any(|rule| rule.holds(&case.records[x], &case.records[y]))
+            !case.are_in_one_register(x, y)
+                && case
+                    .matches
+                    .iter()
+                    .any(|rule| rule.holds(&case.records[x], &case.records[y]))
         }) =>
         {
             Cause::Block

@@ -15,6 +15,8 @@ pub enum OnePer {
     FieldC,
 }
 
+pub const SOURCES: [&str; 3] = ["p", "q", "r"];
+
 #[derive(Debug, Clone)]
 pub struct Case {
     pub records: Vec<Record>,
@@ -22,6 +24,8 @@ pub struct Case {
     pub nevers: Vec<Condition>,
     pub block: Option<Condition>,
     pub one_per: OnePer,
+    /// Whether each of the sources is a register.
+    pub registers: [bool; 3],
     /// Pairs of positions, and whether each is decided the same or apart.
     pub decisions: Vec<(usize, usize, bool)>,
 }
@@ -29,10 +33,7 @@ pub struct Case {
 impl Case {
     /// Names sort as positions do.
     pub fn name(&self, at: usize) -> RecordName {
-        RecordName::new(
-            ["p", "q", "r"][3 * at / self.records.len()],
-            &format!("{at:03}"),
-        )
+        RecordName::new(SOURCES[3 * at / self.records.len()], &format!("{at:03}"))
     }
 
     pub fn rows(&self) -> Vec<Row> {
@@ -47,7 +48,30 @@ impl Case {
         Linker::new(&self.rules()).unwrap()
     }
 
+    fn is_in_register(&self, at: usize) -> bool {
+        self.registers[3 * at / self.records.len()]
+    }
+
+    pub fn are_in_one_register(&self, a: usize, b: usize) -> bool {
+        a != b && self.is_in_register(a) && self.name(a).source == self.name(b).source
+    }
+
+    /// The rule file. It lists the sources only if one is a register. A job reads `none.csv` for a
+    /// source of which no record is handed over.
     pub fn rules(&self) -> String {
+        let mut lines = Vec::new();
+        if self.registers.contains(&true) {
+            for (name, is_register) in SOURCES.iter().zip(self.registers) {
+                lines.push(format!(
+                    "sources.{name} = {{ path = 'none.csv', id = 'a', reference = {is_register} }}"
+                ));
+            }
+        }
+        lines.push(self.fields_and_entity());
+        lines.join("\n")
+    }
+
+    pub fn fields_and_entity(&self) -> String {
         let mut lines = vec![FIELDS.to_owned(), "[entities.thing]".to_owned()];
         lines.extend(
             self.matches
@@ -71,7 +95,7 @@ impl Case {
         lines.join("\n")
     }
 
-    /// The decisions that do not contradict the ones before them.
+    /// The decisions that contradict neither the ones before them nor a register.
     pub fn standing(&self) -> Vec<(usize, usize, bool)> {
         let mut standing: Vec<(usize, usize, bool)> = Vec::new();
         for &(a, b, same) in &self.decisions {
@@ -81,9 +105,12 @@ impl Case {
                 .iter()
                 .filter(|decision| decision.2)
                 .for_each(|&(a, b, _)| join(&mut labels, a, b));
-            if standing
-                .iter()
-                .any(|&(a, b, same)| a == b || (!same && labels[a] == labels[b]))
+            let joins_rows = (0..labels.len())
+                .any(|a| (0..a).any(|b| labels[a] == labels[b] && self.are_in_one_register(a, b)));
+            if joins_rows
+                || standing
+                    .iter()
+                    .any(|&(a, b, same)| a == b || (!same && labels[a] == labels[b]))
             {
                 standing.pop();
             }
@@ -112,7 +139,10 @@ impl Case {
 
     pub fn links(&self, rule: &Condition, a: usize, b: usize) -> bool {
         let (x, y) = (&self.records[a], &self.records[b]);
-        a != b && rule.holds(x, y) && self.block.iter().all(|block| block.holds(x, y))
+        a != b
+            && !self.are_in_one_register(a, b)
+            && rule.holds(x, y)
+            && self.block.iter().all(|block| block.holds(x, y))
     }
 
     /// Each record's cluster, as its first record, and its rule column.
@@ -137,12 +167,10 @@ impl Case {
         for rule in &self.matches {
             let mut levels: BTreeMap<_, Vec<(usize, usize)>> = BTreeMap::new();
             for (a, b) in pairs().filter(|&(a, b)| self.links(rule, a, b)) {
+                let strength = rule.strength(&self.records[a], &self.records[b], true);
+                let leads_to_register = self.is_in_register(a) || self.is_in_register(b);
                 levels
-                    .entry(Reverse(rule.strength(
-                        &self.records[a],
-                        &self.records[b],
-                        true,
-                    )))
+                    .entry(Reverse((strength, leads_to_register)))
                     .or_default()
                     .push((a, b));
             }
@@ -188,6 +216,7 @@ impl Case {
     pub fn clash(&self, a: usize, b: usize, standing: &[(usize, usize, bool)]) -> bool {
         let (x, y) = (&self.records[a], &self.records[b]);
         self.nevers.iter().any(|never| never.holds(x, y))
+            || self.are_in_one_register(a, b)
             || (self.one_per == OnePer::Source && self.name(a).source == self.name(b).source)
             || (self.one_per == OnePer::FieldC && share(&x.0[2], &y.0[2]))
             || standing.contains(&(a, b, false))

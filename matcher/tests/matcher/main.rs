@@ -5,6 +5,7 @@ mod decisions;
 mod model;
 mod oracle;
 mod prior_links;
+mod registers;
 mod review;
 mod scope;
 mod support;

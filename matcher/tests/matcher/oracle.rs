@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use idemlink_blocking::Predicate;
-use idemlink_records::{Clusters, RecordIx, Verdict};
+use idemlink_records::{Clusters, RecordIx, Registers, Verdict};
 
 use crate::support::Case;
 
@@ -57,7 +57,9 @@ fn expected_clusters(case: &Case) -> Clusters {
         pairs.extend(records.clone().filter(|&b| a < b).map(|b| [a, b]));
     }
 
-    let mut forbidden = Vec::new();
+    let registers = Registers::new(&case.table, &entity.registers);
+    let mut forbidden = pairs.clone();
+    forbidden.retain(|&[a, b]| registers.is_own_pair(a, b));
     for rule in &entity.nevers {
         let never = Predicate::new(&rule.condition, &case.values);
         forbidden.extend(pairs.iter().filter(|&&[a, b]| never.holds(a, b)));
@@ -83,7 +85,10 @@ fn expected_clusters(case: &Case) -> Clusters {
         let mut by_strength: BTreeMap<_, Vec<Pair>> = BTreeMap::new();
         for &[a, b] in pairs.iter().filter(|&&[a, b]| rule.holds(a, b)) {
             by_strength
-                .entry(Reverse(rule.strength(a, b)))
+                .entry(Reverse((
+                    rule.strength(a, b),
+                    registers.has(a) || registers.has(b),
+                )))
                 .or_default()
                 .push([a, b]);
         }
@@ -107,7 +112,7 @@ fn random_case(rng: &mut Rng, constraints: &str) -> Case {
     }
     rows.sort();
     let rules = format!(
-        "{constraints}\nmatch.phone = 'same(phone)'\nmatch.either = 'same(name) or same(email)'"
+        "match.phone = 'same(phone)'\nmatch.either = 'same(name) or same(email)'\n{constraints}"
     );
     let mut case = Case::new(&rules, &rows);
     for _ in 0..rng.usize(..4) {
@@ -126,6 +131,8 @@ fn rebuilding_follows_the_documented_order() {
         "never.birth = 'differ(born)'",
         "never.twins = 'same(born) and differ(name)'",
         "one_per = 'source'\nnever.birth = 'differ(born) and differ(email)'",
+        "[sources]\nd.reference = true",
+        "never.birth = 'differ(born)'\n[sources]\na.reference = true\nb.reference = true\nh.reference = true",
     ] {
         for seed in 0..25 {
             let case = random_case(&mut Rng::with_seed(seed), constraints);

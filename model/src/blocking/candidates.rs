@@ -1,17 +1,13 @@
 //! Runs a model's blocking passes, and scores each candidate pair once.
 
-use idemlink_blocking::{OverBudget, ScoredPair, for_each_batch};
+use idemlink_blocking::{OverBudget, ScoredPair, for_each_batch_across};
 use idemlink_records::{Cells, Gathered, Lists, RecordIx, UnionFind};
 use rayon::prelude::*;
 
-use super::pairs_among;
+use super::block_pairs::BlockPairs;
 use crate::ModelInput;
 use crate::comparators::Comparators;
 
-/// A larger block, such as a placeholder makes, is *oversized*. It is searched by the sorted
-/// neighbourhood method: a record meets only the next [`WINDOW`] in sorted order.
-const LARGEST_BLOCK: usize = 1000;
-const WINDOW: usize = 50;
 /// The records of about this many pairs fit in the processor's cache.
 const PAIRS_PER_WARMING: usize = 256;
 
@@ -87,7 +83,7 @@ impl<S: PairScorer> CandidateSearch<'_, S> {
             .with_max_len(1)
             .map(|pass| {
                 let batches = self.batches_of(pass);
-                let oversized = records_in_oversized_blocks(&batches);
+                let oversized = self.records_in_oversized_blocks(&batches);
                 (batches, oversized)
             })
             .unzip();
@@ -95,7 +91,7 @@ impl<S: PairScorer> CandidateSearch<'_, S> {
             .iter()
             .flatten()
             .flat_map(Lists::iter)
-            .map(|block| pairs_searched(block.len()) as u64)
+            .map(|block| self.pairs_of(block).count() as u64)
             .sum();
         if pairs > self.input.max_pairs {
             return Err(OverBudget { pairs });
@@ -120,9 +116,10 @@ impl<S: PairScorer> CandidateSearch<'_, S> {
             .map(|&key| &self.keys[key])
             .chain(&self.input.parents)
             .collect();
-        let by_task = for_each_batch(
+        let by_task = for_each_batch_across(
             &self.input.records,
             &keys,
+            &self.input.registers,
             |kept: &mut Vec<Batch>, batch| {
                 kept.push(batch.clone());
             },
@@ -143,67 +140,66 @@ impl<S: PairScorer> CandidateSearch<'_, S> {
         let earlier = EarlierPasses::new(self, earlier_oversized, records);
         let mut queue = PairQueue::new(self.scorer, records);
         let mut found = Vec::new();
+        let order = |a, b| self.scorer.comparators().order(a, b);
         for block in 0..blocks.len() {
-            let span = blocks.span(block);
-            let window = if span.len() > LARGEST_BLOCK {
-                WINDOW
-            } else {
-                span.len()
-            };
-            for a in span.clone() {
-                for b in (a + 1..span.end).take(window) {
-                    if !earlier.had_pair(a, b) {
-                        queue.push(a, b);
+            let start = blocks.span(block).start;
+            self.pairs_of(blocks.get(block))
+                .for_each(order, |position, partners| {
+                    let a = start + position;
+                    for b in start + partners.start..start + partners.end {
+                        if !earlier.had_pair(a, b) {
+                            queue.push(a, b);
+                        }
                     }
-                }
-                if queue.is_full() {
-                    found.extend(queue.warm_and_drain().filter_map(&visit));
-                }
-            }
+                    if queue.is_full() {
+                        found.extend(queue.warm_and_drain().filter_map(&visit));
+                    }
+                });
         }
         found.extend(queue.warm_and_drain().filter_map(&visit));
         found
     }
 
+    fn pairs_of<'b>(&'b self, block: &'b [RecordIx]) -> BlockPairs<'b> {
+        let registers = &self.input.registers;
+        BlockPairs { registers, block }
+    }
+
     fn sort_oversized(&self, blocks: Batch) -> Batch {
-        if blocks.iter().all(|block| block.len() <= LARGEST_BLOCK) {
+        if !blocks
+            .iter()
+            .any(|block| self.pairs_of(block).is_oversized())
+        {
             return blocks;
         }
         let mut sorted = Batch::default();
         for block in blocks.iter() {
-            let mut block = block.to_vec();
-            if block.len() > LARGEST_BLOCK {
-                block.par_sort_unstable_by(|&a, &b| self.scorer.comparators().order(a, b));
+            let pairs = self.pairs_of(block);
+            if pairs.is_oversized() {
+                sorted.push(pairs.sort(|a, b| self.scorer.comparators().order(a, b)));
+            } else {
+                sorted.push(block.iter().copied());
             }
-            sorted.push(block);
         }
         sorted
+    }
+
+    /// The result is sorted.
+    fn records_in_oversized_blocks(&self, batches: &[Batch]) -> Vec<RecordIx> {
+        let mut records: Vec<RecordIx> = batches
+            .iter()
+            .flat_map(Lists::iter)
+            .filter(|block| self.pairs_of(block).is_oversized())
+            .flatten()
+            .copied()
+            .collect();
+        records.sort_unstable();
+        records
     }
 }
 
 fn sort_key([a, b]: [RecordIx; 2]) -> u64 {
     u64::from(a.0) << 32 | u64::from(b.0)
-}
-
-fn pairs_searched(block_size: usize) -> usize {
-    if block_size > LARGEST_BLOCK {
-        block_size * WINDOW
-    } else {
-        pairs_among(block_size)
-    }
-}
-
-/// The result is sorted.
-fn records_in_oversized_blocks(batches: &[Batch]) -> Vec<RecordIx> {
-    let mut records: Vec<RecordIx> = batches
-        .iter()
-        .flat_map(Lists::iter)
-        .filter(|block| block.len() > LARGEST_BLOCK)
-        .flatten()
-        .copied()
-        .collect();
-    records.sort_unstable();
-    records
 }
 
 /// Tells which pairs of a batch an earlier pass has visited already.

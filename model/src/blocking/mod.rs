@@ -4,6 +4,7 @@
 //! that share all of a few keys. In training, the [`Planner`] chooses the passes, with a
 //! [`PairCounter`] to estimate their cost. In every run, a [`CandidateSearch`] runs them.
 
+mod block_pairs;
 mod candidates;
 mod keys;
 mod of_things;
@@ -15,8 +16,3 @@ pub(crate) use keys::{BlockingKey, KeyPart, count_whole_keys, usable_key_parts};
 pub(crate) use of_things::plan_for_things;
 pub(crate) use pair_counts::PairCounter;
 pub(crate) use planner::{Effort, PlannedPass, Planner};
-
-/// How many pairs a block of this many records has. A block is never empty.
-pub(crate) fn pairs_among(records: usize) -> usize {
-    records * (records - 1) / 2
-}

@@ -71,7 +71,7 @@ pub(crate) fn plan_for_things(
 /// gives. There is none if even the lowest is over a third of the budget.
 fn choose_limit(input: &ModelInput, terms: &RareTerms, matches: &[Match]) -> Option<(u32, f64)> {
     let budget = total_budget(input);
-    let pairs_by_term = terms.pairs_by_term(&input.records);
+    let pairs_by_term = terms.pairs_by_term(&input.records, &input.registers);
     let findable: Vec<(u32, f64)> = matches
         .iter()
         .filter_map(|&(pair, true_pairs)| Some((terms.rarest_shared(pair)?, true_pairs)))

@@ -27,6 +27,9 @@ const MOST_PAIRS_PER_MATCH: f64 = 500.0;
 const ROUGH_DIVISOR: f64 = 5.0;
 /// The same, for [`Effort::Costly`].
 const COSTLY_DIVISOR: f64 = 3.0;
+/// So many rows of the largest register count as one record, in the budget and in a pass's cost.
+/// Most are only checked against the values that the other records have.
+const ROWS_PER_RECORD: usize = 20;
 /// With fewer matches to learn from, the passes that find them could miss those of later runs.
 const FEW_MATCHES: f64 = 1000.0;
 
@@ -114,12 +117,22 @@ struct Budget {
 
 /// How many candidate pairs all the passes together may give.
 pub(super) fn total_budget(input: &ModelInput) -> f64 {
-    input.settings.pairs_per_record as f64 * input.records.len().max(SMALL_TABLE) as f64
+    let records = input.listed_count().max(SMALL_TABLE) + rows_as_records(input);
+    input.settings.pairs_per_record as f64 * records as f64
+}
+
+/// How many records the rows of the largest register count as.
+fn rows_as_records(input: &ModelInput) -> usize {
+    (input.records.len() - input.listed_count()) / ROWS_PER_RECORD
+}
+
+/// How many records a pass has to sort into blocks.
+fn records_sorted(input: &ModelInput) -> f64 {
+    (input.listed_count() + rows_as_records(input)) as f64
 }
 
 impl Budget {
     fn new(input: &ModelInput, all_pairs: f64, effort: Effort) -> Self {
-        let records = input.records.len();
         let per_record = input.settings.pairs_per_record as f64;
         let total = total_budget(input);
         let divisor = match effort {
@@ -129,10 +142,10 @@ impl Budget {
         };
         Self {
             total,
-            free: per_record * SMALL_TABLE as f64 / divisor,
+            free: per_record * (SMALL_TABLE + rows_as_records(input)) as f64 / divisor,
             per_match: MOST_PAIRS_PER_MATCH / (divisor * divisor),
             // A pass that is too broad for a larger table is of no use in later runs.
-            broadest_pass: (total / 2.0).min((all_pairs / 20.0).max(3.0 * records as f64)),
+            broadest_pass: (total / 2.0).min((all_pairs / 20.0).max(3.0 * records_sorted(input))),
         }
     }
 
@@ -266,7 +279,7 @@ impl Planner<'_> {
     fn is_affordable(&self, budget: &Budget, plan: &Plan, pass: &PlannedPass, gain: f64) -> bool {
         let spent = plan.pairs();
         // Sorting a record into its block costs about as much as a pair.
-        let cost = pass.pairs + self.input.records.len() as f64;
+        let cost = pass.pairs + records_sorted(self.input);
         let is_within_limits = pass.pairs <= budget.broadest_pass.min(budget.total - spent);
         is_within_limits && (spent + cost <= budget.free || gain * budget.per_match >= cost)
     }
@@ -275,7 +288,7 @@ impl Planner<'_> {
     /// to learn from.
     fn add_spare_passes(&self, budget: &Budget, mut options: Vec<PlannedPass>, plan: &mut Plan) {
         let extra = if self.true_pairs() < FEW_MATCHES {
-            5.0 * self.input.records.len() as f64
+            5.0 * records_sorted(self.input)
         } else {
             0.0
         };

@@ -21,7 +21,6 @@
 //! | `evidence` | compares two records |
 //! | `weights`, `priors` | hold the weights, and where they start |
 //! | `scorer` | gives the odds of two records, or of two clusters |
-//! | `rivals` | lowers a pair's odds by its rivals' |
 //! | `explanation` | gives the weights as analysts see them |
 //! | `training` | fits the weights |
 //! | `saved` | defines their JSON |
@@ -32,7 +31,6 @@ mod numbers;
 mod phrases;
 mod priors;
 mod rare_terms;
-mod rivals;
 mod saved;
 mod scorer;
 mod terms;

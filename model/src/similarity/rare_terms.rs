@@ -4,11 +4,10 @@
 //! for every record, so a short text meets a long one that shares any such term.
 
 use foldhash::HashMap;
-use idemlink_records::{Cells, Column, Lists, RecordIx, Texts, ValueIx};
+use idemlink_records::{Cells, Column, Lists, RecordIx, Registers, Texts, ValueIx};
 use serde::{Deserialize, Serialize};
 
 use super::terms::{Term, TermCounts, lists_in_parallel};
-use crate::blocking::pairs_among;
 
 /// A key has no more than this many of a record's terms.
 const MOST_TERMS: usize = 48;
@@ -27,6 +26,29 @@ pub(crate) enum TermSet {
 
 /// For each record, its rarest terms, each after its count. A term that has no saved count has 0.
 pub(crate) struct RareTerms(Lists<(u32, Term)>);
+
+/// Counts the pairs among the holders of one term, which come in order.
+#[derive(Default)]
+struct Holders {
+    count: u32,
+    /// The register that the last holder is a row of, if any.
+    register: Option<u32>,
+    /// How many of the holders the last one pairs with.
+    partners: u32,
+    pairs: usize,
+}
+
+impl Holders {
+    fn add(&mut self, register: Option<usize>) {
+        let register = register.map(|number| number as u32);
+        if register.is_none() || register != self.register {
+            self.partners = self.count;
+        }
+        self.register = register;
+        self.pairs += self.partners as usize;
+        self.count += 1;
+    }
+}
 
 impl RareTerms {
     /// `terms_of` gives the terms of each of so many rows.
@@ -51,15 +73,19 @@ impl RareTerms {
         Some(*count)
     }
 
-    /// For each distinct term, its count and how many pairs of these records share it.
-    pub fn pairs_by_term(&self, records: &[RecordIx]) -> Vec<(u32, usize)> {
-        let mut holders: HashMap<(u32, Term), usize> = HashMap::default();
-        for &term in records.iter().flat_map(|record| self.0.get(record.index())) {
-            *holders.entry(term).or_default() += 1;
+    /// For each distinct term, its count and how many pairs of these sorted records share it,
+    /// without a register's own.
+    pub fn pairs_by_term(&self, records: &[RecordIx], registers: &Registers) -> Vec<(u32, usize)> {
+        let mut tallies: HashMap<(u32, Term), Holders> = HashMap::default();
+        for &record in records {
+            let register = registers.of(record);
+            for &term in self.0.get(record.index()) {
+                tallies.entry(term).or_default().add(register);
+            }
         }
-        let terms = holders.into_iter();
+        let terms = tallies.into_iter();
         terms
-            .map(|((count, _), holders)| (count, pairs_among(holders)))
+            .map(|((count, _), holders)| (count, holders.pairs))
             .collect()
     }
 

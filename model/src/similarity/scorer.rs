@@ -4,16 +4,16 @@ use std::f64::consts::LN_2;
 use std::sync::Arc;
 
 use idemlink_blocking::ScoredPair;
-use idemlink_records::{Cells, RecordIx};
+use idemlink_records::{Cells, RecordIx, Registers};
 use idemlink_rules::{Level, ModelSettings};
 
 use super::evidence::{Comparer, Evidence};
-use super::rivals::Rivalry;
 use super::saved::{Names, SavedSimilarity};
 use super::texts::RecordTexts;
 use super::weights::Parameters;
 use crate::ModelInput;
 use crate::comparators::Comparators;
+use crate::rivals::Rivalry;
 use crate::sampling::evenly_spaced;
 
 /// A larger cluster is represented by this many of its records.
@@ -123,10 +123,11 @@ impl SimilarityScorer {
     }
 
     /// Lowers the odds of each of a run's candidates by those of its rivals.
-    pub fn weigh_rivals(&self, candidates: &mut [ScoredPair]) {
+    pub fn weigh_rivals(&self, registers: &Registers, candidates: &mut [ScoredPair]) {
         let rivalry = Rivalry {
             sources: &self.sources,
             is_duplicate_free: &self.parameters.is_duplicate_free,
+            registers,
         };
         rivalry.apply(candidates);
     }

@@ -47,7 +47,7 @@ pub(super) struct Em<'a> {
     pub priors: &'a Priors,
     pub patterns: &'a Patterns,
     pub policy: &'a MatchPolicy,
-    /// How many records the pairs are among.
+    /// How many records the pairs are among, without the rows of the largest register.
     pub records: usize,
     /// Whether no source lists a thing twice.
     pub one_per_source: bool,

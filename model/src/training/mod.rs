@@ -24,7 +24,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use idemlink_blocking::OverBudget;
-use idemlink_records::{Lists, RecordIx};
+use idemlink_records::{Lists, RecordIx, Registers};
 use idemlink_rules::Kind;
 use rayon::prelude::*;
 
@@ -62,6 +62,13 @@ impl Model {
         let defaults = defaults::find(input);
         let masked = defaults::without(input, &defaults);
         let input = masked.as_ref().unwrap_or(input);
+        // A register with no list beside it is there for lookups. It has only its own pairs to show.
+        let alone = (input.listed_count() == 0 && !input.registers.is_empty()).then(|| {
+            input
+                .with_columns(input.columns.clone())
+                .with_registers(Registers::NONE)
+        });
+        let input = alone.as_ref().unwrap_or(input);
         let mut statistics: Vec<ColumnStatistics> = input
             .fields
             .par_iter()
@@ -92,6 +99,7 @@ impl Model {
             relatives_together: input.settings.relatives_together,
             within: input.settings.within,
             one_per_source: input.settings.one_per_source,
+            registers: input.settings.registers.clone(),
             cut: fit.cut,
             blocking: fit.blocking,
             weights: fit.weights,

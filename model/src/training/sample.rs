@@ -2,18 +2,17 @@
 //!
 //! Nearly all random pairs are strangers, so most pairs are drawn from *strata*: the pairs that
 //! share some keys. Each is weighted by the inverse of its chance of being drawn, so that no key
-//! biases what is learnt.
+//! biases what is learnt. A register's own pairs are never drawn.
 
 use fastrand::Rng;
-use idemlink_blocking::for_each_batch;
+use idemlink_blocking::for_each_batch_across;
 use idemlink_records::{Cells, Lists, RecordIx};
 use rayon::prelude::*;
 
 use crate::ModelInput;
-use crate::blocking::pairs_among;
 use crate::comparators::{Comparators, Comparison};
 use crate::mixture::{ACROSS_SOURCES, source_pair};
-use crate::sampling::random_pair;
+use crate::sampling::random_pair_across;
 
 /// How many pairs are drawn from all pairs.
 const RANDOM_PAIRS: u64 = 60_000;
@@ -60,7 +59,7 @@ impl Stratum<'_> {
 impl Sample {
     /// Pairs from all over the table, whatever their parents.
     pub fn random(input: &ModelInput, comparators: &Comparators) -> Self {
-        let (drawn, _) = draw(&input.records, &[], RANDOM_PAIRS, usize::MAX);
+        let (drawn, _) = draw(input, &[], RANDOM_PAIRS, usize::MAX);
         let pairs = drawn.into_iter().map(|records| SampledPair {
             records,
             source_pair: ACROSS_SOURCES,
@@ -91,7 +90,7 @@ impl Sample {
                 };
                 let stratum_keys = positions.iter().map(|&key| &keys[key]);
                 let keys: Vec<&Cells> = input.parents.iter().chain(stratum_keys).collect();
-                let (drawn, sampling_rate) = draw(&input.records, &keys, wanted, stratum);
+                let (drawn, sampling_rate) = draw(input, &keys, wanted, stratum);
                 (
                     drawn,
                     Stratum {
@@ -123,7 +122,7 @@ impl Sample {
     /// Once a round has found clusters, their pairs show every kind of error.
     pub fn redraw_inside(&mut self, input: &ModelInput, comparators: &Comparators, labels: &Cells) {
         let keys = vec![labels];
-        let (mut drawn, sampling_rate) = draw(&input.records, &keys, CLUSTERED_PAIRS, usize::MAX);
+        let (mut drawn, sampling_rate) = draw(input, &keys, CLUSTERED_PAIRS, usize::MAX);
         let stratum = Stratum {
             keys,
             sampling_rate,
@@ -225,40 +224,32 @@ fn compare_pairs(
 /// Draws evenly, with replacement, from the pairs that share all of `keys`. If there are no more
 /// than `wanted`, it takes each once. It also returns the sampling rate.
 fn draw(
-    records: &[RecordIx],
+    input: &ModelInput,
     keys: &[&Cells],
     wanted: u64,
     seed: usize,
 ) -> (Vec<[RecordIx; 2]>, f64) {
+    let registers = &input.registers;
     let mut blocks = Lists::default();
-    for blocks_of_task in for_each_batch(records, keys, Lists::append) {
+    for blocks_of_task in for_each_batch_across(&input.records, keys, registers, Lists::append) {
         blocks.append(&blocks_of_task);
     }
     let mut all_pairs = 0;
     let mut cumulative_pairs = Vec::with_capacity(blocks.len());
     for block in blocks.iter() {
-        all_pairs += pairs_among(block.len()) as u64;
+        all_pairs += registers.count_pairs(block) as u64;
         cumulative_pairs.push(all_pairs);
     }
     if all_pairs <= wanted {
-        return (every_pair(&blocks), 1.0);
+        let every_pair = blocks.iter().flat_map(|block| registers.pairs(block));
+        return (every_pair.collect(), 1.0);
     }
     let mut random = Rng::with_seed(seed as u64);
     let mut pairs = Vec::with_capacity(wanted as usize);
     for _ in 0..wanted {
         let chosen = random.u64(..all_pairs);
         let block = blocks.get(cumulative_pairs.partition_point(|&end| end <= chosen));
-        pairs.push(random_pair(block, &mut random));
+        pairs.push(random_pair_across(block, registers, &mut random));
     }
     (pairs, wanted as f64 / all_pairs as f64)
-}
-
-fn every_pair(blocks: &Lists<RecordIx>) -> Vec<[RecordIx; 2]> {
-    let mut pairs = Vec::new();
-    for block in blocks.iter() {
-        for (position, &a) in block.iter().enumerate() {
-            pairs.extend(block[position + 1..].iter().map(|&b| [a, b]));
-        }
-    }
-    pairs
 }

@@ -227,7 +227,7 @@ impl<'a> Trainer<'a> {
             priors: &priors,
             patterns: &patterns,
             policy: &policy,
-            records: input.record_count(),
+            records: input.listed_count(),
             one_per_source: input.settings.one_per_source,
             most_iterations: if clusters.are_found {
                 MOST_ITERATIONS

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 use idemlink_blocking::{Predicate, Search, Values};
-use idemlink_records::RecordIx;
+use idemlink_records::{RecordIx, Registers};
 use idemlink_rules::Mode;
 
 use super::evidence::{IdEvidence, IdUse};
@@ -431,6 +431,7 @@ impl<'a> Pairing<'a> {
                 values,
                 records: &records,
                 scope: None,
+                registers: Registers::NONE,
                 max_pairs: budgets.max_pairs,
             };
             find_links(entity, search, budgets, |one, other| {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use idemlink_blocking::Values;
-use idemlink_records::{FieldIx, RecordIx, SourceTable};
+use idemlink_records::{FieldIx, RecordIx, Registers, SourceTable};
 
 use super::erasure::{ErasureIndex, Recognized};
 use super::renumbering::Renumberer;
@@ -116,6 +116,7 @@ impl<'a> SourceChange<'a> {
             let model = renumberer.models.existing(rules, entity);
             all.push(self.versions.scored_values(
                 entity,
+                Registers::NONE,
                 model.as_deref(),
                 &renumberer.budgets,
                 |_, _| None,

@@ -11,7 +11,7 @@ use super::linker::{AnyRecord, ComparisonTable, DepartureLinker};
 use crate::error::Result;
 use crate::versions::Versions;
 
-/// What keeps records of one entity apart: decisions, `never` and `one_per`.
+/// What keeps records of one entity apart: decisions, `never`, `one_per` and registers.
 pub(super) struct Constraints<'l, 'n, 'a> {
     linker: &'l DepartureLinker<'n, 'a>,
     entity: &'l Entity,
@@ -19,7 +19,7 @@ pub(super) struct Constraints<'l, 'n, 'a> {
     same_sets: BTreeMap<AnyRecord, usize>,
     /// The pairs of those sets that are decided apart, both ways round.
     apart_sets: BTreeSet<[usize; 2]>,
-    /// Set if the entity has a `never` or a `one_per`, which read values.
+    /// Set if the entity has a `never`, a `one_per` or a register, which read values or sources.
     values: Option<ConstraintValues<'n>>,
 }
 
@@ -62,7 +62,7 @@ impl<'l, 'n, 'a> Constraints<'l, 'n, 'a> {
                 .filter_map(|&record| Some((record, *same_sets.get(&linker.name(record))?)))
                 .collect();
         }
-        if !entity.nevers.is_empty() || entity.one_per.is_some() {
+        if !entity.nevers.is_empty() || entity.one_per.is_some() || !entity.registers.is_empty() {
             let table = linker.comparison_table(records.into_iter());
             let versions = table
                 .records
@@ -108,7 +108,7 @@ impl<'l, 'n, 'a> Constraints<'l, 'n, 'a> {
             .collect()
     }
 
-    /// Whether a `never` or the `one_per` forbids a pair of these records.
+    /// Whether a `never`, the `one_per` or a register forbids a pair of these records.
     fn values_conflict(
         &self,
         departed: &[AnyRecord],
@@ -143,8 +143,13 @@ impl<'l, 'n, 'a> Constraints<'l, 'n, 'a> {
         })
     }
 
+    /// Whether a cluster may have only one of these records, by a register or by `one_per`.
     fn violate_one_per(&self, compared: &ComparisonTable, [a, b]: [RecordIx; 2]) -> bool {
         let Versions { table, cleaned, .. } = &compared.versions;
+        let (source, _) = table.key(a);
+        if table.source_of(a) == table.source_of(b) && self.entity.has_register(source) {
+            return true;
+        }
         match self.entity.one_per {
             Some(OnePer::Source) => table.source_of(a) == table.source_of(b),
             Some(OnePer::Field(field)) => share_a_value(

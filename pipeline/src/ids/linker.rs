@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use idemlink_blocking::{Search, Values};
-use idemlink_records::{Cells, ClusterIx, IdIx, Reason, RecordIx, RecordName};
+use idemlink_records::{Cells, ClusterIx, IdIx, Reason, RecordIx, RecordName, Registers};
+use idemlink_rules::Entity;
 
 use super::departures::DepartedRecord;
 use crate::error::Result;
@@ -25,6 +26,22 @@ pub(super) struct ComparisonTable<'a> {
     pub versions: Versions<'a>,
     /// For each version, the record that it is.
     pub records: Vec<AnyRecord>,
+}
+
+impl ComparisonTable<'_> {
+    /// The current rows of an entity's registers. A departed row is not among them, as it is to be
+    /// compared with the rows that may have taken its place.
+    fn current_registers(&self, entity: &Entity) -> Registers {
+        let table = &self.versions.table;
+        let names = entity.registers.iter();
+        let sources = names.filter_map(|name| table.source_position(name));
+        Registers::from_spans(sources.map(|source| {
+            let span = table.span(source);
+            let departed = self.records[span.clone()]
+                .partition_point(|record| matches!(record, AnyRecord::Departed(_)));
+            span.start + departed..span.end
+        }))
+    }
 }
 
 /// For an ID and a cluster, the positions of the ID's departed records that a match rule links to
@@ -56,7 +73,7 @@ impl<'n> DepartureLinker<'n, '_> {
         }
     }
 
-    /// Puts these records in one table, in order of source.
+    /// Puts these records in one table, in order of source. The departed ones must come first.
     pub fn comparison_table(
         &self,
         records: impl Iterator<Item = AnyRecord>,
@@ -97,8 +114,10 @@ impl<'n> DepartureLinker<'n, '_> {
 
     /// The values that an entity's conditions read from a comparison table.
     pub fn values(&self, entity: usize, table: &ComparisonTable) -> Result<Values> {
+        let entity_rules = &self.run.rules.entities[entity];
         table.versions.scored_values(
-            &self.run.rules.entities[entity],
+            entity_rules,
+            &table.current_registers(entity_rules),
             self.linked.evidence[entity].model.as_deref(),
             &self.run.guards,
             |earlier, version| Some(self.cluster_of(earlier, table.records[version])?.0),
@@ -127,6 +146,7 @@ impl<'n> DepartureLinker<'n, '_> {
             values: &values,
             records: &versions,
             scope: parents.as_ref(),
+            registers: &table.current_registers(entity_rules),
             max_pairs: budgets.max_pairs,
         };
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use idemlink_fields::family_code;
-use idemlink_records::{Column, FieldIx, RecordIx, ValueIx};
+use idemlink_records::{Column, FieldIx, RecordIx, Registers, Table, ValueIx};
 use idemlink_rules::{Crowding, Rules};
 use rayon::prelude::*;
 
@@ -53,12 +53,28 @@ impl Crowd {
 }
 
 /// Counts the crowds of a table that has every record of each value, in order of field.
-pub(crate) fn count(rules: &Rules, cleaned: &[Arc<Column>]) -> Vec<Crowd> {
+pub(crate) fn count(rules: &Rules, table: &Table, cleaned: &[Arc<Column>]) -> Vec<Crowd> {
+    let registers = &registers_of_every_entity(rules, table);
     let fields = rules.fields.par_iter().enumerate().with_max_len(1);
     fields
         .filter_map(|(position, field)| Some((FieldIx::new(position), field.crowding.as_ref()?)))
-        .flat_map_iter(|(field, crowding)| count_in_field(rules, cleaned, field, crowding))
+        .flat_map_iter(|(field, crowding)| {
+            count_in_field(rules, cleaned, registers, field, crowding)
+        })
         .collect()
+}
+
+/// The rows whose names are not counted. However many rows of a register share a value, it cannot
+/// join them, and a name beside it still picks out one of them.
+fn registers_of_every_entity(rules: &Rules, table: &Table) -> Registers {
+    let mut names: Vec<String> = rules
+        .registers()
+        .map(|source| source.name.clone())
+        .collect();
+    for entity in &rules.entities {
+        names.retain(|name| entity.has_register(name));
+    }
+    Registers::new(table, &names)
 }
 
 /// Finds the crowded values of a whole table among a few of its records. Each record gets a crowd
@@ -125,6 +141,7 @@ pub(crate) fn matchable(cleaned: &[Arc<Column>], crowds: &[Crowd]) -> Vec<Arc<Co
 fn count_in_field(
     rules: &Rules,
     cleaned: &[Arc<Column>],
+    registers: &Registers,
     field: FieldIx,
     crowding: &Crowding,
 ) -> Vec<Crowd> {
@@ -133,6 +150,7 @@ fn count_in_field(
     let mut families = Families {
         rules,
         cleaned,
+        registers,
         crowding,
         codes: HashMap::default(),
     };
@@ -172,6 +190,8 @@ type Name = (FieldIx, ValueIx);
 struct Families<'a> {
     rules: &'a Rules,
     cleaned: &'a [Arc<Column>],
+    /// The rows that count as having no name.
+    registers: &'a Registers,
     crowding: &'a Crowding,
     /// The family code of each name that was met so far.
     codes: HashMap<Name, String>,
@@ -186,7 +206,8 @@ impl<'a> Families<'a> {
             .per
             .iter()
             .copied()
-            .find(|&field| !cleaned[field].cells.of(record).is_empty());
+            .find(|&field| !cleaned[field].cells.of(record).is_empty())
+            .filter(|_| !self.registers.has(record));
         field.into_iter().flat_map(move |field| {
             cleaned[field]
                 .cells
@@ -207,7 +228,10 @@ impl<'a> Families<'a> {
                 .map(move |&value| (value, record))
         });
         let mut usage = vec![Usage::default(); column.values.len()];
-        for (value, record) in uses.clone() {
+        let counted = uses
+            .clone()
+            .filter(|&(_, record)| !self.registers.has(record));
+        for (value, record) in counted {
             let usage = &mut usage[value];
             usage.records += 1;
             for name in self.names(record) {

@@ -113,7 +113,7 @@ pub fn measure(
     prior: &TableStatistics,
 ) -> Result<Measured> {
     let cleaned = settle_and_clean(rules, cleaners, table, prior)?;
-    let crowds = count_crowds(rules, &cleaned);
+    let crowds = count_crowds(rules, table, &cleaned);
 
     let mut statistics = TableStatistics {
         year: prior.year,
@@ -147,6 +147,6 @@ pub fn settle_and_clean(
 }
 
 /// Finds the crowds among cleaned records. A count is right if all of its value's records are here.
-pub fn count_crowds(rules: &Rules, cleaned: &Cleaned) -> Vec<Crowd> {
-    crowding::count(rules, &cleaned.columns)
+pub fn count_crowds(rules: &Rules, table: &Table, cleaned: &Cleaned) -> Vec<Crowd> {
+    crowding::count(rules, table, &cleaned.columns)
 }

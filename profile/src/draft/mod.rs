@@ -42,6 +42,8 @@ pub struct Source {
     pub stem: String,
     /// The path as the rule file should have it.
     pub path: String,
+    /// Whether it is a register, to which the other sources are matched.
+    pub is_reference: bool,
     /// The sheet to read, if the file is a workbook and the rule file should name one.
     pub sheet: Option<String>,
     /// False where the file's first row is a record, and its columns are numbered.
@@ -80,6 +82,8 @@ pub struct Draft {
 pub struct DraftedSource {
     /// The source's name in the rule file.
     pub name: String,
+    /// Whether it is a register.
+    pub reference: bool,
     /// The number of rows.
     pub rows: usize,
     /// False where the file's first row is a record.
@@ -146,6 +150,7 @@ impl Draft {
                 .collect();
             drafted_sources.push(DraftedSource {
                 name: names[index].clone(),
+                reference: source.is_reference,
                 rows: table.rows,
                 has_header: source.has_header,
                 id: id_names,

@@ -92,6 +92,11 @@ fn source_table(drafted: &DraftedSource, source: &Source) -> Vec<String> {
         format!("\n[sources.{}]", key(&drafted.name)),
         format!("path = {}", quoted(&source.path)),
     ];
+    if source.is_reference {
+        lines.push(String::from(
+            "reference = true  # a register: its rows stay apart, and any number of others may join one",
+        ));
+    }
     if let Some(sheet) = &source.sheet {
         lines.push(format!("sheet = {}", quoted(sheet)));
     }

@@ -128,18 +128,21 @@ const COLUMNS: [&str; 15] = [
     "place", "place2",
 ];
 
-fn with_sources(rules: &str, options: [&str; 3]) -> Linker {
+fn with_sources(rules: &str, options: [&str; 3], registers: [bool; 3]) -> Linker {
     let columns = COLUMNS[1..]
         .chunks(2)
         .map(|pair| format!("{} = {pair:?}", pair[0]))
         .collect::<Vec<_>>()
         .join(", ");
-    let source = |(name, options)| {
-        format!("[sources.{name}]\nid = 'id'\ncolumns = {{ {columns} }}\n{options}\n")
+    let source = |((name, options), is_register)| {
+        format!(
+            "[sources.{name}]\nid = 'id'\nreference = {is_register}\ncolumns = {{ {columns} }}\n{options}\n"
+        )
     };
     let sources: String = ["p", "q", "r"]
         .into_iter()
         .zip(options)
+        .zip(registers)
         .map(source)
         .collect();
     Linker::new(&format!(
@@ -174,12 +177,12 @@ proptest! {
         edits in vec(vec((0..22_usize, proptest::option::of(0..22_usize)), 0..5), 4),
     ) {
         let crowded = "a = { type = 'exact', crowded = { per = 'name', above = 2 } }";
-        let rules = case.rules().replacen(r#"a = "exact""#, if options[0] { crowded } else { "a = 'exact'" }, 1);
+        let rules = case.fields_and_entity().replacen(r#"a = "exact""#, if options[0] { crowded } else { "a = 'exact'" }, 1);
         let linker = |chosen: &Vec<bool>| {
             let lines = features(&inner).into_iter().zip(chosen).filter_map(|(line, &is_chosen)| is_chosen.then_some(line));
             let option = |at: usize, line| if options[at] { line } else { "" };
             let sources = ["", option(1, "where = 'not missing(name)'"), option(2, "mode = 'upsert'")];
-            with_sources(&lines.fold(rules.clone(), |rules, line| rules + "\n" + &line), sources)
+            with_sources(&lines.fold(rules.clone(), |rules, line| rules + "\n" + &line), sources, case.registers)
         };
         let (linkers, rows, mut twins) = (Vec::from_iter(chosen.iter().map(linker)), case.rows(), Twins::new(shards));
         for (night, edits) in edits.iter().enumerate() {
@@ -202,7 +205,7 @@ proptest! {
 
     #[test]
     fn no_index_loses_a_link_between_shards(case in large()) {
-        let linker = with_sources(&case.rules(), [""; 3]);
+        let linker = with_sources(&case.fields_and_entity(), [""; 3], case.registers);
         prop_assert!(Twins::new(23).night(&linker, &batches(&["p", "q", "r"], &COLUMNS, &case.rows()), Vec::new()).is_some());
     }
 }

@@ -28,7 +28,9 @@ pub(super) fn fit_with_rivals(
     for source in 0..sources {
         let inside = parameters.source_pair([source; 2]);
         parameters.is_duplicate_free[source] = one_per_source || shares[inside] < most;
-        if one_per_source {
+        if refitter.sample.is_register[source] {
+            parameters.is_duplicate_free[source] = true;
+        } else if one_per_source {
             parameters.priors[inside] = RULED_OUT;
         } else if (PRIORS.most_duplicates..most).contains(&shares[inside]) {
             in_doubt.push(source);

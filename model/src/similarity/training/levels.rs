@@ -121,7 +121,9 @@ impl LevelFitter<'_> {
                 best[source] = best[source].max(factor);
             }
             for (source, factor) in best.into_iter().enumerate() {
-                best_by_sources[parameters.source_pair([query.source, source])].push(factor);
+                if !self.sample.looks_from_a_register(query, source) {
+                    best_by_sources[parameters.source_pair([query.source, source])].push(factor);
+                }
             }
         }
         let shares: Vec<f64> = best_by_sources

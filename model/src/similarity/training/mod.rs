@@ -87,7 +87,7 @@ pub(crate) fn train(
         .iter()
         .map(|pair| pair.weight * pair.match_probability)
         .sum();
-    let all_pairs = records as f64 * records.saturating_sub(1) as f64 / 2.0;
+    let all_pairs = input.registers.count_pairs(&input.records) as f64;
     let names = Names {
         sources: &source_names,
         fields: &input.fields,
@@ -103,11 +103,10 @@ pub(crate) fn train(
 fn estimates(sample: &Sample, probabilities: &[f64]) -> Vec<Estimate> {
     let mut estimates = Vec::new();
     for query in &sample.queries {
-        estimates.extend(query.pairs.iter().map(|&(pair, _)| Estimate {
+        estimates.extend(query.pairs.iter().map(|&(pair, source)| Estimate {
             records: sample.pairs[pair].records,
             match_probability: probabilities[pair],
-            // Either record could have been the query.
-            weight: query.weight / 2.0,
+            weight: sample.pair_weight(query, source),
         }));
     }
     estimates

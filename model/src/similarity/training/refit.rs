@@ -11,10 +11,10 @@ use idemlink_rules::Level;
 
 use super::regression::{Feature, Regression, Target, dot};
 use super::sample::{Sample, SampledPair};
+use crate::rivals::Rivalry;
 use crate::similarity::evidence::Evidence;
 use crate::similarity::logistic;
 use crate::similarity::priors::PRIORS;
-use crate::similarity::rivals::Rivalry;
 use crate::similarity::scorer::odds_of;
 use crate::similarity::weights::{Parameters, TextWeights, Weights};
 
@@ -117,6 +117,7 @@ impl Refitter<'_> {
         let rivalry = Rivalry {
             sources: self.sources,
             is_duplicate_free: &parameters.is_duplicate_free,
+            registers: if crate::registers::tune("TR", 1.0) > 0.0 { &self.sample.registers } else { idemlink_records::Registers::NONE },
         };
         rivalry.apply(&mut scored);
         scored.iter().map(|pair| probability(pair.odds)).collect()

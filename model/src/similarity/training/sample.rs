@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
-use idemlink_records::RecordIx;
+use idemlink_records::{RecordIx, Registers};
 use rayon::prelude::*;
 
 use super::decoys;
@@ -52,6 +52,10 @@ pub(super) struct Sample {
     pub random: Vec<Evidence>,
     /// How near a title that names nothing typically comes to a real one.
     pub cosine_by_chance: f64,
+    /// The rows of the registers, whose own pairs are not among `pairs`.
+    pub registers: Registers,
+    /// Whether each source is a register.
+    pub is_register: Vec<bool>,
 }
 
 /// What the two indexes found for one record.
@@ -100,14 +104,14 @@ impl Sample {
             || index(&texts.records),
         );
         let chosen = choose_queries(&input.records, sources);
-        let of_queries = search_all(&indexes, chosen.keys().copied().collect());
+        let of_queries = search_all(&indexes, &input.registers, chosen.keys().copied().collect());
         // A query's likeliest partner may prefer another record, which only its own search shows.
         let partners: BTreeSet<RecordIx> = of_queries
             .iter()
             .flat_map(|found| found.nearest_elsewhere(sources))
             .filter(|partner| !chosen.contains_key(partner))
             .collect();
-        let of_partners = search_all(&indexes, partners.into_iter().collect());
+        let of_partners = search_all(&indexes, &input.registers, partners.into_iter().collect());
 
         let mut pairs: Vec<[RecordIx; 2]> = Vec::new();
         for found in &of_queries {
@@ -129,6 +133,8 @@ impl Sample {
                 .map(|records| SampledPair::new(scorer, records))
                 .collect(),
             queries: Vec::new(),
+            registers: input.registers.clone(),
+            is_register: input.register_flags(),
             cosine_by_chance: decoys::cosine_by_chance(input, texts, title_terms, &indexes.0),
             random: random_pairs(&input.records)
                 .into_par_iter()
@@ -157,6 +163,22 @@ impl Sample {
         pairs
             .filter(|pair| pair.evidence.title >= ONE_TITLE)
             .collect()
+    }
+
+    /// Whether a query is a register's row, and this source is no register. Most rows of a large
+    /// register have no match, so such pairs are measured from their other end.
+    pub fn looks_from_a_register(&self, query: &Query, source: usize) -> bool {
+        self.is_register[query.source] && !self.is_register[source]
+    }
+
+    /// How many of the table's pairs a query's pair with a record of this source stands for.
+    pub fn pair_weight(&self, query: &Query, source: usize) -> f64 {
+        match (self.is_register[query.source], self.is_register[source]) {
+            (true, false) => 0.0,
+            (false, true) => query.weight,
+            // Either record could have been the query.
+            (true, true) | (false, false) => query.weight / 2.0,
+        }
     }
 
     fn position(&self, a: RecordIx, b: RecordIx) -> usize {
@@ -208,15 +230,23 @@ fn choose_queries(records: &[RecordIx], sources: &[usize]) -> BTreeMap<RecordIx,
 
 fn search_all(
     (titles, records): &(NeighbourIndex, NeighbourIndex),
+    registers: &Registers,
     queries: Vec<RecordIx>,
 ) -> Vec<Neighbours> {
     queries
         .into_par_iter()
         .with_min_len(64)
-        .map_init(Accumulator::default, |accumulator, record| Neighbours {
-            record,
-            by_title: titles.search(record, accumulator),
-            by_record: records.search(record, accumulator),
+        .map_init(Accumulator::default, |accumulator, record| {
+            let [by_title, by_record] = [titles, records].map(|index| {
+                let mut neighbours = index.search(record, accumulator);
+                neighbours.retain(|&other| !registers.is_own_pair(record, other));
+                neighbours
+            });
+            Neighbours {
+                record,
+                by_title,
+                by_record,
+            }
         })
         .collect()
 }

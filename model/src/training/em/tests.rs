@@ -58,6 +58,7 @@ fn fit(patterns: &Patterns, one_per_source: bool) -> (Mixture, Vec<f64>) {
         relatives_together: false,
         within: false,
         one_per_source,
+        registers: Vec::new(),
         pairs_per_record: 50,
         pins: Vec::new(),
     };

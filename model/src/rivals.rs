@@ -4,21 +4,27 @@
 //! that offer a record several are *rivals*, and share one probability. The exact shares would take
 //! a sum over all one-to-one assignments. Belief propagation comes close in a few sweeps.
 //!
+//! A register's row may be matched by any number of records. Where their source seldom lists a thing
+//! twice, they are still rivals, but can take only so much from each other.
+//!
 //! A pair's result depends only on the pairs that are connected to it, so a part of a table gives
 //! what the whole does.
 
 use foldhash::HashMap;
 use idemlink_blocking::ScoredPair;
-use idemlink_records::{RecordIx, UnionFind};
+use idemlink_records::{RecordIx, Registers, UnionFind};
 
 const SWEEPS: usize = 16;
+/// The least share of its odds that a pair keeps against other records that fit its register's row.
+const LEAST_SHARE_OF_A_ROW: f64 = 0.02;
 
 /// What decides which pairs are rivals.
-pub(super) struct Rivalry<'a> {
+pub(crate) struct Rivalry<'a> {
     /// The position of each record's source.
     pub sources: &'a [usize],
     /// Whether each source lists a thing only once.
     pub is_duplicate_free: &'a [bool],
+    pub registers: &'a Registers,
 }
 
 /// Two things from two sources that may be one.
@@ -27,17 +33,21 @@ struct Edge {
     odds: f64,
     /// For each end, the [choice](Rivalry::choice) that it makes among the other end's source.
     choices: [Option<usize>; 2],
+    /// For each end, the share of the odds that no rival there can take.
+    least_shares: [f64; 2],
     /// For each end, the odds that the edge offers it, given the rivals at the other end.
     offers: [f64; 2],
 }
 
 impl Edge {
-    /// One more than the odds of the rivals at an end. `totals` has the offers of each choice.
+    /// What the rivals at an end divide the odds by, which is about one more than their own odds.
+    /// `totals` has the offers of each choice.
     fn rivalry_at(&self, end: usize, totals: &[f64]) -> f64 {
-        match self.choices[end] {
-            Some(choice) => 1.0 + (totals[choice] - self.offers[end]).max(0.0),
-            None => 1.0,
-        }
+        let Some(choice) = self.choices[end] else {
+            return 1.0;
+        };
+        let of_rivals = (totals[choice] - self.offers[end]).max(0.0);
+        (1.0 + of_rivals) / (1.0 + self.least_shares[end] * of_rivals)
     }
 }
 
@@ -59,6 +69,7 @@ impl Rivalry<'_> {
                     odds: 0.0,
                     choices: [(a, b), (b, a)]
                         .map(|(end, other)| self.choice(end, other, &mut choices)),
+                    least_shares: [(a, b), (b, a)].map(|(end, other)| self.least_share(end, other)),
                     offers: [0.0; 2],
                 });
                 edges.len() - 1
@@ -86,6 +97,17 @@ impl Rivalry<'_> {
             }
         }
         things
+    }
+
+    /// The share of a pair's odds that its rivals for `thing` must leave it.
+    fn least_share(&self, thing: usize, other: usize) -> f64 {
+        let [is_row, is_other_a_row] =
+            [thing, other].map(|record| self.registers.has(RecordIx::new(record)));
+        if is_row && !is_other_a_row {
+            crate::registers::tune("RHO", LEAST_SHARE_OF_A_ROW)
+        } else {
+            0.0
+        }
     }
 
     /// Numbers the choice that a thing makes among the records of the other thing's source. There
@@ -142,6 +164,7 @@ mod tests {
         let rivalry = Rivalry {
             sources: &[0, 0, 1, 1],
             is_duplicate_free: &is_duplicate_free,
+            registers: Registers::NONE,
         };
         rivalry.apply(&mut pairs);
         let rounded = |pair: &ScoredPair| (probability(pair.odds) * 100.0).round() / 100.0;
