@@ -1,14 +1,16 @@
 //! Draws an audit: a stratified random sample of a run's pairs, for people to label.
 //!
 //! 1. `population` finds the pairs that an audit stands for: all those inside the clusters, and all
-//!    those between two clusters that are at all alike. Of a large population it lists a large
-//!    random part.
+//!    those between two clusters that are `neighbours`. Of a large population it lists only a large
+//!    random part, by way of `blocks`.
 //! 2. `strata` sorts the listed pairs by how likely the run is wrong on them, cuts them into strata,
 //!    and draws from each.
 //!
 //! The result is an [`Audit`], which a store keeps. Once its pairs are decided,
 //! [`estimate`](crate::estimate) turns them into precision and recall.
 
+mod blocks;
+mod neighbours;
 mod population;
 mod strata;
 

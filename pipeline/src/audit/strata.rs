@@ -14,7 +14,7 @@ use crate::pairs::Pair;
 const LABELS_PER_STRATUM: usize = 16;
 const MOST_STRATA_PER_SIDE: usize = 12;
 /// No pair is taken to be surer than this, as models are often too sure of themselves.
-const LEAST_DOUBT: f64 = 0.03;
+const LEAST_DOUBT: f64 = 0.02;
 
 /// A stratum while it is drawn.
 pub(super) struct Part<'a> {
