@@ -118,12 +118,18 @@ fn estimate(estimate: &Estimate) -> String {
             format!("\nMisses were sought among {unlinked}, down to a score of {score:.0e}.")
         }
         None => format!(
-            "\nMisses were sought among {unlinked}: those for review, as no model could be fitted."
+            "\nMisses were sought among {unlinked} for review, as a model was over the budget."
         ),
     });
+    if estimate.is_within {
+        lines.push(String::from(
+            "They are all inside one parent cluster, so recall leaves out the parent's own misses.",
+        ));
+    }
     if estimate.labelled < estimate.sampled {
         lines.push(format!(
-            "No label yet: {} of the {} that were drawn. If the hard ones were skipped, the figures are too good.",
+            "No label yet: {} of the {} that were drawn. If the hard ones were skipped, the \
+             figures are too good.",
             number(estimate.sampled - estimate.labelled),
             counted(estimate.sampled, "pair")
         ));

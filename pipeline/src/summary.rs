@@ -227,6 +227,8 @@ pub struct ScoreCounts {
     pub linked: [usize; 20],
     /// The other pairs.
     pub unlinked: [usize; 20],
+    /// The threshold that the match rules have in place of the model's cut, or the lowest of several.
+    pub fixed_threshold: Option<f64>,
 }
 
 /// One of an entity's largest clusters.

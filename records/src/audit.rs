@@ -16,6 +16,8 @@ pub struct Audit {
     pub seed: u64,
     /// The score down to which unlinked pairs could be drawn, if a model found any.
     pub least_score: Option<f64>,
+    /// Whether the entity is within another, so that only the pairs of one parent could be drawn.
+    pub is_within: bool,
     /// The edits to the rules whose accuracy is estimated too.
     pub edits: Vec<RuleEdit>,
     /// The parts of the population. No pair is in two.

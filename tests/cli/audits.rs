@@ -275,3 +275,41 @@ fn the_recipe_in_the_manual_leads_from_no_labels_to_an_estimate() {
         ],
     );
 }
+
+#[test]
+fn a_child_entity_is_scored_and_audited_inside_its_parents() {
+    let job = small_job();
+    let child = "[entities.part]\nwithin = 'thing'\nmatch = { by_b = 'same(b)', by_c = 'same(c)' }";
+    job.write("rules.toml", format!("{}\n{child}", job.read("rules.toml")));
+    job.fails(2, "sample --for audit --to a.csv", &["did not link `part`"]);
+    job.write("truth.csv", TRUTH.replace("thing", "part"))
+        .ok("run");
+    says(
+        &job.ok("evaluate --truth truth.csv"),
+        &["without match.by_c"],
+    );
+
+    job.ok("sample --for audit --to a.csv --entity part");
+    assert!(!job.pairs("a.csv").contains("s:5 s:6"));
+    job.label("a.csv", 100).ok("decide --from a.csv");
+    says(
+        &job.ok("evaluate"),
+        &["part, in run 2", "the parent's own misses"],
+    );
+}
+
+#[test]
+fn a_registers_own_pairs_are_never_drawn() {
+    let register = "sources.r = { path = 'r.csv', id = 'id', reference = true }";
+    let job = Job::on_one_source(&format!(
+        "{register}\nfields = {{ a = 'code', b = 'code' }}\n\
+         entities.thing = {{ match.by_a = 'same(a)', review.by_b = 'same(b)' }}"
+    ));
+    job.write("r.csv", "id,a,b\n1,x,p\n2,y,p\n")
+        .night("id,a,b / 3,x,p / 4,y,");
+    job.ok("sample --for audit --to a.csv");
+    let expected = ["r:1 s:3", "r:1 s:4", "r:2 s:3", "r:2 s:4", "s:3 s:4"];
+    let pairs = job.pairs("a.csv");
+    assert!(pairs.contains(expected[0]) && !pairs.contains("r:1 r:2"));
+    assert!(pairs.iter().all(|pair| expected.contains(&pair.as_str())));
+}

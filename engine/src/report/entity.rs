@@ -104,7 +104,7 @@ fn changes(entity: &EntitySummary) -> Markup {
     html! {
         h3 { "Changes since the last run" }
         p { @if counts.is_empty() { "None." } @else { (counts.join(" · ")) } }
-        @if !entity.examples.is_empty() { table {
+        @if !entity.examples.is_empty() { div.wide { table {
             thead { tr {
                 th { "for example" } th { "ID" } th { "to" } th { "records" } th { "cause" }
             } }
@@ -117,7 +117,7 @@ fn changes(entity: &EntitySummary) -> Markup {
                     td { (example.cause) }
                 }
             }
-        } }
+        } } }
     }
 }
 

@@ -25,7 +25,8 @@ fn at(coordinate: f64) -> f64 {
 }
 
 /// Draws the candidate pairs by their score, on a scale of powers of ten.
-pub(super) fn scores(counts: &ScoreCounts, cut: f64) -> Markup {
+pub(super) fn scores(counts: &ScoreCounts, model_cut: f64) -> Markup {
+    let cut = counts.fixed_threshold.unwrap_or(model_cut);
     let tallest = counts.linked.iter().chain(&counts.unlinked).max();
     let decades = tallest
         .and_then(|count| count.checked_ilog10())
@@ -71,7 +72,7 @@ pub(super) fn scores(counts: &ScoreCounts, cut: f64) -> Markup {
                 text x=(left_of(score)) y=(bottom + MARGIN - 4.0) { (score) }
             }
             line.cut x1=(left_of(cut)) x2=(left_of(cut)) y1=(MARGIN - 4.0) y2=(bottom) {}
-            text.cut x=(left_of(cut.min(0.92))) y=(MARGIN - 8.0) { "cut " (cut) }
+            text.cut x=(left_of(cut.min(0.9))) y=(MARGIN - 8.0) { "cut " (cut) }
         }
         p.note {
             span.key.linked {} "in one cluster " span.key.unlinked {} "in two. "

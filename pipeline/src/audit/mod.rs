@@ -53,6 +53,7 @@ pub fn draw(run: &Run, linked: &Linked, request: &AuditRequest) -> Result<(Audit
         run: run.prior.metadata.run,
         seed: request.seed,
         least_score: population.least_score,
+        is_within: population.parents.is_some(),
         edits: Vec::new(),
         strata: parts.iter().map(|part| stratum(run, part)).collect(),
     };

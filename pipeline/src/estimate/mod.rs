@@ -27,6 +27,8 @@ pub struct Estimate {
     pub unlinked_pairs: u64,
     /// The score down to which they go, if a model found any.
     pub least_score: Option<f64>,
+    /// Whether the entity is within another. Recall then counts no miss between two parents.
+    pub is_within: bool,
     /// What other thresholds or rules would have given.
     pub alternatives: Vec<Alternative<EstimatedAccuracy>>,
 }
@@ -146,6 +148,7 @@ impl Labels<'_> {
             overall: population.accuracy(),
             unlinked_pairs: pair_count(&population.unlinked).round() as u64,
             least_score: audit.least_score,
+            is_within: audit.is_within,
             alternatives,
         }
     }

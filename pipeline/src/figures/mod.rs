@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use idemlink_blocking::{ScoredPair, probability};
 use idemlink_records::{ChangeKind, Clusters, EntityResult, EntityState, Reason};
-use idemlink_rules::Rules;
+use idemlink_rules::{Entity, Rules, Test, Threshold};
 use rayon::prelude::*;
 
 use crate::attach::{Attachments, EntityAttachments};
@@ -84,16 +84,22 @@ fn describe_entity(
             .model_report
             .as_ref()
             .map(|report| report.summary.clone()),
-        scores: evidence
-            .model
-            .is_some()
-            .then(|| count_scores(evidence.values.model().candidates(), &result.clusters)),
+        scores: evidence.model.is_some().then(|| {
+            count_scores(
+                entity,
+                evidence.values.model().candidates(),
+                &result.clusters,
+            )
+        }),
         ..counts
     }
 }
 
-fn count_scores(candidates: &[ScoredPair], clusters: &Clusters) -> ScoreCounts {
-    let mut counts = ScoreCounts::default();
+fn count_scores(entity: &Entity, candidates: &[ScoredPair], clusters: &Clusters) -> ScoreCounts {
+    let mut counts = ScoreCounts {
+        fixed_threshold: fixed_threshold(entity),
+        ..ScoreCounts::default()
+    };
     for pair in candidates {
         let bins = if are_together(clusters, pair.records) {
             &mut counts.linked
@@ -105,6 +111,24 @@ fn count_scores(candidates: &[ScoredPair], clusters: &Clusters) -> ScoreCounts {
         bins[bin as usize] += 1;
     }
     counts
+}
+
+/// The lowest threshold of the match rules, unless one of them reads the model's cut.
+fn fixed_threshold(entity: &Entity) -> Option<f64> {
+    let mut thresholds = Vec::new();
+    for test in entity
+        .matches
+        .iter()
+        .flat_map(|rule| rule.condition.tests())
+    {
+        if let Test::Probability(threshold) = test {
+            match threshold {
+                Threshold::Cut => return None,
+                Threshold::Fixed(least) => thresholds.push(*least),
+            }
+        }
+    }
+    thresholds.into_iter().reduce(f64::min)
 }
 
 /// The part of an entity's summary that is only counts of its clusters and changes.
