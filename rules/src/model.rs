@@ -40,6 +40,7 @@ impl ModelSettings {
         Self {
             within: entity.within.is_some(),
             one_per_source: entity.one_per == Some(OnePer::Source),
+            registers: entity.registers.clone(),
             ..self
         }
     }
