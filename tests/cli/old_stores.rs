@@ -94,16 +94,18 @@ fn has_its_tables_and_history(job: &Job) {
 
 #[test]
 fn it_has_all_its_tables_and_the_same_night_changes_nothing() {
-    for job in (1..=idemlink_store::FORMAT).map(restore) {
+    for format in 1..=idemlink_store::FORMAT {
+        let job = restore(format);
         has_its_tables_and_history(&job);
         let summary = job.json("run");
         assert_eq!(
             (job.changes().as_str(), &summary["sources"][0]["edited"]),
             ("", &0.into())
         );
+        // The model in a store of format 1 is of an older version, and is trained again.
         assert_eq!(
             (&summary["run"], &summary["entities"][0]["model"]["is_new"]),
-            (&4.into(), &true.into())
+            (&4.into(), &(format == 1).into())
         );
         has_its_tables_and_history(&job);
     }
