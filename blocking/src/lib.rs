@@ -56,7 +56,7 @@ pub use pair_model::{PairModel, ScoredPair, odds, probability};
 pub use plan::Plan;
 pub use predicate::Predicate;
 pub use search::{OverBudget, Search};
-pub use strength::Strength;
+pub use strength::{Strength, rounded_score};
 pub use values::Values;
 
 /// Whether this build has the `nearest` cargo feature. Without it, a rule file that uses `nearest`

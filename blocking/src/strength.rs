@@ -4,6 +4,11 @@
 /// tests. A similarity of 1 has this many.
 const STEPS: f64 = 1e9;
 
+/// Rounds a score to the four decimals that the outputs show.
+pub fn rounded_score(score: f64) -> f64 {
+    (score * 1e4).round() / 1e4
+}
+
 /// Orders the links of one rule. The stronger link has the higher probability, or else more tests
 /// that hold, or else more similar values.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,7 +33,7 @@ impl Strength {
                 (f64::from(self.tests_met) + mean_similarity) / f64::from(self.tests + 1)
             }
         };
-        (score * 1e4).round() / 1e4
+        rounded_score(score)
     }
 
     pub(crate) fn set_probability(&mut self, probability: f64) {

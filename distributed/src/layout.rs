@@ -4,7 +4,7 @@ use idemlink::{Outcome, Result, internal};
 use idemlink_tables::Kind;
 use serde::Serialize;
 
-use crate::shard::PLAIN_TABLES;
+use crate::shard::plain_tables;
 use crate::shuffle_row::kind;
 use crate::stages::Stages;
 
@@ -33,8 +33,8 @@ pub struct Heading {
     /// The position of its cell in a row. The rank has none, as it comes from the row's position by
     /// key.
     pub cell: Option<usize>,
-    /// Whether it holds integers, and not text.
-    pub is_count: bool,
+    /// Its type, as Spark names it.
+    pub data_type: &'static str,
 }
 
 impl Layout {
@@ -48,7 +48,11 @@ impl Layout {
             headings.push(Heading {
                 name: heading.clone(),
                 cell: (!is_rank).then_some(position),
-                is_count: column_kind == Kind::Count,
+                data_type: match column_kind {
+                    Kind::Text => "string",
+                    Kind::Count => "long",
+                    Kind::Real => "double",
+                },
             });
         }
         Self {
@@ -86,7 +90,9 @@ impl Stages {
     pub(crate) fn layouts(&self, clusters: impl Fn(&str) -> usize) -> Result<Vec<Layout>> {
         let empty = self.resolve_shard(Vec::new())?.outcome;
         let results = &internal::resolution(&empty).results;
-        let mut layouts = Vec::from(PLAIN_TABLES.map(|name| Layout::of_table(&empty, name, name)));
+        let mut layouts: Vec<Layout> = plain_tables(&self.rules)
+            .map(|name| Layout::of_table(&empty, name, name))
+            .collect();
         let mut skipped = 0;
         for (position, (entity, result)) in self.rules.entities.iter().zip(results).enumerate() {
             let golden = Layout {

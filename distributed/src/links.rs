@@ -83,7 +83,7 @@ impl Stages {
     fn passes(&self) -> Vec<(&Entity, Pass<'_>)> {
         let mut passes = Vec::new();
         for entity in self.fitted.outermost() {
-            for rule in &entity.matches {
+            for rule in entity.matches.iter().chain(&entity.reviews) {
                 let plans = Plan::new(&rule.condition, entity.block.as_ref()).field_only_passes();
                 passes.extend(plans.map(|plan| (entity, Pass::Rule(rule, plan))));
             }
@@ -96,10 +96,12 @@ impl Stages {
         passes
     }
 
-    /// The fields that decide an entity's clusters, and those within which their values are
-    /// crowded.
+    /// The fields that an entity's rules read, and those within which their values are crowded.
     fn fields_needed(&self, entity: &Entity) -> BTreeSet<FieldIx> {
-        let read = entity.fields_read();
+        let mut read = entity.fields_read();
+        for rule in &entity.reviews {
+            read.extend(entity.fields_of(&rule.condition));
+        }
         let postcodes = read
             .iter()
             .filter_map(|&field| self.rules.fields[field].crowding.as_ref()?.within);
@@ -199,7 +201,7 @@ impl Stages {
         };
         search
             .connect(plan, |link: Link| link.for_each_group(join))
-            .map_err(|over| budgets::rule_too_costly(&budgets, &entity.name, rule, over))?;
+            .map_err(|over| budgets::rule_too_costly(&budgets, entity, rule, over))?;
         let mut ties = Vec::new();
         for &record in &all {
             let root = RecordIx::new(sets.root(record.index()));

@@ -14,7 +14,7 @@ use idemlink_pipeline::guards::{IdFindings, blame_renamed_entity};
 use idemlink_pipeline::history::History;
 use idemlink_pipeline::ids::assign_ids;
 use idemlink_pipeline::intake::{Attached, split_attached};
-use idemlink_pipeline::link::link;
+use idemlink_pipeline::link::{details_of_tables, link, link_in_detail};
 use idemlink_pipeline::models::{Models, ScoreRequest, Scored};
 use idemlink_pipeline::partition::rows::{Ages, StateRows, damaged};
 use idemlink_pipeline::resolution::conclude;
@@ -30,7 +30,10 @@ use crate::state_rows::{self, Checksum};
 use crate::totals::Totals;
 
 /// The output tables whose rows need no order across shards.
-pub(crate) const PLAIN_TABLES: [&str; 3] = ["contributing", "changes", "old_ids"];
+pub(crate) fn plain_tables(rules: &Rules) -> impl Iterator<Item = &'static str> {
+    let of_every_job = ["contributing", "changes", "old_ids"];
+    of_every_job.into_iter().chain(rules.optional_tables())
+}
 
 /// What `Count` tells the driver of a shard: the checksum of its state's rows, each entity's new
 /// IDs, and what became of its records' ids.
@@ -69,7 +72,7 @@ impl Models for RoutedPairs<'_> {
     fn score(&self, request: &ScoreRequest) -> PipelineResult<Scored> {
         let entity = request.entity;
         let fitted = &self.stages.fitted;
-        let model = fitted.model(entity).expect("only a deciding model scores");
+        let model = fitted.model(entity).expect("only a fitted model scores");
         self.stages.check_drift(model, request)?;
         // A parent cluster is whole in its shard, so the pairs inside it can be found here.
         if entity.within.is_some() {
@@ -213,7 +216,7 @@ impl Stages {
         };
         let shard = self.load_shard(rows)?;
         let run = Run::new(&shard.input);
-        let mut linked = link(&run, &shard.models)?;
+        let mut linked = link_in_detail(&run, &shard.models, details_of_tables(run.rules))?;
         let numbering =
             |entity: usize, earlier: usize| counter.number(entity, new_places[entity][earlier]);
         let mut identified = assign_ids(&run, &mut linked, &numbering)?;
@@ -264,8 +267,8 @@ impl Stages {
         let mut rows = state_rows::encode(StateRows::split(state, |entity, id| {
             resolved.ages[entity][id]
         }));
-        for name in PLAIN_TABLES {
-            let table = outcome.table(name).expect("every run has it");
+        for name in plain_tables(&self.rules) {
+            let table = outcome.table(name).expect("the rules ask for it");
             rows.extend(table.iter().map(|cells| ShuffleRow::new(name, 0, cells)));
         }
         for (position, entity) in self.rules.entities.iter().enumerate() {

@@ -8,7 +8,7 @@ use idemlink::{Error, InputKind, Linker, Result, internal};
 use idemlink_pipeline::continuity::erasure::keep_migrated_ids;
 use idemlink_pipeline::continuity::evidence::IdUses;
 use idemlink_pipeline::error::Error as PipelineError;
-use idemlink_pipeline::fitted::{Fitted, deciding_models};
+use idemlink_pipeline::fitted::{Fitted, ReviewRules, needed_models};
 use idemlink_pipeline::models::StoredModels;
 use idemlink_pipeline::prepare::Preparer;
 use idemlink_pipeline::statistics::TableStatistics;
@@ -117,15 +117,25 @@ fn needs_whole_table(test: &Test) -> bool {
     }
 }
 
+/// There is no review queue here, so the review rules matter only for the runners-up of `matches`.
+fn review_rules(rules: &Rules) -> ReviewRules {
+    match rules.registers().next() {
+        Some(_) => ReviewRules::All,
+        None => ReviewRules::Dropped,
+    }
+}
+
 /// Refuses an entity whose rules cannot run on several machines.
-fn check_distributable(entity: &Entity) -> Result<()> {
-    let deciding = entity
+fn check_distributable(entity: &Entity, reviews: ReviewRules) -> Result<()> {
+    let review_rules = entity.reviews.iter();
+    let conditions = entity
         .matches
         .iter()
         .chain(&entity.nevers)
+        .chain(review_rules.filter(|_| reviews == ReviewRules::All))
         .map(|rule| &rule.condition)
         .chain(&entity.block);
-    if deciding.flat_map(Condition::tests).any(needs_whole_table) {
+    if conditions.flat_map(Condition::tests).any(needs_whole_table) {
         return Err(Error::input(
             InputKind::Unsupported,
             format!(
@@ -143,7 +153,9 @@ impl Stages {
     /// model.
     pub fn new(linker: &Linker, request: RunRequest) -> Result<Self> {
         let rules = internal::rules(linker);
-        rules.entities.iter().try_for_each(check_distributable)?;
+        for entity in &rules.entities {
+            check_distributable(entity, review_rules(rules))?;
+        }
         let (mut prior, migration) = request
             .memory
             .map(StateHeader::from_json)
@@ -218,7 +230,9 @@ impl Stages {
             field.cleaning.words.clone_from(words);
         }
         keep_migrated_ids(&mut rules, &broadcast.prior.erasures);
-        let models = deciding_models(&rules, &StoredModels(&broadcast.prior.models), |entity| {
+        let reviews = review_rules(&rules);
+        let stored = StoredModels(&broadcast.prior.models);
+        let models = needed_models(&rules, reviews, &stored, |entity| {
             let message = format!(
                 "`{}` reads `probability`, and has no model for its fields and settings. \
                  Link a sample on one machine with these rules, and pass that outcome's `models`.",
@@ -230,7 +244,7 @@ impl Stages {
         let prior_preparer =
             preparer.with_statistics(TableStatistics::of_run(&broadcast.prior.metadata));
         let budgets = budgets::of(&rules, broadcast.force);
-        let mut fitted = Fitted::new(&rules, preparer, prior_preparer, models, budgets);
+        let mut fitted = Fitted::new(&rules, reviews, preparer, prior_preparer, models, budgets);
         fitted.id_uses = id_uses;
         Ok(Self {
             broadcast,

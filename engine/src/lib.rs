@@ -129,5 +129,5 @@ pub use {
     idemlink_profile::{ColumnProfile, Draft, DraftedField, DraftedSource, Profile, ValueCount},
     idemlink_store::{Fault as StoreFault, StoreError},
     job::{EntityModel, Job, Notice, Progress, RunOptions, Sample, SampleOptions, SamplePurpose},
-    lookup::{Answer, Joined, Placement, Query, Resolver},
+    lookup::{Answer, Joined, Miss, Placement, Query, Resolver},
 };

@@ -12,7 +12,7 @@ use idemlink_pipeline::evaluation::{Evaluation, Truth, evaluate};
 use idemlink_pipeline::history::History;
 use idemlink_pipeline::ids::assign_ids;
 use idemlink_pipeline::intake::{self, Adopted, Attached, Import};
-use idemlink_pipeline::link::Linked;
+use idemlink_pipeline::link::{Linked, details_of_tables};
 use idemlink_pipeline::models::{RenewedModels, StoredModels};
 use idemlink_pipeline::prepare::{Preparer, prepare};
 use idemlink_pipeline::resolution::{Conclusion, conclude};
@@ -171,7 +171,7 @@ impl<'a> WholeRun<'a> {
         adopted: &Adopted,
     ) -> Result<(Conclusion, Vec<Evaluation>)> {
         let rules = self.rules;
-        let mut linked = Linked::default();
+        let mut linked = Linked::new(details_of_tables(rules));
         for entity in &rules.entities {
             (self.begin_stage)(&format!("link {}", entity.name))?;
             linked.add(run, entity, &RenewedModels(StoredModels(self.models)))?;

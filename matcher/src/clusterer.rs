@@ -8,13 +8,16 @@ use rayon::prelude::*;
 
 use crate::constraints::Constraints;
 use crate::decisions::DecidedSets;
+use crate::forest::spanning_links;
 use crate::links::Links;
+use crate::near_misses::near_misses;
 use crate::proposals::{Proposal, propose};
+use crate::register_matches::RegisterMatcher;
 use crate::repair::{Repaired, repair};
 use crate::review::{ReviewCause, ReviewQueue, held_by_prior_links};
 use crate::rule_spans::RuleSpans;
 use crate::scope::Scope;
-use crate::{Clustering, Excess, MatchInput, TooCostly, assume};
+use crate::{Clustering, Details, Excess, MatchInput, TooCostly, assume};
 
 /// For each record that is in a cluster, that cluster's first record.
 pub(crate) type Labels = Vec<Option<RecordIx>>;
@@ -24,7 +27,7 @@ impl MatchInput<'_> {
     pub fn link(&self) -> Result<Clustering, TooCostly> {
         let decided = self.decisions.on(self.table, &self.registers());
         let clusterer = Clusterer::new(self, &decided);
-        let mut clustering = clusterer.run()?;
+        let mut clustering = clusterer.run(&decided)?;
         let parted = clusterer.scope.parted_decisions(&decided);
         clustering.review.extend(parted);
         clustering.review.sort_by(|x, y| {
@@ -71,7 +74,7 @@ impl<'a> Clusterer<'a> {
         }
     }
 
-    fn run(&self) -> Result<Clustering, TooCostly> {
+    fn run(&self, decided: &DecidedSets) -> Result<Clustering, TooCostly> {
         let entity = self.input.entity;
         let mut draft = self.join_all_links()?;
         let repaired = if self.constraints.is_empty() && !self.has_proposals() {
@@ -92,22 +95,55 @@ impl<'a> Clusterer<'a> {
                 &mut reasons,
             );
         }
-        let (clusters, alone) = rayon::join(
-            || Clusters::from_labels(draft.labels.into_iter()),
+        let labels = std::mem::take(&mut draft.labels);
+        let (clusters, sole_links) = rayon::join(
+            || Clusters::from_labels(labels.into_iter()),
             || draft.rule_spans.count_sole_links(entity.matches.len()),
         );
 
-        let mut review = self.review_pairs(&clusters, &repaired.rule_links)?;
-        if !draft.prior_sets.is_empty() {
-            review.extend(held_by_prior_links(&clusters, &draft.before_prior_links));
-        }
-        Ok(Clustering {
+        let mut clustering = Clustering {
             clusters,
             components: repaired.components,
             reasons,
-            review,
-            sole_links: alone,
-        })
+            sole_links,
+            ..Clustering::default()
+        };
+        self.add_details(&mut clustering, &draft, &repaired.rule_links, decided)?;
+        Ok(clustering)
+    }
+
+    /// Adds what the input asks to be reported beside the final clusters.
+    fn add_details(
+        &self,
+        clustering: &mut Clustering,
+        draft: &Draft,
+        rule_links: &[Links],
+        decided: &DecidedSets,
+    ) -> Result<(), TooCostly> {
+        let clusters = &clustering.clusters;
+        let wants_links = match self.input.details {
+            Details::Tables { links, matches } => {
+                let wants_matches = matches && !self.input.entity.registers.is_empty();
+                let mut matcher =
+                    wants_matches.then(|| RegisterMatcher::new(self, clusters, decided));
+                clustering.review = self.review_pairs(clusters, rule_links, matcher.as_mut())?;
+                if !draft.prior_sets.is_empty() {
+                    let held = held_by_prior_links(clusters, &draft.before_prior_links);
+                    clustering.review.extend(held);
+                }
+                clustering.matches = matcher.map(RegisterMatcher::finish).unwrap_or_default();
+                links
+            }
+            Details::OfRecord(record) => {
+                clustering.near_misses = near_misses(self, clusters, record);
+                let home = clusters.of(record);
+                home.is_some_and(|home| clusters.members(home).len() > 1)
+            }
+        };
+        if wants_links {
+            clustering.links = spanning_links(self, draft, clusters, &clustering.reasons)?;
+        }
+        Ok(())
     }
 
     pub fn has_proposals(&self) -> bool {
@@ -245,16 +281,21 @@ impl<'a> Clusterer<'a> {
 
     /// The pairs between clusters that meet a match rule or a review rule. `rule_links` has each
     /// match rule's links in the rebuilt components, as only there can one have been left unmade.
+    /// The same pairs are the candidates of a `register_matcher`, which gets them too.
     fn review_pairs(
         &self,
         clusters: &Clusters,
         rule_links: &[Links],
+        mut register_matcher: Option<&mut RegisterMatcher>,
     ) -> Result<Vec<ReviewPair>, TooCostly> {
         let entity = self.input.entity;
         let values = self.input.values;
         let mut queue = ReviewQueue::new(clusters, &self.constraints);
         for (number, links) in rule_links.iter().enumerate() {
             queue.add_links(links, ReviewCause::UnmadeLink(number));
+            if let Some(matcher) = &mut register_matcher {
+                matcher.add_links(links);
+            }
         }
         for (number, proposals) in self.proposals.iter().enumerate() {
             queue.add_proposals(values, proposals, ReviewCause::UnmadeProposal(number));
@@ -262,12 +303,18 @@ impl<'a> Clusterer<'a> {
         for (number, rule) in entity.reviews.iter().enumerate() {
             let proposals = propose(self.input, &self.scope.records, rule);
             queue.add_proposals(values, &proposals, ReviewCause::ReviewRule(number));
+            if let Some(matcher) = &mut register_matcher {
+                matcher.add_proposals(&proposals);
+            }
         }
         for (number, rule) in entity.reviews.iter().enumerate() {
             let links = self
                 .list_links(self.search_whole_scope(), rule)
                 .map_err(|excess| TooCostly::of_rule("review", rule, excess))?;
             queue.add_links(&links, ReviewCause::ReviewRule(number));
+            if let Some(matcher) = &mut register_matcher {
+                matcher.add_links(&links);
+            }
         }
         Ok(queue.finish(entity))
     }

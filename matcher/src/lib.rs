@@ -16,33 +16,45 @@
 //! 3. Kept prior links come last, unless the entity puts them before the rules.
 //!
 //! Then `assume_one` places the records that have no values to match by. Last, each cluster's
-//! strongest links to other clusters become pairs to review.
+//! strongest links to other clusters become pairs to review. The input's [`Details`] may ask for
+//! more: the links that joined each cluster, each record's match in a register, or one record's
+//! near misses.
 //!
 //! The result is the same on any number of threads.
 
 mod apart_sides;
 mod assume;
+mod closeness;
 mod clusterer;
 mod constraint_profile;
 mod constraints;
 mod decisions;
+mod forest;
 mod links;
+mod near_misses;
+mod plain_rule;
 mod proposals;
 mod rebuild;
+mod register_matches;
 mod repair;
 mod review;
 mod rivals;
 mod rule_spans;
+mod rule_trees;
 mod scope;
 mod weighing;
 
 use std::sync::Arc;
 
 use idemlink_blocking::{OverBudget, Values};
-use idemlink_records::{Clusters, Column, Lists, Reason, RecordIx, Registers, ReviewPair, Table};
+use idemlink_records::{
+    ClusterLink, Clusters, Column, Lists, Reason, RecordIx, RegisterMatch, Registers, ReviewPair,
+    Table,
+};
 use idemlink_rules::{Entity, Guards, Rule};
 
 pub use decisions::StandingDecisions;
+pub use near_misses::{MOST_NEAR_MISSES, NearMiss};
 
 /// All that one entity's clusters depend on.
 #[derive(Clone, Copy)]
@@ -68,6 +80,31 @@ pub struct MatchInput<'a> {
     pub prior_links: &'a (dyn Fn() -> Lists<RecordIx> + Sync),
     /// The limits on each rule's comparisons, and on the links that it holds in memory.
     pub guards: &'a Guards,
+    /// What to report beside the clusters.
+    pub details: Details,
+}
+
+/// What is reported beside the clusters.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Details {
+    /// The pairs to review, and perhaps more of a run's tables.
+    Tables {
+        /// Whether to fill [`Clustering::links`].
+        links: bool,
+        /// Whether to fill [`Clustering::matches`], where the entity has a register.
+        matches: bool,
+    },
+    /// What a lookup tells of this record: the links of its cluster, and its near misses.
+    OfRecord(RecordIx),
+}
+
+impl Default for Details {
+    fn default() -> Self {
+        Self::Tables {
+            links: false,
+            matches: false,
+        }
+    }
 }
 
 impl MatchInput<'_> {
@@ -91,6 +128,13 @@ pub struct Clustering {
     pub review: Vec<ReviewPair>,
     /// For each match rule, how many records it links that no other rule does.
     pub sole_links: Vec<usize>,
+    /// If asked for, the links that joined each cluster in turn. Those of one cluster are in the
+    /// order of the matcher's preference.
+    pub links: Vec<ClusterLink>,
+    /// If asked for, what the registers have for each other record.
+    pub matches: Vec<RegisterMatch>,
+    /// If asked for, one record's nearest misses, the closest first.
+    pub near_misses: Vec<NearMiss>,
 }
 
 /// A rule needs more work than the guards allow.

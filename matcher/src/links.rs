@@ -5,12 +5,13 @@ use std::cmp::Reverse;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use idemlink_blocking::{Plan, Predicate, Search, Strength, classes_by_register};
+use idemlink_blocking::{Plan, Search, Strength, classes_by_register};
 use idemlink_records::{Cells, Lists, RecordIx, Registers};
 use idemlink_rules::Condition;
 use rayon::prelude::*;
 
 use crate::Excess;
+use crate::plain_rule::PlainRule;
 
 /// Links each record of one class with each record of another. If the two classes are the same, it
 /// links every two of its records.
@@ -48,18 +49,11 @@ impl Links {
         block: Option<&Condition>,
         max_links: u64,
     ) -> Result<Self, Excess> {
-        let plan = Plan::new(condition, block);
-        let needs_model = plan.needs_model();
-        let plan = plan.without_model();
-        if plan.is_empty() {
+        let Some(rule) = PlainRule::new(condition, block, search.values) else {
             return Ok(Self::default());
-        }
-        let rule = Predicate::new(condition, search.values);
-        let block = block.map(|block| Predicate::new(block, search.values));
-
+        };
         let mut columns = Vec::from_iter(search.scope);
         columns.extend(rule.cells());
-        columns.extend(block.iter().flat_map(Predicate::cells));
         let classes = classes_in_record_order(search, &columns);
         let representatives: Vec<RecordIx> = classes.iter().map(|class| class[0]).collect();
 
@@ -67,19 +61,11 @@ impl Links {
             records: &representatives,
             ..search
         };
-        let mut pairs = list_pairs(among_representatives, &plan, max_links)?;
+        let mut pairs = list_pairs(among_representatives, &rule.plan, max_links)?;
         // That search cannot find the links within a class.
         for class in classes.iter() {
             let [a, b, ..] = *class else { continue };
-            if search.registers.is_own_pair(a, b) {
-                continue;
-            }
-            let meets_rule = if needs_model {
-                rule.holds_without_model(a, b)
-            } else {
-                rule.holds(a, b)
-            };
-            if meets_rule && block.as_ref().is_none_or(|block| block.holds(a, b)) {
+            if !search.registers.is_own_pair(a, b) && rule.holds(a, b) {
                 pairs.push([a, a]);
             }
         }
@@ -117,9 +103,17 @@ impl Links {
 }
 
 /// The classes of a search's records that are equal in these columns, sorted by their first records.
-fn classes_in_record_order(search: Search, columns: &[&Cells]) -> Lists<RecordIx> {
-    let by_value = classes_by_register(search.records, columns, search.registers);
-    let mut ordered: Vec<&[RecordIx]> = by_value.iter().collect();
+pub(crate) fn classes_in_record_order(search: Search, columns: &[&Cells]) -> Lists<RecordIx> {
+    in_record_order(&classes_by_register(
+        search.records,
+        columns,
+        search.registers,
+    ))
+}
+
+/// Sorts classes by their first records.
+pub(crate) fn in_record_order(classes: &Lists<RecordIx>) -> Lists<RecordIx> {
+    let mut ordered: Vec<&[RecordIx]> = classes.iter().collect();
     ordered.par_sort_unstable_by_key(|class| class[0]);
     ordered
         .into_iter()

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
-use idemlink_blocking::{Values, probability};
+use idemlink_blocking::{Values, probability, rounded_score};
 use idemlink_records::{ClusterIx, Clusters, RecordIx, ReviewPair};
 use idemlink_rules::Entity;
 use rayon::prelude::*;
@@ -182,7 +182,7 @@ impl<'a> ReviewQueue<'a> {
             let odds = values
                 .model()
                 .odds(clusters.members(cluster_a), clusters.members(cluster_b));
-            let score = (probability(odds) * 1e4).round() / 1e4;
+            let score = rounded_score(probability(odds));
             self.offer(cluster_a, cluster_b, Candidate::new(a, b, score, cause));
             self.offer(cluster_b, cluster_a, Candidate::new(b, a, score, cause));
         }
@@ -236,21 +236,25 @@ impl<'a> ReviewQueue<'a> {
 
     /// Names the rule that a pair meets and, for a match rule, why the link was not made.
     fn reason(&mut self, entity: &Entity, cause: ReviewCause, [a, b]: [ClusterIx; 2]) -> String {
-        let (rule, without_conflict) = match cause {
+        let (rule, is_by_model) = match cause {
             ReviewCause::ReviewRule(rule) => return entity.reviews[rule].name.clone(),
-            ReviewCause::UnmadeLink(rule) => (rule, "tied with another cluster"),
-            ReviewCause::UnmadeProposal(rule) => (rule, "outweighed by other records"),
+            ReviewCause::UnmadeLink(rule) => (rule, false),
+            ReviewCause::UnmadeProposal(rule) => (rule, true),
         };
-        let name = &entity.matches[rule].name;
-        match self.conflict(a, b) {
-            Some(Conflict::Never(never)) => {
-                format!("{name}: stopped by {}", entity.nevers[never].name)
-            }
-            Some(Conflict::Register) => format!("{name}: would join two rows of the register"),
-            // Clusters that were decided apart never get this far.
-            Some(Conflict::OnePer | Conflict::Apart) => format!("{name}: stopped by one_per"),
-            None => format!("{name}: {without_conflict}"),
-        }
+        let why = why_unmade(entity, self.conflict(a, b), is_by_model);
+        format!("{}: {why}", entity.matches[rule].name)
+    }
+}
+
+/// Says why a match rule's link between two clusters was not made, given their conflict if any.
+pub(crate) fn why_unmade(entity: &Entity, conflict: Option<Conflict>, is_by_model: bool) -> String {
+    match conflict {
+        Some(Conflict::Never(never)) => format!("stopped by {}", entity.nevers[never].name),
+        Some(Conflict::Register) => String::from("would join two rows of the register"),
+        Some(Conflict::OnePer) => String::from("stopped by one_per"),
+        Some(Conflict::Apart) => String::from("stopped by a decision"),
+        None if is_by_model => String::from("outweighed by other records"),
+        None => String::from("tied with another cluster"),
     }
 }
 

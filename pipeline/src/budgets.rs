@@ -2,7 +2,7 @@
 
 use idemlink_blocking::OverBudget;
 use idemlink_matcher::{Excess, TooCostly};
-use idemlink_rules::{Guards, Rule, Rules};
+use idemlink_rules::{Entity, Guards, Rule, Rules};
 
 use crate::error::Error;
 
@@ -16,13 +16,15 @@ pub fn of(rules: &Rules, is_forced: bool) -> Guards {
     guards
 }
 
-/// The refusal of a match rule whose search went over the budget.
-pub fn rule_too_costly(guards: &Guards, entity: &str, rule: &Rule, over: OverBudget) -> Error {
+/// The refusal of one of the entity's match or review rules, whose search went over the budget.
+pub fn rule_too_costly(guards: &Guards, entity: &Entity, rule: &Rule, over: OverBudget) -> Error {
+    let is_review_rule = entity.reviews.iter().any(|other| std::ptr::eq(other, rule));
+    let table = if is_review_rule { "review" } else { "match" };
     let cost = TooCostly {
-        rule: format!("match.{}", rule.name),
+        rule: format!("{table}.{}", rule.name),
         excess: over.into(),
     };
-    too_costly(guards, entity, cost)
+    too_costly(guards, &entity.name, cost)
 }
 
 /// The refusal of a model whose blocking went over the budget.

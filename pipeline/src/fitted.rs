@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use idemlink_model::Model;
 use idemlink_records::Table;
-use idemlink_rules::{Entity, Guards, Rules};
+use idemlink_rules::{Entity, Guards, Rule, Rules, Test};
 
 use crate::continuity::evidence::IdUses;
 use crate::continuity::follow::{Differences, Follower};
@@ -20,7 +20,7 @@ use crate::versions::VersionReader;
 
 /// The rules, with the statistics and the models of the whole table.
 pub struct Fitted {
-    /// The rules without what only the review queue reads, since a few partitions cannot fill it.
+    /// The rules, with only the [`ReviewRules`] that were asked for.
     pub rules: Rules,
     /// Prepares records by the statistics of this run's whole table.
     pub preparer: Preparer,
@@ -34,22 +34,53 @@ pub struct Fitted {
 }
 
 struct FittedEntity {
-    /// Its model, if that decides its links.
+    /// Its model, if one of the remaining rules reads that.
     model: Option<Arc<Model>>,
     /// The fingerprint of the full rules, which the shortened ones may not give.
     fingerprint: u64,
 }
 
-/// For each entity, its stored model if that decides its links. A few partitions are too few to
-/// train one on, so an entity that lacks its model is an error, which `missing` words.
-pub fn deciding_models(
+/// Which review rules are kept. A few partitions cannot fill the review queue, but the rules also
+/// find a record's near misses and runners-up. One that reads `nearest` is never kept.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ReviewRules {
+    /// None of them.
+    Dropped,
+    /// All but those that read a model which decides no link.
+    WithoutOwnModel,
+    /// All of them.
+    All,
+}
+
+impl ReviewRules {
+    fn keeps(self, rule: &Rule, model_decides: bool) -> bool {
+        let is_wanted = match self {
+            Self::Dropped => false,
+            Self::WithoutOwnModel => model_decides || !rule.condition.reads_model(),
+            Self::All => true,
+        };
+        let tests = rule.condition.tests();
+        is_wanted && !tests.into_iter().any(Test::needs_every_record)
+    }
+
+    /// Whether one of the entity's remaining rules reads its model.
+    fn needs_model(self, entity: &Entity) -> bool {
+        let mut kept = entity.reviews.iter().filter(|rule| self.keeps(rule, false));
+        entity.model_decides() || kept.any(|rule| rule.condition.reads_model())
+    }
+}
+
+/// For each entity, its stored model if one of the remaining rules reads that. A few partitions are
+/// too few to train one on, so an entity that lacks its model is an error, which `missing` words.
+pub fn needed_models(
     rules: &Rules,
+    reviews: ReviewRules,
     stored: &StoredModels,
     missing: impl Fn(&Entity) -> Error,
 ) -> Result<Vec<Option<Arc<Model>>>> {
     let mut models = Vec::new();
     for entity in &rules.entities {
-        if entity.model_decides() {
+        if reviews.needs_model(entity) {
             let model = stored.get(rules, entity)?.ok_or_else(|| missing(entity))?;
             models.push(Some(Arc::new(model)));
         } else {
@@ -60,9 +91,10 @@ pub fn deciding_models(
 }
 
 impl Fitted {
-    /// `models` has an item for each entity, and a model for each whose links depend on one.
+    /// `models` has an item for each entity, and a model for each that [needs one](needed_models).
     pub fn new(
         rules: &Rules,
+        reviews: ReviewRules,
         preparer: Preparer,
         prior: Preparer,
         models: Vec<Option<Arc<Model>>>,
@@ -70,14 +102,17 @@ impl Fitted {
     ) -> Self {
         let mut entities = BTreeMap::new();
         for (entity, model) in rules.entities.iter().zip(models) {
-            let model = model.filter(|_| entity.model_decides());
+            let model = model.filter(|_| reviews.needs_model(entity));
             let fingerprint = fingerprint(rules, entity, model.as_deref());
             entities.insert(entity.name.clone(), FittedEntity { model, fingerprint });
         }
         let mut rules = rules.clone();
         for entity in &mut rules.entities {
-            entity.reviews.clear();
-            if !entity.model_decides() {
+            let model_decides = entity.model_decides();
+            entity
+                .reviews
+                .retain(|rule| reviews.keeps(rule, model_decides));
+            if !reviews.needs_model(entity) {
                 entity.model = None;
             }
         }
@@ -91,7 +126,7 @@ impl Fitted {
         }
     }
 
-    /// The entity's model, if that decides its links.
+    /// The entity's model, if one of the remaining rules reads that.
     pub fn model(&self, entity: &Entity) -> Option<&Arc<Model>> {
         self.entities[&entity.name].model.as_ref()
     }
@@ -138,7 +173,7 @@ impl Models for Fitted {
 
     fn score(&self, request: &ScoreRequest) -> Result<Scored> {
         let model = self.model(request.entity);
-        let model = model.expect("the fitted rules keep only the models that decide");
+        let model = model.expect("the fitted rules keep only the models that they read");
         Ok(Scored {
             applied: request.apply(model)?,
             model: Arc::clone(model),

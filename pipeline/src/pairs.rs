@@ -1,6 +1,6 @@
 //! Tests single pairs against an entity's match rules, to explain a result or to score it.
 
-use idemlink_blocking::{Plan, Predicate, ScoredPair, Values};
+use idemlink_blocking::{Plan, Predicate, ScoredPair, Strength, Values};
 use idemlink_records::{Clusters, RecordIx};
 use idemlink_rules::{Entity, Threshold};
 
@@ -96,6 +96,11 @@ impl<'a> PairTester<'a> {
     pub fn linking_rule(&self, pair @ [a, b]: Pair) -> Option<usize> {
         self.rules_met(pair)
             .find(|&rule| !self.is_by_model(rule, pair) || self.values.model().compares(a, b))
+    }
+
+    /// How strongly the pair meets the match rule at this position.
+    pub fn strength(&self, rule: usize, [a, b]: Pair) -> Strength {
+        self.rules[rule].strength(a, b)
     }
 
     /// The position of the first rule that the pair would meet if the probability of its two

@@ -253,7 +253,7 @@ pub(crate) fn find_links(
     for rule in &entity.matches {
         search
             .run(&Plan::new(&rule.condition, entity.block.as_ref()), report)
-            .map_err(|over| budgets::rule_too_costly(budgets, &entity.name, rule, over))?;
+            .map_err(|over| budgets::rule_too_costly(budgets, entity, rule, over))?;
     }
     Ok(())
 }

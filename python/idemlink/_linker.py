@@ -28,7 +28,9 @@ def as_tuples(decisions: Iterable[Decision]) -> list[tuple[str, str, str, str, s
 
 
 def unknown_table(name: str, names: Iterable[str]) -> KeyError:
-    return KeyError(f"there is no table `{name}`; the tables are {', '.join(names)}")
+    needs = {"links": "`links = true` under [job]", "matches": "`reference = true` on a source"}
+    advice = f". For that one, the rules need {needs[name]}" if name in needs else ""
+    return KeyError(f"there is no table `{name}`; the tables are {', '.join(names)}{advice}")
 
 
 class Outcome:
@@ -48,7 +50,10 @@ class Outcome:
         return self._native.models()
 
     def keys(self) -> list[str]:
-        """The names of the tables: `contributing`, each entity, `changes`, `old_ids`, `review` and each export."""
+        """The names of the tables: `contributing`, each entity, `changes`, `old_ids`, `review` and each export.
+
+        A job with `links = true` also has `links`, and one with a register has `matches`.
+        """
         return self._native.table_names()
 
     def __iter__(self) -> Iterator[str]:

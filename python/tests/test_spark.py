@@ -8,6 +8,7 @@ import sys
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
+import test_links
 from conftest import ROOT
 
 import idemlink
@@ -97,6 +98,15 @@ def test_four_nights_with_an_undone_merge_and_a_return(spark, data, tmp_path, mo
     third = twins.night(data / "night3", [Decision("apart", "household", "signups:x1", "signups:x2")])
     assert changes(third, merged) == ["restored"]
     assert twins.night(data / "night4").id("household", "signups", "x4") == away
+
+
+def test_links_and_matches_with_a_runner_up_that_only_a_review_rule_finds(spark):
+    linker = idemlink.Linker(test_links.RULES)
+    frames = {name: spark.createDataFrame(table.to_pylist()) for name, table in test_links.SOURCES.items()}
+    many = idemlink.spark.link(linker, frames, records_per_task=1)
+    one = linker.link(test_links.SOURCES)
+    for name in ["links", "matches"]:
+        assert sorted(map(tuple, many[name].collect())) == test_links.rows(one[name])
 
 
 def test_a_row_counter_and_a_reopened_case(spark):

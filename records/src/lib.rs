@@ -36,6 +36,7 @@ mod lists;
 mod registers;
 mod renames;
 mod results;
+mod scored_links;
 mod state;
 mod table;
 mod texts;
@@ -58,6 +59,7 @@ pub use renames::Renames;
 pub use results::{
     Change, ChangeKind, Clusters, EntityResult, ExportResult, RankBasis, Reason, ReviewPair,
 };
+pub use scored_links::{ClusterLink, Counterpart, RegisterMatch};
 pub use state::{
     Departure, EntityState, IdHistory, Ledger, MergeMark, PreviousVersions, RunMetadata,
     SourceStatistics, State, Status,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ClusterIx, GoldenTable, IdIx, Lists, RecordIx};
+use crate::{ClusterIx, ClusterLink, GoldenTable, IdIx, Lists, RecordIx, RegisterMatch};
 
 /// Clusters, numbered in the order of their first records.
 #[derive(Debug, Clone, Default)]
@@ -222,4 +222,8 @@ pub struct EntityResult {
     pub changes: Vec<Change>,
     /// The pairs that an analyst should look at.
     pub review: Vec<ReviewPair>,
+    /// The links that joined each cluster, if the job asks for them.
+    pub links: Vec<ClusterLink>,
+    /// What the registers have for each other record, if the job has a register.
+    pub matches: Vec<RegisterMatch>,
 }

@@ -53,6 +53,17 @@ impl UnionFind {
         std::hint::black_box(sum);
     }
 
+    /// Joins the sets of two items, and returns whether they were two. Meanwhile, no other thread
+    /// may change either set.
+    #[inline]
+    pub fn join_if_apart(&self, a: usize, b: usize) -> bool {
+        let are_apart = self.root(a) != self.root(b);
+        if are_apart {
+            self.join(a, b);
+        }
+        are_apart
+    }
+
     /// Joins the sets of two items.
     #[inline]
     pub fn join(&self, a: usize, b: usize) {

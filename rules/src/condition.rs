@@ -205,7 +205,7 @@ impl Test {
     }
 
     /// Returns whether the outcome for one pair depends on the values of all other records.
-    pub(crate) fn needs_every_record(&self) -> bool {
+    pub fn needs_every_record(&self) -> bool {
         match self {
             Self::Near(_, measure) => match measure {
                 Measure::Nearest(_) => true,

@@ -14,6 +14,8 @@ pub struct Job {
     pub output: Option<Template>,
     /// The extension of the output files.
     pub format: Option<&'static str>,
+    /// Whether a run also gives the table `links`.
+    pub links: bool,
     /// Whether new files get the system's usual permissions. If not, only their owner can read
     /// them.
     pub shared_files: bool,
@@ -127,6 +129,7 @@ pub(crate) fn parse(node: Option<&Node>) -> Result<Job, Problem> {
         "store",
         "output",
         "format",
+        "links",
         "shared_files",
         "notify",
         "guards",
@@ -136,6 +139,7 @@ pub(crate) fn parse(node: Option<&Node>) -> Result<Job, Problem> {
         output: keys.read("output", Template::parse)?,
         format: keys.read("format", format)?,
         notify: keys.read("notify", Template::parse)?,
+        links: keys.read("links", Node::flag)?.unwrap_or(false),
         shared_files: keys.read("shared_files", Node::flag)?.unwrap_or(false),
         guards: keys.read("guards", guards)?.unwrap_or_default(),
     })

@@ -137,7 +137,7 @@ impl Rules {
         };
         let exports = top.read("exports", |node| exports::parse(node, &context))?;
         let examples = top.read("examples", |node| examples::parse(node, &fields, &entities))?;
-        Ok(Self {
+        let rules = Self {
             job: job::parse(top.get("job"))?,
             sources,
             attached,
@@ -147,7 +147,14 @@ impl Rules {
             examples: examples.unwrap_or_default(),
             path: path.to_owned(),
             shown: shown.to_owned(),
-        })
+        };
+        for named in [top.get("entities"), top.get("exports")]
+            .into_iter()
+            .flatten()
+        {
+            output_names::check_optional_tables(named, &rules)?;
+        }
+        Ok(rules)
     }
 
     /// Returns the file's text with a stand-in for each path and URL, as those may hold secrets.
@@ -215,6 +222,13 @@ impl Rules {
     /// register of is in [`Entity::registers`].
     pub fn registers(&self) -> impl Iterator<Item = &Source> {
         self.sources.iter().filter(|source| source.is_reference)
+    }
+
+    /// Iterates over the output tables that only some jobs have, as far as this one has them.
+    pub fn optional_tables(&self) -> impl Iterator<Item = &'static str> {
+        let links = self.job.links.then_some("links");
+        let matches = self.registers().next().map(|_| "matches");
+        links.into_iter().chain(matches)
     }
 
     /// Iterates over every `where`: those of the sources, the entities and the exports.

@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 
 use crate::toml_walk::Node;
-use crate::{Entity, Field, Problem, Span};
+use crate::{Entity, Field, Problem, Rules, Span};
 
 /// The output tables that stand beside those of the entities.
 pub(crate) const FIXED_TABLES: [&str; 4] = ["contributing", "changes", "old_ids", "review"];
@@ -30,11 +30,17 @@ impl TakenNames {
         Self { noun, names }
     }
 
-    fn add(&mut self, name: &str, span: &Span) -> Result<(), Problem> {
-        if !self.names.insert(name.to_lowercase()) {
+    fn check_free(&self, name: &str, span: &Span) -> Result<(), Problem> {
+        if self.names.contains(&name.to_lowercase()) {
             let message = format!("the outputs already have a {} called `{name}`", self.noun);
             return Err(Problem::new(span, message).help("choose another name"));
         }
+        Ok(())
+    }
+
+    fn add(&mut self, name: &str, span: &Span) -> Result<(), Problem> {
+        self.check_free(name, span)?;
+        self.names.insert(name.to_lowercase());
         check_width(self.names.len(), span)
     }
 }
@@ -70,6 +76,16 @@ pub(crate) fn check<'a>(
                 }
             }
         }
+    }
+    Ok(())
+}
+
+/// Checks the names of the entities or the exports against the tables that only some jobs have. In
+/// any other job, those names are free.
+pub(crate) fn check_optional_tables(named: &Node, rules: &Rules) -> Result<(), Problem> {
+    let tables = TakenNames::new("table", &Vec::from_iter(rules.optional_tables()));
+    for entry in named.entries()? {
+        tables.check_free(entry.key, &entry.key_span)?;
     }
     Ok(())
 }

@@ -37,12 +37,12 @@ fn each_line_gets_its_clusters_and_their_rules_and_nothing_is_stored() {
         "\u{FEFF}{\"A\": \" X \", \"b\": 7.0}\r\n\n{\"a\": \"z\", \"colour\": null}",
     );
     let joins = json!([
-        { "id": "T0000001", "rule": "by_a", "record": "s:1" },
-        { "id": "T0000002", "rule": "by_b", "record": "s:2" },
+        { "id": "T0000001", "rule": "by_a", "record": "s:1", "score": 1.0 },
+        { "id": "T0000002", "rule": "by_b", "record": "s:2", "score": 1.0 },
     ]);
     let expected = [
-        json!({ "run": 1, "entities": [{ "entity": "thing", "id": "T0000002", "is_new": false, "rule": "by_a", "joins": joins }] }),
-        json!({ "run": 1, "entities": [{ "entity": "thing", "id": null, "is_new": true, "rule": null, "joins": [] }], "unused": ["colour"] }),
+        json!({ "run": 1, "entities": [{ "entity": "thing", "id": "T0000002", "is_new": false, "rule": "by_a", "score": 1.0, "joins": joins, "misses": [] }] }),
+        json!({ "run": 1, "entities": [{ "entity": "thing", "id": null, "is_new": true, "rule": null, "score": null, "joins": [], "misses": [] }], "unused": ["colour"] }),
     ];
     assert_eq!((code, answers), (Some(0), expected.into()));
     assert_eq!(

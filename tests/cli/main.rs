@@ -19,6 +19,7 @@ mod ids;
 mod init;
 #[cfg(target_os = "linux")]
 mod limits;
+mod links;
 mod lookup;
 mod matching;
 mod misreads;

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use idemlink_pipeline::budgets;
 use idemlink_pipeline::counter::IdCounter;
 use idemlink_pipeline::error::Error as PipelineError;
-use idemlink_pipeline::fitted::{Fitted, deciding_models};
+use idemlink_pipeline::fitted::{Fitted, ReviewRules, needed_models};
 use idemlink_pipeline::history::History;
 use idemlink_pipeline::ids::assign_ids;
 use idemlink_pipeline::link::link;
@@ -99,18 +99,25 @@ impl Inspector<'_, '_> {
     /// Each entity's IDs after a run on the same records, with all the decisions.
     fn next_ids(&mut self, prior: &State, log: &[Decision]) -> Result<Vec<EntityState>> {
         let rules = self.rules;
-        let models = deciding_models(rules, &StoredModels(&self.store.models()?), |entity| {
-            let message = format!(
-                "the rules of `{}` need a model that no run has trained yet, so what the pending \
+        let stored = self.store.models()?;
+        let models = needed_models(
+            rules,
+            ReviewRules::Dropped,
+            &StoredModels(&stored),
+            |entity| {
+                let message = format!(
+                    "the rules of `{}` need a model that no run has trained yet, so what the pending \
                  decisions will do is not known. They are stored, and the next run applies them.",
-                entity.name
-            );
-            PipelineError::input(InputKind::NeedsRun, message)
-        })?;
+                    entity.name
+                );
+                PipelineError::input(InputKind::NeedsRun, message)
+            },
+        )?;
         let preparer = self.preparer();
         let no_budgets = budgets::of(rules, true);
         let fitted = Fitted::new(
             rules,
+            ReviewRules::Dropped,
             preparer.clone(),
             preparer.clone(),
             models,

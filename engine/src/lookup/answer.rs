@@ -1,9 +1,10 @@
 //! The answer to a lookup.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use idemlink_pipeline::ids::Identified;
-use idemlink_pipeline::link::Linked;
+use idemlink_pipeline::link::{Linked, NearMiss};
 use idemlink_pipeline::pairs::PairTester;
 use idemlink_pipeline::run::Run;
 use idemlink_records::{RecordIx, State};
@@ -11,7 +12,7 @@ use idemlink_rules::Entity;
 use serde::Serialize;
 
 /// What the next run would do with a record, if that were the only change.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Answer {
     /// The run whose clusters these are.
@@ -25,7 +26,7 @@ pub struct Answer {
 }
 
 /// Where a record would go in one entity.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Placement {
     /// The name of the entity.
@@ -37,12 +38,17 @@ pub struct Placement {
     pub is_new: bool,
     /// The rule or other reason that would place it, as in the contributing table's `ENTITY_rule`.
     pub rule: Option<String>,
+    /// The score of its best link, which is its first in the table `links`. A record that would be
+    /// alone has none.
+    pub score: Option<f64>,
     /// The clusters whose records it would be with, in order of ID. Two or more would merge.
     pub joins: Vec<Joined>,
+    /// The few clusters that it would come closest to joining, the closest first.
+    pub misses: Vec<Miss>,
 }
 
 /// An existing cluster that a record would join.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Joined {
     /// The cluster's ID.
@@ -50,8 +56,26 @@ pub struct Joined {
     /// The first rule that links the record to a member. There is none if it is joined in another
     /// way.
     pub rule: Option<String>,
-    /// That member, as `source:record_id`.
+    /// The member that this rule links most strongly, as `source:record_id`.
     pub record: String,
+    /// The score of that link, if there is a rule.
+    pub score: Option<f64>,
+}
+
+/// An existing cluster that a record comes close to, but would not join.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Miss {
+    /// The cluster's ID.
+    pub id: String,
+    /// Its closest member, as `source:record_id`.
+    pub record: String,
+    /// The first match rule that the record meets with that member, or else the first review rule.
+    pub rule: Option<String>,
+    /// Their probability if a match rule reads a model, and otherwise their score by that rule.
+    pub score: f64,
+    /// Why the record would not join, as a phrase such as `stopped by one_per`.
+    pub why_not: String,
 }
 
 impl Answer {
@@ -75,7 +99,7 @@ impl Placement {
     }
 
     /// Where a run put a record, in the entity at this position. `stored` has the IDs of the other
-    /// records under the names that they have in the store.
+    /// records under the names that they have in the store. There are no misses yet.
     pub(super) fn of(
         run: &Run,
         linked: &Linked,
@@ -98,18 +122,49 @@ impl Placement {
         let id = state.assigned_ids[record];
         let known_id = id.filter(|id| id.index() < known_ids);
         let reason = state.reason_of(record.index());
+        let mut links = identified.results[position].links.iter();
+        let best_link = links.find(|link| link.records.contains(&record));
         Self {
             entity: entity.name.clone(),
             id: known_id.map(|id| state.ledger.text(id).to_owned()),
             is_new: id.is_some() && known_id.is_none(),
             rule: (!reason.is_empty()).then(|| reason.to_owned()),
+            score: best_link.map(|link| link.score),
             joins: joined_clusters(run, &tests, record, members, stored),
+            misses: Vec::new(),
+        }
+    }
+
+    /// Adds the matcher's near misses under their stored IDs. Where the run would split a cluster,
+    /// its ID is listed once at most, and not at all if the record joins a part of it.
+    pub(super) fn add_misses(&mut self, run: &Run, near_misses: Vec<NearMiss>, stored: &State) {
+        for miss in near_misses {
+            let Some(id) = stored_id(run, stored, &self.entity, miss.record) else {
+                continue;
+            };
+            let is_listed = self.joins.iter().any(|joined| joined.id == id)
+                || self.misses.iter().any(|earlier| earlier.id == id);
+            if !is_listed {
+                self.misses.push(Miss {
+                    id: id.to_owned(),
+                    record: run.table.name(miss.record).to_string(),
+                    rule: miss.rule,
+                    score: miss.score,
+                    why_not: miss.why_not,
+                });
+            }
         }
     }
 }
 
+/// The ID of an entity that the store has for a record of the run.
+fn stored_id<'s>(run: &Run, stored: &'s State, entity: &str, record: RecordIx) -> Option<&'s str> {
+    let place = stored.table.find(&run.table.name(record))?;
+    stored.entity(entity)?.id_of(place.index())
+}
+
 /// The stored clusters of the record's fellow members. Each is shown by the member that the
-/// earliest rule links to the record.
+/// earliest rule links to the record most strongly.
 fn joined_clusters(
     run: &Run,
     tests: &PairTester,
@@ -117,23 +172,25 @@ fn joined_clusters(
     members: &[RecordIx],
     stored: &State,
 ) -> Vec<Joined> {
-    let Some(stored_entity) = stored.entity(&tests.entity.name) else {
-        return Vec::new();
-    };
     let mut best_links = BTreeMap::new();
     for &other in members.iter().filter(|&&other| other != record) {
-        let place = stored.table.find(&run.table.name(other));
-        if let Some(id) = place.and_then(|place| stored_entity.id_of(place.index())) {
-            let rule = tests.linking_rule([record.min(other), record.max(other)]);
-            let link = (rule.unwrap_or(usize::MAX), other);
+        if let Some(id) = stored_id(run, stored, &tests.entity.name, other) {
+            let pair = [record.min(other), record.max(other)];
+            let rule = tests.linking_rule(pair);
+            let strength = rule.map(|rule| tests.strength(rule, pair));
+            let link = (rule.unwrap_or(usize::MAX), Reverse(strength), other);
             let best = best_links.entry(id).or_insert(link);
             *best = link.min(*best);
         }
     }
-    let joined = best_links.into_iter().map(|(id, (rule, other))| Joined {
-        id: id.to_owned(),
-        rule: tests.entity.matches.get(rule).map(|rule| rule.name.clone()),
-        record: run.table.name(other).to_string(),
-    });
-    joined.collect()
+    let mut joined = Vec::new();
+    for (id, (rule, Reverse(strength), other)) in best_links {
+        joined.push(Joined {
+            id: id.to_owned(),
+            rule: tests.entity.matches.get(rule).map(|rule| rule.name.clone()),
+            record: run.table.name(other).to_string(),
+            score: strength.map(|strength| strength.score()),
+        });
+    }
+    joined
 }

@@ -4,6 +4,7 @@ mod absent;
 mod answer;
 mod candidates;
 mod query;
+mod review_candidates;
 mod snapshot;
 
 use std::cell::OnceCell;
@@ -13,7 +14,7 @@ use std::time::{Duration, Instant};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::{Job, Result};
-pub use answer::{Answer, Joined, Placement};
+pub use answer::{Answer, Joined, Miss, Placement};
 pub use query::Query;
 use snapshot::Snapshot;
 

@@ -8,10 +8,10 @@ use std::sync::Arc;
 
 use idemlink_fields::NotationKind;
 use idemlink_pipeline::counter::IdCounter;
-use idemlink_pipeline::fitted::Fitted;
+use idemlink_pipeline::fitted::{Fitted, ReviewRules};
 use idemlink_pipeline::history::History;
 use idemlink_pipeline::ids::assign_ids;
-use idemlink_pipeline::link::link;
+use idemlink_pipeline::link::{Details, MOST_NEAR_MISSES, link, link_in_detail};
 use idemlink_pipeline::models::StoredModels;
 use idemlink_pipeline::partition::{Partition, Partitions};
 use idemlink_pipeline::prepare::{Prepared, Preparer};
@@ -25,11 +25,14 @@ use super::absent::AbsentRecords;
 use super::answer::{Answer, Placement};
 use super::candidates::{CandidateFinder, partners};
 use super::query::{Probe, Query};
+use super::review_candidates::ranked_by_review_rules;
 use crate::error::{Error, InputKind, Result};
 use crate::job::{Job, LastRun};
 
 /// Up to this many records, it is quicker to link them all than to filter the candidates first.
 const MAX_UNFILTERED_RECORDS: usize = 16;
+/// A lookup tests at most so many records against the review rules, which may be very broad.
+const MAX_REVIEW_CANDIDATES: usize = 1_000;
 
 /// The last run's state, with the indexes that a lookup needs.
 pub(super) struct Snapshot {
@@ -40,6 +43,7 @@ pub(super) struct Snapshot {
     fitted: Fitted,
     partitions: Partitions,
     finder: CandidateFinder,
+    review_finder: CandidateFinder,
     absent: AbsentRecords,
 }
 
@@ -64,14 +68,12 @@ impl Snapshot {
             .map(|evidence| evidence.model.clone())
             .collect();
         drop(linked);
-        let fitted = Fitted::new(
-            rules,
-            preparer,
-            last.preparer.clone(),
-            models,
-            input.budgets,
-        );
+        // A model that only the review rules read would slow every lookup several times over.
+        let reviews = ReviewRules::WithoutOwnModel;
+        let prior = last.preparer.clone();
+        let fitted = Fitted::new(rules, reviews, preparer, prior, models, input.budgets);
         let finder = CandidateFinder::new(&fitted, &input.prepared, run.values());
+        let review_finder = CandidateFinder::for_review(&fitted, &input.prepared, run.values());
         drop(run);
         drop(input);
         Ok(Self {
@@ -82,6 +84,7 @@ impl Snapshot {
             fitted,
             partitions,
             finder,
+            review_finder,
         })
     }
 
@@ -162,25 +165,27 @@ impl Snapshot {
         }
 
         let run = Run::new(&input);
-        let mut linked = link(&run, &self.fitted)?;
+        let mut linked = link_in_detail(&run, &self.fitted, Details::OfRecord(with_probe.probe))?;
+        let clusterings = linked.clusterings.iter_mut();
+        let near_misses: Vec<_> = clusterings
+            .map(|clustering| std::mem::take(&mut clustering.near_misses))
+            .collect();
         let counter = IdCounter::after(rules, run.prior);
         let numbering = |entity, earlier| counter.number(entity, earlier);
         let identified = assign_ids(&run, &mut linked, &numbering)?;
-        let placements = (0..rules.entities.len()).map(|entity| {
-            Placement::of(
-                &run,
-                &linked,
-                &identified,
-                entity,
-                with_probe.probe,
-                &slice.state,
-            )
-        });
-        Ok(Some(placements.collect()))
+        let mut placements = Vec::new();
+        for (entity, misses) in near_misses.into_iter().enumerate() {
+            let record = with_probe.probe;
+            let stored = &slice.state;
+            let mut placement = Placement::of(&run, &linked, &identified, entity, record, stored);
+            placement.add_misses(&run, misses, stored);
+            placements.push(placement);
+        }
+        Ok(Some(placements))
     }
 
     /// The partitions that the record may change: those of the records that it may be linked to,
-    /// replace or succeed.
+    /// replace or succeed. Those of its nearest misses are added.
     fn touched(&self, probe: &Probe, prepared: &Prepared) -> BTreeSet<Partition> {
         let entities = &self.fitted.rules.entities;
         // Which texts are nearest depends on all the others.
@@ -190,10 +195,7 @@ impl Snapshot {
         let values = prepared.values();
         let candidates = self.finder.candidates(&self.fitted, prepared, &values);
         let mut touched = self.partitions_of(&candidates);
-        let sizes = touched
-            .iter()
-            .map(|&partition| self.partitions.record_count(partition));
-        if sizes.sum::<usize>() > MAX_UNFILTERED_RECORDS {
+        if !self.are_few(&touched) {
             touched = self.partitions_of(&self.filter_candidates(probe, &candidates));
         }
 
@@ -203,7 +205,46 @@ impl Snapshot {
         for name in absent.into_iter().chain([&probe.name]) {
             touched.extend(self.partitions.of_name(&self.state, name));
         }
+
+        let mut to_review = self
+            .review_finder
+            .candidates(&self.fitted, prepared, &values);
+        to_review.retain(|&record| !touched.contains(&self.partitions.of_record(record)));
+        to_review.truncate(MAX_REVIEW_CANDIDATES);
+        touched.extend(self.partitions_of_misses(probe, &to_review));
         touched
+    }
+
+    /// The partitions of those candidates that are the closest by each entity's review rules.
+    fn partitions_of_misses(&self, probe: &Probe, candidates: &[RecordIx]) -> BTreeSet<Partition> {
+        let mut partitions = self.partitions_of(candidates);
+        if self.are_few(&partitions) {
+            return partitions;
+        }
+        partitions.clear();
+        let with_probe = probe.among(&self.state.table, candidates);
+        let prepared = self.fitted.prepare(&with_probe.table);
+        let values = prepared.values();
+        for entity in self.fitted.outermost() {
+            let ranked = ranked_by_review_rules(entity, &values, &with_probe);
+            let mut closest = BTreeSet::new();
+            for record in ranked {
+                closest.insert(self.partitions.of_record(record));
+                if closest.len() == MOST_NEAR_MISSES {
+                    break;
+                }
+            }
+            partitions.extend(closest);
+        }
+        partitions
+    }
+
+    /// Whether these partitions have too few records for filtering to pay.
+    fn are_few(&self, partitions: &BTreeSet<Partition>) -> bool {
+        let sizes = partitions
+            .iter()
+            .map(|&partition| self.partitions.record_count(partition));
+        sizes.sum::<usize>() <= MAX_UNFILTERED_RECORDS
     }
 
     fn partitions_of(&self, records: &[RecordIx]) -> BTreeSet<Partition> {

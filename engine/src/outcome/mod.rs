@@ -1,6 +1,7 @@
-//! What a run found. `tables.rs` lays it out as the output tables.
+//! What a run found. `tables.rs` and `scored_tables.rs` lay it out as the output tables.
 
 mod carried_columns;
+mod scored_tables;
 mod tables;
 
 use std::collections::BTreeMap;
@@ -30,6 +31,8 @@ pub struct Outcome {
     pub(crate) losses: Vec<String>,
     /// The entities that a source attaches its rows to.
     attached_entities: Vec<String>,
+    /// Those of the tables `links` and `matches` that the rules ask for.
+    optional_tables: Vec<&'static str>,
 }
 
 impl Outcome {
@@ -40,6 +43,7 @@ impl Outcome {
             evaluations: Vec::new(),
             losses: Vec::new(),
             attached_entities: attached_to.map(|(entity, _)| entity.name.clone()).collect(),
+            optional_tables: rules.optional_tables().collect(),
         }
     }
 

@@ -114,10 +114,7 @@ impl Outcome {
     /// Returns some rows of earlier runs, followed by this run's changes.
     fn changes_after<'a>(&'a self, earlier: &'a [ChangeRow]) -> Rows<'a> {
         let table = &self.resolution.state.table;
-        let changes: Vec<_> = self
-            .entities()
-            .flat_map(|(entity, result)| result.changes.iter().map(move |change| (entity, change)))
-            .collect();
+        let changes = self.of_all_entities(|result| &result.changes);
         let headings = header(["entity", "change", "id", "to_id", "source", "record_id"]);
         Rows::new(headings, earlier.len() + changes.len(), move |row, cell| {
             if let Some(earlier_row) = earlier.get(row) {
@@ -164,18 +161,14 @@ impl Outcome {
 
     /// Returns the pairs that an analyst should look at, strongest first.
     pub fn review(&self) -> Rows<'_> {
-        let table = &self.resolution.state.table;
-        let pairs: Vec<_> = self
-            .entities()
-            .flat_map(|(entity, result)| result.review.iter().map(move |pair| (entity, pair)))
-            .collect();
+        let pairs = self.of_all_entities(|result| &result.review);
         let headings = header(["entity", "a", "b", "reason", "score"]);
         let score_column = headings.len() - 1;
         let rows = Rows::new(headings, pairs.len(), move |row, cell| {
             let (entity, pair) = pairs[row];
             cell(&entity.name);
-            cell(&table.name(pair.a).to_string());
-            cell(&table.name(pair.b).to_string());
+            cell(&self.record_name(pair.a));
+            cell(&self.record_name(pair.b));
             cell(&pair.reason);
             cell(&pair.score.to_string());
         });
@@ -189,12 +182,15 @@ impl Outcome {
             "changes" => Some(self.changes()),
             "old_ids" => Some(self.old_ids()),
             "review" => Some(self.review()),
+            "links" if self.optional_tables.contains(&name) => self.links(),
+            "matches" if self.optional_tables.contains(&name) => self.matches(),
             _ => self.golden(name).or_else(|| self.export(name)),
         }
     }
 
     /// Returns the name of every table, which is that of its output file without the extension:
-    /// `contributing`, each entity, `changes`, `old_ids`, `review`, and each export.
+    /// `contributing`, each entity, `changes`, `old_ids`, `review`, `links` and `matches` if the
+    /// job has them, and each export.
     pub fn table_names(&self) -> impl Iterator<Item = &str> {
         let entities = self.entities().map(|(entity, _)| entity.name.as_str());
         let exports = self.summary().exports.iter();
@@ -202,6 +198,7 @@ impl Outcome {
             .into_iter()
             .chain(entities)
             .chain(["changes", "old_ids", "review"])
+            .chain(self.optional_tables.iter().copied())
             .chain(exports.map(|export| export.name.as_str()))
     }
 
@@ -222,7 +219,7 @@ impl Outcome {
     }
 }
 
-fn header<const N: usize>(names: [&str; N]) -> Vec<String> {
+pub(super) fn header<const N: usize>(names: [&str; N]) -> Vec<String> {
     names.map(String::from).into()
 }
 

@@ -20,6 +20,7 @@ struct Stored {
 impl Stored {
     fn new(rules: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
+        let rules = format!("job.links = true\n{rules}");
         std::fs::write(folder.path().join("rules.toml"), rules).unwrap();
         // For a source of which no record is handed over.
         std::fs::write(folder.path().join("none.csv"), "a,b\n").unwrap();
@@ -116,6 +117,19 @@ impl Stored {
                     "{context}"
                 );
 
+                let name = format!("{source}:{id}");
+                let is_of_probe =
+                    |link: &Vec<String>| link[0] == entity && link[1..3].contains(&name);
+                let best_link = next.links().unwrap().iter().find(is_of_probe);
+                let best_score = best_link.map(|link| link[4].parse().unwrap());
+                assert_eq!(placement.score, best_score, "{context}");
+
+                for miss in &placement.misses {
+                    let (source, id) = miss.record.split_once(':').unwrap();
+                    assert_eq!(last.id(entity, source, id), Some(&*miss.id), "{context}");
+                    assert_ne!(next.id(entity, source, id), given, "{context}");
+                }
+
                 let table = next.contributing();
                 let column = table
                     .header()
@@ -136,7 +150,7 @@ impl Stored {
 /// Each is one more line of the rule file.
 pub fn features(inner: &Condition) -> [String; 6] {
     [
-        String::from("keep_prior_links = true"),
+        format!("keep_prior_links = true\nreview.unsure = '{inner:?}'"),
         String::from("where = \"not missing(a) or missing(b)\""),
         format!("[entities.part]\nwithin = 'thing'\nassume_one = true\nmatch.inner = '{inner:?}'"),
         String::from(

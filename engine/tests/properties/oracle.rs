@@ -48,7 +48,7 @@ impl Case {
         Linker::new(&self.rules()).unwrap()
     }
 
-    fn is_in_register(&self, at: usize) -> bool {
+    pub fn is_in_register(&self, at: usize) -> bool {
         self.registers[3 * at / self.records.len()]
     }
 
@@ -145,6 +145,17 @@ impl Case {
             && self.block.iter().all(|block| block.holds(x, y))
     }
 
+    /// For each record, the first of those that "same" decisions join it with.
+    pub fn decided_labels(&self) -> Vec<usize> {
+        let mut labels: Vec<usize> = (0..self.records.len()).collect();
+        for (a, b, is_same) in self.standing() {
+            if is_same {
+                join(&mut labels, a, b);
+            }
+        }
+        labels
+    }
+
     /// Each record's cluster, as its first record, and its rule column.
     pub fn expected(&self) -> Vec<(usize, String)> {
         let (count, standing) = (self.records.len(), self.standing());
@@ -159,11 +170,7 @@ impl Case {
                     .iter()
                     .any(|&(x, y)| [labels[x], labels[y]] == ends || [labels[y], labels[x]] == ends)
         };
-        let mut labels: Vec<usize> = (0..count).collect();
-        standing
-            .iter()
-            .filter(|decision| decision.2)
-            .for_each(|&(a, b, _)| join(&mut labels, a, b));
+        let mut labels = self.decided_labels();
         for rule in &self.matches {
             let mut levels: BTreeMap<_, Vec<(usize, usize)>> = BTreeMap::new();
             for (a, b) in pairs().filter(|&(a, b)| self.links(rule, a, b)) {
@@ -224,7 +231,7 @@ impl Case {
     }
 }
 
-fn join(labels: &mut [usize], a: usize, b: usize) {
+pub fn join(labels: &mut [usize], a: usize, b: usize) {
     let (low, high) = (labels[a].min(labels[b]), labels[a].max(labels[b]));
     labels
         .iter_mut()

@@ -136,6 +136,7 @@ impl Case {
             decisions: &StandingDecisions::of("person", &self.decisions),
             prior_links: &|| self.sets(&self.prior_links),
             guards: &self.guards,
+            details: Default::default(),
         };
         let parents = self.parent_clusters();
         MatchInput {

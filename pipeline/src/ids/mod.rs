@@ -104,6 +104,8 @@ fn assign_entity(
         ids: assigned.ids,
         changes: assigned.changes,
         review: clustering.review,
+        links: clustering.links,
+        matches: clustering.matches,
         ..EntityResult::default()
     };
     (state, result)

@@ -12,12 +12,13 @@ use idemlink_blocking::Values;
 use idemlink_matcher::{Clustering, MatchInput, StandingDecisions};
 use idemlink_model::Model;
 use idemlink_records::RecordIx;
-use idemlink_rules::Entity;
+use idemlink_rules::{Entity, Rules};
 
 use crate::budgets;
 use crate::error::{Error, InputKind, Result};
 use crate::models::{ModelReport, Models, ScoreRequest};
 use crate::run::Run;
+pub use idemlink_matcher::{Details, MOST_NEAR_MISSES, NearMiss};
 pub use outdated::edited_fields;
 
 /// The clusters of the entities that are linked so far, in the rule file's order.
@@ -27,6 +28,8 @@ pub struct Linked {
     pub clusterings: Vec<Clustering>,
     /// What each entity's links rest on.
     pub evidence: Vec<LinkEvidence>,
+    /// What each clustering reports beside its clusters.
+    details: Details,
 }
 
 /// What one entity's links rest on. Later stages ask it why two records are together.
@@ -48,14 +51,35 @@ pub struct LinkEvidence {
 
 /// Links every entity.
 pub fn link(run: &Run, models: &dyn Models) -> Result<Linked> {
-    let mut linked = Linked::default();
+    link_in_detail(run, models, Details::default())
+}
+
+/// Links every entity, and reports these details of each.
+pub fn link_in_detail(run: &Run, models: &dyn Models, details: Details) -> Result<Linked> {
+    let mut linked = Linked::new(details);
     for entity in &run.rules.entities {
         linked.add(run, entity, models)?;
     }
     Ok(linked)
 }
 
+/// The details that the output tables of these rules need.
+pub fn details_of_tables(rules: &Rules) -> Details {
+    Details::Tables {
+        links: rules.job.links,
+        matches: rules.registers().next().is_some(),
+    }
+}
+
 impl Linked {
+    /// Starts with no entity. Each that is added reports these details.
+    pub fn new(details: Details) -> Self {
+        Self {
+            details,
+            ..Self::default()
+        }
+    }
+
     /// Links the next entity of the rules. [`link`] does so for all of them, where a caller has no
     /// progress to report in between.
     pub fn add(&mut self, run: &Run, entity: &Entity, models: &dyn Models) -> Result<()> {
@@ -97,6 +121,7 @@ impl Linked {
             decisions: &decisions,
             prior_links: &|| run.prior_links(entity, &edited, fingerprint),
             guards: &run.guards,
+            details: self.details,
         };
         let mut clustering = input
             .link()

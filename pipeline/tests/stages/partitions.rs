@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use idemlink_pipeline::budgets;
-use idemlink_pipeline::fitted::Fitted;
+use idemlink_pipeline::fitted::{Fitted, ReviewRules};
 use idemlink_pipeline::history::History;
 use idemlink_pipeline::ids::assign_ids;
 use idemlink_pipeline::link::link;
@@ -141,7 +141,14 @@ fn each_partition_alone_gets_the_ids_of_the_whole_run() {
 
     let preparer = preparer(&rules, &state);
     let budgets = budgets::of(&rules, false);
-    let fitted = Fitted::new(&rules, preparer.clone(), preparer, vec![None], budgets);
+    let fitted = Fitted::new(
+        &rules,
+        ReviewRules::Dropped,
+        preparer.clone(),
+        preparer,
+        vec![None],
+        budgets,
+    );
     let partitions = partitions_of(&rules, &state, &log);
     let mut ids = BTreeMap::new();
     for partition in partitions.all() {

@@ -32,7 +32,7 @@ class Outcome:
     _tables: dict[str, DataFrame]
 
     def keys(self) -> list[str]:
-        """The names of the tables: `contributing`, `changes`, `old_ids`, each entity and each export."""
+        """The names of the tables, which are those of one machine without `review`."""
         return list(self._tables)
 
     def __iter__(self) -> Iterator[str]:
@@ -95,7 +95,7 @@ def _table(resolved: DataFrame, layout: dict[str, Any]) -> DataFrame:
         if heading["cell"] is None:
             return F.col("position") + F.lit(1 - layout["skipped"])
         cell = F.nullif(F.col("cells")[heading["cell"]], F.lit(""))
-        return cell.cast("long") if heading["is_count"] else cell
+        return cell.cast(heading["data_type"])
 
     rows = of_kind(resolved, layout["kind"])
     if layout["node"] is not None:

@@ -15,6 +15,7 @@ use proptest::prelude::*;
 
 use crate::clusters::{constrained, large};
 use crate::conditions::condition;
+use crate::links::one_wide_cluster;
 use crate::lookup::{BY_SIMILARITY, features, person, product};
 use crate::nights::nights;
 use crate::{Row, seeded};
@@ -146,7 +147,7 @@ fn with_sources(rules: &str, options: [&str; 3], registers: [bool; 3]) -> Linker
         .map(source)
         .collect();
     Linker::new(&format!(
-        "{rules}\n{sources}[job.guards]\nmin_source_records = 3\nmin_field_loss = 2\nfree_id_changes = 1"
+        "{rules}\n{sources}[job]\nlinks = true\n[job.guards]\nmin_source_records = 3\nmin_field_loss = 2\nfree_id_changes = 1"
     ))
     .unwrap()
 }
@@ -207,6 +208,16 @@ proptest! {
     fn no_index_loses_a_link_between_shards(case in large()) {
         let linker = with_sources(&case.fields_and_entity(), [""; 3], case.registers);
         prop_assert!(Twins::new(23).night(&linker, &batches(&["p", "q", "r"], &COLUMNS, &case.rows()), Vec::new()).is_some());
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(20))]
+
+    #[test]
+    fn a_wide_cluster_has_the_links_of_one_machine(case in one_wide_cluster()) {
+        let linker = with_sources(&case.fields_and_entity(), [""; 3], case.registers);
+        prop_assert!(Twins::new(3).night(&linker, &batches(&["p", "q", "r"], &COLUMNS, &case.rows()), Vec::new()).is_some());
     }
 }
 
@@ -467,5 +478,22 @@ fn rivals_are_weighed_as_on_one_machine() {
         );
         let outcome = twins.night(&linker, &sources, Vec::new()).unwrap();
         assert!(outcome.summary().entities[0].clusters < 600);
+    }
+}
+
+/// The model either links the records, or only finds the runners-up.
+#[test]
+fn a_model_gives_the_links_and_the_matches_of_one_machine() {
+    let job = "job.links = true\nsources = { p = { id = 'id', reference = true }, qq.id = 'id' }";
+    let rows = Vec::from_iter((0..300).flat_map(|at| [product("p", at), product("qq", at)]));
+    let sources = batches(&["p", "qq"], &["id", "name", "price"], &rows);
+    for rule in ["probability >= cut", "same(name)"] {
+        let rules = BY_SIMILARITY.replace("probability >= cut", rule);
+        let linker = Linker::new(&format!("{job}\n{rules}")).unwrap();
+        let outcome = Twins::new(5).night(&linker, &sources, Vec::new()).unwrap();
+        let matches = outcome.matches().unwrap();
+        for column in [3, 5] {
+            assert!(matches.iter().any(|row| !row[column].is_empty()), "{rule}");
+        }
     }
 }
