@@ -68,11 +68,7 @@ pub enum Command {
     /// Print the JSON Schema of a rule file, for an editor to complete and check it
     Schema,
     /// Fit the model behind `probability` again, and store it for later runs
-    Train {
-        /// Show the model and what it would change, and store nothing
-        #[arg(long)]
-        dry_run: bool,
-    },
+    Train(Train),
     /// Write pairs to label, to teach the model or to measure the last run
     Sample(Sample),
     /// Estimate precision and recall from a labelled audit, or score a run against known answers
@@ -299,6 +295,19 @@ pub enum Purpose {
     Training,
     /// A stratified random sample of the last run, from which `evaluate` estimates its accuracy
     Audit,
+}
+
+#[derive(Args)]
+pub struct Train {
+    /// Also learn from known answers, without making them decisions. The table is as for `evaluate`
+    #[arg(long, value_name = "FILE")]
+    pub truth: Option<PathBuf>,
+    /// Drop what an earlier --truth taught, which a new model otherwise keeps
+    #[arg(long, conflicts_with = "truth")]
+    pub no_truth: bool,
+    /// Show the model and what it would change, and store nothing
+    #[arg(long)]
+    pub dry_run: bool,
 }
 
 #[derive(Args)]

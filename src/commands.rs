@@ -7,7 +7,7 @@ use idemlink_tables::{self as tables, ReadOptions, ReshapeError};
 
 use serde_json::json;
 
-use crate::arguments::{Arguments, Command, Decide, Reshape, Run, author_or_user};
+use crate::arguments::{Arguments, Command, Decide, Reshape, Run, Train, author_or_user};
 use crate::output::Output;
 use crate::progress::{spinner, with_stages};
 use crate::text::counted;
@@ -24,7 +24,7 @@ pub fn execute(arguments: &Arguments) -> Result<Output> {
         Command::Run(options) => run_and_notify(arguments, options),
         Command::Check => check(&arguments.job()?),
         Command::Schema => Ok(schema()),
-        Command::Train { dry_run } => train(&arguments.job()?, *dry_run),
+        Command::Train(options) => train(&arguments.job()?, options),
         Command::Sample(options) => sample::execute(&arguments.job()?, options),
         Command::Evaluate { truth: Some(truth) } => evaluate(&arguments.job()?, truth),
         Command::Evaluate { truth: None } => estimate(&arguments.job()?),
@@ -156,8 +156,16 @@ fn check(job: &Job) -> Result<Output> {
     Ok(Output::new(report::check(&plans, text, examples), json))
 }
 
-fn train(job: &Job, dry_run: bool) -> Result<Output> {
-    let outcome = with_stages(|options| job.train(RunOptions { dry_run, ..options }))?;
+fn train(job: &Job, train: &Train) -> Result<Output> {
+    let dry_run = train.dry_run;
+    let outcome = with_stages(|options| {
+        let options = RunOptions { dry_run, ..options };
+        match &train.truth {
+            Some(truth) => job.train_with_truth(truth, options),
+            None if train.no_truth => job.train_without_truth(options),
+            None => job.train(options),
+        }
+    })?;
     let json = json!({ "stored": !dry_run, "next_run": outcome.summary() });
     Ok(Output::new(model_report::training(&outcome, dry_run), json))
 }

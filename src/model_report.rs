@@ -24,6 +24,18 @@ pub fn model(entity_model: &EntityModel) -> String {
         format!("  kind  {}", model.kind),
         format!("  cut  {}", model.cut),
     ];
+    if model.decisions > 0 {
+        lines.push(format!(
+            "  learnt from  {}",
+            counted(model.decisions, "decision")
+        ));
+    }
+    if model.truth_pairs > 0 {
+        let pairs = counted(model.truth_pairs, "pair");
+        lines.push(format!(
+            "  learnt from  {pairs} of a truth, until `train --no-truth`"
+        ));
+    }
     if !model.duplicate_free.is_empty() {
         let sources = model.duplicate_free.join(", ");
         lines.push(format!("  next to no duplicates in  {sources}"));

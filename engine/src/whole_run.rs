@@ -13,7 +13,9 @@ use idemlink_pipeline::history::History;
 use idemlink_pipeline::ids::assign_ids;
 use idemlink_pipeline::intake::{self, Adopted, Attached, Import};
 use idemlink_pipeline::link::{Linked, details_of_tables};
-use idemlink_pipeline::models::{RenewedModels, StoredModels};
+use idemlink_pipeline::models::{
+    Models, RenewedModels, RetrainedModels, StoredModels, TruthToLearn,
+};
 use idemlink_pipeline::prepare::{Preparer, prepare};
 use idemlink_pipeline::resolution::{Conclusion, conclude};
 use idemlink_pipeline::run::{Run, RunInput};
@@ -36,7 +38,10 @@ pub(crate) struct WholeRun<'a> {
     pub rules: &'a Rules,
     /// A prior table whose IDs are to be adopted.
     pub import: Option<&'a Import>,
-    /// The saved models to use, by entity. An entity is trained if it has none that fits the table.
+    /// If this is set, every model is trained anew. Otherwise an entity is trained only if it has
+    /// no saved model that fits the table.
+    pub retraining: Option<TruthToLearn<'a>>,
+    /// The saved models, by entity.
     pub models: &'a BTreeMap<String, String>,
     /// Lifts the budgets. Acting on the other guards' objections is left to the caller.
     pub is_forced: bool,
@@ -66,6 +71,7 @@ impl<'a> WholeRun<'a> {
         Self {
             rules,
             import: None,
+            retraining: None,
             models: &history.state.models,
             is_forced: false,
             golden_entities: (0..rules.entities.len()).collect(),
@@ -171,10 +177,15 @@ impl<'a> WholeRun<'a> {
         adopted: &Adopted,
     ) -> Result<(Conclusion, Vec<Evaluation>)> {
         let rules = self.rules;
+        let stored = StoredModels(self.models);
+        let models: &dyn Models = match self.retraining {
+            Some(truth) => &RetrainedModels { stored, truth },
+            None => &RenewedModels(stored),
+        };
         let mut linked = Linked::new(details_of_tables(rules));
         for entity in &rules.entities {
             (self.begin_stage)(&format!("link {}", entity.name))?;
-            linked.add(run, entity, &RenewedModels(StoredModels(self.models)))?;
+            linked.add(run, entity, models)?;
         }
 
         (self.begin_stage)("IDs")?;

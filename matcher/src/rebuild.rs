@@ -214,6 +214,22 @@ impl<'a> Component<'a> {
         linked
     }
 
+    /// Makes those of these proposals that `other` has inside a cluster, as far as the constraints
+    /// allow. It must have the same members. Returns the records of the links that hold.
+    pub fn follow(&mut self, other: &Component, proposals: &[Proposal]) -> Vec<RecordIx> {
+        let mut linked = Vec::new();
+        for proposal in proposals {
+            let [a, b] = proposal.records.map(|record| self.position(record));
+            if other.clusters.root(a) == other.clusters.root(b) {
+                self.join_if_allowed(a, b);
+                if self.clusters.root(a) == self.clusters.root(b) {
+                    linked.extend(proposal.records);
+                }
+            }
+        }
+        linked
+    }
+
     /// The clusters so far as units, and for each member the number of its unit.
     fn units(&self) -> (Vec<Unit>, Vec<usize>) {
         let mut units: Vec<Unit> = Vec::new();

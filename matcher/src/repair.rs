@@ -3,6 +3,7 @@
 //! A component is *broken* if it breaks a constraint, or if a model proposes links in it, since
 //! those have yet to be weighed. Only the links of broken components are ever held in memory.
 
+use std::iter::once;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use idemlink_blocking::Plan;
@@ -274,18 +275,27 @@ impl Rebuilder<'_> {
         let members = self.broken.components.members(ClusterIx::new(number));
         let mut component = Component::new(members, &self.clusterer.constraints);
 
-        for edge in self.decided_same.edges.get(number) {
+        let decided_same = self.decided_same.edges.get(number);
+        // A model weighs the clusters as they would be with no "same" decision. Otherwise it would
+        // take one of the decided records from its cluster, and leave the two clusters apart.
+        let mut undecided = (!decided_same.is_empty() && self.clusterer.has_proposals())
+            .then(|| Component::new(members, &self.clusterer.constraints));
+        for edge in decided_same {
             component.force_together(self.decided_same.links.class(edge.classes[0]));
         }
         if input.entity.keep_prior_links == Some(PriorLinks::BeforeRules) {
-            self.make_prior_links(&mut component, number)?;
+            for component in once(&mut component).chain(&mut undecided) {
+                self.make_prior_links(component, number)?;
+            }
         }
         for (rule_number, rule) in input.entity.matches.iter().enumerate() {
             let GroupedLinks { links, edges } = &self.rule_links[rule_number];
-            component
-                .make_links(links, edges.get(number), input.guards)
-                .map_err(|excess| TooCostly::of_rule("match", rule, excess))?;
-            self.weigh_proposals(&mut component, number, rule_number);
+            for component in once(&mut component).chain(&mut undecided) {
+                component
+                    .make_links(links, edges.get(number), input.guards)
+                    .map_err(|excess| TooCostly::of_rule("match", rule, excess))?;
+            }
+            self.weigh_proposals(&mut component, undecided.as_mut(), number, rule_number);
         }
         let labels_before: Vec<RecordIx> = component.labels().collect();
         self.make_prior_links(&mut component, number)?;
@@ -310,7 +320,14 @@ impl Rebuilder<'_> {
             })
     }
 
-    fn weigh_proposals(&self, component: &mut Component, number: usize, rule_number: usize) {
+    /// Makes one rule's proposals that hold up. They are weighed in `undecided`, if it is given.
+    fn weigh_proposals(
+        &self,
+        component: &mut Component,
+        undecided: Option<&mut Component>,
+        number: usize,
+        rule_number: usize,
+    ) {
         let positions = self.proposals[rule_number].get(number);
         if positions.is_empty() {
             return;
@@ -320,7 +337,14 @@ impl Rebuilder<'_> {
             .map(|&position| self.clusterer.proposals[rule_number][position as usize])
             .collect();
         let model = self.clusterer.input.values.model();
-        for record in component.weigh_proposals(model, &proposals) {
+        let linked = match undecided {
+            Some(undecided) => {
+                undecided.weigh_proposals(model, &proposals);
+                component.follow(undecided, &proposals)
+            }
+            None => component.weigh_proposals(model, &proposals),
+        };
+        for record in linked {
             self.rule_spans.add(record, rule_number as u16);
         }
     }

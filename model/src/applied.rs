@@ -199,21 +199,28 @@ impl Model {
 
     fn scorer(&self, input: &ModelInput) -> AnyScorer {
         let comparators = self.comparators(input);
+        let correction = self.lessons.correction(input.settings, &input.fields);
         match &self.weights {
-            SavedWeights::Relations(relations) => AnyScorer::Relations(Box::new(Scorer {
-                inverse_u: self
-                    .fields
-                    .par_iter()
-                    .zip(&comparators.fields)
-                    .map(|(field, comparator)| InverseU::new(&field.u, comparator))
-                    .collect(),
-                comparators,
-                mixture: Mixture::load(relations, &input.source_names(), &input.fields),
-                policy: MatchPolicy::new(input.settings),
-                sources: input.sources(),
-            })),
+            SavedWeights::Relations(relations) => {
+                let mut mixture = Mixture::load(relations, &input.source_names(), &input.fields);
+                let policy =
+                    MatchPolicy::corrected(input.settings, correction.as_ref(), &mut mixture);
+                AnyScorer::Relations(Box::new(Scorer {
+                    inverse_u: self
+                        .fields
+                        .par_iter()
+                        .zip(&comparators.fields)
+                        .map(|(field, comparator)| InverseU::new(&field.u, comparator))
+                        .collect(),
+                    comparators,
+                    mixture,
+                    policy,
+                    sources: input.sources(),
+                }))
+            }
             SavedWeights::Similarity(saved) => {
-                let scorer = SimilarityScorer::load(saved, self.records, input, comparators);
+                let scorer = SimilarityScorer::load(saved, self.records, input, comparators)
+                    .corrected_by(correction);
                 AnyScorer::Similarity(Box::new(scorer))
             }
         }
@@ -271,9 +278,11 @@ impl PairModel for AppliedModel {
                 candidates: &self.candidates,
             }
             .odds(a, b),
-            AnyScorer::Similarity(scorer) => odds_vouched_by_rows(&self.registers, [a, b], |a, b| {
-                scorer.odds_of_clusters(a, b, &self.candidates)
-            }),
+            AnyScorer::Similarity(scorer) => {
+                odds_vouched_by_rows(&self.registers, [a, b], |a, b| {
+                    scorer.odds_of_clusters(a, b, &self.candidates)
+                })
+            }
         }
     }
 

@@ -18,6 +18,10 @@ use crate::saved::{SavedRelation, SavedWeights};
 pub struct Description {
     /// How many records it was trained on.
     pub trained_on: usize,
+    /// How many decided pairs it has learnt from.
+    pub decisions: usize,
+    /// How many pairs of a truth it has learnt from.
+    pub truth_pairs: usize,
     /// The name of the kind of thing, such as `person`.
     pub kind: String,
     /// The probability that `cut` stands for in a rule.
@@ -103,6 +107,8 @@ impl Model {
         });
         let mut description = Description {
             trained_on: self.records,
+            decisions: self.lessons.decisions(),
+            truth_pairs: self.lessons.truth_pairs(),
             kind: self.kind.clone(),
             cut: self.cut,
             relations: Vec::new(),
@@ -111,11 +117,13 @@ impl Model {
             duplicate_free: Vec::new(),
             blocking: blocking.collect(),
         };
+        let correction = self.lessons.correction(settings, &fields);
         match &self.weights {
             SavedWeights::Relations(relations) => {
-                let policy = MatchPolicy::new(settings);
+                let mut mixture = Mixture::load(relations, &[], &fields);
+                let policy = MatchPolicy::corrected(settings, correction.as_ref(), &mut mixture);
                 description.relations = relation_shares(relations, &policy);
-                description.fields = self.field_weights(relations, &policy, &fields);
+                description.fields = self.field_weights(&mixture, &policy, &fields);
             }
             SavedWeights::Similarity(similarity) => {
                 description.relations.push(RelationShare {
@@ -123,8 +131,9 @@ impl Model {
                     is_match: true,
                     share: similarity.share_of_matches,
                 });
-                description.fields = similarity.field_weights(settings, &fields);
-                description.text = similarity.text_weights(settings, &fields);
+                let weights = similarity.main_weights(settings, &fields, correction.as_ref());
+                description.fields = similarity.field_weights(&weights, settings, &fields);
+                description.text = similarity.text_weights(&weights);
                 description.duplicate_free = similarity.duplicate_free.iter().cloned().collect();
             }
         }
@@ -133,16 +142,15 @@ impl Model {
 
     fn field_weights(
         &self,
-        relations: &[SavedRelation],
+        mixture: &Mixture,
         policy: &MatchPolicy,
         fields: &[(&str, FieldType)],
     ) -> Vec<FieldWeights> {
-        let mixture = Mixture::load(relations, &[], fields);
         let mut field_weights = Vec::new();
         for (field, &(name, field_type)) in fields.iter().enumerate() {
             let levels = Level::of(field_type)
                 .iter()
-                .map(|&level| self.level_weight(&mixture, policy, field, level));
+                .map(|&level| self.level_weight(mixture, policy, field, level));
             field_weights.push(FieldWeights {
                 name: name.to_owned(),
                 levels: levels.collect(),

@@ -66,7 +66,7 @@
 //! | `blocking` | chooses the passes, and runs them |
 //! | `training` | samples pairs, sets the priors, and runs EM |
 //! | `similarity` | trains and scores the kind `thing`, in place of the mixture |
-//! | `drift`, `defaults` | notice when a table has left its model behind |
+//! | `labels` | corrects a model of any kind by labelled pairs, and chooses the pairs to label |
 //! | `checks` | finds a model that is plainly wrong |
 //! | `saved` | defines the model's JSON |
 //! | `defaults`, `drift` | find default names and dates, and a table that has left its model behind |
@@ -81,11 +81,13 @@ mod description;
 mod drift;
 mod input;
 mod kind;
+mod labels;
 mod match_policy;
 mod match_weights;
 mod mixture;
 mod record_order;
 mod registers;
+mod regression;
 mod relations;
 mod rivals;
 mod sampling;
@@ -103,5 +105,6 @@ pub use description::{
 };
 pub use drift::{Drift, FreshCounts};
 pub use input::ModelInput;
+pub use labels::{LEAST_CORRECTABLE, Labels, Question, TruthLabels};
 pub use match_weights::{FieldWeight, MatchWeights};
 pub use saved::{Model, Unreadable};

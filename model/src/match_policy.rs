@@ -3,7 +3,8 @@
 
 use idemlink_rules::{Level, ModelSettings};
 
-use crate::mixture::{FieldRates, LARGE_LIKELIHOOD};
+use crate::labels::{Correction, PairKind};
+use crate::mixture::{ACROSS_SOURCES, FieldRates, LARGE_LIKELIHOOD, Mixture};
 use crate::relations::{PerRelation, Relation};
 
 /// The probability of a pair that only one contradiction keeps apart, as with twins. Such a pair may
@@ -17,18 +18,24 @@ pub(crate) struct MatchPolicy {
     is_match: [bool; Relation::COUNT],
     /// For each field and level, the Bayes factor that the rule file pins, if it pins one.
     pinned_factors: Vec<[Option<f64>; Level::COUNT]>,
+    /// For each field and level, what labels multiply the Bayes factor of a match by. It is empty
+    /// where there are no labels.
+    corrections: Vec<[f64; Level::COUNT]>,
+}
+
+/// Each pin's field, by its position in the model, with its level and its match weight.
+pub(crate) fn pins(settings: &ModelSettings) -> impl Iterator<Item = (usize, Level, f64)> {
+    settings.pins.iter().filter_map(|pin| {
+        let field = settings.fields.iter().position(|&used| used == pin.field)?;
+        Some((field, pin.level, pin.weight))
+    })
 }
 
 impl MatchPolicy {
     pub fn new(settings: &ModelSettings) -> Self {
         let mut pinned_factors = vec![[None; Level::COUNT]; settings.fields.len()];
-        for pin in &settings.pins {
-            let field = settings
-                .fields
-                .iter()
-                .position(|&field| field == pin.field)
-                .expect("a pin is of a model's field");
-            pinned_factors[field][pin.level as usize] = Some(libm::exp2(pin.weight));
+        for (field, level, weight) in pins(settings) {
+            pinned_factors[field][level as usize] = Some(libm::exp2(weight));
         }
         // Dates a generation apart are different dates too.
         for factors in &mut pinned_factors {
@@ -39,6 +46,37 @@ impl MatchPolicy {
         Self {
             is_match: Relation::ALL.map(|relation| relation.is_match(settings.relatives_together)),
             pinned_factors,
+            corrections: Vec::new(),
+        }
+    }
+
+    /// A policy with what labels have taught, if anything. That also shifts the mixture's
+    /// proportions of matches.
+    pub fn corrected(
+        settings: &ModelSettings,
+        correction: Option<&Correction>,
+        mixture: &mut Mixture,
+    ) -> Self {
+        let mut policy = Self::new(settings);
+        let Some(correction) = correction else {
+            return policy;
+        };
+        let levels = correction.levels.iter();
+        policy.corrections = levels.map(|weights| weights.map(libm::exp)).collect();
+        for (source_pair, proportions) in mixture.proportions.iter_mut().enumerate() {
+            let kind = if source_pair == ACROSS_SOURCES {
+                PairKind::AcrossSources
+            } else {
+                PairKind::InsideSource
+            };
+            policy.favour_matches(proportions, libm::exp(correction.shift(kind)));
+        }
+        policy
+    }
+
+    fn favour_matches(&self, figures: &mut PerRelation, factor: f64) {
+        for relation in self.matching_relations() {
+            figures[relation] *= factor;
         }
     }
 
@@ -69,14 +107,18 @@ impl MatchPolicy {
         level: Level,
         inverse_u: f64,
     ) -> PerRelation {
-        match self.pinned_factors[field][level as usize] {
-            Some(factor) => self
+        if let Some(factor) = self.pinned_factors[field][level as usize] {
+            return self
                 .is_match
-                .map(|is_match| if is_match { factor } else { 1.0 }),
-            None => std::array::from_fn(|relation| {
-                independence[relation] + rates[level as usize][relation] * inverse_u
-            }),
+                .map(|is_match| if is_match { factor } else { 1.0 });
         }
+        let mut factors = std::array::from_fn(|relation| {
+            independence[relation] + rates[level as usize][relation] * inverse_u
+        });
+        if let Some(corrections) = self.corrections.get(field) {
+            self.favour_matches(&mut factors, corrections[level as usize]);
+        }
+        factors
     }
 
     /// The odds that a pair is a match, from the likelihood of each relation. A pair is never put
@@ -96,7 +138,15 @@ impl MatchPolicy {
         if in_doubt > of_matches {
             return in_doubt / (total - in_doubt);
         }
-        of_matches / of_non_matches.max(LARGE_LIKELIHOOD.recip())
+        ratio(of_matches, of_non_matches)
+    }
+
+    /// The same, without that floor.
+    pub fn odds_without_doubt(&self, likelihoods: &PerRelation) -> f64 {
+        ratio(
+            self.total(likelihoods, true),
+            self.total(likelihoods, false),
+        )
     }
 
     /// The sum over the relations that are matches, or else over those that are not.
@@ -114,4 +164,9 @@ impl MatchPolicy {
             })
             .sum()
     }
+}
+
+#[inline]
+fn ratio(of_matches: f64, of_non_matches: f64) -> f64 {
+    of_matches / of_non_matches.max(LARGE_LIKELIHOOD.recip())
 }

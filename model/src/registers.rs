@@ -63,7 +63,11 @@ impl RivalledMixture<'_> {
 
     /// The share of its odds that rivals leave each candidate pair of a register's row in `cluster`
     /// and one of the `others`.
-    fn shares_left<'s>(&'s self, cluster: &'s [RecordIx], others: &'s [RecordIx]) -> impl Iterator<Item = f64> + 's {
+    fn shares_left<'s>(
+        &'s self,
+        cluster: &'s [RecordIx],
+        others: &'s [RecordIx],
+    ) -> impl Iterator<Item = f64> + 's {
         register_rows(self.registers, cluster).flat_map(move |row| {
             evenly_spaced(others, MOST_REPRESENTATIVES).filter_map(move |other| {
                 Some(self.candidate_odds(row, other)? / self.scorer.odds(row, other))
@@ -92,13 +96,12 @@ pub(crate) fn odds_vouched_by_rows(
     }
 }
 
-fn register_rows<'a>(registers: &'a Registers, cluster: &'a [RecordIx]) -> impl Iterator<Item = RecordIx> + 'a {
+fn register_rows<'a>(
+    registers: &'a Registers,
+    cluster: &'a [RecordIx],
+) -> impl Iterator<Item = RecordIx> + 'a {
     let of_registers = registers
         .segments(cluster)
         .filter(|segment| segment.is_register);
     of_registers.flat_map(|segment| cluster[segment.positions].iter().copied())
-}
-
-pub(crate) fn tune(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |text| text.parse().unwrap())
 }

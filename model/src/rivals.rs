@@ -104,7 +104,7 @@ impl Rivalry<'_> {
         let [is_row, is_other_a_row] =
             [thing, other].map(|record| self.registers.has(RecordIx::new(record)));
         if is_row && !is_other_a_row {
-            crate::registers::tune("RHO", LEAST_SHARE_OF_A_ROW)
+            LEAST_SHARE_OF_A_ROW
         } else {
             0.0
         }

@@ -3,14 +3,11 @@
 use fastrand::Rng;
 use idemlink_records::{RecordIx, Registers};
 
-/// All the records if there are no more than `most`, or else that many at even steps.
+/// All the items if there are no more than `most`, or else that many at even steps.
 #[inline]
-pub(crate) fn evenly_spaced(
-    records: &[RecordIx],
-    most: usize,
-) -> impl ExactSizeIterator<Item = RecordIx> {
-    let count = records.len().min(most);
-    (0..count).map(move |step| records[step * records.len() / count])
+pub(crate) fn evenly_spaced<T: Copy>(items: &[T], most: usize) -> impl ExactSizeIterator<Item = T> {
+    let count = items.len().min(most);
+    (0..count).map(move |step| items[step * items.len() / count])
 }
 
 /// Two different records of a block, with the earlier first.

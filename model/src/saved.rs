@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashSet;
+use idemlink_fields::FieldType;
 use idemlink_records::Renames;
-use idemlink_rules::{Field, FieldRole, ModelSettings};
+use idemlink_rules::{Field, FieldRole, Level, ModelSettings};
 use serde::{Deserialize, Serialize};
 
 use crate::blocking::BlockingKey;
@@ -12,6 +13,7 @@ use crate::comparators::{ColumnStatistics, split_words};
 use crate::drift::Baseline;
 use crate::input::{ModelInput, named_fields, words_digest};
 use crate::kind::kind_of;
+use crate::labels::Lessons;
 use crate::relations::Relation;
 use crate::similarity::SavedSimilarity;
 use crate::u_probabilities::UProbabilities;
@@ -44,6 +46,9 @@ pub struct Model {
     /// A pair is scored if it agrees on every key of one pass.
     pub(crate) blocking: Vec<Pass>,
     pub(crate) weights: SavedWeights,
+    /// How labels have corrected those weights.
+    #[serde(default, skip_serializing_if = "Lessons::is_empty")]
+    pub(crate) lessons: Lessons,
     /// The fields that it reads, in order of name.
     pub(crate) fields: Vec<SavedField>,
     pub(crate) baseline: Baseline,
@@ -160,7 +165,9 @@ impl Model {
             SavedWeights::Relations(relations) => serde_json::json!(relations),
             SavedWeights::Similarity(similarity) => similarity.signature(),
         };
-        serde_json::json!([self.records, self.cut, self.blocking, weights]).to_string()
+        let parts =
+            serde_json::json!([self.records, self.cut, self.blocking, weights, self.lessons]);
+        parts.to_string()
     }
 
     /// Whether a pair's probability depends on its rivals, and so on other records.
@@ -197,6 +204,7 @@ impl Model {
         }
         self.fields.sort_by(|a, b| a.name.cmp(&b.name));
         self.baseline.rename(renames);
+        self.lessons.rename(renames);
         for key in self.blocking.iter_mut().flat_map(|pass| &mut pass.keys) {
             key.field = renames.field(&key.field);
         }
@@ -239,6 +247,29 @@ impl Model {
             && self.one_per_source == settings.one_per_source
             && self.registers == settings.registers
     }
+}
+
+/// A figure for each level of each field, by their names.
+pub(crate) type ByLevel = BTreeMap<String, BTreeMap<String, f64>>;
+
+pub(crate) fn save_levels(
+    fields: &[(&str, FieldType)],
+    figures: &[[f64; Level::COUNT]],
+) -> ByLevel {
+    let mut saved = ByLevel::new();
+    for (&(name, field_type), figures) in fields.iter().zip(figures) {
+        let levels = Level::of(field_type).iter();
+        let named = levels.map(|&level| (level.name().into(), rounded(figures[level as usize])));
+        saved.insert(name.to_owned(), named.collect());
+    }
+    saved
+}
+
+/// One level's figure, which is 0 if it is not listed.
+pub(crate) fn figure(figures: &ByLevel, field: &str, level: Level) -> f64 {
+    let of_field = figures.get(field);
+    let figure = of_field.and_then(|figures| figures.get(level.name()));
+    figure.copied().unwrap_or(0.0)
 }
 
 pub(crate) fn rename_keys<T>(by_name: &mut BTreeMap<String, T>, rename: impl Fn(&str) -> String) {

@@ -73,13 +73,24 @@ impl Scorer {
 
     /// The odds that two records are one thing.
     pub fn odds(&self, a: RecordIx, b: RecordIx) -> f64 {
+        self.policy.odds(&self.likelihoods(a, b))
+    }
+
+    /// The same, without the floor that keeps lookalikes in doubt.
+    pub fn odds_without_doubt(&self, a: RecordIx, b: RecordIx) -> f64 {
+        self.policy.odds_without_doubt(&self.likelihoods(a, b))
+    }
+
+    /// The likelihood of each relation, weighted by its proportion.
+    #[inline(always)]
+    fn likelihoods(&self, a: RecordIx, b: RecordIx) -> PerRelation {
         let mut likelihoods = self.proportions(a, b);
         for (field, rates) in self.mixture.rates.iter().enumerate() {
             if let Some(factors) = self.bayes_factors(field, &rates[INDEPENDENCE], a, b) {
                 apply_bayes_factors(&mut likelihoods, &factors);
             }
         }
-        self.policy.odds(&likelihoods)
+        likelihoods
     }
 
     /// The odds that two clusters are one thing.

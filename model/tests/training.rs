@@ -18,7 +18,7 @@ static DATA: LazyLock<Dataset> = LazyLock::new(|| Dataset::generate(PEOPLE, "b",
 static MODEL: LazyLock<Model> = LazyLock::new(|| train(&DATA));
 
 fn train(data: &Dataset) -> Model {
-    Model::train(&data.input(None), &[]).unwrap()
+    Model::train(&data.input(None), Default::default()).unwrap()
 }
 
 fn all_pairs(data: &Dataset) -> impl Iterator<Item = [RecordIx; 2]> {

@@ -7,11 +7,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use idemlink_matcher::StandingDecisions;
-use idemlink_model::{AppliedModel, Drift, Model, ModelInput, Unreadable};
+use idemlink_model::{AppliedModel, Drift, Labels, Model, ModelInput, TruthLabels, Unreadable};
 use idemlink_records::{RecordIx, Table, Verdict};
 use idemlink_rules::{Condition, Entity, Guards, Rules, Test, Threshold};
 
 use crate::error::{Error, InputKind, Result};
+use crate::evaluation::Truth;
 use crate::fingerprint::fingerprint;
 use crate::history::History;
 use crate::prepare::Prepared;
@@ -23,7 +24,8 @@ use crate::{budgets, examples};
 const LEAST_KEPT: f64 = 0.01;
 
 /// A source of models for the link stage: [`RenewedModels`] for a run on a whole table,
-/// [`StoredModels`] to repeat the last run, and [`Fitted`](crate::fitted::Fitted) for a part of one.
+/// [`RetrainedModels`] for a training, [`StoredModels`] to repeat the last run, and
+/// [`Fitted`](crate::fitted::Fitted) for a part of one.
 pub trait Models: Sync {
     /// The model that the entity has before any training, if it has one that can be used.
     fn existing(&self, rules: &Rules, entity: &Entity) -> Option<Arc<Model>>;
@@ -115,7 +117,10 @@ impl Models for StoredModels<'_> {
     fn score(&self, request: &ScoreRequest) -> Result<Scored> {
         match self.get(request.prepared.rules, request.entity)? {
             Some(model) => score_and_report(request, model, Origin::Stored),
-            None => score_and_report(request, train(request)?, Origin::Trained(None)),
+            None => {
+                let model = train(request, TruthLabels::None)?;
+                score_and_report(request, model, Origin::Trained(None))
+            }
         }
     }
 }
@@ -142,8 +147,55 @@ impl Models for RenewedModels<'_> {
             Some(drift) if model.refresh(input, &drift) => {
                 score_and_report(request, model, Origin::Refreshed(drift))
             }
-            Some(drift) => score_and_report(request, train(request)?, Origin::Trained(Some(drift))),
+            Some(drift) => {
+                let model = train(request, TruthLabels::TaughtTo(&model))?;
+                score_and_report(request, model, Origin::Trained(Some(drift)))
+            }
         }
+    }
+}
+
+/// The known clusters that new models learn from.
+#[derive(Clone, Copy)]
+pub enum TruthToLearn<'a> {
+    /// Each keeps what an earlier truth taught the stored model, if any did.
+    Earlier,
+    /// Each learns from this truth, if it has labels for the entity.
+    Given(&'a Truth),
+    /// They learn from none.
+    None,
+}
+
+/// Trains every model anew, in place of the stored ones.
+pub struct RetrainedModels<'a> {
+    /// The models that are replaced.
+    pub stored: StoredModels<'a>,
+    /// What the new ones learn from, beside the records and the decisions.
+    pub truth: TruthToLearn<'a>,
+}
+
+impl Models for RetrainedModels<'_> {
+    fn existing(&self, _: &Rules, _: &Entity) -> Option<Arc<Model>> {
+        None
+    }
+
+    fn score(&self, request: &ScoreRequest) -> Result<Scored> {
+        let entity = request.entity;
+        let stored = self.stored.existing(request.prepared.rules, entity);
+        let earlier = stored
+            .as_deref()
+            .map_or(TruthLabels::None, TruthLabels::TaughtTo);
+        let clusters = match self.truth {
+            TruthToLearn::Given(truth) => truth.clusters(&entity.name, &request.prepared.table)?,
+            TruthToLearn::Earlier | TruthToLearn::None => None,
+        };
+        let truth = match self.truth {
+            TruthToLearn::None => TruthLabels::None,
+            TruthToLearn::Earlier | TruthToLearn::Given(_) => {
+                clusters.as_deref().map_or(earlier, TruthLabels::Clusters)
+            }
+        };
+        score_and_report(request, train(request, truth)?, Origin::Trained(None))
     }
 }
 
@@ -210,16 +262,19 @@ fn objection(request: &ScoreRequest, applied: &AppliedModel) -> Option<String> {
     ))
 }
 
-fn train(request: &ScoreRequest) -> Result<Model> {
+fn train(request: &ScoreRequest, truth: TruthLabels) -> Result<Model> {
     let entity = &request.entity.name;
     let decisions = StandingDecisions::of(entity, request.history.decisions.iter());
-    let labels = labelled_pairs(&request.prepared.table, &decisions);
-    Model::train(&request.input, &labels)
+    let decided = &labelled_pairs(&request.prepared.table, &decisions);
+    Model::train(&request.input, Labels { decided, truth })
         .map_err(|over| budgets::model_too_costly(request.budgets, entity, over))
 }
 
 /// The decided pairs whose records are both present, each with whether it is a match.
-fn labelled_pairs(table: &Table, decisions: &StandingDecisions) -> Vec<([RecordIx; 2], bool)> {
+pub(crate) fn labelled_pairs(
+    table: &Table,
+    decisions: &StandingDecisions,
+) -> Vec<([RecordIx; 2], bool)> {
     let mut labelled = Vec::new();
     for verdict in [Verdict::Same, Verdict::Apart] {
         for (a, b) in decisions.pairs(verdict) {

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use idemlink_pipeline::evaluation::Truth;
+use idemlink_pipeline::models::TruthToLearn;
 use idemlink_records::RecordName;
 
 use super::stopwatch::Progress;
@@ -40,8 +41,8 @@ pub struct RunOptions<'a> {
 pub(super) enum RunPurpose<'a> {
     /// Links the sources.
     Link,
-    /// Fits every model again, and ignores the stored ones.
-    Train,
+    /// Fits every model again.
+    Train(TruthToLearn<'a>),
     /// Also scores the clusters against this truth.
     Evaluate(&'a Truth),
     /// Links the stored records without these, and reads no source.
@@ -52,7 +53,7 @@ impl<'a> RunPurpose<'a> {
     pub fn records_to_forget(self) -> &'a [RecordName] {
         match self {
             Self::Forget(records) => records,
-            Self::Link | Self::Train | Self::Evaluate(_) => &[],
+            Self::Link | Self::Train(_) | Self::Evaluate(_) => &[],
         }
     }
 

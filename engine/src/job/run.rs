@@ -235,7 +235,6 @@ impl Runner<'_> {
             })
         };
         let begin_stage = |stage: &str| self.begin_stage(stage);
-        let no_models = BTreeMap::new();
 
         let mut run = WholeRun::new(self.rules, history);
         run.import = import;
@@ -245,7 +244,7 @@ impl Runner<'_> {
             run.compare = &compare_in_store;
         }
         match self.purpose {
-            RunPurpose::Train => run.models = &no_models,
+            RunPurpose::Train(truth) => run.retraining = Some(truth),
             RunPurpose::Evaluate(truth) => run.truth = Some(truth),
             RunPurpose::Link | RunPurpose::Forget(_) => {}
         }

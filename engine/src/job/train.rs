@@ -1,14 +1,17 @@
 //! A job's models: what they are, and fitting them again.
 
+use std::path::Path;
+
 use idemlink_model::Description;
 use idemlink_pipeline::examples;
-use idemlink_pipeline::models::StoredModels;
+use idemlink_pipeline::models::{StoredModels, TruthToLearn};
 use idemlink_store::Store;
 
 use super::Job;
 use super::options::{RunOptions, RunPurpose};
 use crate::clock::{now, this_year};
 use crate::error::{Error, InputKind, Result};
+use crate::files::read_truth;
 use crate::outcome::Outcome;
 use crate::stop::Stop;
 
@@ -79,7 +82,30 @@ impl Job {
 
     /// Fits every model to the current records and decisions, and stores it for later runs, unless
     /// this is a dry run. No ID changes: the outcome is that of a dry run with the new models.
+    ///
+    /// A model keeps what [`train_with_truth`](Self::train_with_truth) taught the stored one.
     pub fn train(&self, options: RunOptions) -> Result<Outcome> {
+        self.train_on(TruthToLearn::Earlier, options)
+    }
+
+    /// Does what [`train`](Self::train) does, and also learns from a file of true labels, such as
+    /// [`evaluate`](Self::evaluate) reads. The labels do not become decisions, and they replace
+    /// those of any earlier truth.
+    pub fn train_with_truth(
+        &self,
+        truth: impl AsRef<Path>,
+        options: RunOptions,
+    ) -> Result<Outcome> {
+        let truth = read_truth(self.rules(), &truth.as_ref().into())?;
+        self.train_on(TruthToLearn::Given(&truth), options)
+    }
+
+    /// Does what [`train`](Self::train) does, but drops what any truth has taught.
+    pub fn train_without_truth(&self, options: RunOptions) -> Result<Outcome> {
+        self.train_on(TruthToLearn::None, options)
+    }
+
+    fn train_on(&self, truth: TruthToLearn, options: RunOptions) -> Result<Outcome> {
         let rules = self.rules();
         if rules.entities.iter().all(|entity| entity.model.is_none()) {
             let message = format!(
@@ -97,7 +123,7 @@ impl Job {
             dry_run: true,
             ..options
         };
-        let outcome = self.run_with(options, RunPurpose::Train)?;
+        let outcome = self.run_with(options, RunPurpose::Train(truth))?;
         if !stores_models {
             return Ok(outcome);
         }

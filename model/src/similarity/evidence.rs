@@ -184,7 +184,7 @@ pub(super) fn level_of_cosine(cosine: f64) -> Level {
 }
 
 /// A cosine that is typical of the texts at a level.
-pub(super) fn typical_cosine(level: Level) -> f64 {
+pub(crate) fn typical_cosine(level: Level) -> f64 {
     match level {
         Level::Same => 1.0,
         Level::Typo => 0.93,

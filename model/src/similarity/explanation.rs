@@ -8,11 +8,14 @@ use idemlink_records::RecordIx;
 use idemlink_rules::{Level, ModelSettings};
 
 use super::evidence::{level_of_cosine, typical_cosine};
-use super::saved::{Names, SavedSimilarity, figure};
-use super::scorer::{SimilarityScorer, pin_weights, pins};
+use super::saved::{Names, SavedSimilarity};
+use super::scorer::{SimilarityScorer, pin_weights};
 use super::weights::Weights;
 use crate::description::{FieldWeights, LevelWeight, TextWeight};
+use crate::labels::Correction;
+use crate::match_policy::pins;
 use crate::match_weights::{FieldWeight, round_to_tenth};
+use crate::saved::figure;
 
 // These have a space, so that no field has such a name.
 const ALL_TEXT: &str = "all the text";
@@ -76,11 +79,15 @@ impl SimilarityScorer {
             rows.push(row(WORDS, Some("different"), weight));
         }
         let unbounded = parameters.of_text(sources, &evidence) + weights.of_levels(&evidence);
-        let by_ceilings = parameters.log_odds(sources, &evidence) - unbounded;
+        let of_labels = parameters.of_labels(sources, &evidence);
+        let by_ceilings = parameters.log_odds(sources, &evidence) - of_labels - unbounded;
         if match_weight(by_ceilings) > 0.0 {
             rows.push(row("one record", Some("copies the other"), by_ceilings));
         } else if match_weight(by_ceilings) < 0.0 {
             rows.push(row("two things", Some("may be this alike"), by_ceilings));
+        }
+        if match_weight(of_labels) != 0.0 {
+            rows.push(row("labelled pairs", Some("are like this one"), of_labels));
         }
         let by_rivals = libm::log(self.odds(a, b, candidates) / self.odds_alone([a, b]));
         if match_weight(by_rivals) < 0.0 {
@@ -93,24 +100,38 @@ impl SimilarityScorer {
 
 impl SavedSimilarity {
     /// The weights of the pairs that have rivals if there are such pairs, and else of all pairs.
-    fn main_weights(&self, settings: &ModelSettings, fields: &[(&str, FieldType)]) -> Weights {
+    /// They include the correction.
+    pub fn main_weights(
+        &self,
+        settings: &ModelSettings,
+        fields: &[(&str, FieldType)],
+        correction: Option<&Correction>,
+    ) -> Weights {
         let sources = &[];
         let mut parameters = self.load(Names { sources, fields }, 0);
         pin_weights(&mut parameters, settings);
-        if self.has_rivals() {
+        let mut weights = if self.has_rivals() {
             parameters.with_rivals
         } else {
             parameters.without_rivals
+        };
+        if let Some(correction) = correction {
+            weights.text = weights.text.plus(correction.text);
+            let corrections = correction.levels.iter().flatten();
+            for (weight, more) in weights.levels.iter_mut().flatten().zip(corrections) {
+                *weight += more;
+            }
         }
+        weights
     }
 
     /// The match weight of each level of each field. The title's include what its cosine earns.
     pub fn field_weights(
         &self,
+        weights: &Weights,
         settings: &ModelSettings,
         fields: &[(&str, FieldType)],
     ) -> Vec<FieldWeights> {
-        let weights = self.main_weights(settings, fields);
         let mut described = Vec::new();
         for (field, &(name, field_type)) in fields.iter().enumerate() {
             let is_title = self.text.title.as_deref() == Some(name);
@@ -137,12 +158,8 @@ impl SavedSimilarity {
     }
 
     /// The match weights of the evidence that belongs to no one field.
-    pub fn text_weights(
-        &self,
-        settings: &ModelSettings,
-        fields: &[(&str, FieldType)],
-    ) -> Vec<TextWeight> {
-        let text = self.main_weights(settings, fields).text;
+    pub fn text_weights(&self, weights: &Weights) -> Vec<TextWeight> {
+        let text = weights.text;
         let described = |name, log_factor| TextWeight {
             name,
             weight: match_weight(log_factor),

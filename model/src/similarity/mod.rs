@@ -39,12 +39,9 @@ mod title_words;
 mod training;
 mod weights;
 
+pub(crate) use evidence::typical_cosine;
 pub(crate) use rare_terms::{RareTerms, TermSet};
 pub(crate) use saved::SavedSimilarity;
 pub(crate) use scorer::SimilarityScorer;
 pub(crate) use training::{Trained, train};
-
-/// Converts the natural logarithm of odds to a probability.
-fn logistic(log_odds: f64) -> f64 {
-    1.0 / (1.0 + libm::exp(-log_odds))
-}
+pub(crate) use weights::TextWeights;

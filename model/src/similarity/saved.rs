@@ -9,10 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::texts::TextStatistics;
 use super::weights::{Parameters, TextWeights, Weights};
-use crate::saved::{rename_keys, rounded};
-
-/// A figure for each level of each field, by their names.
-type ByLevel = BTreeMap<String, BTreeMap<String, f64>>;
+use crate::saved::{ByLevel, figure, rename_keys, rounded, save_levels};
 
 /// What training found. Every weight is a natural logarithm.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -48,21 +45,10 @@ pub(super) struct Names<'a> {
 }
 
 impl Names<'_> {
-    fn save_levels(self, figures: &[[f64; Level::COUNT]]) -> ByLevel {
-        let mut saved = ByLevel::new();
-        for (&(name, field_type), figures) in self.fields.iter().zip(figures) {
-            let levels = Level::of(field_type).iter();
-            let named =
-                levels.map(|&level| (level.name().into(), rounded(figures[level as usize])));
-            saved.insert(name.to_owned(), named.collect());
-        }
-        saved
-    }
-
     fn save_weights(self, weights: &Weights) -> NamedWeights {
         NamedWeights {
             text: TextWeights::from_array(weights.text.to_array().map(rounded)),
-            levels: self.save_levels(&weights.levels),
+            levels: save_levels(self.fields, &weights.levels),
         }
     }
 
@@ -76,12 +62,6 @@ impl Names<'_> {
         }
         weights
     }
-}
-
-pub(super) fn figure(figures: &ByLevel, field: &str, level: Level) -> f64 {
-    let of_field = figures.get(field);
-    let figure = of_field.and_then(|figures| figures.get(level.name()));
-    figure.copied().unwrap_or(0.0)
 }
 
 impl SavedSimilarity {
@@ -112,7 +92,7 @@ impl SavedSimilarity {
             with_rivals: names.save_weights(&parameters.with_rivals),
             without_rivals: names.save_weights(&parameters.without_rivals),
             share_of_matches: rounded(share_of_matches),
-            m: names.save_levels(m),
+            m: save_levels(names.fields, m),
             text,
         }
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use idemlink_blocking::ScoredPair;
 use idemlink_records::{Cells, RecordIx, Registers};
-use idemlink_rules::{Level, ModelSettings};
+use idemlink_rules::ModelSettings;
 
 use super::evidence::{Comparer, Evidence};
 use super::saved::{Names, SavedSimilarity};
@@ -13,6 +13,8 @@ use super::texts::RecordTexts;
 use super::weights::Parameters;
 use crate::ModelInput;
 use crate::comparators::Comparators;
+use crate::labels::{Correction, PairEvidence};
+use crate::match_policy::pins;
 use crate::rivals::Rivalry;
 use crate::sampling::evenly_spaced;
 
@@ -48,14 +50,6 @@ pub(super) fn pin_weights(parameters: &mut Parameters, settings: &ModelSettings)
     }
 }
 
-/// Each pin's field, by its position in the model, with its level and its match weight.
-pub(super) fn pins(settings: &ModelSettings) -> impl Iterator<Item = (usize, Level, f64)> {
-    settings.pins.iter().filter_map(|pin| {
-        let field = settings.fields.iter().position(|&used| used == pin.field)?;
-        Some((field, pin.level, pin.weight))
-    })
-}
-
 impl SimilarityScorer {
     /// `records` is how many the model was trained on.
     pub fn load(
@@ -88,6 +82,27 @@ impl SimilarityScorer {
         }
     }
 
+    /// Adds what labels have taught, if anything.
+    pub fn corrected_by(mut self, correction: Option<Correction>) -> Self {
+        self.parameters.correction = correction;
+        self
+    }
+
+    /// What a correction reads of a pair. Its odds are those after its rivals' say.
+    pub fn evidence_for_labels(
+        &self,
+        records: [RecordIx; 2],
+        candidates: &[ScoredPair],
+    ) -> PairEvidence {
+        let evidence = self.compare(records);
+        PairEvidence {
+            log_odds: libm::log(self.odds(records[0], records[1], candidates)),
+            kind: self.parameters.pair_kind(self.sources_of(records)),
+            text: Some(evidence.text_measures()),
+            levels: evidence.levels,
+        }
+    }
+
     pub(super) fn sources_of(&self, records: [RecordIx; 2]) -> [usize; 2] {
         records.map(|record| self.sources[record])
     }
@@ -112,14 +127,15 @@ impl SimilarityScorer {
                 return None;
             }
         }
-        let reaching = |evidence: &Evidence| {
-            let odds = odds_of(self.parameters.log_odds(sources, evidence));
-            (odds >= least_odds).then_some(odds)
-        };
+        let parameters = &self.parameters;
         let mut evidence = self.comparer.compare_at_best(a, b);
-        reaching(&evidence)?;
+        let at_best = parameters.log_odds(sources, &evidence) + parameters.most_beyond_best();
+        if odds_of(at_best) < least_odds {
+            return None;
+        }
         self.comparer.search_titles(&mut evidence, a, b);
-        reaching(&evidence)
+        let odds = odds_of(parameters.log_odds(sources, &evidence));
+        (odds >= least_odds).then_some(odds)
     }
 
     /// Lowers the odds of each of a run's candidates by those of its rivals.

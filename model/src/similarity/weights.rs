@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::evidence::Evidence;
 use super::priors::PRIORS;
+use crate::labels::{Correction, PairKind};
 
 /// The prior inside a source that the rule file says has no duplicates. No evidence outweighs it.
 pub(super) const RULED_OUT: f64 = -100.0;
@@ -12,7 +13,7 @@ pub(super) const RULED_OUT: f64 = -100.0;
 const INFORMATION_BELIEVED: f64 = 0.5;
 
 /// The weight of each measure of the text in [`Evidence`].
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct TextWeights {
     pub title: f64,
@@ -50,6 +51,11 @@ impl TextWeights {
         }
     }
 
+    pub fn plus(self, other: Self) -> Self {
+        let [these, those] = [self, other].map(Self::to_array);
+        Self::from_array(std::array::from_fn(|part| these[part] + those[part]))
+    }
+
     /// What the text adds to a pair's odds.
     pub(super) fn total(self, evidence: &Evidence) -> f64 {
         let weighted = self.to_array().into_iter().zip(evidence.text_measures());
@@ -67,6 +73,14 @@ impl Evidence {
             self.numbers_differ,
             self.words_differ,
         ]
+    }
+
+    /// The sum of the weights of its levels, given those of each field.
+    fn total_of_levels(&self, weights: &[LevelWeights]) -> f64 {
+        let fields = weights.iter().zip(&self.levels);
+        fields
+            .filter_map(|(weights, &level)| Some(weights[level? as usize]))
+            .sum()
     }
 
     /// The highest odds that the text can give, since among this many records some agree by
@@ -87,7 +101,7 @@ pub(super) type LevelWeights = [f64; Level::COUNT];
 
 /// The weights of all the evidence.
 #[derive(Debug, Clone)]
-pub(super) struct Weights {
+pub(crate) struct Weights {
     pub text: TextWeights,
     pub levels: Vec<LevelWeights>,
 }
@@ -102,11 +116,8 @@ impl Weights {
     }
 
     /// What the fields' comparison levels add to a pair's odds.
-    pub fn of_levels(&self, evidence: &Evidence) -> f64 {
-        let fields = self.levels.iter().zip(&evidence.levels);
-        fields
-            .filter_map(|(weights, &level)| Some(weights[level? as usize]))
-            .sum()
+    pub(super) fn of_levels(&self, evidence: &Evidence) -> f64 {
+        evidence.total_of_levels(&self.levels)
     }
 }
 
@@ -127,6 +138,8 @@ pub(super) struct Parameters {
     pub with_rivals: Weights,
     /// The weights of all other pairs.
     pub without_rivals: Weights,
+    /// What labels add to those, beyond any ceiling.
+    pub correction: Option<Correction>,
 }
 
 impl Parameters {
@@ -140,6 +153,7 @@ impl Parameters {
             title_alone: PRIORS.ceiling.title_alone,
             with_rivals: Weights::prior(fields),
             without_rivals: Weights::prior(fields),
+            correction: None,
         }
     }
 
@@ -184,8 +198,45 @@ impl Parameters {
         source == other && self.is_duplicate_free[source] && self.has_several_sources
     }
 
+    /// Which shift of a correction a pair from these sources gets.
+    pub fn pair_kind(&self, sources: [usize; 2]) -> PairKind {
+        if self.has_only_variants(sources) {
+            PairKind::Variants
+        } else {
+            PairKind::of_sources(sources)
+        }
+    }
+
     /// The logarithm of a pair's odds, before its rivals have their say.
     pub fn log_odds(&self, sources: [usize; 2], evidence: &Evidence) -> f64 {
+        self.without_labels(sources, evidence) + self.of_labels(sources, evidence)
+    }
+
+    /// What labels add to that.
+    pub fn of_labels(&self, sources: [usize; 2], evidence: &Evidence) -> f64 {
+        let Some(correction) = &self.correction else {
+            return 0.0;
+        };
+        match self.pair_kind(sources) {
+            PairKind::Variants => correction.shift(PairKind::Variants),
+            kind @ (PairKind::AcrossSources | PairKind::InsideSource) => {
+                let of_levels = evidence.total_of_levels(&correction.levels);
+                correction.shift(kind) + correction.text.total(evidence) + of_levels
+            }
+        }
+    }
+
+    /// The most that labels can favour a pair for the lack of what
+    /// [`compare_at_best`](super::evidence::Comparer::compare_at_best) takes for granted.
+    pub fn most_beyond_best(&self) -> f64 {
+        self.correction.as_ref().map_or(0.0, |correction| {
+            let text = correction.text;
+            let gains = [-text.numbers_found, text.numbers_differ, text.words_differ];
+            gains.into_iter().map(|gain| gain.max(0.0)).sum()
+        })
+    }
+
+    fn without_labels(&self, sources: [usize; 2], evidence: &Evidence) -> f64 {
         let of_levels = self.weights(sources).of_levels(evidence);
         let log_odds = self.of_text_under_ceilings(sources, evidence) + of_levels;
         if !self.has_only_variants(sources) || self.priors[self.source_pair(sources)] == RULED_OUT {

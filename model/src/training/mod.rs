@@ -32,6 +32,7 @@ use crate::blocking::plan_for_things;
 use crate::comparators::ColumnStatistics;
 use crate::drift::Baseline;
 use crate::kind::kind_of;
+use crate::labels::{Labels, Lessons};
 use crate::saved::{Pass, SavedField, SavedWeights, VERSION};
 use crate::u_probabilities::UProbabilities;
 use crate::{Model, ModelInput, cut, defaults, similarity};
@@ -51,14 +52,15 @@ struct Fit {
 }
 
 impl Model {
-    /// Fits a model to the input's records, and chooses its blocking and its cut.
-    ///
-    /// `decided` holds the pairs that analysts have judged, and whether each is one thing. Training
-    /// fails if it would have to score more pairs than the input's budget allows.
-    pub fn train(
-        input: &ModelInput,
-        decided: &[([RecordIx; 2], bool)],
-    ) -> Result<Self, OverBudget> {
+    /// Fits a model to the input's records, chooses its blocking and its cut, and corrects it by
+    /// any labels. It fails if it would have to score more pairs than the input's budget allows.
+    pub fn train(input: &ModelInput, labels: Labels) -> Result<Self, OverBudget> {
+        let mut model = Self::fit(input, labels.decided)?;
+        model.learn(input, labels)?;
+        Ok(model)
+    }
+
+    fn fit(input: &ModelInput, decided: &[([RecordIx; 2], bool)]) -> Result<Self, OverBudget> {
         let defaults = defaults::find(input);
         let masked = defaults::without(input, &defaults);
         let input = masked.as_ref().unwrap_or(input);
@@ -103,6 +105,7 @@ impl Model {
             cut: fit.cut,
             blocking: fit.blocking,
             weights: fit.weights,
+            lessons: Lessons::default(),
             baseline: Baseline::measure(input, &fields, defaults),
             fields,
         })

@@ -64,7 +64,7 @@ fn accuracy_of(clusters: &Clusters, things: &Lists<RecordIx>) -> Accuracy {
 }
 
 /// The error for a truth that labels no record of the run.
-fn no_known_records(truth: &Labels, place: &str) -> Error {
+pub(super) fn no_known_records(truth: &Labels, place: &str) -> Error {
     let first = truth.of_record.keys().next();
     let example = first.map_or_else(String::new, |name| format!(", such as {name},"));
     let message = format!(

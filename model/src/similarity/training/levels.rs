@@ -9,8 +9,8 @@ use idemlink_rules::Level;
 
 use super::namesakes;
 use super::sample::{ONE_TITLE, Sample, SampledPair};
+use crate::regression::logistic;
 use crate::similarity::evidence::Evidence;
-use crate::similarity::logistic;
 use crate::similarity::priors::PRIORS;
 use crate::similarity::weights::{LevelWeights, Parameters};
 

@@ -3,7 +3,7 @@
 //! Training draws a [`sample`] of records with their nearest [`neighbours`], and some [`decoys`].
 //! It judges how common [`namesakes`] are, and fits the priors and the weights of the [`levels`].
 //! Where a source is free of [`duplicates`], it then [refits](refit) all the weights by
-//! [`regression`].
+//! regression.
 
 mod decoys;
 mod duplicates;
@@ -11,7 +11,6 @@ mod levels;
 mod namesakes;
 mod neighbours;
 mod refit;
-mod regression;
 mod sample;
 
 use std::sync::Arc;
@@ -76,8 +75,7 @@ pub(crate) fn train(
         sources: &scorer.sources,
     };
     let one_per_source = input.settings.one_per_source;
-    let mut parameters = fit_with_rivals(&refitter, parameters, &shares, one_per_source);
-    refitter.fit_decisions(&mut parameters);
+    let parameters = fit_with_rivals(&refitter, parameters, &shares, one_per_source);
 
     let probabilities = refitter.probabilities(&parameters);
     let pairs = sample.pairs.iter().zip(&probabilities);

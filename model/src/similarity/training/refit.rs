@@ -3,17 +3,16 @@
 //! Where a source lists each thing once, at most one of a record's neighbours there is its match.
 //! So its runners-up are known non-matches that look much like matches, and that is the label which
 //! a regression needs. Each iteration shares every record out among its rivals, and fits the
-//! weights to those shares. Pairs without rivals have only analysts' decisions to learn from.
+//! weights to those shares.
 
 use idemlink_blocking::{ScoredPair, probability};
 use idemlink_records::Lists;
 use idemlink_rules::Level;
 
-use super::regression::{Feature, Regression, Target, dot};
 use super::sample::{Sample, SampledPair};
+use crate::regression::{Feature, Regression, Target, dot, logistic};
 use crate::rivals::Rivalry;
 use crate::similarity::evidence::Evidence;
-use crate::similarity::logistic;
 use crate::similarity::priors::PRIORS;
 use crate::similarity::scorer::odds_of;
 use crate::similarity::weights::{Parameters, TextWeights, Weights};
@@ -117,7 +116,7 @@ impl Refitter<'_> {
         let rivalry = Rivalry {
             sources: self.sources,
             is_duplicate_free: &parameters.is_duplicate_free,
-            registers: if crate::registers::tune("TR", 1.0) > 0.0 { &self.sample.registers } else { idemlink_records::Registers::NONE },
+            registers: &self.sample.registers,
         };
         rivalry.apply(&mut scored);
         scored.iter().map(|pair| probability(pair.odds)).collect()
@@ -152,7 +151,7 @@ impl Refitter<'_> {
             matched = self.shares_matched(parameters, &probabilities);
             let targets: Vec<Target> = examples
                 .iter()
-                .map(|&(position, pair)| target(pair, probabilities[position], 0.0))
+                .map(|&(position, pair)| target(pair, probabilities[position]))
                 .collect();
             loop {
                 let regression = Regression {
@@ -203,34 +202,6 @@ impl Refitter<'_> {
         }
         matched
     }
-
-    /// Moves the weights of the levels towards the decisions on pairs that have no rivals.
-    pub fn fit_decisions(&self, parameters: &mut Parameters) {
-        let mut features = Lists::default();
-        let mut targets = Vec::new();
-        for pair in &self.sample.pairs {
-            if let Some(is_same) = pair.decision
-                && !parameters.has_rivals(pair.sources)
-            {
-                let offset = parameters.of_text_under_ceilings(pair.sources, &pair.evidence);
-                features.push(self.layout.level_features(&pair.evidence));
-                targets.push(target(pair, f64::from(is_same), offset));
-            }
-        }
-        if targets.is_empty() {
-            return;
-        }
-        let means = self.layout.vector(0.0, &parameters.without_rivals);
-        let regression = Regression {
-            features: &features,
-            targets: &targets,
-            means: &means,
-            precisions: &vec![DECISION_COUNT * PRECISION; means.len()],
-        };
-        let mut vector = means.clone();
-        regression.fit(&mut vector);
-        parameters.without_rivals = self.layout.weights(&vector);
-    }
 }
 
 fn sharpened(probability: f64) -> f64 {
@@ -238,11 +209,11 @@ fn sharpened(probability: f64) -> f64 {
     for_match / (for_match + libm::pow(1.0 - probability, SHARPNESS))
 }
 
-fn target(pair: &SampledPair, probability: f64, offset: f64) -> Target {
+fn target(pair: &SampledPair, probability: f64) -> Target {
     Target {
         probability,
         count: pair.decision.map_or(1.0, |_| DECISION_COUNT),
-        offset,
+        offset: 0.0,
     }
 }
 

@@ -2,18 +2,21 @@
 
 use idemlink_records::Lists;
 
-use crate::similarity::logistic;
-
 const NEWTON_STEPS: usize = 4;
 /// A step that makes the fit worse is halved up to so many times.
 const MOST_HALVINGS: usize = 10;
 
+/// Converts the natural logarithm of odds to a probability.
+pub(crate) fn logistic(log_odds: f64) -> f64 {
+    1.0 / (1.0 + libm::exp(-log_odds))
+}
+
 /// The position of a weight, and the value that an example has for it.
-pub(super) type Feature = (usize, f64);
+pub(crate) type Feature = (usize, f64);
 
 /// What is known of one example.
 #[derive(Clone, Copy)]
-pub(super) struct Target {
+pub(crate) struct Target {
     /// The probability that it is a match.
     pub probability: f64,
     /// How many examples it counts as.
@@ -22,7 +25,7 @@ pub(super) struct Target {
     pub offset: f64,
 }
 
-pub(super) struct Regression<'a> {
+pub(crate) struct Regression<'a> {
     /// The features of each example, in order of position.
     pub features: &'a Lists<Feature>,
     pub targets: &'a [Target],
@@ -32,7 +35,7 @@ pub(super) struct Regression<'a> {
     pub precisions: &'a [f64],
 }
 
-pub(super) fn dot(features: &[Feature], weights: &[f64]) -> f64 {
+pub(crate) fn dot(features: &[Feature], weights: &[f64]) -> f64 {
     features
         .iter()
         .map(|&(position, value)| weights[position] * value)
