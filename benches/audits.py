@@ -29,16 +29,16 @@ def read_truth(path: Path, entity: str) -> dict[str, str]:
     return {f"{row['source']}:{row['record_id']}": row.get(entity, row.get("entity", "")) for row in read_rows(path)}
 
 
-def label(pairs: Path, truth: dict[str, str]) -> None:
-    """Answers each pair by the truth. One with a record that the truth lacks is left blank."""
-    rows = read_rows(pairs)
+def label(pairs: Path, truth: dict[str, str]) -> int:
+    """Answers each pair by the truth, and says how many it answered. One with a record that it lacks is left out."""
+    rows = [row for row in read_rows(pairs) if truth.get(row["a"]) and truth.get(row["b"])]
     with pairs.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(["decision", "entity", "a", "b"])
         for row in rows:
-            a, b = truth.get(row["a"]), truth.get(row["b"])
-            if a and b:
-                writer.writerow(["same" if a == b else "apart", row["entity"], row["a"], row["b"]])
+            is_same = truth[row["a"]] == truth[row["b"]]
+            writer.writerow(["same" if is_same else "apart", row["entity"], row["a"], row["b"]])
+    return len(rows)
 
 
 def first_entity(*command: str | Path) -> dict[str, Any]:

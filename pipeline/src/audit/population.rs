@@ -6,7 +6,7 @@
 use foldhash::{HashMap, HashSet};
 use idemlink_blocking::{PairModel, probability};
 use idemlink_matcher::StandingDecisions;
-use idemlink_model::{AppliedModel, Model, ModelInput};
+use idemlink_model::{AppliedModel, Labels, Model, ModelInput};
 use idemlink_records::{ClusterIx, Clusters, RecordIx, Registers, Verdict};
 use idemlink_rules::Entity;
 use rayon::prelude::*;
@@ -138,7 +138,7 @@ fn deep_model(
     let input = input.restricted_to(Some(&is_in_scope));
     let model = match model {
         Some(model) => model,
-        None => &Model::train(&input, &[]).ok()?,
+        None => &Model::train(&input, Labels::default()).ok()?,
     };
     model.apply(&input, LEAST_CANDIDATE).ok()
 }

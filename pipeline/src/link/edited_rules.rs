@@ -1,7 +1,7 @@
 //! The clusters that an entity would have after one edit to its rules, such as another threshold.
 //! The candidates are scored already, so only the clustering is done again.
 
-use idemlink_matcher::{MatchInput, StandingDecisions};
+use idemlink_matcher::{Details, MatchInput, StandingDecisions};
 use idemlink_records::{Clusters, Lists, RuleEdit};
 use idemlink_rules::{Condition, Entity, Test, Threshold};
 
@@ -50,6 +50,7 @@ impl Linked {
     ) -> Option<Clusters> {
         let eligible = run.prepared.records_meeting(entity.filter.as_ref()).ok()?;
         let input = MatchInput {
+            details: Details::default(),
             entity,
             table: run.table,
             cleaned: &run.cleaned.columns,
