@@ -83,6 +83,21 @@ class Job:
         """Pairs to label, as `idemlink sample` chooses them. With `to`, they are written to that file too."""
         return Table(self._native.sample(purpose, size, to, entity, seed))
 
+    def train(
+        self,
+        sources: Mapping[str, TableLike] | None = None,
+        *,
+        truth: str | PathLike[str] | None = None,
+        keep_truth: bool = True,
+        dry_run: bool = False,
+    ) -> Outcome:
+        """Fits the models again and stores them, as `idemlink train` does. No ID changes until the next run.
+
+        They learn from the decisions, and from `truth`. Without one they keep what an earlier truth taught, unless
+        `keep_truth` is false.
+        """
+        return Outcome(self._native.train(named_tables({} if sources is None else sources), truth, keep_truth, dry_run))
+
     def evaluate(self, truth: str | PathLike[str] | None = None) -> dict[str, Any]:
         """Precision and recall, as `idemlink evaluate --json` has them: by a truth, or else by the labelled audit."""
         return {"entities": json.loads(self._native.evaluate(truth))}

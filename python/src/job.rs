@@ -103,6 +103,32 @@ impl Job {
         Ok(table(sample.table().to_batches()))
     }
 
+    fn train(
+        &self,
+        py: Python,
+        sources: Sources,
+        truth: Option<PathBuf>,
+        keep_truth: bool,
+        dry_run: bool,
+    ) -> PyResult<Outcome> {
+        let job = self.0.clone();
+        let records = records(sources);
+        interruptibly(py, move |stop| {
+            let options = RunOptions {
+                records,
+                dry_run,
+                stop: Some(stop),
+                ..RunOptions::default()
+            };
+            let outcome = match truth {
+                Some(truth) => job.train_with_truth(truth, options),
+                None if keep_truth => job.train(options),
+                None => job.train_without_truth(options),
+            };
+            Ok(Outcome(Arc::new(outcome?)))
+        })
+    }
+
     fn evaluate(&self, py: Python, truth: Option<PathBuf>) -> PyResult<String> {
         let job = self.0.clone();
         interruptibly(py, move |stop| {

@@ -63,6 +63,27 @@ def test_an_audit_is_drawn_labelled_and_read(households, tmp_path):
     assert (estimate["labelled"], estimate["precision_low"], estimate["recall_low"]) == (len(pairs), 1, 1)
 
 
+def test_a_model_is_trained_on_a_frame_and_a_truth(tmp_path):
+    rules = tmp_path / "rules.toml"
+    rules.write_text("""
+        sources.people.id = "id"
+        fields = { first = "given_name", last = "surname", born = "date" }
+        entities.person.match.likely = "probability >= cut"
+    """)
+    people = ["Ann Varga 1950-03-04", "Bo Rossi 1971-11-20", "Cy Ito 1988-07-15", "Di Okafor 1993-01-28"] * 2
+    frame = pd.DataFrame([person.split() for person in people], columns=["first", "last", "born"]).reset_index(names="id")
+    truth = tmp_path / "truth.csv"
+    pd.DataFrame({"record_id": frame["id"], "person": people}).to_csv(truth, index=False)
+
+    def pairs_learnt(outcome):
+        return outcome.summary["entities"][0]["model"]["truth_pairs"]
+
+    job = idemlink.Job(rules)
+    assert pairs_learnt(job.train({"people": frame}, truth=truth)) == 4
+    assert pairs_learnt(job.train({"people": frame}, keep_truth=False, dry_run=True)) == 0
+    assert pairs_learnt(job.run({"people": frame})) == 4
+
+
 def test_threads_share_a_resolver_that_catches_up(households, monkeypatch):
     job = idemlink.Job(households)
     job.run()

@@ -26,14 +26,14 @@ impl Job {
         reader.deserialize().map(Result::unwrap).collect()
     }
 
-    fn pairs(&self, file: &str) -> BTreeSet<String> {
+    pub fn pairs(&self, file: &str) -> BTreeSet<String> {
         let rows = self.rows(file).into_iter();
         rows.map(|row| format!("{} {}", row["a"], row["b"]))
             .collect()
     }
 
     /// Answers the first rows of a sample by `truth.csv`.
-    fn label(&self, file: &str, count: usize) -> &Self {
+    pub fn label(&self, file: &str, count: usize) -> &Self {
         let truth = self.read("truth.csv");
         let thing_of = |name: &str| {
             let prefix = format!("{},", name.split_once(':').unwrap().1);
@@ -48,6 +48,22 @@ impl Job {
             text += &format!("{is_same},{},{},{}\n", row["entity"], row["a"], row["b"]);
         }
         self.write(file, text)
+    }
+
+    /// Runs the commands of a page of the manual, and labels each sample. Returns what they said.
+    pub fn follow_recipe(&self, page: &str) -> String {
+        let blocks = page.split("```sh\n").skip(1);
+        let lines = blocks.flat_map(|block| block.split("```").next().unwrap().lines());
+        let mut said = String::new();
+        for line in lines {
+            let command = line.split('#').next().unwrap().trim();
+            let command = command.strip_prefix("idemlink ").unwrap();
+            said += &self.ok(command);
+            if let Some((_, file)) = command.split_once("--to ") {
+                self.label(file, usize::MAX);
+            }
+        }
+        said
     }
 
     fn audit(&self, size: usize) -> Value {
@@ -242,20 +258,8 @@ fn what_cannot_be_sampled_or_estimated_is_explained() {
 
 #[test]
 fn the_recipe_in_the_manual_leads_from_no_labels_to_an_estimate() {
-    let page = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/accuracy.md");
-    let page = std::fs::read_to_string(page).unwrap();
     let job = Town::new().with_families(150, 0.6).job(BY_MODEL);
-    let blocks = page.split("```sh\n").skip(1);
-    let lines = blocks.flat_map(|block| block.split("```").next().unwrap().lines());
-    let mut said = String::new();
-    for line in lines {
-        let command = line.split('#').next().unwrap().trim();
-        let command = command.strip_prefix("idemlink ").unwrap();
-        said += &job.ok(command);
-        if let Some((_, file)) = command.split_once("--to ") {
-            job.label(file, usize::MAX);
-        }
-    }
+    let said = job.follow_recipe(include_str!("../../docs/accuracy.md"));
     says(
         &said,
         &[

@@ -241,3 +241,32 @@ fn init_puts_the_register_first_and_names_it_once() {
     assert!(rules.find("[sources.r]") < rules.find("[sources.s]"));
     job.ok("run");
 }
+
+#[test]
+fn the_recipe_in_the_manual_matches_a_list_to_a_register() {
+    let mut town = Town::new();
+    let register: Vec<Person> = (0..500).map(|_| town.stranger()).collect();
+    // Each of these is the register's row of the same id. The last ten have no row.
+    let mut list = register[..110].to_vec();
+    for (number, person) in list.iter_mut().enumerate() {
+        person[number % 2] = town.typo(&person[number % 2]);
+        person[2 + number % 4 / 2].clear();
+    }
+    let job = Job::without_rules();
+    let rows = table(&register);
+    let has_left = |line: &&str| (100..110).any(|id| line.starts_with(&format!("{id},")));
+    let rows = Vec::from_iter(rows.lines().filter(|line| !has_left(line)));
+    job.write("register.csv", rows.join("\n"))
+        .write("list.csv", table(&list));
+    let truth: String = (0..500).map(|id| format!("{id},{id}\n")).collect();
+    job.write("truth.csv", truth);
+
+    job.follow_recipe(include_str!("../../docs/register.md"));
+    let matches = job.table("matches");
+    assert_eq!(matches.len(), list.len());
+    for row in matches {
+        let id: usize = row["record_id"].parse().unwrap();
+        let wanted = (id < 100).then(|| format!("register:{id}"));
+        assert_eq!(row["match"], wanted.unwrap_or_default(), "{row:?}");
+    }
+}

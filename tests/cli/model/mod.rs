@@ -1,6 +1,7 @@
 mod clusters;
 mod contradictions;
 mod drift;
+mod labels;
 pub mod people;
 mod stored;
 mod things;

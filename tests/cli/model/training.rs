@@ -211,34 +211,6 @@ fn a_pin_on_different_dates_covers_those_a_generation_apart() {
 }
 
 #[test]
-fn training_learns_from_decisions() {
-    // Nothing in the records tells twins from a person whose first name was replaced.
-    let mut town = Town::new().with_families(100, 0.6);
-    let twins: Vec<usize> = (0..30)
-        .map(|_| {
-            let (id, one, other) = (town.next_id(), town.stranger(), town.stranger());
-            town.add([person(&other[0], &one[1], &one[2], &one[3]), one]);
-            id
-        })
-        .collect();
-    for (verdict, are_joined) in [("same", true), ("apart", false)] {
-        let job = town.job(BY_MODEL);
-        job.ok("run");
-        for id in &twins[..5] {
-            job.ok(&format!("decide {verdict} person s:{id} s:{}", id + 1));
-        }
-        job.ok("train");
-        job.ok("run --force");
-        assert!(
-            twins[5..]
-                .iter()
-                .all(|&id| job.joins(id, id + 1) == are_joined),
-            "after five times {verdict}"
-        );
-    }
-}
-
-#[test]
 fn row_order_and_threads_change_nothing() {
     let town = Town::new().with_families(300, 0.5);
     let run = |threads: &str, is_reversed: bool| {
