@@ -139,7 +139,7 @@ pub struct Profile {
 #[derive(Args)]
 pub struct Init {
     /// Tables in any format that a source may have, the most trusted first
-    #[arg(required = true, value_name = "FILE")]
+    #[arg(required_unless_present = "reference", value_name = "FILE")]
     pub files: Vec<PathBuf>,
     /// A register to match the files to: a table that lists each thing once. It may be repeated
     #[arg(long, value_name = "REGISTER")]

@@ -215,8 +215,12 @@ fn decide(job: &Job, decide: &Decide) -> Result<Output> {
     }
     let author = author_or_user(decide.author.as_deref());
     let decisions = job.decide(&proposals, &author)?;
+    let has_model = decisions.iter().any(|decision| {
+        let entity = idemlink::internal::rules(job.linker()).entity(&decision.entity);
+        entity.is_some_and(|entity| entity.model.is_some())
+    });
     Ok(Output::new(
-        report::decisions(&decisions),
+        report::decisions(&decisions, has_model),
         json!({ "decisions": decisions }),
     ))
 }

@@ -115,12 +115,18 @@ fn estimate(estimate: &Estimate) -> String {
     let unlinked = counted(estimate.unlinked_pairs as usize, "unlinked pair");
     lines.push(match estimate.least_score {
         Some(score) => {
-            format!("\nMisses were sought among {unlinked}, down to a score of {score:.0e}.")
+            format!("\nMisses were sought among {unlinked}, down to a score of {score:.4}.")
         }
         None => format!(
             "\nMisses were sought among {unlinked} for review, as a model was over the budget."
         ),
     });
+    if estimate.is_outdated {
+        lines.push(format!(
+            "Outdated: the rules or the model have changed since run {run}. Run the job, and draw \
+             a new audit before you quote a figure."
+        ));
+    }
     if estimate.is_within {
         lines.push(String::from(
             "They are all inside one parent cluster, so recall leaves out the parent's own misses.",
@@ -139,19 +145,30 @@ fn estimate(estimate: &Estimate) -> String {
 
 fn estimate_row(name: &str, width: usize, accuracy: EstimatedAccuracy) -> String {
     let pairs = count(accuracy.pairs);
-    let [precision, recall] = [
+    let measures = [
         [
             accuracy.precision,
             accuracy.precision_low,
             accuracy.precision_high,
         ],
         [accuracy.recall, accuracy.recall_low, accuracy.recall_high],
-    ]
-    .map(|[share, low, high]| format!("{share:.3} ({low:.3} to {high:.3})"));
-    format!(
-        "  {name:width$} {pairs:>11}  {precision}  {recall}  {:.3}",
-        accuracy.f1
-    )
+    ];
+    let is_vague = |[_, low, high]: [f64; 3]| high - low > EstimatedAccuracy::WIDEST_TO_QUOTE;
+    let figure = |share: f64, is_vague: bool| {
+        if is_vague {
+            String::from("    ?")
+        } else {
+            format!("{share:.3}")
+        }
+    };
+    let [precision, recall] = measures.map(|measure @ [share, low, high]| {
+        format!(
+            "{} ({low:.3} to {high:.3})",
+            figure(share, is_vague(measure))
+        )
+    });
+    let f1 = figure(accuracy.f1, measures.into_iter().any(is_vague));
+    format!("  {name:width$} {pairs:>11}  {precision}  {recall}  {f1}")
 }
 
 fn mistakes(mistakes: &[Mistake], noun: &str) -> Vec<String> {

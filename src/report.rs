@@ -190,6 +190,15 @@ pub fn entity(outcome: &Outcome, entity: &EntitySummary, lines: &mut Vec<String>
         .map(|(rule, count)| format!("{rule} {}", number(*count)))
         .collect();
     lines.push(format!("  linked by  {}", rules.join(", ")));
+    if let Some(register) = &entity.register {
+        lines.push(format!(
+            "  matched    {} of {} to the register",
+            number(register.matched),
+            counted(register.records, "record")
+        ));
+        let warnings = register.warnings().into_iter();
+        lines.extend(warnings.map(|warning| format!("             {warning}")));
+    }
     lines.extend(entity.model.iter().map(model));
     let changes = listed(
         entity
@@ -305,8 +314,15 @@ pub fn check(plans: &[RulePlan], models: Vec<String>, examples: usize) -> String
     lines.join("\n")
 }
 
-pub fn decisions(decisions: &[Decision]) -> String {
+/// Says what was stored. `has_model` is whether a model could learn from it.
+pub fn decisions(decisions: &[Decision], has_model: bool) -> String {
     let what = match decisions {
+        [] => {
+            return String::from(
+                "Stored nothing, as no row has a decision. Write `same` or `apart` in the column \
+                 `decision`, save the file, and try again.",
+            );
+        }
         [
             Decision {
                 verdict,
@@ -318,5 +334,10 @@ pub fn decisions(decisions: &[Decision]) -> String {
         ] => format!("\"{}\" for {entity} {a} and {b}", verdict.name()),
         _ => counted(decisions.len(), "decision"),
     };
-    format!("Stored {what}, for the next run and every later one.")
+    let hint = if has_model {
+        " The model learns from decisions at the next `idemlink train`."
+    } else {
+        ""
+    };
+    format!("Stored {what}, for the next run and every later one.{hint}")
 }

@@ -111,8 +111,8 @@ pub use idemlink_pipeline::evaluation::{
 };
 pub use idemlink_pipeline::summary::{
     AttachedSummary, ChangeExample, CrowdedValue, EntitySummary, ExportSummary, FieldSummary,
-    LargeCluster, ModelSummary, Overlap, RowSummary, ScoreCounts, SkippedRows, SourceSummary,
-    Summary, WeakCluster,
+    LargeCluster, ModelSummary, Overlap, RegisterSummary, RowSummary, ScoreCounts, SkippedRows,
+    SourceSummary, Summary, WeakCluster,
 };
 pub use idemlink_records::{ChangeKind, Decision, RecordName, Verdict};
 pub use idemlink_rules::{RuleError, SCHEMA as RULE_FILE_SCHEMA};

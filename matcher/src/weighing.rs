@@ -3,7 +3,7 @@
 //! It works on *units*: the clusters that decisions and earlier rules made, which stay together.
 //!
 //! 1. Clusters are merged along the links, the likeliest first. A weak bridge therefore finds two
-//!    whole clusters at its ends, and fails.
+//!    whole clusters at its ends, and fails. The links to a register's rows go before all others.
 //! 2. Each unit moves to the cluster that it fits best, or to none if that is in doubt.
 //! 3. The clusters that lost a unit are merged anew from what they have left.
 //!
@@ -110,6 +110,11 @@ impl<'a> Weighing<'a> {
             cluster_of: (0..units.len()).collect(),
             known_odds: HashMap::default(),
         };
+        // Each record first takes its own best row, or a like record could draw it to another.
+        let mut to_rows = links.to_vec();
+        let is_row = |record| constraints.registers.has(record);
+        to_rows.retain(|link| link.proposal.records.into_iter().any(is_row));
+        weighing.merge_along(&to_rows);
         weighing.merge_along(links);
         // By a mean, a unit would always fit its nearest neighbour better than its whole cluster.
         if units.len() > 2 && !model.averages_pairs() {

@@ -61,6 +61,15 @@ impl Regression<'_> {
         }
     }
 
+    /// The logarithm of the posterior's integral over all weights, by Laplace's method around these
+    /// fitted ones. It lacks only the normalizer of the prior.
+    pub fn log_evidence(&self, weights: &[f64]) -> f64 {
+        let (_, curvature) = self.derivatives(weights);
+        let factor = cholesky(curvature);
+        let diagonal = factor.iter().enumerate().map(|(row, cells)| cells[row]);
+        -self.loss(weights) - diagonal.map(libm::log).sum::<f64>()
+    }
+
     /// The negative logarithm of the posterior.
     fn loss(&self, weights: &[f64]) -> f64 {
         let mut loss = 0.0;
@@ -77,6 +86,12 @@ impl Regression<'_> {
     }
 
     fn newton_step(&self, weights: &[f64]) -> Vec<f64> {
+        let (gradient, curvature) = self.derivatives(weights);
+        solve(&cholesky(curvature), gradient)
+    }
+
+    /// The gradient of the log posterior, and the lower triangle of its curvature.
+    fn derivatives(&self, weights: &[f64]) -> (Vec<f64>, Vec<Vec<f64>>) {
         let size = weights.len();
         let mut gradient = vec![0.0; size];
         let mut curvature = vec![vec![0.0; size]; size];
@@ -95,14 +110,13 @@ impl Regression<'_> {
                 }
             }
         }
-        solve(curvature, gradient)
+        (gradient, curvature)
     }
 }
 
-/// Solves a positive definite system by Cholesky's method. It reads only the lower triangle.
-fn solve(mut matrix: Vec<Vec<f64>>, mut vector: Vec<f64>) -> Vec<f64> {
-    let size = vector.len();
-    for row in 0..size {
+/// The Cholesky factor of a positive definite matrix. It reads and writes only the lower triangle.
+fn cholesky(mut matrix: Vec<Vec<f64>>) -> Vec<Vec<f64>> {
+    for row in 0..matrix.len() {
         for column in 0..=row {
             let known: f64 = (0..column)
                 .map(|earlier| matrix[row][earlier] * matrix[column][earlier])
@@ -115,6 +129,12 @@ fn solve(mut matrix: Vec<Vec<f64>>, mut vector: Vec<f64>) -> Vec<f64> {
             };
         }
     }
+    matrix
+}
+
+/// Solves a system, given the [`cholesky`] factor of its matrix.
+fn solve(matrix: &[Vec<f64>], mut vector: Vec<f64>) -> Vec<f64> {
+    let size = vector.len();
     for row in 0..size {
         let known: f64 = (0..row)
             .map(|earlier| matrix[row][earlier] * vector[earlier])

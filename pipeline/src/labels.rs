@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use idemlink_blocking::{PairModel, ScoredPair, probability};
 use idemlink_matcher::StandingDecisions;
 use idemlink_model::{LEAST_CORRECTABLE, Question};
-use idemlink_records::{ClusterIx, Clusters, RecordIx, UnionFind};
+use idemlink_records::{ClusterIx, Clusters, RecordIx, Registers, UnionFind};
 use rayon::prelude::*;
 
 use crate::budgets;
@@ -51,7 +51,8 @@ pub fn pairs_to_label(
 
     let decisions = StandingDecisions::of(&entity.name, run.decisions);
     let decided = labelled_pairs(run.table, &decisions);
-    let asker = Asker::new(&applied, clusters, &decided, run.table.len());
+    let registers = Registers::new(run.table, &entity.registers);
+    let asker = Asker::new(&applied, clusters, &decided, &registers);
     let mut questions = asker.between_clusters();
     questions.extend(asker.inside_clusters());
     let labelled = Vec::from_iter(decided.iter().map(|&(records, _)| records));
@@ -63,6 +64,7 @@ struct Asker<'a> {
     model: &'a dyn PairModel,
     clusters: &'a Clusters,
     decided: &'a [([RecordIx; 2], bool)],
+    registers: &'a Registers,
     /// For each record, the sum of its probabilities with the others of its cluster.
     centrality: Vec<f64>,
 }
@@ -72,13 +74,14 @@ impl<'a> Asker<'a> {
         model: &'a dyn PairModel,
         clusters: &'a Clusters,
         decided: &'a [([RecordIx; 2], bool)],
-        records: usize,
+        registers: &'a Registers,
     ) -> Self {
         let mut asker = Self {
             model,
             clusters,
             decided,
-            centrality: vec![0.0; records],
+            registers,
+            centrality: vec![0.0; clusters.records()],
         };
         for pair in model.candidates() {
             if asker.is_inside(pair.records) {
@@ -102,13 +105,14 @@ impl<'a> Asker<'a> {
     }
 
     /// The record that is surest to be what most of these are. A record at the edge of a cluster
-    /// may be there by mistake, and its label would then mislead about the others.
+    /// may be there by mistake, and its label would then mislead about the others. A register's
+    /// row is surer than any.
     fn most_typical(&self, records: &[RecordIx]) -> RecordIx {
+        let rows = records.iter().find(|&&record| self.registers.has(record));
         let by_centrality =
-            |&a: &RecordIx, &b: &RecordIx| self.centrality[a].total_cmp(&self.centrality[b]);
-        let records = records.iter().copied();
-        records
-            .max_by(by_centrality)
+            |&&a: &&RecordIx, &&b: &&RecordIx| self.centrality[a].total_cmp(&self.centrality[b]);
+        *rows
+            .or(records.iter().max_by(by_centrality))
             .expect("a cluster has a record")
     }
 
@@ -126,12 +130,12 @@ impl<'a> Asker<'a> {
     /// A question for each two clusters with a candidate pair and no decision between them.
     fn between_clusters(&self) -> Vec<Question> {
         let candidates = self.model.candidates().iter();
-        let mut neighbours: Vec<[ClusterIx; 2]> = candidates
-            .filter_map(|pair| self.ends(pair.records))
-            .filter(|[a, b]| a != b)
+        let mut neighbours: Vec<([ClusterIx; 2], ScoredPair)> = candidates
+            .filter_map(|&pair| Some((self.ends(pair.records)?, pair)))
+            .filter(|([a, b], _)| a != b)
             .collect();
-        neighbours.par_sort_unstable();
-        neighbours.dedup();
+        neighbours.par_sort_by(|x, y| x.0.cmp(&y.0).then(y.1.odds.total_cmp(&x.1.odds)));
+        neighbours.dedup_by_key(|&mut (ends, _)| ends);
         let mut settled: Vec<_> = self
             .decided
             .iter()
@@ -140,9 +144,23 @@ impl<'a> Asker<'a> {
         settled.sort_unstable();
         neighbours
             .into_par_iter()
-            .filter(|ends| settled.binary_search(ends).is_err())
-            .map(|ends| self.question(ends.map(|cluster| self.clusters.members(cluster)), false))
+            .filter(|(ends, _)| settled.binary_search(ends).is_err())
+            .filter_map(|(ends, likeliest)| self.question_between(ends, likeliest))
             .collect()
+    }
+
+    /// Clusters with rows of one register are never one thing. The question is then whether a record
+    /// of one belongs to the other's row.
+    fn question_between(&self, ends: [ClusterIx; 2], likeliest: ScoredPair) -> Option<Question> {
+        let question = self.question(ends.map(|cluster| self.clusters.members(cluster)), false);
+        if !self
+            .registers
+            .is_own_pair(question.records[0], question.records[1])
+        {
+            return Some(question);
+        }
+        let [a, b] = likeliest.records;
+        (self.registers.has(a) != self.registers.has(b)).then(|| self.question([&[a], &[b]], false))
     }
 
     /// A question for each join that builds a cluster from its likeliest pairs on, but for the joins

@@ -207,6 +207,9 @@ pub struct EntitySummary {
     pub examples: Vec<ChangeExample>,
     /// How many pairs are in the review queue.
     pub review: usize,
+    /// How the other records fared against the entity's registers, if it has any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub register: Option<RegisterSummary>,
     /// The entity's model, if a rule reads `probability`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model: Option<ModelSummary>,
@@ -216,6 +219,41 @@ pub struct EntitySummary {
     /// The accuracy of an earlier run, if a job's store has a labelled audit of one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub estimate: Option<Estimate>,
+}
+
+/// How many records were matched to a register, with two common causes of too few.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct RegisterSummary {
+    /// How many records are outside the registers.
+    pub records: usize,
+    /// How many of them have a match.
+    pub matched: usize,
+    /// How many have none, and come closest to a row that its register has more than once.
+    pub near_repeated_rows: usize,
+    /// The fields that the entity reads, and that only the other sources have a column for.
+    pub lacking_fields: Vec<String>,
+}
+
+impl RegisterSummary {
+    /// What may have cost matches, each as a phrase with its remedy.
+    pub fn warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        if self.near_repeated_rows > 0 {
+            warnings.push(format!(
+                "{} of the unmatched come closest to a row that the register repeats. Remove the \
+                 repeats, or add a field that tells them apart",
+                self.near_repeated_rows
+            ));
+        }
+        for field in &self.lacking_fields {
+            warnings.push(format!(
+                "the register has no column for `{field}`. If it has one by another name, give \
+                 that under its `columns`"
+            ));
+        }
+        warnings
+    }
 }
 
 /// How many candidate pairs have a score in each twentieth of the range from 0 to 1. Pairs that are

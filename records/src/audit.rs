@@ -12,6 +12,8 @@ pub struct Audit {
     pub entity: String,
     /// The run whose clusters were sampled.
     pub run: u32,
+    /// The fingerprint of the entity's rules and model in that run.
+    pub fingerprint: u64,
     /// The seed of the draw.
     pub seed: u64,
     /// The score down to which unlinked pairs could be drawn, if a model found any.

@@ -144,6 +144,27 @@ fn the_estimate_stays_that_of_the_sampled_run_through_later_runs_and_new_names()
 }
 
 #[test]
+fn an_estimate_is_marked_once_the_rules_change_and_hidden_while_it_is_vague() {
+    let job = small_job();
+    job.ok("sample --for audit --size 100 --to audit.csv");
+    says(&job.ok("decide --from audit.csv"), &["Stored nothing"]);
+    job.label("audit.csv", 1).ok("decide --from audit.csv");
+    says(&job.ok("evaluate"), &["? ("]);
+    job.ok("run");
+    says(&job.read("out/report.html"), &["too few labels"]);
+    assert_eq!(job.estimate()["is_outdated"], false);
+    assert!(!job.read("out/report.html").contains("Outdated"));
+
+    job.write(
+        "rules.toml",
+        job.read("rules.toml").replace("same(a)", "same(a, b)"),
+    );
+    says(&job.ok("evaluate"), &["Outdated"]);
+    job.ok("run --force");
+    says(&job.read("out/report.html"), &["Outdated"]);
+}
+
+#[test]
 fn decided_pairs_count_and_need_no_new_label() {
     let job = small_job();
     job.ok("decide same thing s:4 s:5");
@@ -222,7 +243,10 @@ fn a_sample_replaces_nothing_but_a_sample_whose_labels_are_stored() {
 
     for file in ["a.xlsx", "a.parquet", "a.jsonl"] {
         job.ok(&format!("sample --for audit --to {file}"));
-        says(&job.ok(&format!("decide --from {file}")), &["0 decisions"]);
+        says(
+            &job.ok(&format!("decide --from {file}")),
+            &["Stored nothing"],
+        );
     }
 }
 

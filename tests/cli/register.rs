@@ -1,7 +1,8 @@
 //! `reference`: matching lists to a register, over several runs.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use crate::lookup::ask;
 use crate::model::people::{BY_MODEL, FIELDS, Person, Town};
 use crate::support::{Job, says};
 
@@ -55,9 +56,9 @@ fn a_same_that_would_join_two_rows_is_refused_unless_one_has_left() {
     let job = firms();
     job.ok("run");
     let refusal = ["r:1 and r:2 would be one firm", "rows of the register `r`"];
-    job.fails(1, "decide same firm r:1 r:2", &refusal);
+    job.fails(2, "decide same firm r:1 r:2", &refusal);
     job.ok("decide same firm s:2 r:1");
-    job.fails(1, "decide same firm s:2 r:2", &refusal);
+    job.fails(2, "decide same firm s:2 r:2", &refusal);
 
     job.write("r.csv", REGISTER.replace("1,Alder Roofing,10031\n", ""));
     job.ok("run --force");
@@ -119,7 +120,7 @@ fn the_people_of_a_register_share_households_unless_it_lists_those() {
         "rules.toml",
         format!("{of_homes}{entities}").replace("'home' }", "'hom' }"),
     );
-    job.fails(1, "check", &["`hom`", "`home`?"]);
+    job.fails(2, "check", &["`hom`", "`home`?"]);
 }
 
 #[test]
@@ -223,8 +224,10 @@ fn a_register_alone_links_nothing_and_answers_lookups() {
     assert_eq!(job.table("person").len(), 3_000);
 
     let [first, last, born, _] = &list[0];
-    let answer = job.ok(&format!("lookup first={first} last={last} born={born}"));
-    says(&answer, &["P0000001"]);
+    let query = json!({ "first": first, "last": last, "born": born });
+    let (_, answers, _) = ask(&job, "", query.to_string());
+    let placement = &answers[0]["entities"][0];
+    assert_eq!([&placement["id"], &placement["match"]], ["P0000001", "r:0"]);
 }
 
 #[test]
@@ -269,4 +272,65 @@ fn the_recipe_in_the_manual_matches_a_list_to_a_register() {
         let wanted = (id < 100).then(|| format!("register:{id}"));
         assert_eq!(row["match"], wanted.unwrap_or_default(), "{row:?}");
     }
+}
+
+#[test]
+fn a_row_keeps_its_id_when_more_records_join_or_leave_it() {
+    let job = firms();
+    job.write(
+        "rules.toml",
+        job.read("rules.toml")
+            .replace("keep_prior_links = true", ""),
+    );
+    job.night(
+        "id,name,zip / 1,Mill Bakery,10301 / 2,Mill Bakery,10301 / 3,Taxis,10301 / 4,Taxis,10301",
+    );
+    assert_eq!(job.ids("firm"), "F1: r:1 | F2: r:2 | F3: r:3 1 2 | F4: 3 4");
+    job.write("r.csv", REGISTER.replace("Mill Bakery", "Taxis"))
+        .ok("run --force");
+    assert_eq!(job.ids("firm"), "F1: r:1 | F2: r:2 | F3: r:3 3 4 | F5: 1 2");
+}
+
+#[test]
+fn a_run_says_how_many_it_matched_and_what_cost_matches() {
+    let job = firms();
+    job.source("id,name,zip / 1,Alder Roofing,10031 / 2,Orchard Taxis,11215 / 3,Mill Bakry,10301");
+    says(
+        &job.ok("run"),
+        &["matched    2 of 3 records to the register"],
+    );
+    assert_eq!(
+        job.summary()["entities"][0]["register"]["near_repeated_rows"],
+        0
+    );
+    says(&job.read("out/report.html"), &["register: 2 of 3 records"]);
+
+    job.write("r.csv", format!("{REGISTER}4,MILL BAKERY,10301\n"));
+    says(
+        &job.ok("run --dry-run --store other.db --out other"),
+        &[
+            "1 of 3 records",
+            "1 of the unmatched come closest to a row that the register repeats",
+        ],
+    );
+    job.write("r.csv", REGISTER.replace("name", "instnm"));
+    says(
+        &job.ok("run --dry-run --store other.db --out other"),
+        &["0 of 3 records", "the register has no column for `name`"],
+    );
+    job.fails(
+        2,
+        "evaluate --truth out/matches.csv",
+        &["every label is `firm`"],
+    );
+}
+
+#[test]
+fn a_sample_for_training_has_no_two_rows_of_the_register() {
+    let (job, _) = people();
+    job.ok("run");
+    job.ok("sample --for training --size 500 --to pairs.csv");
+    let pairs = job.pairs("pairs.csv");
+    assert!(pairs.contains("r:2998 s:200"), "{pairs:?}");
+    assert!(pairs.iter().all(|pair| pair.contains("s:")), "{pairs:?}");
 }

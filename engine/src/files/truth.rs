@@ -53,6 +53,17 @@ pub(crate) fn read_truth(rules: &Rules, place: &Place) -> Result<Truth> {
             return Err(Error::input(InputKind::Record, message));
         }
     }
+    for LabelColumn { entity, labels, .. } in &columns {
+        // Output tables such as `matches.csv` have a column `entity` too, with the entity's name.
+        let own_name = labels.names.find(entity);
+        if own_name.is_some_and(|name| labels.of_record.values().all(|&label| label == name)) {
+            let message = format!(
+                "{place}: every label is `{entity}`, so this is no truth. A truth gives the \
+                 records of each {entity} a label of their own."
+            );
+            return Err(Error::input(InputKind::Column, message));
+        }
+    }
     let labels = columns
         .into_iter()
         .map(|column| (column.entity.to_owned(), column.labels))

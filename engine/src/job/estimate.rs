@@ -1,6 +1,10 @@
 //! A job's accuracy, as its labelled audits show it.
 
+use std::collections::BTreeMap;
+
 use idemlink_pipeline::estimate::{self, Estimate};
+use idemlink_pipeline::fingerprint::fingerprint;
+use idemlink_pipeline::models::{Models, StoredModels};
 use idemlink_records::Audit;
 use idemlink_store::Store;
 
@@ -15,15 +19,20 @@ impl Job {
     pub fn estimate(&self) -> Result<Vec<Estimate>> {
         let mut audits = Vec::new();
         let mut log = Vec::new();
+        let mut models = BTreeMap::new();
         if let Some(mut store) = Store::open(&self.location()?)? {
             store.freeze()?;
             audits = store.audits()?;
             log = store.decisions()?;
+            models = store.models()?;
         }
-        let entities = self.rules().entities.iter();
-        let estimates: Vec<Estimate> = entities
-            .filter_map(|entity| estimate::latest(&entity.name, &audits, &log))
-            .collect();
+        let rules = self.rules();
+        let mut estimates = Vec::new();
+        for entity in &rules.entities {
+            let model = StoredModels(&models).existing(rules, entity);
+            let present = fingerprint(rules, entity, model.as_deref());
+            estimates.extend(estimate::latest(&entity.name, Some(present), &audits, &log));
+        }
         if !estimates.is_empty() {
             return Ok(estimates);
         }
@@ -55,8 +64,14 @@ impl Outcome {
                 *audit = renames.audit(audit);
             }
         }
-        for entity in &mut resolution.summary.entities {
-            entity.estimate = estimate::latest(&entity.name, &audits, &resolution.decisions);
+        let summaries = resolution.summary.entities.iter_mut();
+        for (summary, state) in summaries.zip(&resolution.state.entities) {
+            summary.estimate = estimate::latest(
+                &state.name,
+                state.fingerprint,
+                &audits,
+                &resolution.decisions,
+            );
         }
     }
 }

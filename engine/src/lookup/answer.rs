@@ -41,6 +41,10 @@ pub struct Placement {
     /// The score of its best link, which is its first in the table `links`. A record that would be
     /// alone has none.
     pub score: Option<f64>,
+    /// The register's row that it would be with, as `source:record_id`. Of several registers, it is
+    /// that of the first by name.
+    #[serde(rename = "match", skip_serializing_if = "Option::is_none")]
+    pub matched: Option<String>,
     /// The clusters whose records it would be with, in order of ID. Two or more would merge.
     pub joins: Vec<Joined>,
     /// The few clusters that it would come closest to joining, the closest first.
@@ -124,8 +128,12 @@ impl Placement {
         let reason = state.reason_of(record.index());
         let mut links = identified.results[position].links.iter();
         let best_link = links.find(|link| link.records.contains(&record));
+        let row = members
+            .iter()
+            .find(|&&other| other != record && entity.has_register(run.table.key(other).0));
         Self {
             entity: entity.name.clone(),
+            matched: row.map(|&row| run.table.name(row).to_string()),
             id: known_id.map(|id| state.ledger.text(id).to_owned()),
             is_new: id.is_some() && known_id.is_none(),
             rule: (!reason.is_empty()).then(|| reason.to_owned()),

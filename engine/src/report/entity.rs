@@ -48,6 +48,11 @@ pub(super) fn section(outcome: &Outcome, entity: &EntitySummary) -> Markup {
                 "and cuts at " (model.model.cut) "."
             }
         }
+        @if let Some(register) = &entity.register {
+            p { "Matched to the register: " (number(register.matched)) " of "
+                (number(register.records)) " records." }
+            @for warning in register.warnings() { p.note { "Note: " (warning) "." } }
+        }
         div.halves {
             div {
                 h3 { "Clusters by their number of records" }

@@ -20,7 +20,7 @@ use std::collections::BTreeMap;
 
 use idemlink_records::{
     Change, ChangeKind, ClusterIx, Clusters, EntityState, IdHistory, IdIx, Ledger, Reason,
-    RecordIx, RecordName, Table,
+    RecordIx, RecordName, Registers, Table,
 };
 
 use claims::{Claim, Claimants, UNEDITED, of_cluster, tally};
@@ -62,6 +62,8 @@ pub struct IdAssignment<'a> {
     pub digests: &'a dyn Fn(RecordIx) -> Vec<u64>,
     /// Returns those digests for a record of `prior_table`, if its values are known.
     pub prior_digests: &'a dyn Fn(RecordIx) -> Option<Vec<u64>>,
+    /// The rows of the entity's registers.
+    pub registers: &'a Registers,
     /// The successors of IDs whose records have left. Each ID has at most one.
     pub successors: &'a [Successor],
 }
@@ -105,9 +107,11 @@ impl IdAssignment<'_> {
             claimants.claim(record).or(returns.get(&record).copied())
         });
 
-        // The rounds, from the most binding: undone merges, inheritance, restoring, successors.
+        // The rounds, from the most binding: undone merges, registers, inheritance, restoring,
+        // successors.
         let mut grants = Grants::new(self.clusters.len(), prior_ledger.len());
         self.undo_merges(&merges, &claims, &mut grants);
+        grants.grant_best(&self.claims_of_register_rows(&claims));
         grants.grant_best(&claims);
         let restoring_claims = returns
             .values()
@@ -169,6 +173,21 @@ impl IdAssignment<'_> {
                 grants.grant(cluster, id);
             }
         }
+    }
+
+    /// Returns the claims that a register's row backs. The row is the thing itself, so its ID stays
+    /// with it however many records come and go.
+    fn claims_of_register_rows(&self, claims: &[Claim]) -> Vec<Claim> {
+        if self.registers.is_empty() {
+            return Vec::new();
+        }
+        let is_backed = |claim: &&Claim| {
+            let mut members = self.clusters.members(claim.cluster).iter();
+            members.any(|&record| {
+                self.registers.has(record) && self.held_before(record) == Some(claim.id)
+            })
+        };
+        claims.iter().filter(is_backed).copied().collect()
     }
 
     /// Finds the records that have come back.

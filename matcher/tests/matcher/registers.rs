@@ -54,7 +54,7 @@ fn a_neighbour_draws_no_record_away_from_its_own_row() {
     assert_eq!(case.clusters(), "a1 r1 | a2 r2");
     assert_eq!(
         case.review(),
-        ["a1 a2 0.5 either: would join two rows of the register"]
+        ["a1 a2 0.6667 either: would join two rows of the register"]
     );
 }
 

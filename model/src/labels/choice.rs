@@ -127,16 +127,20 @@ fn choose_to_teach(pool: &[Pooled], weights: &Covariance, size: usize) -> Vec<[R
     let mut log_odds = Covariance(rows.collect());
     let mut open: Vec<usize> = (0..pool.len()).collect();
     let mut chosen = Vec::new();
+    let mut random = Rng::with_seed(0);
     while chosen.len() < size {
         let worth = |&position: &usize| {
             let pair = &pool[position];
             let row = &log_odds.0[position];
             let spread = row.iter().zip(pool).map(|(x, other)| x * x * other.stake);
-            let taught = spread.sum::<f64>() * gain(row[position], pair.information);
-            (pair.question.expected_errors() + taught, position)
+            Worth {
+                position,
+                mended: pair.question.expected_errors(),
+                taught: spread.sum::<f64>() * gain(row[position], pair.information),
+            }
         };
-        let best = open.par_iter().map(worth);
-        let Some((_, best)) = best.max_by(|x, y| x.0.total_cmp(&y.0).then(y.1.cmp(&x.1))) else {
+        let worths: Vec<Worth> = open.par_iter().map(worth).collect();
+        let Some(best) = choose_one(&worths, &mut random) else {
             break;
         };
         open.retain(|&position| position != best);
@@ -145,6 +149,32 @@ fn choose_to_teach(pool: &[Pooled], weights: &Covariance, size: usize) -> Vec<[R
         log_odds.observe(&row, row[best], pool[best].information);
     }
     chosen
+}
+
+/// The errors that a label on one pair of the pool is expected to save.
+struct Worth {
+    position: usize,
+    /// Those that it mends as a decision.
+    mended: f64,
+    /// Those that it mends by teaching.
+    taught: f64,
+}
+
+/// Takes the pair that is worth most, if that is for its own sake. Otherwise it draws one in
+/// proportion to the square of its worth. The very best teachers are odd pairs, and what holds for them
+/// may not hold for the many ordinary ones.
+fn choose_one(worths: &[Worth], random: &mut Rng) -> Option<usize> {
+    let total = |worth: &Worth| worth.mended + worth.taught;
+    let best = worths.iter().max_by(|x, y| total(x).total_cmp(&total(y)))?;
+    if best.mended >= best.taught {
+        return Some(best.position);
+    }
+    let priorities = worths.iter().map(|worth| {
+        let waiting_time = -libm::log(1.0 - random.f64());
+        (total(worth) * total(worth) / waiting_time, worth.position)
+    });
+    let (_, drawn) = priorities.max_by(|x, y| x.0.total_cmp(&y.0))?;
+    Some(drawn)
 }
 
 /// A label on log odds of this variance lowers that of anything else by this, times the square of

@@ -1,14 +1,16 @@
 //! Fits a model's corrections to labelled pairs.
 
-use idemlink_blocking::OverBudget;
-use idemlink_records::{Lists, RecordIx};
+use idemlink_blocking::{OverBudget, probability};
+use idemlink_records::RecordIx;
 use rayon::prelude::*;
 
+use super::ambiguity::{self, Ambiguity};
 use super::correction::Lesson;
-use super::features::Layout;
+use super::features::{Layout, PairEvidence};
+use super::posterior::posterior_mean;
 use super::truth;
-use crate::applied::AppliedModel;
-use crate::regression::{Regression, Target, logistic};
+use crate::applied::{AnyScorer, AppliedModel};
+use crate::regression::{Target, logistic};
 use crate::sampling::evenly_spaced;
 use crate::{Model, ModelInput};
 
@@ -16,10 +18,10 @@ use crate::{Model, ModelInput};
 pub const LEAST_CORRECTABLE: f64 = 1e-3;
 /// So many candidate pairs stand for what the model believed before the labels.
 const ANCHORS: usize = 2_000;
-/// Together they count as this many labels.
-const WORTH_OF_ANCHORS: f64 = 50.0;
-/// The labels may move the weights a long way, so the fit is improved this many times.
-const FITS: usize = 4;
+/// Together they count as this many labels for a mixture, which is fitted to the table throughout.
+const WORTH_OF_A_MIXTURE: f64 = 150.0;
+/// The weights of things lean on their priors, and are trusted less.
+const WORTH_OF_A_SIMILARITY: f64 = 50.0;
 
 /// What is known of some records, beyond their values.
 #[derive(Clone, Copy, Default)]
@@ -94,6 +96,13 @@ impl Model {
             return None;
         }
         let layout = Layout::new(input);
+        let anchors = Vec::from_iter(evenly_spaced(&applied.candidates, ANCHORS));
+        let ambiguity = Ambiguity::new(applied, input.table.len(), &anchors);
+        let features = |records, evidence: &PairEvidence| {
+            let mut features = layout.features(evidence);
+            features.push((layout.deviations.len(), ambiguity.of(records)));
+            features
+        };
         let labelled = examples.par_iter().map(|example| {
             let evidence = applied.evidence(example.records);
             let target = Target {
@@ -101,36 +110,31 @@ impl Model {
                 count: example.count,
                 offset: evidence.log_odds + example.selection_bias,
             };
-            (layout.features(&evidence), target)
+            (features(example.records, &evidence), target)
         });
 
         // Analysts often decide only the pairs that a model got wrong, and those alone would teach
         // that it is always wrong. So some other pairs hold it to its own probabilities. A
         // correction is then cheapest in the evidence that sets the labelled pairs apart.
-        let anchors = Vec::from_iter(evenly_spaced(&applied.candidates, ANCHORS));
-        let worth = WORTH_OF_ANCHORS + self.lessons.truth_pairs() as f64;
-        let anchored = anchors.par_iter().map(|pair| {
+        let worth = match applied.scorer {
+            AnyScorer::Relations(_) => WORTH_OF_A_MIXTURE,
+            AnyScorer::Similarity(_) => WORTH_OF_A_SIMILARITY,
+        };
+        let count = (worth + self.lessons.truth_pairs() as f64) / anchors.len() as f64;
+        let anchored = anchors.par_iter().filter_map(|pair| {
             let evidence = applied.evidence(pair.records);
             let target = Target {
                 probability: logistic(evidence.log_odds),
-                count: worth / anchors.len() as f64,
+                count,
                 offset: evidence.log_odds,
             };
-            (layout.features(&evidence), target)
+            // The model leaves lookalikes to an analyst, so it has no belief about them to hold.
+            let is_left_in_doubt = probability(pair.odds) > 2.0 * target.probability;
+            (!is_left_in_doubt).then(|| (features(pair.records, &evidence), target))
         });
 
-        let (features, targets): (Vec<_>, Vec<_>) = labelled.chain(anchored).unzip();
-        let precisions = Vec::from_iter(layout.deviations.iter().map(|x| (x * x).recip()));
-        let mut weights = vec![0.0; precisions.len()];
-        let regression = Regression {
-            features: &Lists::from_iter(features),
-            targets: &targets,
-            means: &weights.clone(),
-            precisions: &precisions,
-        };
-        for _ in 0..FITS {
-            regression.fit(&mut weights);
-        }
+        let deviations = [&layout.deviations[..], &[ambiguity::DEVIATION]].concat();
+        let weights = posterior_mean(&deviations, labelled.collect(), anchored.collect());
         let correction = layout.correction(&weights);
         Some(Lesson::new(examples.len(), &correction, &input.fields))
     }

@@ -17,13 +17,17 @@
 //! | `correction` | holds the corrections, and defines their JSON |
 //! | `features` | lays them out for the regression, with their priors |
 //! | `learning` | fits them to decisions, and to a truth |
+//! | `posterior` | weighs how far the labels should move the weights |
+//! | `ambiguity` | keeps the labels of tangled groups from speaking for all pairs |
 //! | `truth` | turns known clusters into labelled pairs |
 //! | `choice` | chooses the next pairs to label |
 
+mod ambiguity;
 mod choice;
 mod correction;
 mod features;
 mod learning;
+mod posterior;
 mod truth;
 
 pub use choice::Question;

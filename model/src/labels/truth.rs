@@ -7,7 +7,7 @@ use crate::applied::AppliedModel;
 use crate::sampling::evenly_spaced;
 
 /// More pairs than this would change no weight.
-const MOST_EXAMPLES: usize = 50_000;
+const MOST_EXAMPLES: usize = 20_000;
 
 /// The candidate pairs of which both records have a known cluster. They are chosen by their
 /// evidence and not by their label, so the regression's probabilities hold for all candidates.

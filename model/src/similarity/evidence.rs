@@ -15,7 +15,7 @@ use crate::comparators::Comparators;
 
 /// Texts with this cosine are the same.
 const SAME_COSINE: f64 = 0.999;
-const SHORTEST_WORD_WITH_A_SLIP: usize = 5;
+pub(super) const SHORTEST_WORD_WITH_A_SLIP: usize = 5;
 /// A shorter code would often be in a text by chance.
 const SHORTEST_CODE: usize = 5;
 

@@ -87,7 +87,7 @@ fn is_ideograph(letter: char) -> bool {
     matches!(letter, '\u{2E80}'..='\u{D7AF}' | '\u{F900}'..='\u{FAFF}' | '\u{20000}'..)
 }
 
-fn hash_letters([first, second, third]: [char; 3]) -> Term {
+pub(super) fn hash_letters([first, second, third]: [char; 3]) -> Term {
     let packed = u64::from(first) << 42 | u64::from(second) << 21 | u64::from(third);
     (xxh3_64_with_seed(&packed.to_le_bytes(), 0) >> 40) as Term
 }

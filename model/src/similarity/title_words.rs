@@ -3,10 +3,15 @@
 //! Two records of one thing differ by words that one of them leaves out or misspells. Two variants
 //! differ by a word that is replaced, which leaves each with a word that the other lacks.
 
+use std::num::NonZeroU32;
+
 use idemlink_records::{Lists, RecordIx};
 
+use super::evidence::SHORTEST_WORD_WITH_A_SLIP;
 use super::numbers::is_number;
-use super::terms::{TermCounts, Vectors, WeightedTerm, for_each_trigram};
+use super::terms::{
+    TermCounts, Vectors, WeightedTerm, for_each_trigram, has_ideographs, hash_letters,
+};
 use crate::ModelInput;
 use crate::record_order::sorted_texts;
 
@@ -19,14 +24,30 @@ const WHOLLY_DIFFERENT: f64 = 0.2;
 pub(super) struct TitleWords {
     /// The terms of each word. The words of all records come one record after another.
     terms: Lists<WeightedTerm>,
-    /// The weight of each record's words.
-    weights: Lists<u32>,
+    /// Each record's words.
+    words: Lists<Word>,
+}
+
+#[derive(Clone, Copy)]
+struct Word {
+    weight: u32,
+    /// A hash of its letters in any order, unless the word is short. Two transposed letters spoil
+    /// four trigrams, so those alone would not find the word.
+    letters: Option<NonZeroU32>,
+}
+
+fn hash_of_letters(word: &str) -> Option<NonZeroU32> {
+    if word.chars().count() < SHORTEST_WORD_WITH_A_SLIP || has_ideographs(word) {
+        return None;
+    }
+    let hashes = word.chars().map(|letter| hash_letters([letter; 3]));
+    NonZeroU32::new(hashes.fold(0, u32::wrapping_add))
 }
 
 impl TitleWords {
     pub fn new(input: &ModelInput, title_field: Option<usize>, counts: &TermCounts) -> Self {
         let mut terms = Lists::default();
-        let mut weights = Lists::default();
+        let mut all_words = Lists::default();
         let mut of_word = Vec::new();
         for record in RecordIx::all(input.table.len()) {
             let titles = title_field
@@ -35,14 +56,20 @@ impl TitleWords {
             let words = titles
                 .flat_map(|title| title.split(' '))
                 .filter(|word| word.len() >= SHORTEST_WORD && !is_number(word));
-            weights.push(words.take(MOST_WORDS).map(|word| {
+            all_words.push(words.take(MOST_WORDS).map(|word| {
                 for_each_trigram(word, &mut |term| of_word.push(counts.weigh(term)));
                 let weight = of_word.iter().map(|term| term.square()).sum::<u32>();
                 terms.push(of_word.drain(..));
-                weight
+                Word {
+                    weight,
+                    letters: hash_of_letters(word),
+                }
             }));
         }
-        Self { terms, weights }
+        Self {
+            terms,
+            words: all_words,
+        }
     }
 
     /// How far each title has words that the other record has nothing like, from 0 to 1.
@@ -56,18 +83,21 @@ impl TitleWords {
     }
 
     /// The share of one title's weight that is in words of which the other record has under a third
-    /// of the trigrams.
+    /// of the trigrams, and no anagram.
     fn share_lacking(&self, of: RecordIx, within: RecordIx, records: &Vectors) -> f64 {
         let mut all = 0_u64;
         let mut lacking = 0_u64;
-        let words = self.weights.span(of.index());
-        for (word, &weight) in words.zip(self.weights.get(of.index())) {
-            let terms = self.terms.get(word);
+        let others = self.words.get(within.index());
+        let positions = self.words.span(of.index());
+        for (position, &Word { weight, letters }) in positions.zip(self.words.get(of.index())) {
+            let terms = self.terms.get(position);
             let mut found = terms
                 .iter()
                 .filter(|term| records.has(within.index(), term.term()));
             all += u64::from(weight);
-            if found.nth(terms.len() / 3).is_none() {
+            let is_transposed =
+                || letters.is_some() && others.iter().any(|other| other.letters == letters);
+            if found.nth(terms.len() / 3).is_none() && !is_transposed() {
                 lacking += u64::from(weight);
             }
         }

@@ -4,7 +4,7 @@
 //! the pair tells which, and EM alone would take every such pair for an error. But a table in which
 //! names get replaced shows it in ways that twins do not:
 //!
-//! - Other names occur under one identifier, or in pairs that an analyst joined.
+//! - Other names occur under one identifier.
 //! - Dates and surnames get replaced too.
 //! - Many names are garbled, though still recognisable.
 //! - Beside such errors, there are more of these *contested* pairs than twins could explain.
@@ -61,7 +61,7 @@ pub(super) struct TellingName {
     field: usize,
     /// The level at which two names contradict each other.
     level: Level,
-    /// The pairs at that level that an identifier or an analyst shows to be one person.
+    /// The pairs at that level that an identifier shows to be one person.
     vouched_pairs: f64,
 }
 
@@ -77,7 +77,7 @@ impl TellingName {
             .zip(patterns.outcomes_of_pattern.iter())
         {
             let mut contradicts = false;
-            let mut is_vouched = pattern.decision_factor > 1.0;
+            let mut is_vouched = false;
             for &outcome in outcomes {
                 let outcome = &patterns.outcomes[outcome as usize];
                 let (role, _) = priors.fields[outcome.field];

@@ -252,14 +252,9 @@ impl Em<'_> {
     fn pairs_by_relation(
         &self,
         pattern: &Pattern,
-        mut likelihoods: PerRelation,
+        likelihoods: PerRelation,
         weight_caps: &PerRelation,
     ) -> PerRelation {
-        if pattern.decision_factor != 1.0 {
-            for relation in self.policy.matching_relations() {
-                likelihoods[relation] *= pattern.decision_factor;
-            }
-        }
         let scale = pattern.pairs / likelihoods.iter().sum::<f64>();
         let mut pairs: PerRelation = std::array::from_fn(|relation| {
             let expected = likelihoods[relation] * scale;

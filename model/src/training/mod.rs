@@ -55,12 +55,12 @@ impl Model {
     /// Fits a model to the input's records, chooses its blocking and its cut, and corrects it by
     /// any labels. It fails if it would have to score more pairs than the input's budget allows.
     pub fn train(input: &ModelInput, labels: Labels) -> Result<Self, OverBudget> {
-        let mut model = Self::fit(input, labels.decided)?;
+        let mut model = Self::fit(input)?;
         model.learn(input, labels)?;
         Ok(model)
     }
 
-    fn fit(input: &ModelInput, decided: &[([RecordIx; 2], bool)]) -> Result<Self, OverBudget> {
+    fn fit(input: &ModelInput) -> Result<Self, OverBudget> {
         let defaults = defaults::find(input);
         let masked = defaults::without(input, &defaults);
         let input = masked.as_ref().unwrap_or(input);
@@ -79,8 +79,8 @@ impl Model {
             .collect();
         let kind = kind_of(input.settings, &input.fields);
         let fit = match kind {
-            Kind::Person | Kind::Organization => fit_relations(input, &mut statistics, decided)?,
-            Kind::Thing => fit_similarity(input, &statistics, decided),
+            Kind::Person | Kind::Organization => fit_relations(input, &mut statistics)?,
+            Kind::Thing => fit_similarity(input, &statistics),
         };
         let mut fields = Vec::new();
         for (field, (u, statistics)) in fit.u.into_iter().zip(statistics).enumerate() {
@@ -115,13 +115,12 @@ impl Model {
 fn fit_relations(
     input: &ModelInput,
     statistics: &mut [ColumnStatistics],
-    decided: &[([RecordIx; 2], bool)],
 ) -> Result<Fit, OverBudget> {
-    let mut trainer = Trainer::new(input, statistics, decided);
+    let mut trainer = Trainer::new(input, statistics);
     trainer.find_gaps(statistics);
     // A gap changes the comparison levels of its field, so the sample must be compared again.
     if statistics.iter().any(|column| column.gap.is_some()) {
-        trainer = Trainer::new(input, statistics, decided);
+        trainer = Trainer::new(input, statistics);
     }
 
     let first_round = trainer.round(&TrainingClusters::singletons(input));
@@ -138,13 +137,9 @@ fn fit_relations(
     })
 }
 
-fn fit_similarity(
-    input: &ModelInput,
-    statistics: &[ColumnStatistics],
-    decided: &[([RecordIx; 2], bool)],
-) -> Fit {
+fn fit_similarity(input: &ModelInput, statistics: &[ColumnStatistics]) -> Fit {
     let comparators = input.comparators(statistics.iter());
-    let trained = similarity::train(input, Arc::clone(&comparators), decided);
+    let trained = similarity::train(input, Arc::clone(&comparators));
     let estimates: Vec<_> = trained
         .estimates
         .iter()

@@ -31,8 +31,6 @@ pub(super) struct Pattern {
     pub pairs: f64,
     /// How many pairs of the sample have it.
     pub draws: f64,
-    /// What analysts' decisions on pairs with the same levels multiply its odds by.
-    pub decision_factor: f64,
 }
 
 /// The distinct patterns of a sample.
@@ -51,7 +49,6 @@ pub(super) struct Patterns {
 
 impl Patterns {
     pub fn new(sample: &Sample, inverse_u: &[InverseU], source_pairs: usize) -> Self {
-        let decisions = DecisionCounts::new(sample);
         let codes = outcome_codes(sample, inverse_u);
         let mut all = Self {
             pairs_by_sources: vec![0.0; source_pairs],
@@ -69,7 +66,6 @@ impl Patterns {
                         source_pair: pair.source_pair,
                         pairs: 0.0,
                         draws: 0.0,
-                        decision_factor: decisions.factor(sample, position),
                     });
                     all.patterns.len() - 1
                 });
@@ -153,34 +149,4 @@ fn outcome_codes(sample: &Sample, inverse_u: &[InverseU]) -> Vec<OutcomeCode> {
         }
     });
     codes
-}
-
-/// For each combination of levels that analysts have judged, one more than the number of their
-/// "apart" decisions, and one more than the number of their "same" decisions.
-struct DecisionCounts(HashMap<Vec<Option<Level>>, [f64; 2]>);
-
-impl DecisionCounts {
-    fn new(sample: &Sample) -> Self {
-        let mut by_levels = HashMap::default();
-        for (position, pair) in sample.pairs.iter().enumerate() {
-            if let Some(is_same) = pair.decision {
-                let levels = levels(sample, position).collect();
-                let counts = by_levels.entry(levels).or_insert([1.0; 2]);
-                counts[usize::from(is_same)] += 1.0;
-            }
-        }
-        Self(by_levels)
-    }
-
-    /// What the decisions multiply the odds of a sampled pair by.
-    fn factor(&self, sample: &Sample, pair: usize) -> f64 {
-        if self.0.is_empty() {
-            return 1.0;
-        }
-        let levels: Vec<_> = levels(sample, pair).collect();
-        match self.0.get(&levels) {
-            Some([apart, same]) => (same * same) / (apart * apart),
-            None => 1.0,
-        }
-    }
 }

@@ -28,8 +28,6 @@ pub(super) struct SampledPair {
     pub source_pair: usize,
     /// How many of the table's pairs it stands for.
     pub weight: f64,
-    /// Whether an analyst decided that the records are one thing, if there is a decision.
-    pub decision: Option<bool>,
 }
 
 /// Weighted pairs, each with the comparison of every field.
@@ -64,12 +62,11 @@ impl Sample {
             records,
             source_pair: ACROSS_SOURCES,
             weight: 1.0,
-            decision: None,
         });
         Self::compared(pairs.collect(), 1.0, comparators)
     }
 
-    /// Pairs from each stratum and from all pairs, followed by the pairs that analysts `decided`.
+    /// Pairs from each stratum and from all pairs.
     ///
     /// Each of `strata` lists positions in `keys`, which have one value per record at most.
     pub fn stratified(
@@ -77,7 +74,6 @@ impl Sample {
         comparators: &Comparators,
         keys: &[Cells],
         strata: &[Vec<usize>],
-        decided: &[([RecordIx; 2], bool)],
     ) -> Self {
         // One further stratum has no keys, and so holds all pairs.
         let keyless = strata.len();
@@ -103,16 +99,13 @@ impl Sample {
         let mut drawn = drawn.concat();
         drawn.par_sort_unstable();
 
-        let mut pairs: Vec<SampledPair> = drawn
+        let pairs: Vec<SampledPair> = drawn
             .par_chunk_by(|a, b| a == b)
             .map(|draws| {
                 let weight = draws.len() as f64 / expected_draws(&strata, draws[0]);
-                SampledPair::new(input, draws[0], weight, None)
+                SampledPair::new(input, draws[0], weight)
             })
             .collect();
-        for &(records, is_same) in decided {
-            pairs.push(SampledPair::new(input, records, 1.0, Some(is_same)));
-        }
         Self::compared(pairs, strata[keyless].sampling_rate.recip(), comparators)
     }
 
@@ -127,12 +120,12 @@ impl Sample {
             keys,
             sampling_rate,
         };
-        self.retain(|pair| pair.decision.is_some() || !stratum.contains(pair.records));
+        self.retain(|pair| !stratum.contains(pair.records));
 
         drawn.sort_unstable();
-        let pairs = drawn.chunk_by(|a, b| a == b).map(|draws| {
-            SampledPair::new(input, draws[0], draws.len() as f64 / sampling_rate, None)
-        });
+        let pairs = drawn
+            .chunk_by(|a, b| a == b)
+            .map(|draws| SampledPair::new(input, draws[0], draws.len() as f64 / sampling_rate));
         let added = Self::compared(pairs.collect(), self.random_pair_weight, comparators);
         self.pairs.extend(added.pairs);
         self.comparisons.extend(added.comparisons);
@@ -178,18 +171,12 @@ impl Sample {
 }
 
 impl SampledPair {
-    fn new(
-        input: &ModelInput,
-        records: [RecordIx; 2],
-        weight: f64,
-        decision: Option<bool>,
-    ) -> Self {
+    fn new(input: &ModelInput, records: [RecordIx; 2], weight: f64) -> Self {
         let [a, b] = records;
         Self {
             records,
             source_pair: source_pair(input.source_of(a), input.source_of(b)),
             weight,
-            decision,
         }
     }
 }

@@ -155,11 +155,7 @@ impl Round {
 
 impl<'a> Trainer<'a> {
     /// Makes the comparators and the blocking keys, and draws the sample.
-    pub fn new(
-        input: &'a ModelInput<'a>,
-        statistics: &[ColumnStatistics],
-        decided: &[([RecordIx; 2], bool)],
-    ) -> Self {
+    pub fn new(input: &'a ModelInput<'a>, statistics: &[ColumnStatistics]) -> Self {
         let comparators = input.comparators(statistics.iter());
         let key_parts = usable_key_parts(&comparators);
         let keys: Vec<Cells> = key_parts
@@ -168,7 +164,7 @@ impl<'a> Trainer<'a> {
             .collect();
         let sampling_keys = sampling_keys(&key_parts, &keys);
         let strata = strata(&key_parts, sampling_keys.len());
-        let sample = Sample::stratified(input, &comparators, &sampling_keys, &strata, decided);
+        let sample = Sample::stratified(input, &comparators, &sampling_keys, &strata);
         let has_parents = input.parents.is_some();
         Self {
             sample_for_u: has_parents.then(|| Sample::random(input, &comparators)),

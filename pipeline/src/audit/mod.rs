@@ -51,6 +51,7 @@ pub fn draw(run: &Run, linked: &Linked, request: &AuditRequest) -> Result<(Audit
     let mut audit = Audit {
         entity: name.clone(),
         run: run.prior.metadata.run,
+        fingerprint: linked.evidence[request.entity].fingerprint,
         seed: request.seed,
         least_score: population.least_score,
         is_within: population.parents.is_some(),

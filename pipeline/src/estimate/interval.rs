@@ -11,7 +11,7 @@
 /// The square of the normal distribution's 97.5th percentile.
 const Z_SQUARED: f64 = 3.841_458_820_694_124;
 /// Up to this many labels against the rest of their stratum are too few for a normal approximation.
-const FEW_LABELS: f64 = 2.0;
+const FEW_LABELS: f64 = 3.0;
 /// Each bisection takes this many steps.
 const STEPS: usize = 40;
 /// The range in which a Lagrange multiplier is sought.
@@ -103,7 +103,7 @@ struct Rising {
 }
 
 impl Rising {
-    /// Whether one or two labels alone keep the share from 1.
+    /// Whether a few labels alone keep the share from 1.
     fn hangs_on_few_labels(&self) -> bool {
         let against = ((1.0 - self.share) * self.labels).round();
         (1.0..=FEW_LABELS).contains(&against) && self.share > 0.5

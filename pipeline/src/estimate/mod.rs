@@ -16,6 +16,8 @@ pub struct Estimate {
     pub entity: String,
     /// The run that was sampled. Later runs have applied the labels, and may differ in other ways.
     pub run: u32,
+    /// Set if the entity's rules or its model have changed since, so that the figures no longer hold.
+    pub is_outdated: bool,
     /// How many pairs were drawn.
     pub sampled: usize,
     /// How many of them have a label.
@@ -55,6 +57,11 @@ pub struct EstimatedAccuracy {
     pub f1: f64,
 }
 
+impl EstimatedAccuracy {
+    /// An estimate with a wider interval than this is mostly a guess, and should not be quoted.
+    pub const WIDEST_TO_QUOTE: f64 = 0.5;
+}
+
 /// The accuracy that one edit to the rules would give.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
@@ -69,11 +76,18 @@ pub struct Alternative<A> {
 }
 
 /// Estimates an entity's accuracy from the audit that was labelled last, if one has labels.
-pub fn latest(entity: &str, audits: &[Audit], log: &[Decision]) -> Option<Estimate> {
+/// `fingerprint` is that of the entity's present rules and model.
+pub fn latest(
+    entity: &str,
+    fingerprint: Option<u64>,
+    audits: &[Audit],
+    log: &[Decision],
+) -> Option<Estimate> {
     let audits = Vec::from_iter(audits.iter().filter(|audit| audit.entity == entity));
     let newest = *audits.last()?;
     let labels = Labels {
         entity,
+        fingerprint,
         log,
         latest: decisions::latest(log),
     };
@@ -93,6 +107,7 @@ pub fn latest(entity: &str, audits: &[Audit], log: &[Decision]) -> Option<Estima
 /// The standing decisions on one entity's pairs.
 struct Labels<'a> {
     entity: &'a str,
+    fingerprint: Option<u64>,
     log: &'a [Decision],
     latest: LatestDecisions<'a>,
 }
@@ -143,6 +158,7 @@ impl Labels<'_> {
         Estimate {
             entity: audit.entity.clone(),
             run: audit.run,
+            is_outdated: self.fingerprint != Some(audit.fingerprint),
             sampled: audit.drawn().count(),
             labelled: audit.drawn().filter_map(|pair| self.position(pair)).count(),
             overall: population.accuracy(),

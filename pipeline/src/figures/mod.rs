@@ -1,6 +1,7 @@
 //! Counts a run's records and clusters for its [`Summary`].
 
 mod causes;
+mod register;
 mod structure;
 
 use std::cmp::Reverse;
@@ -80,6 +81,8 @@ fn describe_entity(
         largest: structure.largest(),
         weakest: structure.weakest(&tests),
         overlap: structure.overlap(),
+        register: (!entity.registers.is_empty())
+            .then(|| register::summary(run, entity, &result.matches)),
         model: evidence
             .model_report
             .as_ref()

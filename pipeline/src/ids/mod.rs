@@ -13,7 +13,7 @@ mod successors;
 
 use idemlink_identity::{IdAssignment, Successor};
 use idemlink_matcher::Clustering;
-use idemlink_records::{EntityResult, EntityState};
+use idemlink_records::{EntityResult, EntityState, Registers};
 use rayon::prelude::*;
 
 use crate::error::Result;
@@ -83,6 +83,7 @@ fn assign_entity(
         reasons: &clustering.reasons,
         digests: &|record| run.edits.digests(record, &fields_read),
         prior_digests: &|record| run.edits.prior_digests(record, &fields_read),
+        registers: &Registers::new(run.table, &entity.registers),
         successors,
     };
     let assigned = assignment.assign();

@@ -40,9 +40,6 @@ fn a_few_decisions_settle_the_pairs_that_are_like_them() {
         train_and_run(&job, "");
         assert_eq!(count_joined(&job, &firsts[5..]), joined, "{verdict}");
         says(&job.ok("check"), &["learnt from  5 decisions"]);
-        let id = firsts[5];
-        let explanation = job.ok(&format!("explain s:{id} s:{}", id + 1));
-        says(&explanation, &["labelled pairs"]);
     }
 }
 

@@ -46,11 +46,7 @@ pub(crate) struct Estimate {
     pub weight: f64,
 }
 
-pub(crate) fn train(
-    input: &ModelInput,
-    comparators: Arc<Comparators>,
-    decided: &[([RecordIx; 2], bool)],
-) -> Trained {
+pub(crate) fn train(input: &ModelInput, comparators: Arc<Comparators>) -> Trained {
     let source_names = input.source_names();
     let field_types: Vec<_> = input.fields.iter().map(|field| field.1).collect();
     let statistics = TextStatistics::measure(input);
@@ -61,7 +57,7 @@ pub(crate) fn train(
     let records = input.record_count();
     let mut parameters = Parameters::prior(records, source_names.len(), field_types.len());
     let scorer = SimilarityScorer::new(input, comparer, parameters.clone());
-    let sample = Sample::draw(input, &scorer, &statistics.title_terms, decided);
+    let sample = Sample::draw(input, &scorer, &statistics.title_terms);
 
     let fitter = LevelFitter {
         sample: &sample,

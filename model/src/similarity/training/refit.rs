@@ -31,8 +31,6 @@ const PRECISION: f64 = 0.3;
 const LEAST_UNMATCHED: f64 = 0.1;
 /// The precision of a weight that may not move.
 const HELD: f64 = 1e9;
-/// A decided pair counts as this many pairs.
-const DECISION_COUNT: f64 = 5.0;
 /// The positions of the weights: the intercept, those of the text, and then those of the levels.
 const INTERCEPT: usize = 0;
 const FIRST_LEVEL: usize = 1 + TextWeights::COUNT;
@@ -99,15 +97,11 @@ pub(super) struct Refitter<'a> {
 }
 
 impl Refitter<'_> {
-    /// The probability that each sampled pair is a match, given its rivals and any decision.
+    /// The probability that each sampled pair is a match, given its rivals.
     pub fn probabilities(&self, parameters: &Parameters) -> Vec<f64> {
         let mut scored: Vec<ScoredPair> = Vec::new();
         for pair in &self.sample.pairs {
-            let log_odds = match pair.decision {
-                Some(true) => f64::INFINITY,
-                Some(false) => f64::NEG_INFINITY,
-                None => parameters.log_odds(pair.sources, &pair.evidence),
-            };
+            let log_odds = parameters.log_odds(pair.sources, &pair.evidence);
             scored.push(ScoredPair {
                 records: pair.records,
                 odds: odds_of(log_odds),
@@ -128,7 +122,7 @@ impl Refitter<'_> {
         let examples: Vec<(usize, &SampledPair)> = (0..)
             .zip(&self.sample.pairs)
             .filter(|(_, pair)| parameters.has_rivals(pair.sources))
-            .filter(|(_, pair)| pair.is_of_query || pair.decision.is_some())
+            .filter(|(_, pair)| pair.is_of_query)
             .collect();
         if examples.is_empty() {
             return;
@@ -151,7 +145,7 @@ impl Refitter<'_> {
             matched = self.shares_matched(parameters, &probabilities);
             let targets: Vec<Target> = examples
                 .iter()
-                .map(|&(position, pair)| target(pair, probabilities[position]))
+                .map(|&(position, _)| target(probabilities[position]))
                 .collect();
             loop {
                 let regression = Regression {
@@ -209,10 +203,10 @@ fn sharpened(probability: f64) -> f64 {
     for_match / (for_match + libm::pow(1.0 - probability, SHARPNESS))
 }
 
-fn target(pair: &SampledPair, probability: f64) -> Target {
+fn target(probability: f64) -> Target {
     Target {
         probability,
-        count: pair.decision.map_or(1.0, |_| DECISION_COUNT),
+        count: 1.0,
         offset: 0.0,
     }
 }

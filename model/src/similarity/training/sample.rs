@@ -27,12 +27,10 @@ pub(super) struct SampledPair {
     pub records: [RecordIx; 2],
     pub sources: [usize; 2],
     pub evidence: Evidence,
-    /// Whether it has a query. If not, it is only the rival of a pair that has, or was decided.
+    /// Whether it has a query. If not, it is only the rival of a pair that has.
     pub is_of_query: bool,
     /// Whether a query found it by the title alone, and so with no bias in the other fields.
     pub is_by_title: bool,
-    /// Whether an analyst decided that the records are one thing, if there is a decision.
-    pub decision: Option<bool>,
 }
 
 /// A record whose neighbours were all sought.
@@ -89,12 +87,7 @@ fn ordered(a: RecordIx, b: RecordIx) -> [RecordIx; 2] {
 }
 
 impl Sample {
-    pub fn draw(
-        input: &ModelInput,
-        scorer: &SimilarityScorer,
-        title_terms: &TermCounts,
-        decided: &[([RecordIx; 2], bool)],
-    ) -> Self {
+    pub fn draw(input: &ModelInput, scorer: &SimilarityScorer, title_terms: &TermCounts) -> Self {
         let sources = &scorer.sources;
         let texts = &scorer.comparer.texts;
         let index =
@@ -123,7 +116,6 @@ impl Sample {
             let elsewhere = neighbours.filter(|&other| sources[other] != sources[found.record]);
             pairs.extend(elsewhere.map(|other| ordered(found.record, other)));
         }
-        pairs.extend(decided.iter().map(|&([a, b], _)| ordered(a, b)));
         pairs.par_sort_unstable();
         pairs.dedup();
 
@@ -143,10 +135,6 @@ impl Sample {
         };
         for found in &of_queries {
             sample.add_query(found, chosen[&found.record], sources);
-        }
-        for &([a, b], is_same) in decided {
-            let position = sample.position(a, b);
-            sample.pairs[position].decision = Some(is_same);
         }
         sample
     }
@@ -211,7 +199,6 @@ impl SampledPair {
             evidence: scorer.compare(records),
             is_of_query: false,
             is_by_title: false,
-            decision: None,
         }
     }
 }

@@ -43,7 +43,6 @@ fn known_patterns() -> Patterns {
             source_pair: 1,
             pairs: matches + non_matches,
             draws: matches + non_matches,
-            decision_factor: 1.0,
         });
     }
     all
@@ -95,15 +94,6 @@ fn em_recovers_known_proportions_and_rates() {
     }
     assert!(match_probabilities[0b0000] < 1e-5);
     assert!(match_probabilities[0b1111] > 0.9999);
-}
-
-#[test]
-fn decisions_move_the_fit() {
-    let mut patterns = known_patterns();
-    let (_, before) = fit(&patterns, false);
-    patterns.patterns[0b1010].decision_factor = 0.01;
-    let (_, after) = fit(&patterns, false);
-    assert!(after[0b1010] < before[0b1010]);
 }
 
 #[test]
