@@ -5,6 +5,8 @@ use std::borrow::Cow;
 use idemlink_records::{Cells, Lists, RecordIx, Registers};
 use rayon::prelude::*;
 
+use crate::semi_join::without_unmatched_rows;
+
 /// About so many records are worked on together, so that their cache misses overlap.
 const RECORDS_PER_BATCH: usize = 2048;
 
@@ -69,37 +71,6 @@ pub(crate) fn with_a_pair<'a>(
     }
     let kept = groups.iter().filter(|group| registers.leave_a_pair(group));
     Cow::Owned(kept.map(|group| group.iter().copied()).collect())
-}
-
-/// Drops each row of the largest register that has a key in which it shares no value with any
-/// record outside. This semi-join reads each key in order, which is far quicker than sorting by it.
-fn without_unmatched_rows<'a>(
-    records: &'a [RecordIx],
-    keys: &[&Cells],
-    registers: &Registers,
-) -> Cow<'a, [RecordIx]> {
-    let register = registers.largest(records);
-    if register.is_empty() {
-        return Cow::Borrowed(records);
-    }
-    let before = &records[..register.start];
-    let after = &records[register.end..];
-    let mut rows = Cow::Borrowed(&records[register]);
-    for key in keys {
-        let mut is_wanted = Vec::new();
-        for value in before.iter().chain(after).flat_map(|&other| key.of(other)) {
-            if is_wanted.len() <= value.index() {
-                is_wanted.resize(value.index() + 1, false);
-            }
-            is_wanted[value.index()] = true;
-        }
-        let has_wanted_value = |&row: &RecordIx| {
-            let mut values = key.of(row).iter();
-            values.any(|value| is_wanted.get(value.index()) == Some(&true))
-        };
-        rows = rows.iter().copied().filter(has_wanted_value).collect();
-    }
-    Cow::Owned([before, &rows, after].concat())
 }
 
 /// Splits groups into the subgroups of two or more records that share a value of one more key.

@@ -42,6 +42,7 @@ mod point_tree;
 mod predicate;
 mod quorum;
 mod search;
+mod semi_join;
 mod signature_index;
 mod signatures;
 mod strength;

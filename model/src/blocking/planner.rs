@@ -29,7 +29,7 @@ const ROUGH_DIVISOR: f64 = 5.0;
 const COSTLY_DIVISOR: f64 = 3.0;
 /// So many rows of the largest register count as one record, in the budget and in a pass's cost.
 /// Most are only checked against the values that the other records have.
-const ROWS_PER_RECORD: usize = 20;
+const ROWS_PER_RECORD: usize = 100;
 /// With fewer matches to learn from, the passes that find them could miss those of later runs.
 const FEW_MATCHES: f64 = 1000.0;
 
