@@ -1,18 +1,22 @@
 //! Digests tell a run which rows to write, without reading the stored ones. If the way to compute
 //! one changes, the next run writes all those rows anew.
+//!
+//! No digest depends on a position in a table or a ledger, so a slice of a state gives its rows the
+//! same digests as the whole state does.
 
 use idemlink_records::{
     ClusterIx, EntityResult, EntityState, IdIx, Ledger, RankBasis, SourceTable, State, Status,
     Table,
 };
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 const CLUSTERS_PER_TASK: usize = 512;
 
 /// Adds a number to a digest. The order counts, and small numbers give no small digest.
 #[inline]
-pub(crate) fn mix(digest: u64, number: u64) -> u64 {
+fn mix(digest: u64, number: u64) -> u64 {
     let spread = (digest ^ number ^ 0x2545_F491_4F6C_DD1D).wrapping_mul(0x9E37_79B9_7F4A_7C15);
     (spread ^ spread >> 32)
         .wrapping_mul(0xD6E8_FEB8_6659_FD93)
@@ -20,8 +24,29 @@ pub(crate) fn mix(digest: u64, number: u64) -> u64 {
 }
 
 #[inline]
-fn mix_id(digest: u64, id: Option<IdIx>) -> u64 {
-    mix(digest, id.map_or(u64::MAX, |id| id.0.into()))
+fn mix_text(digest: u64, text: &str) -> u64 {
+    mix(digest, xxh3_64(text.as_bytes()))
+}
+
+/// The two digests of an ID's row, which together cover all its cells.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct IdDigests {
+    /// Covers what counts for `changed_run`: the ID's status, and its golden row's headings, values,
+    /// members and parent. The counts follow from the members.
+    pub content: u64,
+    /// Covers the rest: where its forwards end, and its origins, rank and exports.
+    pub details: u64,
+}
+
+impl IdDigests {
+    /// Adds the digests of the ID's cluster to those of its entry in the ledger.
+    #[inline]
+    pub fn with_cluster(self, cluster: Self) -> Self {
+        Self {
+            content: mix(self.content, cluster.content),
+            details: mix(self.details, cluster.details),
+        }
+    }
 }
 
 /// Returns a digest of each record's values as typed. Neither the order of the fields counts, nor a
@@ -64,26 +89,47 @@ pub(crate) fn of_names(table: &Table) -> Vec<u64> {
     digests
 }
 
-/// Returns a digest of what the ledger says of an ID: its merge, and the live ID that it leads to.
+/// Returns the digests of what the ledger says of an ID.
 #[inline]
-pub(crate) fn of_ledger_entry(ledger: &Ledger, id: IdIx) -> u64 {
-    let merge = match ledger.statuses[id] {
-        Status::Merged { into, run } => u64::from(into.0) << 32 | u64::from(run),
-        Status::Live | Status::Retired => u64::MAX,
-    };
-    mix_id(mix(0, merge), ledger.current(id))
+pub(crate) fn of_ledger_entry(ledger: &Ledger, id: IdIx) -> IdDigests {
+    const LIVE: u64 = 0;
+    const RETIRED: u64 = 1;
+    match ledger.statuses[id] {
+        Status::Live => IdDigests {
+            content: LIVE,
+            details: 0,
+        },
+        Status::Retired => IdDigests {
+            content: RETIRED,
+            details: 0,
+        },
+        Status::Merged { into, run } => {
+            let current = ledger.current(id).map(|current| ledger.text(current));
+            IdDigests {
+                content: mix_text(run.into(), ledger.text(into)),
+                details: mix_text(0, current.unwrap_or("")),
+            }
+        }
+    }
 }
 
-/// Returns a digest of all that is stored of each cluster. `name_digests` comes from [`of_names`].
-pub(crate) fn of_clusters(state: &State, result: &EntityResult, name_digests: &[u64]) -> Vec<u64> {
+/// Returns the digests of all that is stored of each cluster. `name_digests` comes from
+/// [`of_names`].
+pub(crate) fn of_clusters(
+    state: &State,
+    result: &EntityResult,
+    name_digests: &[u64],
+) -> Vec<IdDigests> {
     let parent = result.parent.map(|parent| &state.entities[parent]);
+    let parent_name = parent.map(|parent| &parent.name);
+    let headings = parent_name.into_iter().chain(&result.golden.columns);
     let digester = ClusterDigester {
         result,
         parent,
-        seed: parent.map_or(0, |parent| xxh3_64(parent.name.as_bytes())),
+        headings_digest: headings.map(String::as_str).fold(0, mix_text),
         name_digests,
     };
-    let mut digests = vec![0; result.clusters.len()];
+    let mut digests = vec![IdDigests::default(); result.clusters.len()];
     digests
         .par_chunks_mut(CLUSTERS_PER_TASK)
         .enumerate()
@@ -96,56 +142,62 @@ struct ClusterDigester<'a> {
     result: &'a EntityResult,
     /// The entity that this one is within.
     parent: Option<&'a EntityState>,
-    /// A digest of the parent's name. A parent ID is digested by its position in the ledger, which
-    /// stands for one text only within that entity.
-    seed: u64,
+    /// A digest of the golden table's headings, since every row changes with those.
+    headings_digest: u64,
     name_digests: &'a [u64],
 }
 
 impl ClusterDigester<'_> {
     /// Fills in the digests of the clusters from `first` on.
-    fn fill(&self, first: usize, digests: &mut [u64]) {
+    fn fill(&self, first: usize, digests: &mut [IdDigests]) {
         // Reading the members' scattered digests in one loop first lets those loads overlap.
         let members = self.result.clusters.members_from(first, CLUSTERS_PER_TASK);
         let names = members.iter().map(|&record| self.name_digests[record]);
         std::hint::black_box(names.fold(0, |sum, name| sum ^ name));
 
         for (digest, cluster) in digests.iter_mut().zip(first..) {
-            *digest = self.digest(ClusterIx::new(cluster));
+            let cluster = ClusterIx::new(cluster);
+            digest.content = self.content(cluster);
+            digest.details = self.details(cluster);
         }
     }
 
-    fn digest(&self, cluster: ClusterIx) -> u64 {
+    fn content(&self, cluster: ClusterIx) -> u64 {
         let members = self.result.clusters.members(cluster);
         let golden = &self.result.golden;
 
-        let mut digest = xxh3_64_with_seed(golden.row_text(cluster).as_bytes(), self.seed);
-        digest = mix_id(
-            digest,
-            self.parent
-                .and_then(|parent| parent.assigned_ids[members[0]]),
-        );
-        for &record in members {
-            digest = mix(digest, self.name_digests[record]);
-        }
+        let row_text = golden.row_text(cluster);
+        let mut digest = xxh3_64_with_seed(row_text.as_bytes(), self.headings_digest);
         // The row's text has nothing between its cells, so their lengths must say where each ends.
         for cell in golden.row(cluster) {
             digest = mix(digest, cell.len() as u64);
         }
+        if let Some(parent) = self.parent {
+            digest = mix_text(digest, parent.id_of(members[0].index()).unwrap_or(""));
+        }
+        for &record in members {
+            digest = mix(digest, self.name_digests[record]);
+        }
+        digest
+    }
+
+    fn details(&self, cluster: ClusterIx) -> u64 {
+        let golden = &self.result.golden;
+
+        let mut digest = mix(0, golden.completeness(cluster).into());
         for origins in golden.row_origins(cluster) {
             digest = mix(digest, origins.map(u64::from).fold(0, mix));
         }
         if let RankBasis::Keys(keys) = &self.result.rank_by {
             digest = mix(digest, xxh3_64(keys.get(cluster.index())));
         }
-        digest = mix(digest, golden.completeness(cluster).into());
         for export in &self.result.exports {
             let name = if export.included[cluster] {
                 export.name.as_str()
             } else {
                 ""
             };
-            digest = mix(digest, xxh3_64(name.as_bytes()));
+            digest = mix_text(digest, name);
         }
         digest
     }

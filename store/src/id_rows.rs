@@ -5,8 +5,9 @@ use idemlink_records::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::backend::{Backend, TableShape};
+use crate::backend::{Backend, Row, TableShape};
 use crate::batch::Batch;
+use crate::digests::IdDigests;
 use crate::json::{List, OneOrList};
 use crate::layers::{Layer, LayeredTable};
 use crate::{Fault, digests};
@@ -20,7 +21,9 @@ pub(crate) const IDS: LayeredTable = LayeredTable {
             "id",
             "age",
             "digest",
+            "content_digest",
             "created_run",
+            "changed_run",
             "current_id",
             "merged_into",
             "merged_run",
@@ -45,10 +48,36 @@ const CLUSTER_COLUMNS: usize = 9;
 /// What a run must know of an ID's stored row, beyond the ledger, to tell whether it changed.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct IdStamp {
-    /// A digest of all that the row's other cells are made from.
-    pub digest: u64,
+    /// The digests of all that the row's other cells are made from.
+    pub digests: IdDigests,
     /// The run that created the ID, if a run of this store did.
     pub created_run: Option<u32>,
+    /// The last run that changed what [`IdDigests::content`] covers.
+    pub changed_run: u32,
+}
+
+impl IdStamp {
+    /// The columns of an ID's row that hold its stamp, to follow `SELECT`.
+    pub const COLUMNS: &str = "digest, content_digest, created_run, changed_run";
+
+    /// Reads the [`COLUMNS`](Self::COLUMNS), of which the first is at this position in the row.
+    pub fn read(row: &dyn Row, first: usize) -> Result<Self, Fault> {
+        Ok(Self {
+            digests: IdDigests {
+                details: row.number(first)?.unwrap_or_default() as u64,
+                content: row.number(first + 1)?.unwrap_or_default() as u64,
+            },
+            created_run: row.number_u32(first + 2)?,
+            changed_run: row.number_u32(first + 3)?.unwrap_or_default(),
+        })
+    }
+
+    fn push_cells(&self, batch: &mut Batch) {
+        batch.push_number(Some(self.digests.details as i64));
+        batch.push_number(Some(self.digests.content as i64));
+        batch.push_number(self.created_run);
+        batch.push_number(Some(self.changed_run));
+    }
 }
 
 /// The rows in which a run's IDs of one entity differ from the stored ones.
@@ -64,8 +93,9 @@ pub(crate) struct IdChanges<'a> {
 }
 
 impl<'a> IdChanges<'a> {
-    /// Stamps each ID of the entity, and compares that with its stored stamp. `name_digests` has a
-    /// digest of each record's name.
+    /// Stamps each ID of the entity, and compares that with its stored stamp. `stored_stamps` has
+    /// those of the ledger's first IDs, and the IDs after them are new. `name_digests` has a digest
+    /// of each record's name.
     pub fn new(
         state: &'a State,
         entity: &'a EntityState,
@@ -76,10 +106,11 @@ impl<'a> IdChanges<'a> {
         let ledger = &entity.ledger;
         let mut stamps: Vec<IdStamp> = IdIx::all(ledger.len())
             .map(|id| IdStamp {
-                digest: digests::of_ledger_entry(ledger, id),
+                digests: digests::of_ledger_entry(ledger, id),
                 created_run: stored_stamps
                     .get(id.index())
                     .and_then(|stamp| stamp.created_run),
+                changed_run: state.metadata.run,
             })
             .collect();
 
@@ -88,12 +119,17 @@ impl<'a> IdChanges<'a> {
             let cluster_digests = digests::of_clusters(state, result, name_digests);
             for ((&id, digest), cluster) in result.ids.iter().zip(cluster_digests).zip(0..) {
                 cluster_of_id[id] = Some(ClusterIx(cluster));
-                stamps[id].digest = digests::mix(stamps[id].digest, digest);
+                stamps[id].digests = stamps[id].digests.with_cluster(digest);
             }
             for change in &result.changes {
                 if change.kind == ChangeKind::Created {
                     stamps[change.id].created_run = Some(state.metadata.run);
                 }
+            }
+        }
+        for (stamp, stored) in stamps.iter_mut().zip(stored_stamps) {
+            if stamp.digests.content == stored.digests.content {
+                stamp.changed_run = stored.changed_run;
             }
         }
 
@@ -154,8 +190,7 @@ impl<'a> IdChanges<'a> {
         batch.push_text(self.entity.name.as_str());
         batch.push_text(ledger.text(id));
         batch.push_number(Some(id.0));
-        batch.push_number(Some(self.stamps[id].digest as i64));
-        batch.push_number(self.stamps[id].created_run);
+        self.stamps[id].push_cells(batch);
         batch.push_text(ledger.current(id).map(|current| ledger.text(current)));
         batch.push_text(merge.map(|(into, _)| into));
         batch.push_number(merge.map(|(_, run)| run));

@@ -21,7 +21,7 @@ use crate::record_rows::RECORDS;
 
 /// The seed of the checksum, so that a cache of another version reads as damaged. Raise it with any
 /// change to the types below, or to those inside them.
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 const CHUNKS: TableShape = TableShape {
     name: "idemlink_outline",
     columns: &["chunk", "bytes"],

@@ -130,8 +130,9 @@ impl IdRow {
     /// Loads an entity's rows, in the order of its ledger.
     fn load_all(database: &mut dyn Backend, table: &str, entity: &str) -> Result<Vec<Self>, Fault> {
         let sql = format!(
-            "SELECT age, id, digest, created_run, current_id, merged_into, merged_run \
-             FROM {table} WHERE entity = $1"
+            "SELECT age, id, current_id, merged_into, merged_run, {} \
+             FROM {table} WHERE entity = $1",
+            IdStamp::COLUMNS
         );
         let mut rows = database.collect(&sql, &[entity.into()], Self::read)?;
         rows.sort_unstable_by_key(|row| row.id);
@@ -140,15 +141,12 @@ impl IdRow {
 
     fn read(row: &dyn Row) -> Result<Self, Fault> {
         Ok(Self {
-            stamp: IdStamp {
-                digest: row.number(2)?.unwrap_or_default() as u64,
-                created_run: row.number_u32(3)?,
-            },
-            status: match row.text(4)? {
+            stamp: IdStamp::read(row, 5)?,
+            status: match row.text(2)? {
                 Some(_) => Status::Live,
                 None => Status::Retired,
             },
-            merge: row.text(5)?.map(Box::from).zip(row.number_u32(6)?),
+            merge: row.text(3)?.map(Box::from).zip(row.number_u32(4)?),
             id: IdIx(row.number_u32(0)?.unwrap_or(u32::MAX)),
             text: row.required(1)?.into(),
         })

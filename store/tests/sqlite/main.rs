@@ -1,5 +1,6 @@
 //! The store on SQLite, through its public interface, with runs that are made by hand.
 
+mod changed_run;
 mod commits;
 mod erasure;
 mod fixture;

@@ -57,5 +57,5 @@ fn the_cache_holds_no_values() {
 fn the_bytes_of_the_cache_are_those_that_existing_stores_have() {
     let mut fixture = Fixture::with(&people(10));
     let bytes = fixture.sql(CACHE_BYTES).concat();
-    assert_eq!(xxh3_64(bytes.as_bytes()), 16_776_473_574_842_257_952);
+    assert_eq!(xxh3_64(bytes.as_bytes()), 15_595_572_535_788_856_062);
 }
