@@ -113,6 +113,18 @@ fn prefixed_column_list(columns: &[&str], prefix: &str) -> String {
         .join(", ")
 }
 
+/// A view to make, or to turn into this one. All names are in quotes.
+pub(crate) struct ViewChange {
+    /// The name that the view has now, if it is there. It differs from `name` after a renaming.
+    pub old_name: String,
+    pub name: String,
+    pub query: String,
+    /// The old and the new name of each column that was renamed.
+    pub renamed_columns: Vec<(String, String)>,
+    /// The columns that the last run's view had, and this one has under no name.
+    pub removed_columns: Vec<String>,
+}
+
 /// A connection to a database. All the crate's other SQL is the same for every back end.
 pub(crate) trait Backend: Send {
     /// Returns the scripts that lead from no store to each format in turn.
@@ -154,6 +166,21 @@ pub(crate) trait Backend: Send {
     /// Returns an SQL expression for one item of the JSON array in a column, as text. An item that
     /// is itself a list is joined by `"; "`.
     fn json_item(&self, column: &str, position: usize) -> String;
+
+    /// Does as [`json_item`](Self::json_item) for an item that is never a list. The expression has
+    /// no subquery, so a planner can join by it.
+    fn json_text(&self, column: &str, position: usize) -> String;
+
+    /// Makes or changes a view, and keeps what users have built on it.
+    fn put_view(&mut self, change: &ViewChange) -> Result<(), Fault> {
+        self.drop_view(&change.old_name)?;
+        self.script(&format!("CREATE VIEW {} AS {}", change.name, change.query))
+    }
+
+    /// Removes the view with this quoted name, if it is there.
+    fn drop_view(&mut self, name: &str) -> Result<(), Fault> {
+        self.script(&format!("DROP VIEW IF EXISTS {name}"))
+    }
 
     /// Returns what follows the columns in a `CREATE TABLE`.
     fn table_options(&self) -> &'static str {

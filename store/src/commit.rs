@@ -90,7 +90,7 @@ impl Commit<'_> {
             erasure::erase_history(database, self.time)?;
         }
         layout.save(database)?;
-        views::update(database, &self.stored.layout, &layout)?;
+        views::update(database, &self.stored.layout, &layout, self.renames)?;
         runs::add(database, state.metadata.run, self.time, self.summary)
     }
 

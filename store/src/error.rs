@@ -124,6 +124,18 @@ pub enum Fault {
     )]
     OldTransaction,
 
+    /// The rule file changes one of the store's views in a way that would break a user's own.
+    #[error(
+        "the rules would {change}, which is used by your {dependents}. Nothing was stored. \
+         Change or drop that, and run again."
+    )]
+    ViewInUse {
+        /// What would happen to the store's view.
+        change: String,
+        /// The kind and name of each object that is in the way.
+        dependents: String,
+    },
+
     /// The server was reached, but the login or the check of its certificate failed.
     #[error(
         "the database turned this down: {0}. Check the user, the password, the name, `sslmode` \

@@ -4,7 +4,8 @@
 use idemlink_records::{Decision, Erasure, ErasureKey, RecordName, Renames, pseudonym};
 
 use crate::backend::Backend;
-use crate::{FORMAT, Fault, attached_rows, decisions, erasure, meta, renames};
+use crate::layout::Layout;
+use crate::{FORMAT, Fault, attached_rows, decisions, erasure, meta, renames, views};
 
 /// Returns the store's format, which is 0 for a database that is not a store yet.
 pub(crate) fn format_of(database: &mut dyn Backend) -> Result<usize, Fault> {
@@ -27,6 +28,11 @@ pub(crate) fn migrate(database: &mut dyn Backend) -> Result<(), Fault> {
             digest_forgotten_names(database)?;
         }
         meta::set(database, "format", new_format.to_string())?;
+    }
+    // A run writes only the views that its rules change, so those of a new format are made here.
+    if format < FORMAT {
+        let layout = Layout::load(database)?;
+        views::update(database, &Layout::default(), &layout, &[])?;
     }
     Ok(())
 }

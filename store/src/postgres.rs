@@ -10,6 +10,7 @@ mod pool;
 mod session_lock;
 mod tls;
 mod verifier;
+mod views;
 mod wipe;
 
 use std::io::Write;
@@ -27,7 +28,8 @@ use self::cells::{Nesting, TableBuilder};
 use self::connection::Connection;
 use self::session_lock::SessionLock;
 use crate::backend::{
-    Access, Backend, Batches, Database, Row, RowVisitor, TableShape, column_list, quoted,
+    Access, Backend, Batches, Database, Row, RowVisitor, TableShape, ViewChange, column_list,
+    quoted,
 };
 use crate::batch::{BatchCell, Cell};
 use crate::{FORMAT, Fault, RunLock};
@@ -370,11 +372,25 @@ impl Backend for Postgres {
 
     fn json_item(&self, column: &str, position: usize) -> String {
         let item = format!("{column}::json -> {position}");
-        let text = format!("{column}::json ->> {position}");
+        let text = self.json_text(column, position);
         format!(
             "CASE json_typeof({item}) WHEN 'array' \
              THEN (SELECT string_agg(value, '; ') FROM json_array_elements_text({item})) \
              ELSE {text} END"
         )
+    }
+
+    fn json_text(&self, column: &str, position: usize) -> String {
+        format!("{column}::json ->> {position}")
+    }
+
+    fn put_view(&mut self, change: &ViewChange) -> Result<(), Fault> {
+        let schema = quoted(&self.schema);
+        views::put(self, &schema, change)
+    }
+
+    fn drop_view(&mut self, name: &str) -> Result<(), Fault> {
+        let schema = quoted(&self.schema);
+        views::remove(self, &schema, name)
     }
 }

@@ -317,11 +317,16 @@ impl Backend for Sqlite {
 
     fn json_item(&self, column: &str, position: usize) -> String {
         let item = format!("{column}, '$[{position}]'");
+        let text = self.json_text(column, position);
         format!(
             "CASE json_type({item}) \
              WHEN 'array' THEN (SELECT group_concat(value, '; ') FROM json_each({item})) \
-             ELSE json_extract({item}) END"
+             ELSE {text} END"
         )
+    }
+
+    fn json_text(&self, column: &str, position: usize) -> String {
+        format!("json_extract({column}, '$[{position}]')")
     }
 
     fn table_options(&self) -> &'static str {

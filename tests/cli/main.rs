@@ -42,4 +42,5 @@ mod spellings;
 mod store;
 mod support;
 mod values;
+mod views;
 mod words;

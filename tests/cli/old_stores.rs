@@ -73,6 +73,14 @@ fn has_its_tables_and_history(job: &Job) {
         );
     }
     assert_eq!(
+        job.sql("SELECT count(*) FROM idemlink_current_home WHERE changed_run > 0"),
+        job.table("home").len().to_string()
+    );
+    assert_eq!(
+        job.sql("SELECT * FROM idemlink_members_home ORDER BY source, record_id"),
+        job.columns("contributing", "home_id,source,record_id")
+    );
+    assert_eq!(
         job.sql("SELECT count(*) FROM idemlink_changes WHERE run <= 3"),
         "110"
     );

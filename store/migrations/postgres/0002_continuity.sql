@@ -45,3 +45,47 @@ CREATE INDEX idemlink_id_base_changed ON idemlink_id_base (entity, changed_run) 
 CREATE INDEX idemlink_id_base_created ON idemlink_id_base (created_run) WHERE created_run <> 1;
 CREATE INDEX idemlink_id_recent_changed ON idemlink_id_recent (entity, changed_run) WHERE changed_run <> 1;
 CREATE INDEX idemlink_id_recent_created ON idemlink_id_recent (created_run) WHERE created_run <> 1;
+
+-- Run 1 is a constant in a branch of its own, here and below. So `run > N` skips that branch without reading a row.
+CREATE OR REPLACE VIEW idemlink_changes AS
+SELECT CAST(1 AS BIGINT) AS run, entity, 'created' AS change, id, NULL AS to_id, NULL AS source, NULL AS record_id,
+    -1 AS position
+FROM idemlink_id WHERE created_run = 1
+UNION ALL
+SELECT created_run, entity, 'created', id, NULL, NULL, NULL, -1 FROM idemlink_id WHERE created_run <> 1
+UNION ALL
+SELECT run, entity, change, id, to_id, source, record_id, position FROM idemlink_change;
+
+-- PostgreSQL takes a join's condition into the branches of a union only if they have no WHERE. So these two views filter
+-- outside the union, and a join to one of them goes by the primary keys.
+CREATE VIEW idemlink_id_by_run AS
+SELECT entity, id, parent_id, records, sources, golden, changed_run FROM (
+    SELECT entity, id, parent_id, records, sources, golden, changed_run, changed_run <> 1 AS is_shown, false AS is_base
+    FROM idemlink_id_recent
+    UNION ALL
+    SELECT entity, id, parent_id, records, sources, golden, 1::bigint, changed_run = 1, false FROM idemlink_id_recent
+    UNION ALL
+    SELECT entity, id, parent_id, records, sources, golden, changed_run, changed_run <> 1, true FROM idemlink_id_base
+    UNION ALL
+    SELECT entity, id, parent_id, records, sources, golden, 1::bigint, changed_run = 1, true FROM idemlink_id_base
+) i
+WHERE is_shown AND NOT EXISTS (SELECT FROM idemlink_id_recent n WHERE i.is_base AND n.entity = i.entity AND n.id = i.id);
+
+-- Each ID beside each of its members, once a view adds that `id` is the entity's item of `ids`. An ID lists its members and
+-- a record lists its IDs, so the primary keys lead from either to the other, and no further index is needed.
+CREATE VIEW idemlink_membership AS
+SELECT i.entity, i.id, r.source, r.record_id, r.ids
+FROM (
+    SELECT entity, id, members, false AS is_base FROM idemlink_id_recent
+    UNION ALL
+    SELECT entity, id, members, true FROM idemlink_id_base
+) i, json_array_elements(i.members::json) m, (
+    SELECT source, record_id, ids, false AS is_base FROM idemlink_record_recent
+    UNION ALL
+    SELECT source, record_id, ids, true FROM idemlink_record_base
+) r
+WHERE r.source = m ->> 0 AND r.record_id = m ->> 1
+    AND NOT EXISTS (SELECT FROM idemlink_id_recent n WHERE i.is_base AND n.entity = i.entity AND n.id = i.id)
+    AND NOT EXISTS (
+        SELECT FROM idemlink_record_recent n WHERE r.is_base AND n.source = r.source AND n.record_id = r.record_id
+    );

@@ -35,3 +35,60 @@ CREATE INDEX idemlink_id_base_changed ON idemlink_id_base (entity, changed_run) 
 CREATE INDEX idemlink_id_base_created ON idemlink_id_base (created_run) WHERE created_run <> 1;
 CREATE INDEX idemlink_id_recent_changed ON idemlink_id_recent (entity, changed_run) WHERE changed_run <> 1;
 CREATE INDEX idemlink_id_recent_created ON idemlink_id_recent (created_run) WHERE created_run <> 1;
+
+-- Run 1 is a constant in a branch of its own, here and below. So `run > N` skips that branch without reading a row.
+DROP VIEW idemlink_changes;
+CREATE VIEW idemlink_changes AS
+SELECT CAST(1 AS BIGINT) AS run, entity, 'created' AS change, id, NULL AS to_id, NULL AS source, NULL AS record_id,
+    -1 AS position
+FROM idemlink_id WHERE created_run = 1
+UNION ALL
+SELECT created_run, entity, 'created', id, NULL, NULL, NULL, -1 FROM idemlink_id WHERE created_run <> 1
+UNION ALL
+SELECT run, entity, change, id, to_id, source, record_id, position FROM idemlink_change;
+
+CREATE VIEW idemlink_id_by_run AS
+SELECT entity, id, parent_id, records, sources, golden, CAST(1 AS BIGINT) AS changed_run
+FROM idemlink_id WHERE changed_run = 1
+UNION ALL
+SELECT entity, id, parent_id, records, sources, golden, changed_run FROM idemlink_id WHERE changed_run <> 1;
+
+-- Each ID beside each of its members, once a view adds that `id` is the entity's item of `ids`. An ID lists its members and
+-- a record lists its IDs, so the primary keys lead from either to the other, and no further index is needed.
+-- The layers are joined pair by pair, as SQLite would read all of idemlink_id and idemlink_record under an aggregate.
+CREATE VIEW idemlink_membership AS
+SELECT i.entity, i.id, r.source, r.record_id, r.ids
+FROM idemlink_id_recent i, json_each(i.members) m, idemlink_record_recent r
+WHERE r.source = json_extract(m.value, '$[0]') AND r.record_id = json_extract(m.value, '$[1]')
+UNION ALL
+SELECT i.entity, i.id, r.source, r.record_id, r.ids
+FROM idemlink_id_recent i, json_each(i.members) m, idemlink_record_base r
+WHERE r.source = json_extract(m.value, '$[0]') AND r.record_id = json_extract(m.value, '$[1]')
+    AND NOT EXISTS (SELECT 1 FROM idemlink_record_recent n WHERE n.source = r.source AND n.record_id = r.record_id)
+UNION ALL
+SELECT i.entity, i.id, r.source, r.record_id, r.ids
+FROM idemlink_id_base i, json_each(i.members) m, idemlink_record_recent r
+WHERE r.source = json_extract(m.value, '$[0]') AND r.record_id = json_extract(m.value, '$[1]')
+    AND NOT EXISTS (SELECT 1 FROM idemlink_id_recent n WHERE n.entity = i.entity AND n.id = i.id)
+UNION ALL
+SELECT i.entity, i.id, r.source, r.record_id, r.ids
+FROM idemlink_id_base i, json_each(i.members) m, idemlink_record_base r
+WHERE r.source = json_extract(m.value, '$[0]') AND r.record_id = json_extract(m.value, '$[1]')
+    AND NOT EXISTS (SELECT 1 FROM idemlink_id_recent n WHERE n.entity = i.entity AND n.id = i.id)
+    AND NOT EXISTS (SELECT 1 FROM idemlink_record_recent n WHERE n.source = r.source AND n.record_id = r.record_id);
+
+-- Without statistics, SQLite takes `entity = …` to leave about ten rows, and prefers it to any range of runs. These fixed
+-- ones give each index's rows, and then how many share its first column, its first two, and so on. Only their ratios count.
+-- They have fewer IDs than SQLite assumes records, so that a scan of all members reads each ID's list once.
+ANALYZE sqlite_schema;
+INSERT INTO sqlite_stat1 (tbl, idx, stat) VALUES
+    ('idemlink_id_base', 'idemlink_id_base', '100000 50000 1'),
+    ('idemlink_id_base', 'idemlink_id_base_changed', '100000 50000 1000'),
+    ('idemlink_id_base', 'idemlink_id_base_created', '10000 1000'),
+    ('idemlink_id_recent', 'idemlink_id_recent', '100000 50000 1'),
+    ('idemlink_id_recent', 'idemlink_id_recent_changed', '100000 50000 1000'),
+    ('idemlink_id_recent', 'idemlink_id_recent_created', '10000 1000'),
+    ('idemlink_change', 'idemlink_change', '100000 1000 1'),
+    ('idemlink_change', 'idemlink_change_from', '100000 50000 2'),
+    ('idemlink_change', 'idemlink_change_to', '100000 50000 2');
+ANALYZE sqlite_schema;

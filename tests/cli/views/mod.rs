@@ -1,0 +1,5 @@
+//! The views that SQL clients read.
+
+mod consumer;
+mod dependents;
+mod plans;
