@@ -115,16 +115,21 @@ fn run(arguments: &Arguments, options: &Run) -> Result<Output> {
         "done"
     );
     Ok(Output::new(
-        report::run(&outcome, &job.output()?),
+        report::run(&outcome, job.output()?.as_deref()),
         json!(outcome.summary()),
     ))
 }
 
 fn forget(job: &Job, records: &[String], force: bool) -> Result<Output> {
     let outcome = with_stages(|options| job.forget(records, RunOptions { force, ..options }))?;
+    let folder = job.output()?;
+    let other_outputs = match folder {
+        Some(_) => "any copies of the outputs",
+        None => "any output folder of an earlier run",
+    };
     let text = format!(
-        "{}\nErased {}. The sources, backups and any copies of the outputs are as they were.",
-        report::run(&outcome, &job.output()?),
+        "{}\nErased {}. The sources, backups and {other_outputs} are as they were.",
+        report::run(&outcome, folder.as_deref()),
         records.join(", ")
     );
     Ok(Output::new(

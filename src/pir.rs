@@ -107,7 +107,7 @@ fn link(job: &Job, force: bool) -> Result<Output> {
         linked,
         updated,
     } = idemlink_pir::link(job, force)?;
-    let run = report::run(&outcome, &job.output()?);
+    let run = report::run(&outcome, job.output()?.as_deref());
     let text = format!(
         "{run}\n{} of {} have a uqid; {} changed.",
         number(linked),

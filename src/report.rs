@@ -19,8 +19,8 @@ fn listed<'a>(counts: impl IntoIterator<Item = (&'a str, usize)>) -> String {
         .join(", ")
 }
 
-/// Describes a run or a dry run. `folder` is its output folder.
-pub fn run(outcome: &Outcome, folder: &Path) -> String {
+/// Describes a run or a dry run. `folder` is its output folder, if it has one.
+pub fn run(outcome: &Outcome, folder: Option<&Path>) -> String {
     let summary = outcome.summary();
     let title = if summary.dry_run {
         String::from("Dry run")
@@ -73,8 +73,10 @@ pub fn run(outcome: &Outcome, folder: &Path) -> String {
     let seconds = summary.seconds.last().map_or(0.0, |&(_, total)| total);
     lines.push(if summary.dry_run {
         String::from("\nNothing was changed. No new ID is given out until a real run.")
-    } else {
+    } else if let Some(folder) = folder {
         format!("\nWrote {} in {seconds:.1} s.", folder.display())
+    } else {
+        format!("\nStored in {seconds:.1} s. This job writes no output folder.")
     });
     lines.join("\n")
 }

@@ -12,6 +12,8 @@ pub struct Job {
     pub store: Option<Template>,
     /// The folder of the output files.
     pub output: Option<Template>,
+    /// Set by `output = false`: a run writes only the store.
+    pub skips_output: bool,
     /// The extension of the output files.
     pub format: Option<&'static str>,
     /// Whether a run also gives the table `links`.
@@ -134,15 +136,29 @@ pub(crate) fn parse(node: Option<&Node>) -> Result<Job, Problem> {
         "notify",
         "guards",
     ])?;
+    let output = keys.read("output", output_folder)?;
     Ok(Job {
         store: keys.read("store", Template::parse)?,
-        output: keys.read("output", Template::parse)?,
+        skips_output: matches!(output, Some(None)),
+        output: output.flatten(),
         format: keys.read("format", format)?,
         notify: keys.read("notify", Template::parse)?,
         links: keys.read("links", Node::flag)?.unwrap_or(false),
         shared_files: keys.read("shared_files", Node::flag)?.unwrap_or(false),
         guards: keys.read("guards", guards)?.unwrap_or_default(),
     })
+}
+
+/// Reads the path of the output folder, or `false` for none.
+fn output_folder(node: &Node) -> Result<Option<Template>, Problem> {
+    if !node.is_bool() {
+        return Template::parse(node).map(Some);
+    }
+    if node.flag()? {
+        let problem = node.problem("`output` is a folder, or `false` for none");
+        return Err(problem.help("remove it, and a run writes the folder `out`"));
+    }
+    Ok(None)
 }
 
 /// Reads the name of an output format, which is also the extension of its files.

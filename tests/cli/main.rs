@@ -26,6 +26,7 @@ mod misreads;
 mod mixed;
 mod model;
 mod names;
+mod no_output;
 mod old_stores;
 mod outreach;
 mod pir;

@@ -96,19 +96,21 @@ impl Job {
         &self.linker
     }
 
-    /// Returns the folder that a run writes. By default it is `out`, beside the rule file.
-    pub fn output(&self) -> Result<PathBuf> {
+    /// Returns the folder that a run writes. By default it is `out`, beside the rule file. There is
+    /// none under `output = false`, unless [`with_output`](Self::with_output) gave one.
+    pub fn output(&self) -> Result<Option<PathBuf>> {
         let rules = &self.linker.rules;
         match (&self.output, &rules.job.output) {
-            (Some(folder), _) => Ok(folder.clone()),
+            (Some(folder), _) => Ok(Some(folder.clone())),
             (None, Some(template)) => match expand_path(rules, template)? {
-                Place::Path(path) => Ok(path),
+                Place::Path(path) => Ok(Some(path)),
                 Place::Url(_) => {
                     let message = "`output` must be a folder on this machine";
                     Err(rules.error(&Problem::new(&template.span, message)).into())
                 }
             },
-            (None, None) => Ok(rules.folder().join("out")),
+            (None, None) if rules.job.skips_output => Ok(None),
+            (None, None) => Ok(Some(rules.folder().join("out"))),
         }
     }
 
@@ -151,7 +153,7 @@ impl Job {
         Ok(self.location()?.back_up(copy.as_ref())?)
     }
 
-    fn folder(&self) -> Result<Folder> {
+    fn folder(&self) -> Result<Option<Folder>> {
         let job = &self.linker.rules.job;
         let format = job
             .format
@@ -163,12 +165,12 @@ impl Job {
                 Some((export.name.clone(), Format::from_extension(export.format?)?))
             })
             .collect();
-        Ok(Folder {
-            path: self.output()?,
+        Ok(self.output()?.map(|path| Folder {
+            path,
             format,
             other_formats,
             shared_files: job.shared_files,
-        })
+        }))
     }
 
     /// Returns where the store is. By default it is a SQLite file named after the rule file.

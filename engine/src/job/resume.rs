@@ -25,7 +25,8 @@ use crate::whole_run::prior_preparer;
 /// records are loaded, and decides how many of them must be.
 pub(super) struct Resumption<'a> {
     rules: &'a Rules,
-    folder: &'a Folder,
+    /// A job without an output folder has no sign that its store lags.
+    folder: Option<&'a Folder>,
     /// Set if the output folder has seen a run that the store has not.
     lag: Option<Lag>,
     /// The recovery file of a later run than the store's last, if one was found.
@@ -48,7 +49,7 @@ impl<'a> Resumption<'a> {
     /// lags, and beside the `prior` table if there is one. The later of the two is kept.
     pub fn new(
         rules: &'a Rules,
-        folder: &'a Folder,
+        folder: Option<&'a Folder>,
         mut store: Option<&mut Store>,
         prior: Option<&Path>,
     ) -> Result<Self> {
@@ -62,9 +63,12 @@ impl<'a> Resumption<'a> {
             })?,
             None => (RunMetadata::default(), Vec::new(), Vec::new()),
         };
-        let lag = folder.lag(rules, store, metadata.run)?;
+        let lag = match folder {
+            Some(folder) => folder.lag(rules, store, metadata.run)?,
+            None => None,
+        };
         let mut recovery = None;
-        if lag.is_some() {
+        if let Some(folder) = folder.filter(|_| lag.is_some()) {
             recovery = Recovery::beside(&Place::Path(folder.path.join("contributing")), rules)?;
         }
         if let Some(prior) = prior {
@@ -121,6 +125,7 @@ impl<'a> Resumption<'a> {
             import.is_recovery = lag.is_some() || recovery.is_some();
         }
         metadata.run = metadata.run.max(recovery.as_ref().map_or(0, Recovery::run));
+        let Some(folder) = folder else { return };
         let last_ids = match lag {
             Some(lag) => folder.last_ids(rules, &lag.folder_run),
             None if import.is_some() => folder.last_ids(rules, &folder.last_run()),
@@ -188,9 +193,9 @@ impl<'a> Resumption<'a> {
     /// Turns an input error into a refusal if the store lags. Attached rows can name IDs that such
     /// a store never had, and then the store is at fault, not the rows.
     pub fn blame_lagging_store(&self, store: &Location, error: Error) -> Error {
-        match (&self.lag, error) {
-            (Some(lag), Error::Input(cause)) => Error::Refused(vec![
-                self.folder.lost_ids_objection(store, lag),
+        match (self.folder.zip(self.lag.as_ref()), error) {
+            (Some((folder, lag)), Error::Input(cause)) => Error::Refused(vec![
+                folder.lost_ids_objection(store, lag),
                 format!(
                     "even with the option `force`, that store cannot take the sources:\n    {cause}"
                 ),
@@ -208,12 +213,13 @@ impl<'a> Resumption<'a> {
         outcome: &mut Outcome,
         has_adopted: bool,
     ) {
-        let Some(lag) = &self.lag else { return };
+        let Some((folder, lag)) = self.folder.zip(self.lag.as_ref()) else {
+            return;
+        };
         let objection = if has_adopted {
-            self.folder
-                .old_prior_objection(self.rules, store, lag, outcome)
+            folder.old_prior_objection(self.rules, store, lag, outcome)
         } else {
-            Some(self.folder.lost_ids_objection(store, lag))
+            Some(folder.lost_ids_objection(store, lag))
         };
         if objection.is_some() {
             outcome.losses.push(String::from(

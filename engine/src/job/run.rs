@@ -25,7 +25,7 @@ use super::folder::Folder;
 use super::freshness::stale_sources;
 use super::options::{RunOptions, RunPurpose};
 use super::resume::{Resumed, Resumption};
-use super::save::commit_and_publish;
+use super::save::Saver;
 use super::stopwatch::Stopwatch;
 use super::{Job, forget, threads};
 use crate::error::{Error, Result};
@@ -88,7 +88,8 @@ struct Runner<'a> {
     rules: &'a Rules,
     /// Where the store is.
     location: Location,
-    folder: Folder,
+    /// There is none under `output = false`.
+    folder: Option<Folder>,
     purpose: RunPurpose<'a>,
     /// The caller's options. Their `records` and `adopt` are passed to [`Self::run`] instead.
     options: &'a RunOptions<'a>,
@@ -124,7 +125,8 @@ impl Runner<'_> {
         let mut store = Store::open(&self.location)?;
         let adopted = adopt.into_import(true)?;
         let prior_path = options.prior.as_deref();
-        let mut resumption = Resumption::new(self.rules, &self.folder, store.as_mut(), prior_path)?;
+        let folder = self.folder.as_ref();
+        let mut resumption = Resumption::new(self.rules, folder, store.as_mut(), prior_path)?;
         let has_import = prior_path.is_some() || adopted.is_some();
         let (mut loaded, sources) =
             self.load_while_reading(store.as_mut(), &resumption, has_import, records)?;
@@ -287,15 +289,16 @@ impl Runner<'_> {
     /// Saves the outcome, unless an objection refuses it or an output would replace a source. The
     /// store is created only now, so that a refused first run leaves none.
     fn save(&self, store: Option<Store>, loaded: &Loaded, outcome: &mut Outcome) -> Result<()> {
-        let files = outcome
-            .table_names()
-            .map(|table| self.folder.file_name(table))
-            .chain([report::FILE.to_owned()])
-            .collect();
+        if let Some(folder) = &self.folder {
+            let files: Vec<String> = outcome
+                .table_names()
+                .map(|table| folder.file_name(table))
+                .chain([report::FILE.to_owned()])
+                .collect();
+            folder.check_replaces_no_source(self.rules, &files)?;
+            outcome.resolution.summary.files = files;
+        }
         let summary = &mut outcome.resolution.summary;
-        summary.files = files;
-        self.folder
-            .check_replaces_no_source(self.rules, &summary.files)?;
         if !self.options.force && !summary.objections.is_empty() {
             return Err(Error::Refused(mem::take(&mut summary.objections)));
         }
@@ -305,15 +308,17 @@ impl Runner<'_> {
             Some(store) => store,
             None => Store::create(&self.location)?,
         };
-        commit_and_publish(
+        let saver = Saver {
             store,
-            &loaded.stored,
-            &loaded.decisions,
-            &self.folder,
-            outcome,
-            &self.stopwatch,
-            self.stop,
-        )
+            stored: &loaded.stored,
+            stored_decisions: &loaded.decisions,
+            stopwatch: &self.stopwatch,
+            stop: self.stop,
+        };
+        match &self.folder {
+            Some(folder) => saver.commit_and_publish(folder, outcome),
+            None => saver.commit_only(outcome),
+        }
     }
 
     /// Reports that a stage begins, or fails if the run has been called off.

@@ -16,65 +16,86 @@ use crate::error::{Error, Result};
 use crate::outcome::{ChangeRow, Outcome};
 use crate::stop::Stop;
 
-/// Saves an outcome. `stored` and `stored_decisions` are what the run loaded from the store.
-pub(super) fn commit_and_publish(
-    mut store: Store,
-    stored: &StoredState,
-    stored_decisions: &[Decision],
-    folder: &Folder,
-    outcome: &mut Outcome,
-    stopwatch: &Stopwatch,
-    stop: &Stop,
-) -> Result<()> {
-    // The changes of runs that were committed but never published are written again.
-    let mut earlier_changes = store.changes_unseen_since(folder.last_run().last_finished_run())?;
-    for renames in &outcome.resolution.renames {
-        for change in &mut earlier_changes {
-            rename_change(change, renames);
+/// What it takes to save one outcome.
+pub(super) struct Saver<'a, 'p> {
+    pub store: Store,
+    /// What the run loaded from the store.
+    pub stored: &'a StoredState,
+    pub stored_decisions: &'a [Decision],
+    pub stopwatch: &'a Stopwatch<'p>,
+    pub stop: &'a Stop,
+}
+
+impl Saver<'_, '_> {
+    /// Saves an outcome to the store and the output folder.
+    pub fn commit_and_publish(mut self, folder: &Folder, outcome: &mut Outcome) -> Result<()> {
+        // The changes of runs that were committed but never published are written again.
+        let last_published = folder.last_run().last_finished_run();
+        let mut earlier_changes = self.store.changes_unseen_since(last_published)?;
+        for renames in &outcome.resolution.renames {
+            for change in &mut earlier_changes {
+                rename_change(change, renames);
+            }
         }
+        outcome.resolution.summary.time = Some(now());
+
+        // A second thread stages the files while this one writes to the store. The transaction
+        // commits only if they were staged.
+        let staged = thread::scope(|scope| {
+            let staging = scope.spawn(|| {
+                folder.stage(
+                    &outcome.tables(&earlier_changes),
+                    &outcome.report(),
+                    Recovery::of(outcome),
+                )
+            });
+            let mut staged = None;
+            let committed = self.commit(outcome, || staged.insert(threads::join(staging)).is_ok());
+            let staged = staged.transpose()?;
+            committed?;
+            Ok::<_, Error>(staged.expect("a commit asks whether the outputs are ready"))
+        })?;
+
+        let summary = &mut outcome.resolution.summary;
+        summary.seconds = self.stopwatch.seconds();
+        staged.publish(summary)?;
+        self.store.wipe_forgotten()?;
+        // The run is done, so a failure here is ignored. Without this mark the next run repeats
+        // these changes, whereas an error would invite a retry that could drop them.
+        let _ = self.store.mark_published(summary.run, &as_json(summary));
+        Ok(())
     }
-    let time = now();
-    outcome.resolution.summary.time = Some(time.clone());
-    let commit = Commit {
-        stored,
-        stored_decisions,
-        renames: &outcome.resolution.renames,
-        state: &outcome.resolution.state,
-        decisions: &outcome.resolution.decisions,
-        results: &outcome.resolution.results,
-        time: &time,
-        summary: &as_json(&outcome.resolution.summary),
-    };
 
-    // A second thread stages the files while this one writes to the store. The transaction commits
-    // only if they were staged and the run has not been called off.
-    let staged = thread::scope(|scope| {
-        let staging = scope.spawn(|| {
-            folder.stage(
-                &outcome.tables(&earlier_changes),
-                &outcome.report(),
-                Recovery::of(outcome),
-            )
-        });
-        let mut staged = None;
-        let committed = store.commit(commit, || {
-            let staging_result = staged.insert(threads::join(staging));
-            staging_result.is_ok() && stop.may_commit()
-        });
-        let staged = staged.transpose()?;
+    /// Saves an outcome to the store alone. The run stays unpublished, so that a folder which is
+    /// written later has its changes.
+    pub fn commit_only(mut self, outcome: &mut Outcome) -> Result<()> {
+        outcome.resolution.summary.time = Some(now());
+        self.commit(outcome, || true)?;
+        outcome.resolution.summary.seconds = self.stopwatch.seconds();
+        Ok(self.store.wipe_forgotten()?)
+    }
+
+    /// Commits an outcome whose summary has its time, if `is_ready` agrees once all rows are written
+    /// and the run has not been called off.
+    fn commit(&mut self, outcome: &Outcome, is_ready: impl FnOnce() -> bool) -> Result<()> {
+        let resolution = &outcome.resolution;
+        let commit = Commit {
+            stored: self.stored,
+            stored_decisions: self.stored_decisions,
+            renames: &resolution.renames,
+            state: &resolution.state,
+            decisions: &resolution.decisions,
+            results: &resolution.results,
+            time: resolution.summary.time.as_deref().unwrap_or_default(),
+            summary: &as_json(&resolution.summary),
+        };
+        let stop = self.stop;
+        let committed = self
+            .store
+            .commit(commit, || is_ready() && stop.may_commit());
         stop.check()?;
-        committed?;
-        Ok::<_, Error>(staged.expect("a commit asks whether the outputs are ready"))
-    })?;
-
-    let summary = &mut outcome.resolution.summary;
-    summary.seconds = stopwatch.seconds();
-    staged.publish(summary)?;
-    store.wipe_forgotten()?;
-    // The run is done, so a failure here is ignored. Without this mark the next run repeats these
-    // changes, whereas an error would invite a retry that could drop them.
-    let _ = store.mark_published(summary.run, &as_json(summary));
-    Ok(())
+        Ok(committed?)
+    }
 }
 
 /// Gives an earlier run's row of `changes.csv` the current names, as the store does.
