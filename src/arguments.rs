@@ -92,6 +92,9 @@ pub enum Command {
         /// An ID, old or current, or a record as source:record_id
         #[arg(value_name = "ID|RECORD")]
         what: String,
+        /// Show its members as they were after this run
+        #[arg(long, value_name = "N")]
+        run: Option<u32>,
     },
     /// For each JSON record on standard input, print the clusters that it would join
     Lookup {
@@ -259,6 +262,9 @@ pub struct Run {
     /// Adopt the IDs of this contributing table
     #[arg(long, value_name = "FILE")]
     pub prior: Option<PathBuf>,
+    /// Take the IDs as they were after this run, to undo the runs since
+    #[arg(long, value_name = "N")]
+    pub prior_run: Option<u32>,
     /// Write to this folder, and not the rule file's
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,

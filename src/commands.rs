@@ -29,7 +29,11 @@ pub fn execute(arguments: &Arguments) -> Result<Output> {
         Command::Evaluate { truth: Some(truth) } => evaluate(&arguments.job()?, truth),
         Command::Evaluate { truth: None } => estimate(&arguments.job()?),
         Command::Explain { a, b, entity } => explain(&arguments.job()?, a, b, entity.as_deref()),
-        Command::Show { what } => show(&arguments.job()?, what),
+        Command::Show { what, run: None } => show(&arguments.job()?, what),
+        Command::Show {
+            what,
+            run: Some(run),
+        } => show_after_run(&arguments.job()?, what, *run),
         Command::Forget {
             records,
             out,
@@ -70,6 +74,12 @@ fn show(job: &Job, id_or_record: &str) -> Result<Output> {
     Ok(Output::new(text, json!(found)))
 }
 
+fn show_after_run(job: &Job, id_or_record: &str, run: u32) -> Result<Output> {
+    let found = job.inspect(|inspector| inspector.show_after_run(id_or_record, run))?;
+    let text = inspection_report::earlier_clusters(&found);
+    Ok(Output::new(text, json!(found)))
+}
+
 fn back_up(job: &Job, file: &Path) -> Result<Output> {
     job.back_up(file)?;
     let text = format!("Wrote {}.", file.display());
@@ -95,6 +105,7 @@ fn run(arguments: &Arguments, options: &Run) -> Result<Output> {
         with_stages(|defaults| {
             job.run(RunOptions {
                 prior: options.prior.clone(),
+                prior_run: options.prior_run,
                 force: options.force,
                 dry_run,
                 ..defaults

@@ -1,9 +1,9 @@
 //! `explain` and `show` as text for a terminal.
 
 use idemlink::inspect::{
-    AttachedView, ClusterView, DecisionView, EntityExplanation, Explanation, ExportStatus,
-    FieldView, GoldenValue, IdChange, Link, Outreach, RecordView, RuleOutcome, SearchResult,
-    TestOutcome,
+    AttachedView, ClusterView, DecisionView, EarlierClusters, EntityExplanation, Explanation,
+    ExportStatus, FieldView, GoldenValue, IdChange, Link, Outreach, RecordView, RuleOutcome,
+    SearchResult, TestOutcome,
 };
 use idemlink::{ChangeKind, MatchWeights};
 
@@ -338,6 +338,32 @@ pub fn search_result(found: &SearchResult) -> String {
     };
     for view in &found.clusters {
         cluster(view, &mut lines);
+    }
+    lines.join("\n").trim_start_matches('\n').to_owned()
+}
+
+/// Lists the members of clusters after an earlier run, and where each is now if that differs.
+pub fn earlier_clusters(found: &EarlierClusters) -> String {
+    let mut lines = Vec::new();
+    for cluster in &found.clusters {
+        lines.push(format!(
+            "\n{} {}, after run {} of {}: {}",
+            cluster.entity,
+            cluster.id,
+            found.run,
+            found.time,
+            counted(cluster.members.len(), "record")
+        ));
+        if let Some(asked) = &cluster.forwarded_from {
+            lines.push(format!("  {asked} had been merged into it."));
+        }
+        for member in &cluster.members {
+            lines.push(match &member.current_id {
+                Some(id) if *id == cluster.id => format!("  {}", member.name),
+                Some(id) => format!("  {}, now in {id}", member.name),
+                None => format!("  {}, now gone or without an ID", member.name),
+            });
+        }
     }
     lines.join("\n").trim_start_matches('\n').to_owned()
 }

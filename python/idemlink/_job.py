@@ -57,11 +57,16 @@ class Job:
         sources: Mapping[str, TableLike] | None = None,
         *,
         prior: str | PathLike[str] | None = None,
+        prior_run: int | None = None,
         force: bool = False,
         dry_run: bool = False,
     ) -> Outcome:
-        """Runs the job atomically, as `idemlink run` does. A table in `sources` replaces that source's file."""
-        return Outcome(self._native.run(named_tables({} if sources is None else sources), prior, force, dry_run))
+        """Runs the job atomically, as `idemlink run` does. A table in `sources` replaces that source's file.
+
+        With `prior_run`, it starts from the IDs as they were after that run.
+        """
+        tables = named_tables({} if sources is None else sources)
+        return Outcome(self._native.run(tables, prior, prior_run, force, dry_run))
 
     def decide(self, decisions: Iterable[Decision] | str | PathLike[str], author: str | None = None) -> None:
         """Stores all of these decisions or none, for every later run. A path is read as by `decide --from`."""
@@ -106,9 +111,12 @@ class Job:
         """Why two records are together or not, as `idemlink explain --json` says."""
         return dict(json.loads(self._native.explain(a, b, entity)))
 
-    def show(self, id_or_record: str) -> dict[str, Any]:
-        """A cluster's members, golden values and history, as `idemlink show --json` has them."""
-        return dict(json.loads(self._native.show(id_or_record)))
+    def show(self, id_or_record: str, *, run: int | None = None) -> dict[str, Any]:
+        """A cluster's members, golden values and history, as `idemlink show --json` has them.
+
+        With `run`, it gives only the members, as they were after that run.
+        """
+        return dict(json.loads(self._native.show(id_or_record, run)))
 
     def resolver(self) -> Resolver:
         """Loads the last run, for lookups."""

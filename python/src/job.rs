@@ -46,6 +46,7 @@ impl Job {
         py: Python,
         sources: Sources,
         prior: Option<PathBuf>,
+        prior_run: Option<u32>,
         force: bool,
         dry_run: bool,
     ) -> PyResult<Outcome> {
@@ -55,6 +56,7 @@ impl Job {
             let options = RunOptions {
                 records,
                 prior,
+                prior_run,
                 force,
                 dry_run,
                 stop: Some(stop),
@@ -156,10 +158,13 @@ impl Job {
         })
     }
 
-    fn show(&self, py: Python, what: String) -> PyResult<String> {
+    fn show(&self, py: Python, what: String, run: Option<u32>) -> PyResult<String> {
         let job = self.0.clone();
         interruptibly(py, move |_| {
-            job.inspect(|inspector| Ok(to_json(&inspector.show(&what)?)))
+            job.inspect(|inspector| match run {
+                Some(run) => Ok(to_json(&inspector.show_after_run(&what, run)?)),
+                None => Ok(to_json(&inspector.show(&what)?)),
+            })
         })
     }
 

@@ -43,6 +43,9 @@ def test_explain_show_and_decide(households):
     job.run()
     assert job.explain(a, b, "household")["entities"][0]["together"]
     assert b in str(job.show(a))
+    assert b not in [member["name"] for member in job.show(a, run=1)["clusters"][0]["members"]]
+    job.decide([idemlink.Decision("undo", "household", a, b)], author="test")
+    assert job.run(prior_run=1).summary["entities"][0]["changes"]["restored"] == 1
 
 
 def test_an_audit_is_drawn_labelled_and_read(households, tmp_path):

@@ -10,7 +10,7 @@ use crate::record_rows::{RECORDS, RecordChanges};
 use crate::state_cache::StateCache;
 use crate::{
     Fault, Store, StoreError, StoredState, attached_rows, by_name, changes, decisions, digests,
-    erasure, id_histories, models, renames, review_queue, runs, views,
+    erasure, id_histories, models, reassignments, renames, review_queue, runs, views,
 };
 
 /// A run to store, together with what the store held when it began.
@@ -76,6 +76,7 @@ impl Commit<'_> {
             id_histories::save(database, self.prior_entity(&entity.name), entity)?;
         }
         changes::save(database, state, self.results)?;
+        reassignments::save(database, prior, self.renames, state)?;
         review_queue::save(database, state, self.results)?;
         attached_rows::save(database, &prior.attached, &state.attached)?;
         models::save(database, &state.models, self.time)?;

@@ -58,6 +58,7 @@ mod models;
 #[cfg_attr(not(feature = "postgres"), path = "left_out/postgres.rs")]
 mod postgres;
 mod reader;
+mod reassignments;
 mod record_rows;
 mod renames;
 mod review_queue;
@@ -78,7 +79,8 @@ pub use error::{Fault, StoreError};
 pub use load::StoredState;
 pub use location::{Location, RunLock};
 pub use reader::{
-    StoreReader, StoredChange, StoredHistories, StoredId, StoredPair, StoredRecord, StoredRun,
+    EarlierIds, StoreReader, StoredChange, StoredHistories, StoredId, StoredPair, StoredRecord,
+    StoredRun,
 };
 pub use store::Store;
 pub use user_tables::Transaction;

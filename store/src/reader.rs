@@ -2,6 +2,7 @@
 //! table, unless it says so.
 
 mod decisions;
+mod earlier_ids;
 mod history;
 mod id_histories;
 mod ids;
@@ -12,6 +13,7 @@ use std::collections::BTreeMap;
 
 use idemlink_records::{Erasure, RunMetadata};
 
+pub use self::earlier_ids::EarlierIds;
 pub use self::history::{StoredChange, StoredRun};
 pub use self::id_histories::StoredHistories;
 pub use self::ids::StoredId;

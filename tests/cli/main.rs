@@ -5,6 +5,7 @@ mod cells;
 mod connections;
 mod continuity;
 mod decisions;
+mod earlier_runs;
 mod evaluate;
 mod explain;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]

@@ -159,6 +159,23 @@ fn it_remembers_all_that_a_later_night_needs() {
 }
 
 #[test]
+fn members_are_known_only_from_the_last_run_before_a_migration() {
+    let job = restore(1);
+    job.ok("run");
+    for command in ["show H0000001 --run 2", "run --prior-run 2"] {
+        job.fails(2, command, &["no history of members", "Name run 3"]);
+    }
+    says(
+        &job.ok("show H0000002 --run 3"),
+        &["H0000001", "clinic:link"],
+    );
+    says(
+        &restore(2).ok("show H0000002 --run 2"),
+        &["clinic:2, now in H0000001"],
+    );
+}
+
+#[test]
 fn a_migration_keeps_only_digests_of_a_forgotten_name() {
     let job = restore(1);
     job.ok("run");

@@ -8,6 +8,7 @@
 mod cause;
 mod cluster;
 mod decisions;
+mod earlier_run;
 mod excerpt;
 mod explain;
 mod links;
@@ -36,6 +37,8 @@ use crate::{Error, InputKind, Result};
 pub use cause::Cause;
 pub use cluster::{ClusterSummary, ClusterView, GoldenValue, IdChange, SearchResult};
 pub use decisions::{DecisionView, Edit};
+pub(crate) use earlier_run::check_run_is_known;
+pub use earlier_run::{EarlierCluster, EarlierClusters, EarlierMember};
 pub use explain::{EntityExplanation, Explanation};
 pub use links::Link;
 pub use outcomes::{RuleOutcome, TestOutcome};

@@ -11,6 +11,7 @@ mod freshness;
 mod last_run;
 mod notice;
 mod options;
+mod prior_run;
 mod recovery;
 mod resume;
 mod run;

@@ -21,6 +21,9 @@ pub struct RunOptions<'a> {
     /// IDs to adopt if `prior` is not set, as records with a value named `ENTITY_id`. They overrule
     /// the IDs in the store.
     pub adopt: Records,
+    /// Starts from the IDs as they were after this run of the store, to undo those since. It goes
+    /// with neither `prior` nor `adopt`.
+    pub prior_run: Option<u32>,
     /// Goes ahead even if a guard objects.
     pub force: bool,
     /// Returns the outcome without saving it, so that no ID, store or output changes.

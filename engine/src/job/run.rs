@@ -24,11 +24,12 @@ use idemlink_store::{Location, Store, StoredState};
 use super::folder::Folder;
 use super::freshness::stale_sources;
 use super::options::{RunOptions, RunPurpose};
+use super::prior_run::PriorRun;
 use super::resume::{Resumed, Resumption};
 use super::save::Saver;
 use super::stopwatch::Stopwatch;
 use super::{Job, forget, threads};
-use crate::error::{Error, Result};
+use crate::error::{Error, InputKind, Result};
 use crate::files::{read_prior, read_source, read_truth};
 use crate::input::row_counts::set_row_counts;
 use crate::input::{Records, Sources, read_sources};
@@ -128,6 +129,7 @@ impl Runner<'_> {
         let folder = self.folder.as_ref();
         let mut resumption = Resumption::new(self.rules, folder, store.as_mut(), prior_path)?;
         let has_import = prior_path.is_some() || adopted.is_some();
+        let prior_run = self.load_prior_run(store.as_mut(), has_import)?;
         let (mut loaded, sources) =
             self.load_while_reading(store.as_mut(), &resumption, has_import, records)?;
         let mut import = match prior_path {
@@ -142,7 +144,11 @@ impl Runner<'_> {
         for record in to_forget {
             forget::check_known(store.as_mut(), state, &loaded.decisions, record)?;
         }
-        let resumed = resumption.resume(state, &loaded.decisions, to_forget, import.as_ref())?;
+        let mut resumed =
+            resumption.resume(state, &loaded.decisions, to_forget, import.as_ref())?;
+        if let Some(prior_run) = prior_run {
+            import = Some(prior_run.into_import(&mut resumed.history));
+        }
         let history = &resumed.history;
         let sources = sources.unwrap_or_else(|| Sources {
             tables: forget::stored_sources(self.rules, &history.state),
@@ -174,6 +180,23 @@ impl Runner<'_> {
         Ok(outcome)
     }
 
+    /// Loads the earlier IDs that the option `prior_run` asks for, if it is set.
+    fn load_prior_run(
+        &self,
+        store: Option<&mut Store>,
+        has_import: bool,
+    ) -> Result<Option<PriorRun>> {
+        let Some(run) = self.options.prior_run else {
+            return Ok(None);
+        };
+        if has_import {
+            let message = "a run takes its IDs from a prior table or from the option `prior_run`, \
+                           and not from both. Leave one out.";
+            return Err(Error::input(InputKind::Usage, message));
+        }
+        PriorRun::load(store, run).map(Some)
+    }
+
     /// Loads the store on a second thread while this one reads the sources. If both fail, the
     /// store's error is the one returned.
     fn load_while_reading(
@@ -183,8 +206,10 @@ impl Runner<'_> {
         has_import: bool,
         records: Records,
     ) -> Result<(Loaded, Option<Sources>)> {
-        let needs_all_values =
-            has_import || !self.purpose.reads_sources() || resumption.needs_all_values();
+        let needs_all_values = has_import
+            || self.options.prior_run.is_some()
+            || !self.purpose.reads_sources()
+            || resumption.needs_all_values();
         // Without the lock, another run could commit before the changed values are fetched.
         if self.options.dry_run
             && !needs_all_values

@@ -89,3 +89,20 @@ WHERE r.source = m ->> 0 AND r.record_id = m ->> 1
     AND NOT EXISTS (
         SELECT FROM idemlink_record_recent n WHERE r.is_base AND n.source = r.source AND n.record_id = r.record_id
     );
+
+-- Each record whose ID changed in a run. One that came has no `old_id`, and one that left no `new_id`. Rows are only appended.
+CREATE TABLE idemlink_reassignment (
+    run BIGINT NOT NULL,
+    position BIGINT NOT NULL,
+    entity TEXT COLLATE "C" NOT NULL,
+    old_id TEXT COLLATE "C",
+    new_id TEXT COLLATE "C",
+    source TEXT COLLATE "C" NOT NULL,
+    record_id TEXT COLLATE "C" NOT NULL,
+    PRIMARY KEY (run, position)
+);
+ALTER TABLE idemlink_reassignment ALTER record_id SET STATISTICS 0;
+
+-- Format 1 kept no such rows, so the members are known only from its last run on.
+INSERT INTO idemlink_meta (key, value)
+SELECT 'members_known_from', CAST(run AS TEXT) FROM idemlink_runs WHERE run = (SELECT max(run) FROM idemlink_runs);

@@ -92,3 +92,19 @@ INSERT INTO sqlite_stat1 (tbl, idx, stat) VALUES
     ('idemlink_change', 'idemlink_change_from', '100000 50000 2'),
     ('idemlink_change', 'idemlink_change_to', '100000 50000 2');
 ANALYZE sqlite_schema;
+
+-- Each record whose ID changed in a run. One that came has no `old_id`, and one that left no `new_id`. Rows are only appended.
+CREATE TABLE idemlink_reassignment (
+    run INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    entity TEXT NOT NULL,
+    old_id TEXT,
+    new_id TEXT,
+    source TEXT NOT NULL,
+    record_id TEXT NOT NULL,
+    PRIMARY KEY (run, position)
+) WITHOUT ROWID;
+
+-- Format 1 kept no such rows, so the members are known only from its last run on.
+INSERT INTO idemlink_meta (key, value)
+SELECT 'members_known_from', CAST(run AS TEXT) FROM idemlink_runs WHERE run = (SELECT max(run) FROM idemlink_runs);
