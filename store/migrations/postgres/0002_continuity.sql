@@ -73,13 +73,14 @@ WHERE is_shown AND NOT EXISTS (SELECT FROM idemlink_id_recent n WHERE i.is_base 
 
 -- Each ID beside each of its members, once a view adds that `id` is the entity's item of `ids`. An ID lists its members and
 -- a record lists its IDs, so the primary keys lead from either to the other, and no further index is needed.
+-- The planner expects 10 items of an array and 100 of a JSON list. For that many, it would scan a small store's records.
 CREATE VIEW idemlink_membership AS
 SELECT i.entity, i.id, r.source, r.record_id, r.ids
 FROM (
     SELECT entity, id, members, false AS is_base FROM idemlink_id_recent
     UNION ALL
     SELECT entity, id, members, true FROM idemlink_id_base
-) i, json_array_elements(i.members::json) m, (
+) i, unnest(ARRAY(SELECT json_array_elements(i.members::json))) m, (
     SELECT source, record_id, ids, false AS is_base FROM idemlink_record_recent
     UNION ALL
     SELECT source, record_id, ids, true FROM idemlink_record_base

@@ -4,7 +4,7 @@ use rusqlite::{Connection, StatementStatus};
 
 use crate::support::{Job, TWO_KEYS};
 
-const RECORDS: usize = 8000;
+const RECORDS: usize = 20_000;
 /// Each query, with its number of rows and a part of its plan on SQLite. `T0000001` is in the
 /// recent tables, and `T0000002` in the base.
 const QUERIES: [(&str, usize, &str); 9] = [
@@ -19,7 +19,7 @@ const QUERIES: [(&str, usize, &str); 9] = [
         BY_RECORD,
     ),
     (
-        "members_thing WHERE source = 's' AND record_id = '0002'",
+        "members_thing WHERE source = 's' AND record_id = '00002'",
         1,
         BY_RECORD,
     ),
@@ -33,7 +33,7 @@ const BY_CREATION: &str = "idemlink_id_base_created (created_run>?)";
 
 fn run_twice(job: &Job) {
     let rows: String = (0..RECORDS)
-        .map(|id| format!(" / {id:04},k{},", id / 2))
+        .map(|id| format!(" / {id:05},k{},", id / 2))
         .collect();
     job.night(&format!("id,a,b{rows}"));
     job.night(&format!("id,a,b{rows} / joins,k0, / new,n,"));
@@ -77,7 +77,7 @@ fn postgres_searches_by_index_before_and_after_it_has_statistics() {
     let job = Job::new(TWO_KEYS).on_postgres();
     run_twice(&job);
     let join = "members_thing JOIN idemlink_current_thing USING (thing_id) \
-                WHERE source = 's' AND record_id = '0002'";
+                WHERE source = 's' AND record_id = '00002'";
     for has_statistics in [false, true] {
         if has_statistics {
             job.sql("ANALYZE idemlink_id_base, idemlink_id_recent, idemlink_record_base");
@@ -87,7 +87,7 @@ fn postgres_searches_by_index_before_and_after_it_has_statistics() {
             let explained: serde_json::Value = serde_json::from_str(&job.sql(&sql)).unwrap();
             let plan = &explained[0]["Plan"];
             assert_eq!(plan["Actual Rows"].as_f64(), Some(row_count as f64));
-            assert!(most_rows_read(plan) < 20.0, "{query}: {plan:#}");
+            assert!(most_rows_read(plan) < 20.0, "{query}: {plan}");
         }
     }
 }
