@@ -114,6 +114,7 @@ fn prefixed_column_list(columns: &[&str], prefix: &str) -> String {
 }
 
 /// A view to make, or to turn into this one. All names are in quotes.
+#[cfg_attr(not(feature = "postgres"), allow(dead_code))]
 pub(crate) struct ViewChange {
     /// The name that the view has now, if it is there. It differs from `name` after a renaming.
     pub old_name: String,

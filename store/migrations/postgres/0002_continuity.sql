@@ -57,7 +57,8 @@ UNION ALL
 SELECT run, entity, change, id, to_id, source, record_id, position FROM idemlink_change;
 
 -- PostgreSQL takes a join's condition into the branches of a union only if they have no WHERE. So these two views filter
--- outside the union, and a join to one of them goes by the primary keys.
+-- outside the union, and a join to one of them goes by the primary keys. Their EXISTS is under an AND, which keeps it a
+-- probe for each row: as an anti-join, it scans the recent table until that has statistics.
 CREATE VIEW idemlink_id_by_run AS
 SELECT entity, id, parent_id, records, sources, golden, changed_run FROM (
     SELECT entity, id, parent_id, records, sources, golden, changed_run, changed_run <> 1 AS is_shown, false AS is_base
@@ -69,7 +70,7 @@ SELECT entity, id, parent_id, records, sources, golden, changed_run FROM (
     UNION ALL
     SELECT entity, id, parent_id, records, sources, golden, 1::bigint, changed_run = 1, true FROM idemlink_id_base
 ) i
-WHERE is_shown AND NOT EXISTS (SELECT FROM idemlink_id_recent n WHERE i.is_base AND n.entity = i.entity AND n.id = i.id);
+WHERE is_shown AND NOT (is_base AND EXISTS (SELECT FROM idemlink_id_recent n WHERE n.entity = i.entity AND n.id = i.id));
 
 -- Each ID beside each of its members, once a view adds that `id` is the entity's item of `ids`. An ID lists its members and
 -- a record lists its IDs, so the primary keys lead from either to the other, and no further index is needed.
@@ -86,10 +87,10 @@ FROM (
     SELECT source, record_id, ids, true FROM idemlink_record_base
 ) r
 WHERE r.source = m ->> 0 AND r.record_id = m ->> 1
-    AND NOT EXISTS (SELECT FROM idemlink_id_recent n WHERE i.is_base AND n.entity = i.entity AND n.id = i.id)
-    AND NOT EXISTS (
-        SELECT FROM idemlink_record_recent n WHERE r.is_base AND n.source = r.source AND n.record_id = r.record_id
-    );
+    AND NOT (i.is_base AND EXISTS (SELECT FROM idemlink_id_recent n WHERE n.entity = i.entity AND n.id = i.id))
+    AND NOT (r.is_base AND EXISTS (
+        SELECT FROM idemlink_record_recent n WHERE n.source = r.source AND n.record_id = r.record_id
+    ));
 
 -- Each record whose ID changed in a run. One that came has no `old_id`, and one that left no `new_id`. Rows are only appended.
 CREATE TABLE idemlink_reassignment (
