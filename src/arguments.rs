@@ -102,6 +102,16 @@ pub enum Command {
         #[arg(long, value_name = "NAME")]
         source: Option<String>,
     },
+    /// Add or replace records of an upsert source now, and print their IDs
+    Upsert(Upsert),
+    /// Remove records of an upsert source now
+    Delete(Delete),
+    /// Apply the pending decisions now, without reading any source
+    Apply {
+        /// Go ahead, whatever the guards say
+        #[arg(long)]
+        force: bool,
+    },
     /// Erase records' values from the store, its history and the outputs, and skip them from now on
     Forget {
         /// Each as source:record_id
@@ -274,6 +284,29 @@ pub struct Run {
     /// Tell the `notify` webhook nothing, if this run fails
     #[arg(long)]
     pub mute: bool,
+}
+
+#[derive(Args)]
+pub struct Upsert {
+    /// A source with mode = "upsert"
+    pub source: String,
+    /// A table with that source's columns, or - for JSON Lines on standard input
+    pub file: PathBuf,
+    /// Go ahead, whatever the guards say
+    #[arg(long)]
+    pub force: bool,
+}
+
+#[derive(Args)]
+pub struct Delete {
+    /// A source with mode = "upsert"
+    pub source: String,
+    /// The ids of the records in that source
+    #[arg(required = true, value_name = "ID")]
+    pub ids: Vec<String>,
+    /// Go ahead, whatever the guards say
+    #[arg(long)]
+    pub force: bool,
 }
 
 #[derive(Args)]

@@ -13,7 +13,7 @@ use crate::progress::{spinner, with_stages};
 use crate::text::counted;
 use crate::{
     evaluation_report, inspection_report, lookup, model_report, pir, profile, report, sample,
-    serve, unattended,
+    serve, unattended, update,
 };
 
 /// Carries out the subcommand.
@@ -41,6 +41,9 @@ pub fn execute(arguments: &Arguments) -> Result<Output> {
         } => forget(&job_with_output(arguments, out.as_ref())?, records, *force),
         Command::Decide(options) => decide(&arguments.job()?, options),
         Command::Lookup { source } => lookup::execute(&arguments.job()?, source.as_deref()),
+        Command::Upsert(options) => update::upsert(&arguments.job()?, options),
+        Command::Delete(options) => update::delete(&arguments.job()?, options),
+        Command::Apply { force } => update::apply(&arguments.job()?, *force),
         Command::Backup { file } => back_up(&arguments.job()?, file),
         Command::Serve(options) => serve::execute(arguments, options),
         Command::Reshape(options) => reshape(options),

@@ -11,6 +11,7 @@ mod arguments;
 mod commands;
 mod evaluation_report;
 mod inspection_report;
+mod json_lines;
 mod lookup;
 mod messages;
 mod model_report;
@@ -23,6 +24,7 @@ mod sample;
 mod serve;
 mod text;
 mod unattended;
+mod update;
 
 use std::ffi::OsString;
 use std::io::{self, Write};

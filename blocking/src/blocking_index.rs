@@ -69,6 +69,11 @@ impl Signatures {
             lists_needed: 1,
         }
     }
+
+    /// The signatures of the first lists, in which any two partners share one.
+    fn fewest(self) -> impl Iterator<Item = u32> {
+        self.lists.into_iter().take(self.lists_needed).flatten()
+    }
 }
 
 impl<'v> IndexKeys<'v> {
@@ -141,14 +146,20 @@ impl<'v> IndexKeys<'v> {
             Some(_) => &[IndexSide::Indexed, IndexSide::Query],
             None => &[IndexSide::Indexed],
         };
-        sides.iter().flat_map(move |&side| {
-            let signatures = self.signatures(record, side);
-            signatures
-                .lists
-                .into_iter()
-                .take(signatures.lists_needed)
-                .flatten()
-        })
+        let sides = sides.iter();
+        sides.flat_map(move |&side| self.signatures(record, side).fewest())
+    }
+
+    /// The signatures under which a record is filed, in an index that is searched by
+    /// [`query_signatures`](Self::query_signatures).
+    pub fn indexed_signatures(&self, record: RecordIx) -> impl Iterator<Item = u32> {
+        self.signatures(record, IndexSide::Indexed).fewest()
+    }
+
+    /// Signatures such that each of the record's partners has one among its
+    /// [`indexed_signatures`](Self::indexed_signatures).
+    pub fn query_signatures(&self, record: RecordIx) -> impl Iterator<Item = u32> {
+        self.signatures(record, IndexSide::Query).fewest()
     }
 
     /// Adds a record's candidates to `found`, from an index that the same pass built of another

@@ -57,6 +57,7 @@ pub use pair_model::{PairModel, ScoredPair, odds, probability};
 pub use plan::Plan;
 pub use predicate::Predicate;
 pub use search::{OverBudget, Search};
+pub use signatures::signature;
 pub use strength::{Strength, rounded_score};
 pub use values::Values;
 

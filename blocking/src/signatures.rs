@@ -61,7 +61,7 @@ fn measure_index_name(measure: &Measure) -> Option<&'static str> {
 }
 
 /// Hashes with a fixed seed, so that every run has the same signatures.
-pub(crate) fn signature(parts: impl Hash) -> u32 {
+pub fn signature(parts: impl Hash) -> u32 {
     FixedState::default().hash_one(parts) as u32
 }
 

@@ -116,7 +116,7 @@ impl Stages {
 
         let history = History::owning(prior, header.decisions.clone());
         let input = fitted.receive(history, Table::new(rules.field_names(), sources))?;
-        let attached = Attached::new(rules, &input.history.state, attached, |table| {
+        let attached = Attached::new(rules, &input.history, attached, |table| {
             Ok(fitted.preparer.clean(rules, table))
         })?;
         Ok(Shard {

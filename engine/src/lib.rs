@@ -2,7 +2,7 @@
 //!
 //! A rule file says what makes two records the same. Idemlink groups the records into clusters by
 //! those rules, gives each cluster an ID that it keeps from run to run, and chooses its best values
-//! as a golden record. Four types do the work:
+//! as a golden record. Five types do the work:
 //!
 //! - A [`Linker`] is a checked rule file. It links [`Records`] in memory and returns an
 //!   [`Outcome`], which has the IDs and the output tables. It remembers nothing: you pass it a
@@ -12,6 +12,8 @@
 //!   folder. It takes [`Records`] in place of any source, as rows or as Arrow batches.
 //! - A [`Resolver`], from [`Job::resolver`], holds the job's last run in memory, and says which
 //!   cluster a single new record would join. It stores nothing.
+//! - An [`Updater`], from [`Job::updater`], adds, replaces and removes records between runs, and
+//!   answers with IDs that last.
 //! - An [`Inspector`](inspect::Inspector), from [`Job::inspect`], reads the store to show a cluster
 //!   or to explain why two records are linked. Where they should not be, [`Job::decide`] stores an
 //!   analyst's decision for the next run.
@@ -78,6 +80,8 @@ mod draft;
 mod error;
 #[cfg_attr(not(feature = "job"), path = "no_files.rs")]
 mod files;
+#[cfg(feature = "job")]
+mod incremental;
 mod input;
 #[cfg(feature = "job")]
 pub mod inspect;
@@ -96,6 +100,8 @@ mod record_names;
 #[cfg(feature = "job")]
 mod report;
 mod stop;
+#[cfg(feature = "job")]
+mod update;
 mod whole_run;
 
 #[cfg(feature = "arrow")]
@@ -130,4 +136,5 @@ pub use {
     idemlink_store::{Fault as StoreFault, StoreError},
     job::{EntityModel, Job, Notice, Progress, RunOptions, Sample, SampleOptions, SamplePurpose},
     lookup::{Answer, Joined, Miss, Placement, Query, Resolver},
+    update::{Committed, Updater, Updates},
 };

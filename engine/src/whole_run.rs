@@ -1,5 +1,5 @@
-//! A run on the whole table: the stages of the pipeline, in order. [`Linker`](crate::Linker) and
-//! `Job` both link through this.
+//! A run: the stages of the pipeline, in order. [`Linker`](crate::Linker) and `Job` both link through
+//! this. An update may call the same stages on a [`Part`] of the table.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -9,12 +9,15 @@ use idemlink_pipeline::attach::attach;
 use idemlink_pipeline::continuity::follow::{Differences, Follower};
 use idemlink_pipeline::counter::{IdCounter, count_new_ids};
 use idemlink_pipeline::evaluation::{Evaluation, Truth, evaluate};
+use idemlink_pipeline::fitted::Fitted;
+use idemlink_pipeline::guards::IdFindings;
 use idemlink_pipeline::history::History;
-use idemlink_pipeline::ids::assign_ids;
+use idemlink_pipeline::ids::{Identified, assign_ids};
+use idemlink_pipeline::intake::updates::RecordUpdates;
 use idemlink_pipeline::intake::{self, Adopted, Attached, Import};
 use idemlink_pipeline::link::{Linked, details_of_tables};
 use idemlink_pipeline::models::{
-    Models, RenewedModels, RetrainedModels, StoredModels, TruthToLearn,
+    KeptModels, Models, RenewedModels, RetrainedModels, StoredModels, TruthToLearn,
 };
 use idemlink_pipeline::prepare::{Preparer, prepare};
 use idemlink_pipeline::resolution::{Conclusion, conclude};
@@ -32,6 +35,21 @@ use crate::outcome::Outcome;
 
 /// Compares the prior table, which comes first, with this run's.
 pub(crate) type Compare<'a> = &'a (dyn Fn(&Table, &Table) -> Result<Differences> + Sync);
+
+/// Looks at the clusters and their IDs, while the evidence for their links is still there.
+pub(crate) type Observer<'a> = &'a (dyn Fn(&Run, &Linked, &Identified) + Sync);
+
+/// What a run on some whole partitions must be told of the whole table.
+pub(crate) struct Part<'a> {
+    pub fitted: &'a Fitted,
+    pub counter: IdCounter,
+}
+
+/// What a run on some partitions has seen, and only the whole table's figures can judge.
+pub(crate) struct PartFindings {
+    pub ids: IdFindings,
+    pub premature_ids: Vec<String>,
+}
 
 /// What a run is asked to do.
 pub(crate) struct WholeRun<'a> {
@@ -54,6 +72,7 @@ pub(crate) struct WholeRun<'a> {
     pub compare: Compare<'a>,
     /// Called with the name of each stage as it begins. An error ends the run.
     pub begin_stage: &'a dyn Fn(&str) -> Result<()>,
+    pub observe: Observer<'a>,
 }
 
 /// The records of a run once they are prepared, and what came with them.
@@ -78,17 +97,73 @@ impl<'a> WholeRun<'a> {
             truth: None,
             compare: &|prior, table| Ok(Differences::between(prior, table)),
             begin_stage: &|_| Ok(()),
+            observe: &|_, _, _| {},
         }
     }
 
     /// Runs every stage. The guards' objections are in the outcome's summary.
     pub fn resolve(&self, history: &History, sources: Vec<SourceTable>) -> Result<Outcome> {
-        (self.begin_stage)("clean")?;
+        let stored = StoredModels(self.models);
+        let models: &dyn Models = match self.retraining {
+            Some(truth) => &RetrainedModels { stored, truth },
+            None => &RenewedModels(stored),
+        };
         let lost_columns = self.lost_columns(history, &sources);
-        let received = self.receive(history.branch(), sources)?;
+        self.resolve_by(models, history.branch(), sources, lost_columns)
+    }
+
+    /// Runs every stage on the stored records with these changes. The history must have all its
+    /// records' values.
+    pub fn update(&self, mut history: History, updates: &RecordUpdates) -> Result<Outcome> {
+        let (sources, ahead) = updates.apply_to(self.rules, &mut history);
+        let models = KeptModels(StoredModels(self.models));
+        let mut outcome = self.resolve_by(&models, history, sources, Vec::new())?;
+        ahead.note_in(&mut outcome.resolution.state);
+        Ok(outcome)
+    }
+
+    /// Does what [`update`](Self::update) does, for the history of the partitions that the changes
+    /// touch. The outcome has no objections yet, and its figures are those of the part.
+    pub fn update_part(
+        &self,
+        part: Part,
+        mut history: History,
+        updates: &RecordUpdates,
+    ) -> Result<(Outcome, PartFindings)> {
+        let Part { fitted, counter } = part;
+        let rules = &fitted.rules;
+        let (sources, ahead) = updates.apply_to(rules, &mut history);
+        let (table, attached) = intake::admit_part(rules, &history, &fitted.prior, sources)?;
+        let input = fitted.receive(history, table)?;
+        let clean = |rows: &Table| Ok(fitted.preparer.clean(rules, rows));
+        let attached = Attached::new(rules, &input.history, attached, clean)?;
+
+        let run = Run::new(&input);
+        let (mut conclusion, _) =
+            self.link_and_conclude(&run, fitted, &counter, attached, &Adopted::default())?;
+        drop(run);
+        let findings = PartFindings {
+            ids: std::mem::take(&mut conclusion.findings),
+            premature_ids: std::mem::take(&mut conclusion.premature_ids),
+        };
+        let mut outcome = self.outcome(conclusion, input);
+        ahead.note_in(&mut outcome.resolution.state);
+        Ok((outcome, findings))
+    }
+
+    fn resolve_by(
+        &self,
+        models: &dyn Models,
+        history: History,
+        sources: Vec<SourceTable>,
+        lost_columns: Vec<String>,
+    ) -> Result<Outcome> {
+        (self.begin_stage)("clean")?;
+        let received = self.receive(history, sources)?;
         let run = Run::new(&received.input);
+        let counter = IdCounter::after(self.rules, run.prior);
         let (mut conclusion, evaluations) =
-            self.link_and_conclude(&run, received.attached, &received.adopted)?;
+            self.link_and_conclude(&run, models, &counter, received.attached, &received.adopted)?;
 
         let run_objections = conclusion.objections(&run);
         let summary = &mut conclusion.summary;
@@ -99,10 +174,18 @@ impl<'a> WholeRun<'a> {
         let losses = conclusion.losses(&run);
         drop(run);
 
-        let mut outcome = Outcome::new(self.rules, conclusion.into_resolution(received.input));
+        let mut outcome = self.outcome(conclusion, received.input);
         outcome.evaluations = evaluations;
         outcome.losses = losses;
         Ok(outcome)
+    }
+
+    fn outcome(&self, conclusion: Conclusion, input: RunInput) -> Outcome {
+        let continues_prior = self.import.is_none() && input.history.renames.is_empty();
+        let arrived = continues_prior.then(|| input.followed.differences.new_or_changed());
+        let mut outcome = Outcome::new(self.rules, conclusion.into_resolution(input));
+        outcome.arrived = arrived;
+        outcome
     }
 
     /// Runs the stages before linking: intake, continuity, table statistics and prepare.
@@ -149,7 +232,7 @@ impl<'a> WholeRun<'a> {
         adopted.rename(&followed.renumbering.renames);
         let table = followed.apply(&mut history, admitted.table);
 
-        let mut attached = Attached::new(rules, &history.state, admitted.attached, |rows| {
+        let mut attached = Attached::new(rules, &history, admitted.attached, |rows| {
             statistics::settle_and_clean(rules, &prior.cleaners, rows, known)
         })?;
         adopted.apply_attached_ids(&mut attached, history.state.metadata.run + 1);
@@ -173,15 +256,12 @@ impl<'a> WholeRun<'a> {
     fn link_and_conclude(
         &self,
         run: &Run,
+        models: &dyn Models,
+        counter: &IdCounter,
         attached: Attached,
         adopted: &Adopted,
     ) -> Result<(Conclusion, Vec<Evaluation>)> {
         let rules = self.rules;
-        let stored = StoredModels(self.models);
-        let models: &dyn Models = match self.retraining {
-            Some(truth) => &RetrainedModels { stored, truth },
-            None => &RenewedModels(stored),
-        };
         let mut linked = Linked::new(details_of_tables(rules));
         for entity in &rules.entities {
             (self.begin_stage)(&format!("link {}", entity.name))?;
@@ -189,7 +269,6 @@ impl<'a> WholeRun<'a> {
         }
 
         (self.begin_stage)("IDs")?;
-        let counter = IdCounter::after(rules, run.prior);
         let numbering = |entity, earlier| counter.number(entity, earlier);
         let mut identified = assign_ids(run, &mut linked, &numbering)?;
         for (state, result) in identified.states.iter().zip(&mut identified.results) {
@@ -200,6 +279,7 @@ impl<'a> WholeRun<'a> {
             Some(truth) => evaluate(run, &linked, &identified, truth)?,
             None => Vec::new(),
         };
+        (self.observe)(run, &linked, &identified);
         let reports = figures::describe_entities(run, linked, &identified);
 
         (self.begin_stage)("golden records")?;

@@ -99,6 +99,7 @@ mod training;
 mod u_probabilities;
 
 pub use applied::AppliedModel;
+pub use blocking::LARGEST_BLOCK;
 pub use checks::Fault;
 pub use description::{
     BlockingPass, Description, FieldWeights, LevelWeight, RelationShare, TextWeight,

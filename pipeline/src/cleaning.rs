@@ -157,7 +157,7 @@ impl Cleaned {
     }
 
     /// The statistics of each source of the table that was cleaned, by its name.
-    pub(crate) fn statistics_by_source(
+    pub fn statistics_by_source(
         &self,
         table: &Table,
     ) -> impl Iterator<Item = (String, SourceStatistics)> {

@@ -68,7 +68,7 @@ fn settings_of_fields_read(fields: &[Field], entity: &Entity) -> Vec<Json> {
 }
 
 /// All that decides how a field is cleaned, and which of its values are crowded.
-fn field_settings(fields: &[Field], field: &Field) -> Json {
+pub fn field_settings(fields: &[Field], field: &Field) -> Json {
     let mut ignore = field.cleaning.ignore.clone();
     ignore.sort_unstable();
     let mut recode = field.cleaning.recode.clone();

@@ -15,6 +15,8 @@ pub struct History<'a> {
     pub renames: Vec<Renames>,
     /// The pseudonyms of the records that this run [forgets](Self::forget).
     pub erased: BTreeSet<RecordName>,
+    /// The stored records and attached rows that this run deletes.
+    pub deleted: BTreeSet<RecordName>,
 }
 
 impl<'a> History<'a> {
@@ -34,6 +36,7 @@ impl<'a> History<'a> {
             decisions,
             renames: Vec::new(),
             erased: BTreeSet::new(),
+            deleted: BTreeSet::new(),
         }
     }
 
@@ -42,6 +45,7 @@ impl<'a> History<'a> {
         History {
             renames: self.renames.clone(),
             erased: self.erased.clone(),
+            deleted: self.deleted.clone(),
             ..History::new(&self.state, &self.decisions)
         }
     }

@@ -24,7 +24,7 @@ use crate::{budgets, examples};
 const LEAST_KEPT: f64 = 0.01;
 
 /// A source of models for the link stage: [`RenewedModels`] for a run on a whole table,
-/// [`RetrainedModels`] for a training, [`StoredModels`] to repeat the last run, and
+/// [`KeptModels`] for an update, [`RetrainedModels`] for a training, [`StoredModels`] to repeat the last run, and
 /// [`Fitted`](crate::fitted::Fitted) for a part of one.
 pub trait Models: Sync {
     /// The model that the entity has before any training, if it has one that can be used.
@@ -151,6 +151,26 @@ impl Models for RenewedModels<'_> {
                 let model = train(request, TruthLabels::TaughtTo(&model))?;
                 score_and_report(request, model, Origin::Trained(Some(drift)))
             }
+        }
+    }
+}
+
+/// The stored models, for a run that reads no source. It renews only one that the table has outgrown,
+/// since no other drift shows in a few partitions.
+pub struct KeptModels<'a>(pub StoredModels<'a>);
+
+impl Models for KeptModels<'_> {
+    fn existing(&self, rules: &Rules, entity: &Entity) -> Option<Arc<Model>> {
+        self.0.existing(rules, entity)
+    }
+
+    fn score(&self, request: &ScoreRequest) -> Result<Scored> {
+        let records = request.input.record_count();
+        match self.0.get(request.prepared.rules, request.entity)? {
+            Some(model) if model.outgrown_by(records).is_none() => {
+                score_and_report(request, model, Origin::Stored)
+            }
+            _ => RenewedModels(StoredModels(self.0.0)).score(request),
         }
     }
 }

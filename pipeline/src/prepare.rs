@@ -74,6 +74,18 @@ impl Preparer {
         let crowds = statistics::recall_crowds(rules, &cleaned.columns, &self.statistics.crowded);
         Prepared::new(rules, table, Arc::clone(&self.statistics), cleaned, crowds)
     }
+
+    /// Prepares the records as if no value were crowded.
+    pub fn prepare_uncrowded<'a>(&self, rules: &'a Rules, table: Cow<'a, Table>) -> Prepared<'a> {
+        let cleaned = self.clean(rules, &table);
+        Prepared::new(
+            rules,
+            table,
+            Arc::clone(&self.statistics),
+            cleaned,
+            Vec::new(),
+        )
+    }
 }
 
 impl<'a> Prepared<'a> {

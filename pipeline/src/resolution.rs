@@ -36,10 +36,11 @@ pub struct Conclusion {
     pub summary: Summary,
     /// The objections to attached rows that carry an ID which only this run gives out.
     pub premature_ids: Vec<String>,
+    /// What the run saw of its sources' ids.
+    pub findings: IdFindings,
     /// The next state, but for its table.
     state: State,
     results: Vec<EntityResult>,
-    findings: IdFindings,
 }
 
 /// Makes the next state and the summary.
@@ -82,6 +83,7 @@ pub fn conclude(
         models,
         attached: attached.rows,
         erasures: next_erasures(run),
+        file_rows: run.prior.file_rows.clone(),
         ..State::default()
     };
     Conclusion {
@@ -131,6 +133,7 @@ pub fn next_metadata(
         id_floors: prior.id_floors.clone(),
         carries_counter: prior.carries_counter,
         first_names: prior.first_names.clone(),
+        updated_columns: prior.updated_columns.clone(),
     }
 }
 

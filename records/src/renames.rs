@@ -6,8 +6,8 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AttachedId, AttachedRow, Audit, Decision, Departed, EntityState, Erasure, PreviousVersions,
-    RecordName, RunMetadata, SourceStatistics, SourceTable, State, Table, Texts,
+    AttachedId, AttachedRow, Audit, Decision, Departed, EntityState, Erasure, FileRow, FileRows,
+    PreviousVersions, RecordName, RunMetadata, SourceStatistics, SourceTable, State, Table, Texts,
 };
 
 /// A map from old names to new ones.
@@ -234,7 +234,20 @@ impl Renames {
                 .iter()
                 .map(|erasure| self.erasure(erasure))
                 .collect(),
+            file_rows: self.file_rows(&old.file_rows),
         }
+    }
+
+    /// A file row belongs to an id of the file, so it does not follow a record to another id. That of a
+    /// forgotten record is dropped.
+    fn file_rows(&self, old: &FileRows) -> FileRows {
+        let is_erased = |name: &RecordName| self.erases && self.record(name).id != name.id;
+        let kept = old.iter().filter(|(name, _)| !is_erased(name));
+        kept.map(|(name, row)| {
+            let name = RecordName::new(&self.source(&name.source), &name.id);
+            (name, FileRow(with_new_keys(&self.fields, &row.0)))
+        })
+        .collect()
     }
 
     /// `places` gives the index that each record had before, as [`table`](Self::table) returns it.
@@ -271,8 +284,13 @@ impl Renames {
                 .entry(name.clone())
                 .or_insert_with(|| old_name.clone());
         }
+        let updated_columns = old
+            .updated_columns
+            .iter()
+            .map(|(source, fields)| (self.source(source), with_new_items(&self.fields, fields)));
         RunMetadata {
             sources: sources.collect(),
+            updated_columns: updated_columns.collect(),
             crowded: with_new_keys(&self.fields, &old.crowded),
             accepted_mixed: with_new_keys(&self.entities, &old.accepted_mixed),
             upserts: with_new_items(&self.sources, &old.upserts),

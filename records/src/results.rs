@@ -105,6 +105,13 @@ impl Reason {
             Self::Assumed => "assumed",
         }
     }
+
+    /// Returns the reason that has this [name](Self::name), if there is one.
+    pub fn named(name: &str, rule_names: &[String]) -> Option<Self> {
+        let rules = (0..rule_names.len() as u16).map(Self::Rule);
+        let mut all = rules.chain(Self::OTHERS);
+        all.find(|reason| reason.name(rule_names) == name)
+    }
 }
 
 /// Two records that an analyst should look at.

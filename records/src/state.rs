@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AttachedRow, DepartedRecords, Erasure, FieldIx, IdIx, Reason, RecordIx, RecordName,
+    AttachedRow, DepartedRecords, Erasure, FieldIx, FileRows, IdIx, Reason, RecordIx, RecordName,
     SourceTable, Table, Texts,
 };
 
@@ -31,6 +31,8 @@ pub struct State {
     pub departed: DepartedRecords,
     /// One erasure for each record that was forgotten, oldest first. Runs skip these records.
     pub erasures: Vec<Erasure>,
+    /// For each record that was updated or deleted between runs, what its file gave before that.
+    pub file_rows: FileRows,
 }
 
 impl State {
@@ -142,6 +144,9 @@ pub struct RunMetadata {
     /// are made with the original name.
     #[serde(default)]
     pub first_names: BTreeMap<String, String>,
+    /// By source, the fields that only updates have given it values for. Its file may lack those.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub updated_columns: BTreeMap<String, BTreeSet<String>>,
 }
 
 impl RunMetadata {

@@ -8,7 +8,7 @@ use idemlink_records::{AttachedRow, RecordName};
 use crate::backend::{Backend, TableShape};
 use crate::{Cell, Fault, by_name};
 
-const ROWS: TableShape = TableShape {
+pub(crate) const ROWS: TableShape = TableShape {
     name: "idemlink_attached",
     columns: &["source", "row_id", "content"],
     key: 2,

@@ -1,5 +1,6 @@
 //! The little that a database must supply: statements, transactions and bulk loads.
 
+use std::ops::Range;
 use std::sync::mpsc;
 
 use idemlink_tables::Grid;
@@ -10,7 +11,7 @@ use crate::batch::{Batch, Cell};
 const ROWS_PER_BATCH: usize = 512;
 /// How many batches may wait for the database while more are being made.
 const BATCHES_AHEAD: usize = 32;
-const KEYS_PER_QUERY: usize = 250;
+pub(crate) const KEYS_PER_QUERY: usize = 250;
 
 /// An open connection to either back end.
 pub(crate) type Database = Box<dyn Backend>;
@@ -98,6 +99,11 @@ impl<'a> TableShape<'a> {
 /// Quotes the name of a table or a column for SQL.
 pub(crate) fn quoted(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
+}
+
+/// Returns the parameters with these numbers, joined by commas.
+pub(crate) fn placeholders(numbers: Range<usize>) -> String {
+    Vec::from_iter(numbers.map(|number| format!("${number}"))).join(", ")
 }
 
 /// Quotes the columns, and joins them by commas.
@@ -236,10 +242,7 @@ impl dyn Backend + '_ {
         for keys in keys.chunks(KEYS_PER_QUERY) {
             let mut binds = vec![Cell::from(scope)];
             binds.extend(keys.iter().map(|&key| Cell::from(key)));
-            let placeholders: Vec<String> = (2..=binds.len())
-                .map(|number| format!("${number}"))
-                .collect();
-            let sql = format!("{select} IN ({})", placeholders.join(", "));
+            let sql = format!("{select} IN ({})", placeholders(2..binds.len() + 1));
             self.query(&sql, &binds, visit)?;
         }
         Ok(())
@@ -301,12 +304,20 @@ impl dyn Backend + '_ {
         self.upsert_pipelined(shape, batches)
     }
 
-    /// Makes the batches on another thread, while the database takes those made so far.
+    /// Makes the batches on another thread, while the database takes those made so far. For a single
+    /// batch, starting that thread would take longer than the work.
     fn upsert_pipelined(
         &mut self,
         shape: &TableShape,
         mut batches: impl Iterator<Item = Batch> + Send,
     ) -> Result<(), Fault> {
+        let first_two = Vec::from_iter(batches.by_ref().take(2));
+        match first_two.len() {
+            0 => return Ok(()),
+            1 => return self.upsert(shape, &mut first_two.into_iter()),
+            _ => {}
+        }
+        let mut batches = first_two.into_iter().chain(batches);
         let (sender, receiver) = mpsc::sync_channel(BATCHES_AHEAD);
         std::thread::scope(|threads| {
             threads.spawn(move || batches.try_for_each(|batch| sender.send(batch)));

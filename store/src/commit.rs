@@ -7,10 +7,11 @@ use crate::id_rows::{IDS, IdChanges};
 use crate::layers::Layer;
 use crate::layout::Layout;
 use crate::record_rows::{RECORDS, RecordChanges};
+use crate::slices::Ages;
 use crate::state_cache::StateCache;
 use crate::{
     Fault, Store, StoreError, StoredState, attached_rows, by_name, changes, decisions, digests,
-    erasure, id_histories, models, reassignments, renames, review_queue, runs, views,
+    erasure, id_histories, index, models, reassignments, renames, review_queue, runs, views,
 };
 
 /// A run to store, together with what the store held when it began.
@@ -60,7 +61,6 @@ impl Store {
 
 impl Commit<'_> {
     fn write(&self, database: &mut dyn Backend) -> Result<(), Fault> {
-        let prior = &self.stored.state;
         let state = self.state;
         if Layout::load(database)?.metadata.run != self.stored.layout.metadata.run {
             return Err(Fault::Busy);
@@ -72,26 +72,62 @@ impl Commit<'_> {
         }
         self.save_decisions(database)?;
         self.save_records_and_ids(database, &layout)?;
+        self.save_history(database, None)?;
+        review_queue::save(database, state, self.results)?;
+        models::save(database, &state.models, self.time)?;
+        if self.erases() {
+            erasure::erase_history(database, self.time)?;
+            index::clear(database)?;
+        }
+        layout.save(database)?;
+        views::update(database, &self.stored.layout, &layout, self.renames)
+    }
+
+    /// Writes a run on a slice, which renames nothing and keeps the models and the columns. Returns how
+    /// many rows it wrote to the recent tables.
+    pub(crate) fn write_slice(
+        &self,
+        database: &mut dyn Backend,
+        ages: &Ages,
+    ) -> Result<usize, Fault> {
+        let records = RecordChanges::new(self.stored, self.state, true);
+        records.save(database, Layer::Recent)?;
+        let mut changed_rows = records.len();
+        for (mut ids, entity) in self.id_changes().into_iter().zip(&self.state.entities) {
+            ids.ages = Some(&ages[&entity.name]);
+            ids.save(database, Layer::Recent)?;
+            changed_rows += ids.len();
+        }
+        self.save_history(database, Some(ages))?;
+        review_queue::save_slice(database, &self.stored.state, self.state, self.results)?;
+        Layout::of(self.state, self.results).save(database)?;
+        Ok(changed_rows)
+    }
+
+    /// Writes the run itself, its changes, and all else that is kept by a record's name.
+    fn save_history(&self, database: &mut dyn Backend, ages: Option<&Ages>) -> Result<(), Fault> {
+        let prior = &self.stored.state;
+        let state = self.state;
         for entity in &state.entities {
-            id_histories::save(database, self.prior_entity(&entity.name), entity)?;
+            let ages = ages.map(|ages| &ages[&entity.name][..]);
+            id_histories::save(database, self.prior_entity(&entity.name), entity, ages)?;
         }
         changes::save(database, state, self.results)?;
         reassignments::save(database, prior, self.renames, state)?;
-        review_queue::save(database, state, self.results)?;
         attached_rows::save(database, &prior.attached, &state.attached)?;
-        models::save(database, &state.models, self.time)?;
         by_name::save(
             database,
             &by_name::DEPARTED,
             &prior.departed,
             &state.departed,
         )?;
+        by_name::save(
+            database,
+            &by_name::FILE_ROWS,
+            &prior.file_rows,
+            &state.file_rows,
+        )?;
         erasure::save(database, &prior.erasures, &state.erasures, self.time)?;
-        if self.erases() {
-            erasure::erase_history(database, self.time)?;
-        }
-        layout.save(database)?;
-        views::update(database, &self.stored.layout, &layout, self.renames)?;
         runs::add(database, state.metadata.run, self.time, self.summary)
     }
 

@@ -64,11 +64,19 @@ fn to_row(number: usize, decision: &Decision) -> [Cell; 10] {
 
 /// Loads the whole log, and checks that no entry is missing.
 pub(crate) fn load(database: &mut dyn Backend) -> Result<Vec<Decision>, Fault> {
+    load_from(database, 0)
+}
+
+/// Loads the log from this position on.
+pub(crate) fn load_from(
+    database: &mut dyn Backend,
+    position: usize,
+) -> Result<Vec<Decision>, Fault> {
     let sql = "SELECT verdict, entity, a, b, author, time, note, number, a_values, b_values \
-               FROM idemlink_decisions ORDER BY number";
+               FROM idemlink_decisions WHERE number > $1 ORDER BY number";
     let mut log = Vec::new();
-    database.query(sql, &[], &mut |row| {
-        if row.number(7)? != Some(log.len() as i64 + 1) {
+    database.query(sql, &[position.into()], &mut |row| {
+        if row.number(7)? != Some((position + log.len() + 1) as i64) {
             return Err(damaged("has a gap"));
         }
         log.push(read_decision(row)?);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use idemlink_records::{EntityState, IdHistory, RecordName};
+use idemlink_records::{EntityState, IdHistory, IdIx, RecordName};
 
 use crate::backend::{Backend, TableShape};
 use crate::{Cell, Fault, by_name};
@@ -22,11 +22,28 @@ pub(crate) fn load(
     Ok(histories.into_iter().collect())
 }
 
-/// Writes the histories in which `entity` differs from `prior`, which is what the table holds.
+/// Loads the histories of some records, which are in order. They name IDs by their ages.
+pub(crate) fn load_named(
+    database: &mut dyn Backend,
+    entity: &str,
+    names: &[&RecordName],
+) -> Result<BTreeMap<RecordName, IdHistory>, Fault> {
+    let select = format!(
+        "SELECT source, record_id, past FROM idemlink_past \
+         WHERE entity = '{}' AND source = $1 AND record_id",
+        entity.replace('\'', "''")
+    );
+    let histories = by_name::collect(database, &select, names, by_name::read)?;
+    Ok(histories.into_iter().collect())
+}
+
+/// Writes the histories in which `entity` differs from `prior`, which is what the table holds. For a
+/// slice, `ages` has the age of each of its IDs.
 pub(crate) fn save(
     database: &mut dyn Backend,
     prior: Option<&EntityState>,
     entity: &EntityState,
+    ages: Option<&[IdIx]>,
 ) -> Result<(), Fault> {
     let no_histories = BTreeMap::new();
     let old = prior.map_or(&no_histories, |prior| &prior.histories);
@@ -41,6 +58,8 @@ pub(crate) fn save(
         .filter(|&(record, history)| old.get(record) != Some(history))
         .map(|(record, history)| {
             let [entity, source, id] = key(&entity.name, record);
+            let of_whole = ages.map(|ages| history.renumbered(|id| ages[id]));
+            let history = of_whole.as_ref().unwrap_or(history);
             let json = serde_json::to_string(history).expect("numbers always serialize");
             [entity, source, id, json.into()]
         });

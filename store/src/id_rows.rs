@@ -88,6 +88,8 @@ pub(crate) struct IdChanges<'a> {
     result: Option<&'a EntityResult>,
     /// The new stamp of every ID, changed or not.
     pub stamps: Vec<IdStamp>,
+    /// For a slice, the age of each of its IDs. In a whole ledger, that is the ID's position.
+    pub ages: Option<&'a [IdIx]>,
     /// The IDs whose rows must be written, each with its cluster if it has one.
     changed: Vec<(IdIx, Option<ClusterIx>)>,
 }
@@ -142,6 +144,7 @@ impl<'a> IdChanges<'a> {
             entity,
             result,
             stamps,
+            ages: None,
             changed,
         }
     }
@@ -189,7 +192,7 @@ impl<'a> IdChanges<'a> {
         };
         batch.push_text(self.entity.name.as_str());
         batch.push_text(ledger.text(id));
-        batch.push_number(Some(id.0));
+        batch.push_number(Some(self.ages.map_or(id, |ages| ages[id]).0));
         self.stamps[id].push_cells(batch);
         batch.push_text(ledger.current(id).map(|current| ledger.text(current)));
         batch.push_text(merge.map(|(into, _)| into));

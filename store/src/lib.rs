@@ -16,6 +16,9 @@
 //! lends a [`Transaction`] for a program's own tables. A failure is a [`StoreError`]: a [`Fault`]
 //! with the name of the store.
 //!
+//! An update waits for its [`Turn`]. Then, within [`Store::read_to_write`], it finds a *slice* of the
+//! state by the [`Index`], and commits the difference in just that.
+//!
 //! # Why a run is fast
 //!
 //! Records and IDs are each kept in two *layers*: a large base table, and a small table of the rows
@@ -47,6 +50,7 @@ mod erasure;
 mod error;
 mod id_histories;
 mod id_rows;
+mod index;
 mod json;
 mod layers;
 mod layout;
@@ -63,10 +67,12 @@ mod record_rows;
 mod renames;
 mod review_queue;
 mod runs;
+mod slices;
 #[cfg_attr(not(feature = "sqlite"), path = "left_out/sqlite.rs")]
 mod sqlite;
 mod state_cache;
 mod store;
+mod turns;
 mod user_tables;
 mod values;
 mod version;
@@ -76,13 +82,16 @@ pub use backend::TableShape;
 pub use batch::Cell;
 pub use commit::Commit;
 pub use error::{Fault, StoreError};
+pub use index::{Addition, Index, IndexEntries};
 pub use load::StoredState;
 pub use location::{Location, RunLock};
 pub use reader::{
     EarlierIds, StoreReader, StoredChange, StoredHistories, StoredId, StoredPair, StoredRecord,
     StoredRun,
 };
+pub use slices::SliceRows;
 pub use store::Store;
+pub use turns::{Turn, Turns};
 pub use user_tables::Transaction;
 pub use version::Version;
 

@@ -7,6 +7,7 @@ use idemlink_records::{EntityState, SourceTable, State, Table, Texts};
 use crate::backend::{Access, Backend};
 use crate::id_rows::IdStamp;
 use crate::layout::{Layout, SourceLayout};
+use crate::slices::Ages;
 use crate::state_cache::StateCache;
 use crate::values::{self, Selection};
 use crate::{Fault, Store, StoreError, attached_rows, by_name, erasure, id_histories, models};
@@ -25,6 +26,8 @@ pub struct StoredState {
     pub(crate) id_stamps: BTreeMap<String, Vec<IdStamp>>,
     /// How many rows the state cache does not cover, or `None` if there is no usable cache.
     pub(crate) recent_rows: Option<usize>,
+    /// Set if this is only a slice of the state.
+    pub(crate) ages: Option<Ages>,
 }
 
 impl Store {
@@ -78,6 +81,7 @@ fn load(
         attached: attached_rows::load(database)?,
         departed: by_name::load(database, &by_name::DEPARTED)?,
         erasures: erasure::load(database)?,
+        file_rows: by_name::load(database, &by_name::FILE_ROWS)?,
     };
     Ok(StoredState {
         state,
@@ -85,6 +89,7 @@ fn load(
         value_digests: cache.value_digests.into_owned(),
         id_stamps,
         recent_rows,
+        ages: None,
     })
 }
 

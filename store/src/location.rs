@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use idemlink_tables::{Grid, hide_passwords};
 
 use crate::backend::{Access, Database};
-use crate::{Fault, StoreError, postgres, sqlite};
+use crate::{Fault, StoreError, Turns, postgres, sqlite};
 
 /// A text with any of these is taken for a server's address, even if it is a bad one. It may hold a
 /// password, which must not become a file's name or be printed.
@@ -119,8 +119,20 @@ impl Location {
         connected.map_err(|fault| self.error(fault))
     }
 
-    /// Keeps other runs out, or fails with [`Fault::Busy`] if one holds the store. Decisions can be
-    /// stored meanwhile.
+    /// Returns a place among the store's writers, from which to wait for turns.
+    pub fn turns(&self) -> Result<Turns, StoreError> {
+        let lock = match &self.target {
+            Target::SqliteFile(path) => sqlite::turn_lock(path, self.shared_files),
+            Target::PostgresUrl(url) => postgres::turn_lock(url),
+        };
+        Ok(Turns {
+            location: self.clone(),
+            lock: lock.map_err(|fault| self.error(fault))?,
+        })
+    }
+
+    /// Keeps other runs out, or fails with [`Fault::Busy`] if one holds the store. It waits for an update
+    /// that is at work, and keeps later ones waiting. Decisions can be stored meanwhile.
     pub fn lock(&self) -> Result<RunLock, StoreError> {
         let locked = match &self.target {
             Target::SqliteFile(path) => sqlite::lock(path, self.shared_files),

@@ -4,6 +4,7 @@ mod address;
 mod cells;
 mod connection;
 mod error;
+mod few_rows;
 mod options;
 mod password_file;
 mod pool;
@@ -31,7 +32,8 @@ use crate::backend::{
     Access, Backend, Batches, Database, Row, RowVisitor, TableShape, ViewChange, column_list,
     quoted,
 };
-use crate::batch::{BatchCell, Cell};
+use crate::batch::{Batch, BatchCell, Cell};
+use crate::turns::WaitingLock;
 use crate::{FORMAT, Fault, RunLock};
 
 const MIGRATIONS: [&str; FORMAT] = [
@@ -60,7 +62,11 @@ pub(crate) fn connect(url: &str, access: Access) -> Result<Database, Fault> {
 }
 
 pub(crate) fn lock(url: &str) -> Result<RunLock, Fault> {
-    SessionLock::take(url).map(RunLock::new)
+    SessionLock::of_run(url).map(RunLock::new)
+}
+
+pub(crate) fn turn_lock(url: &str) -> Result<Box<dyn WaitingLock>, Fault> {
+    Ok(Box::new(SessionLock::connect(url)?))
 }
 
 /// A session with a PostgreSQL server.
@@ -127,7 +133,7 @@ impl Postgres {
             .flatten())
     }
 
-    /// Returns the number of this schema's advisory lock for a purpose: `run` or `write`.
+    /// Returns the number of this schema's advisory lock for a purpose: `run`, `turn` or `write`.
     fn lock_key(&self, purpose: &str) -> u64 {
         xxh3_64(format!("idemlink {purpose} {}", self.schema).as_bytes()) >> 1
     }
@@ -316,10 +322,13 @@ impl Backend for Postgres {
 
     fn upsert(&mut self, shape: &TableShape, rows: Batches) -> Result<(), Fault> {
         let table = quoted(shape.name);
-        let mut rows = rows.peekable();
-        if rows.peek().is_none() {
-            return Ok(());
+        let first_two = Vec::from_iter(rows.take(2));
+        match &first_two[..] {
+            [] => return Ok(()),
+            [only] if shape.key > 0 => return self.upsert_few(shape, only),
+            _ => {}
         }
+        let mut rows = first_two.into_iter().chain(rows);
         // Where no row can be in the way, the rows go straight into the table.
         if shape.key == 0
             || self
@@ -350,6 +359,9 @@ impl Backend for Postgres {
             columns: key,
             ..*shape
         };
+        if keys.len() <= key.len() * few_rows::MOST_KEYS {
+            return self.delete_few(&key_shape, &Batch::from_iter(&keys));
+        }
         let mut batches = keys
             .chunks(key.len() * 4096)
             .map(|keys| keys.iter().collect());

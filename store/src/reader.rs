@@ -26,8 +26,8 @@ use crate::{Fault, Store, StoreError, erasure, models};
 /// Answers questions about one moment of a store, without loading its state. [`Store::read`] lends
 /// one.
 pub struct StoreReader<'a> {
-    database: &'a mut dyn Backend,
-    layout: Layout,
+    pub(crate) database: &'a mut dyn Backend,
+    pub(crate) layout: Layout,
 }
 
 impl Store {
@@ -36,7 +36,15 @@ impl Store {
         &mut self,
         work: impl FnOnce(&mut StoreReader) -> Result<T, Fault>,
     ) -> Result<T, StoreError> {
-        self.transaction(Access::Read, |database| {
+        self.with_reader(Access::Read, work)
+    }
+
+    pub(crate) fn with_reader<T>(
+        &mut self,
+        access: Access,
+        work: impl FnOnce(&mut StoreReader) -> Result<T, Fault>,
+    ) -> Result<T, StoreError> {
+        self.transaction(access, |database| {
             let layout = Layout::load(database)?;
             work(&mut StoreReader { database, layout })
         })

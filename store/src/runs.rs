@@ -31,18 +31,21 @@ impl Store {
     /// oldest first. They are those of the runs that were never published, and of the runs after
     /// the folder's last one, unless that is 0.
     pub fn changes_unseen_since(&mut self, run: u32) -> Result<Vec<[String; 6]>, StoreError> {
-        const UNSEEN_RUNS: &str =
-            "SELECT run FROM idemlink_runs WHERE published = 0 OR run > $1 ORDER BY run";
-        const CHANGES_OF_RUN: &str = "SELECT entity, change, id, to_id, source, record_id \
-            FROM idemlink_changes WHERE run = $1 ORDER BY position, entity, id";
-        let last_seen = (run > 0).then_some(run);
+        const UNSEEN_RUNS: &str = "FROM idemlink_runs WHERE published = 0 OR run > $1";
+        let last_seen = Cell::from((run > 0).then_some(run));
         self.transaction(Access::Read, |database| {
-            let runs = database.collect(UNSEEN_RUNS, &[last_seen.into()], |row| row.number(0))?;
-            let mut changes = Vec::new();
-            for run in runs {
-                changes.extend(database.collect(CHANGES_OF_RUN, &[run.into()], change_cells)?);
-            }
-            Ok(changes)
+            let sql = format!("SELECT min(run) {UNSEEN_RUNS}");
+            let mut first =
+                database.collect(&sql, std::slice::from_ref(&last_seen), |row| row.number(0))?;
+            let Some(first) = first.pop().flatten() else {
+                return Ok(Vec::new());
+            };
+            let sql = format!(
+                "SELECT entity, change, id, to_id, source, record_id FROM idemlink_changes \
+                 WHERE run IN (SELECT run {UNSEEN_RUNS}) AND run >= $2 \
+                 ORDER BY run, position, entity, id"
+            );
+            database.collect(&sql, &[last_seen, first.into()], change_cells)
         })
     }
 

@@ -1,6 +1,8 @@
 //! The store as one SQLite file.
 
-use std::fs::{self, File, OpenOptions, TryLockError};
+mod locks;
+
+use std::fs::{self, File, OpenOptions};
 use std::io;
 use std::path::Path;
 use std::time::Duration;
@@ -8,13 +10,14 @@ use std::time::Duration;
 use idemlink_tables::{Grid, binary_text, float_text};
 use rusqlite::config::DbConfig;
 use rusqlite::types::{ToSqlOutput, ValueRef};
-use rusqlite::{Connection, ErrorCode, OpenFlags, Statement};
+use rusqlite::{CachedStatement, Connection, ErrorCode, OpenFlags, Statement};
 
 use crate::backend::{
     Access, Backend, Batches, Database, Row, RowVisitor, TableShape, column_list, quoted,
 };
 use crate::batch::{Batch, BatchCell, Cell};
-use crate::{FORMAT, Fault, RunLock};
+use crate::{FORMAT, Fault};
+pub(crate) use locks::{lock, turn_lock};
 
 const MIGRATIONS: [&str; FORMAT] = [
     include_str!("../migrations/sqlite/0001_first.sql"),
@@ -26,6 +29,8 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(300);
 /// Rows are written many to a statement, because within one SQLite adds a row after the last
 /// without a search.
 const ROWS_PER_STATEMENT: usize = 64;
+/// Preparing its statements would take an update longer than running them.
+const KEPT_STATEMENTS: usize = 256;
 
 pub(crate) fn exists(path: &Path) -> Result<bool, Fault> {
     Ok(path.try_exists()?)
@@ -35,10 +40,6 @@ pub(crate) fn exists(path: &Path) -> Result<bool, Fault> {
 /// owner unless it is `shared`.
 pub(crate) fn connect(path: &Path, access: Access, shared: bool) -> Result<Database, Fault> {
     Ok(Box::new(Sqlite::connect(path, access, shared)?))
-}
-
-pub(crate) fn lock(store: &Path, shared: bool) -> Result<RunLock, Fault> {
-    FileLock::take(store, shared).map(RunLock::new)
 }
 
 /// Opens a file without changing it, and makes it first if it is not there.
@@ -52,33 +53,6 @@ fn open_or_create(path: &Path, shared: bool) -> Result<File, Fault> {
     // Windows cannot lock a file that is open only to append.
     options.read(true).write(true).create(true).truncate(false);
     Ok(options.open(path)?)
-}
-
-/// A lock on a file beside the store. It is not on the store itself, since closing a handle on that
-/// would release SQLite's own locks.
-struct FileLock(File);
-
-impl FileLock {
-    fn take(store: &Path, shared: bool) -> Result<Self, Fault> {
-        let mut path = fs::canonicalize(store)
-            .unwrap_or_else(|_| store.to_owned())
-            .into_os_string();
-        path.push(".lock");
-        let file = open_or_create(Path::new(&path), shared)?;
-        match file.try_lock() {
-            Ok(()) => Ok(Self(file)),
-            Err(TryLockError::WouldBlock) => Err(Fault::Busy),
-            Err(TryLockError::Error(error)) => Err(error.into()),
-        }
-    }
-}
-
-impl Drop for FileLock {
-    /// Closing the file is not enough: a child process that another thread is starting may have it
-    /// open for a moment.
-    fn drop(&mut self) {
-        let _ = self.0.unlock();
-    }
 }
 
 /// A connection to a SQLite file. Dropping it folds the write-ahead log into the file, so that a
@@ -107,6 +81,7 @@ impl Sqlite {
             mode | OpenFlags::SQLITE_OPEN_NO_MUTEX,
         )?;
         connection.busy_timeout(BUSY_TIMEOUT)?;
+        connection.set_prepared_statement_cache_capacity(KEPT_STATEMENTS);
         // Otherwise a quoted column that is not there would read as its own name, in every row.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, false)?;
         // IDs are written out after a commit, so the commit must outlast a loss of power.
@@ -145,7 +120,7 @@ impl Sqlite {
 /// A statement with parameters for a fixed number of rows. It is prepared when it is first run.
 struct RowsStatement<'c> {
     sql: String,
-    prepared: Option<Statement<'c>>,
+    prepared: Option<CachedStatement<'c>>,
 }
 
 impl<'c> RowsStatement<'c> {
@@ -166,7 +141,7 @@ impl<'c> RowsStatement<'c> {
     ) -> Result<(), Fault> {
         let statement = match &mut self.prepared {
             Some(statement) => statement,
-            unprepared => unprepared.insert(connection.prepare(&self.sql)?),
+            unprepared => unprepared.insert(connection.prepare_cached(&self.sql)?),
         };
         bind(statement, cells, bytes)?;
         statement.raw_execute()?;
@@ -260,7 +235,7 @@ impl Backend for Sqlite {
     fn query(&mut self, sql: &str, binds: &[Cell], visit: RowVisitor) -> Result<(), Fault> {
         // The crate writes all SQL itself, with `$` only in its binds. SQLite numbers those only
         // after a `?`.
-        let mut statement = self.0.prepare(&sql.replace('$', "?"))?;
+        let mut statement = self.0.prepare_cached(&sql.replace('$', "?"))?;
         let binds = Batch::from_iter(binds);
         bind(&mut statement, &binds.cells, &binds.bytes)?;
         let mut rows = statement.raw_query();
@@ -350,25 +325,5 @@ impl Backend for Sqlite {
     /// after the first run, because that run would otherwise write everything twice.
     fn after_commit(&mut self) -> Result<(), Fault> {
         (self as &mut dyn Backend).execute("PRAGMA journal_mode = WAL", &[])
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::io::Read;
-
-    use super::*;
-
-    /// Only Windows would refuse the lock, so this checks the access that it asks for.
-    #[test]
-    fn the_lock_file_is_open_for_reading_and_keeps_its_content() {
-        let folder = tempfile::tempdir().unwrap();
-        let store = folder.path().join("rules.db");
-        fs::write(folder.path().join("rules.db.lock"), "kept").unwrap();
-        let mut held = FileLock::take(&store, false).unwrap();
-        let mut content = String::new();
-        held.0.read_to_string(&mut content).unwrap();
-        assert_eq!(content, "kept");
-        assert!(matches!(lock(&store, false), Err(Fault::Busy)));
     }
 }

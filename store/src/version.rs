@@ -1,9 +1,9 @@
 //! Tells a reader whether the store has changed since it last looked.
 
-use crate::backend::{Access, Row};
-use crate::{Fault, Store, StoreError};
+use crate::backend::{Backend, Row};
+use crate::{Fault, Store, StoreError, StoreReader};
 
-/// A value that changes with each run, decision and model. It serves only to be compared.
+/// A value that changes with each run, decision and model.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Version {
     /// The last run's time, since a restored store may count up to the same run again.
@@ -22,16 +22,40 @@ impl Version {
             models: row.number(3)?,
         })
     }
+
+    fn load(database: &mut dyn Backend) -> Result<Option<Self>, Fault> {
+        let sql = "SELECT time, run, (SELECT max(number) FROM idemlink_decisions), \
+                   (SELECT count(*) FROM idemlink_models) \
+                   FROM idemlink_runs ORDER BY run DESC LIMIT 1";
+        Ok(database.collect(sql, &[], Self::read)?.pop())
+    }
+
+    /// Returns the number of the last run.
+    pub fn run(&self) -> u32 {
+        self.run.unwrap_or_default() as u32
+    }
+
+    /// Returns whether no model was stored between the two versions.
+    pub fn has_models_of(&self, other: &Self) -> bool {
+        self.models == other.models
+    }
+
+    /// Returns whether the two versions differ in nothing but pending decisions.
+    pub fn has_state_of(&self, other: &Self) -> bool {
+        self.run == other.run && self.time == other.time && self.has_models_of(other)
+    }
 }
 
 impl Store {
     /// Returns the store's version, or `None` before the first run.
     pub fn version(&mut self) -> Result<Option<Version>, StoreError> {
-        let sql = "SELECT time, run, (SELECT max(number) FROM idemlink_decisions), \
-                   (SELECT count(*) FROM idemlink_models) \
-                   FROM idemlink_runs ORDER BY run DESC LIMIT 1";
-        self.transaction(Access::Read, |database| {
-            Ok(database.collect(sql, &[], Version::read)?.pop())
-        })
+        self.with_database(Version::load)
+    }
+}
+
+impl StoreReader<'_> {
+    /// Returns the version that this reader sees, or `None` before the first run.
+    pub fn version(&mut self) -> Result<Option<Version>, Fault> {
+        Version::load(self.database)
     }
 }

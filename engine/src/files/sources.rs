@@ -1,8 +1,9 @@
 //! Reads a source from its files or its query.
 
-use idemlink_rules::{Header, Named, Origin, Problem, Rules, Source, Template};
+use idemlink_pipeline::intake::updates::RowCells;
+use idemlink_rules::{Header, Mode, Named, Origin, Problem, Rules, Source, Template};
 use idemlink_store::{Fault, Location, StoreError};
-use idemlink_tables::{ColumnNames, ReadOptions, Reader};
+use idemlink_tables::{ColumnNames, Place, ReadOptions, Reader};
 
 use super::paths::{expand, source_files};
 use crate::error::{Error, InputKind, Result};
@@ -12,6 +13,8 @@ use crate::input::{ReadSource, SourceReader, wanted_columns};
 pub(crate) fn read_source(rules: &Rules, source: &Source, store: &Location) -> Result<ReadSource> {
     let mut rows = SourceReader::new(rules, source);
     match &source.origin {
+        // Its records may all come by updates.
+        Origin::Program if source.mode == Mode::Upsert => {}
         Origin::Program => {
             let problem = Problem::new(
                 &source.span,
@@ -34,6 +37,17 @@ pub(crate) fn read_source(rules: &Rules, source: &Source, store: &Location) -> R
         }
     }
     rows.finish()
+}
+
+/// Reads the rows of an update from a file, as the source's own would be read.
+pub(crate) fn read_updates(
+    rules: &Rules,
+    source: &Source,
+    file: &Place,
+) -> Result<Vec<(String, RowCells)>> {
+    let mut rows = SourceReader::new(rules, source);
+    rows.add(Reader::open(file, &read_options(rules, source))?, &[])?;
+    rows.finish_updates()
 }
 
 fn read_options(rules: &Rules, source: &Source) -> ReadOptions {

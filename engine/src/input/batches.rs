@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use arrow_array::RecordBatch;
+use idemlink_pipeline::intake::updates::RowCells;
 use idemlink_rules::{Rules, Source};
 use idemlink_tables::Reader;
 
@@ -12,7 +13,7 @@ use super::records::check_source;
 use super::source_reader::{ReadSource, SourceReader};
 use crate::error::{Error, InputKind, Result};
 
-pub(super) type Batch = RecordBatch;
+pub(crate) type Batch = RecordBatch;
 
 /// Where the rule file has no `[sources]`, a table's ids are in the first of these that it has.
 const ID_COLUMNS: [&str; 2] = ["record_id", "id"];
@@ -46,12 +47,29 @@ pub(super) fn read_batches(
     batches: &[RecordBatch],
 ) -> Result<ReadSource> {
     let (source, _) = open_batches(rules, name, &batches[..1])?;
-    let mut rows = SourceReader::new(rules, &source);
+    read_all(rules, &source, batches)?.finish()
+}
+
+/// Reads the rows of an update, in their order.
+pub(crate) fn read_batch_updates(
+    rules: &Rules,
+    source: &Source,
+    batches: &[RecordBatch],
+) -> Result<Vec<(String, RowCells)>> {
+    read_all(rules, source, batches)?.finish_updates()
+}
+
+fn read_all<'r>(
+    rules: &'r Rules,
+    source: &'r Source,
+    batches: &[RecordBatch],
+) -> Result<SourceReader<'r>> {
+    let mut rows = SourceReader::new(rules, source);
     for same_schema in batches.chunk_by(|a, b| a.schema_ref().fields() == b.schema_ref().fields()) {
-        let (_, table) = open_batches(rules, name, same_schema)?;
+        let (_, table) = open_batches(rules, &source.name, same_schema)?;
         rows.add(table, &[])?;
     }
-    rows.finish()
+    Ok(rows)
 }
 
 /// Opens batches of one schema. Also returns the source that says how to read them, which is made

@@ -1,5 +1,6 @@
 //! Gathers one source's rows in any order, and sorts them by id.
 
+use idemlink_pipeline::intake::updates::RowCells;
 use idemlink_records::{ColumnBuilder, SourceTable, Texts, trimmed};
 use rayon::prelude::*;
 
@@ -109,6 +110,17 @@ impl SourceBuilder {
         )
     }
 
+    /// Returns each row's id and its `width` cells, in the order of arrival.
+    pub(crate) fn rows(&self, width: usize) -> impl Iterator<Item = (String, RowCells)> {
+        self.ids.iter().enumerate().map(move |(row, id)| {
+            let cells = (0..width).map(|position| {
+                let column = self.columns.get(position)?.as_ref()?;
+                Some(column.texts(row).map(String::from).collect())
+            });
+            (id.to_owned(), cells.collect())
+        })
+    }
+
     /// Whether every id is a whole number that ends in `.0`.
     pub fn has_float_ids(&self) -> bool {
         self.ids.iter().all(|id| whole_number(id).is_some())
@@ -143,13 +155,19 @@ impl SourceBuilder {
         Ok(())
     }
 
-    /// Checks and sorts the rows into a table of `width` columns. The builder must have all the
-    /// source's rows, since only they can tell whether its ids were written as floats.
-    pub fn finish(mut self, width: usize) -> Result<SourceTable, BadRow> {
+    /// Checks the rows, and mends ids that were written as floats. The builder must have all of a
+    /// table's rows, since only they can tell that.
+    pub(crate) fn settle_ids(&mut self) -> Result<(), BadRow> {
         self.check()?;
         if self.has_float_ids() {
             self.make_ids_whole();
         }
+        Ok(())
+    }
+
+    /// Checks and sorts all of a source's rows into a table of `width` columns.
+    pub fn finish(mut self, width: usize) -> Result<SourceTable, BadRow> {
+        self.settle_ids()?;
         self.sorted(width)
     }
 

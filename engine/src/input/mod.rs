@@ -27,6 +27,7 @@ pub use sources::check_fields;
 pub(crate) use sources::read_sources;
 #[cfg(feature = "job")]
 pub(crate) use {
+    batches::{Batch, read_batch_updates},
     mapping::wanted_columns,
     source_reader::{ReadSource, SourceReader},
 };

@@ -2,12 +2,13 @@
 //! portions all come through here.
 
 use foldhash::HashMap;
+use idemlink_pipeline::intake::updates::RowCells;
 use idemlink_pipeline::summary::RowSummary;
 use idemlink_records::{ColumnBuilder, SourceTable};
 use idemlink_rules::{Rules, Source};
 use idemlink_tables::{Label, Reader};
 
-use super::builder::SourceBuilder;
+use super::builder::{BadRow, SourceBuilder};
 use super::mapping::{Mapping, column_names, copy_id};
 use super::notations::NotationWatcher;
 use super::row_counts::add_row_counts;
@@ -36,8 +37,6 @@ pub(crate) struct SourceReader<'a> {
     rows: RowSummary,
     /// How often each content has come, if equal rows are to be told apart by a number.
     copies: Option<HashMap<String, usize>>,
-    /// In an attached source, the row at which each id first came.
-    first_rows: HashMap<String, usize>,
 }
 
 impl<'a> SourceReader<'a> {
@@ -62,7 +61,6 @@ impl<'a> SourceReader<'a> {
             tables: Vec::new(),
             rows: RowSummary::default(),
             copies: None,
-            first_rows: HashMap::default(),
         }
     }
 
@@ -95,10 +93,6 @@ impl<'a> SourceReader<'a> {
                 }
             }
             self.builder.end_row(&id);
-            if !self.source.attach.is_empty() {
-                let first_row = self.first_rows.entry(id.trim().to_owned());
-                first_row.or_insert(self.lines.len());
-            }
             self.lines.push(row.line());
         }
         add_row_counts(&mut self.rows, &reader);
@@ -107,25 +101,53 @@ impl<'a> SourceReader<'a> {
         Ok(())
     }
 
-    /// Checks and sorts the rows of a whole source.
-    pub fn finish(self) -> Result<ReadSource> {
+    /// Says where the row at this position is in its table.
+    fn place(&self, row: usize) -> String {
+        let table = self.tables.partition_point(|&(end, _)| end <= row);
+        let (_, label) = &self.tables[table];
+        label.place(self.lines[row])
+    }
+
+    /// Takes the checked rows out of the reader.
+    fn take_rows(&mut self) -> Result<SourceBuilder> {
         self.notations.check(self.rules)?;
-        let place = |row: usize| {
-            let table = self.tables.partition_point(|&(end, _)| end <= row);
-            let (_, label) = &self.tables[table];
-            label.place(self.lines[row])
-        };
+        let mut builder = std::mem::take(&mut self.builder);
+        builder.settle_ids().map_err(|bad| self.error(&bad))?;
+        Ok(builder)
+    }
+
+    fn error(&self, bad: &BadRow) -> Error {
         let columns = column_names(self.rules, &self.source.name);
-        let mut table = self
-            .builder
-            .finish(columns.len())
-            .map_err(|bad| Error::input(InputKind::Record, bad.describe(&columns, place)))?;
+        Error::input(
+            InputKind::Record,
+            bad.describe(&columns, |row| self.place(row)),
+        )
+    }
+
+    /// Checks the rows of an update, and returns them as they came. An id may come more than once.
+    pub fn finish_updates(mut self) -> Result<Vec<(String, RowCells)>> {
+        let width = column_names(self.rules, &self.source.name).len();
+        Ok(self.take_rows()?.rows(width).collect())
+    }
+
+    /// Checks and sorts the rows of a whole source.
+    pub fn finish(mut self) -> Result<ReadSource> {
+        let builder = self.take_rows()?;
+        let is_attached = !self.source.attach.is_empty();
+        let mut first_rows = HashMap::default();
+        for row in (0..builder.len()).filter(|_| is_attached) {
+            first_rows
+                .entry(builder.row(row).0.to_owned())
+                .or_insert(row);
+        }
+        let width = column_names(self.rules, &self.source.name).len();
+        let mut table = builder.sorted(width).map_err(|bad| self.error(&bad))?;
         // An attached row takes its place along in a last column, for a later stage's message if
         // the ID that it carries is unknown.
-        if !self.source.attach.is_empty() {
+        if is_attached {
             let mut places = ColumnBuilder::default();
             for id in table.ids.iter() {
-                places.push_row([place(self.first_rows[id]).as_str()]);
+                places.push_row([self.place(first_rows[id]).as_str()]);
             }
             table.columns.push(Some(places.finish()));
         }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use idemlink_pipeline::summary::RowSummary;
 use idemlink_records::SourceTable;
-use idemlink_rules::{Problem, Rules, Source, suggestion};
+use idemlink_rules::{Origin, Problem, Rules, Source, suggestion};
 use rayon::prelude::*;
 
 use super::Records;
@@ -63,7 +63,9 @@ pub(crate) fn read_sources(
 
     // Rows name only the fields that they have values for, so the check needs every source's
     // header.
-    let has_all_headers = tables.is_empty() && (read_other.is_some() || others.is_empty());
+    let is_fed_by_updates = |source: &&Source| matches!(source.origin, Origin::Program);
+    let are_others_read = read_other.is_some() && !others.iter().any(is_fed_by_updates);
+    let has_all_headers = tables.is_empty() && (are_others_read || others.is_empty());
     if has_all_headers && !read.is_empty() {
         let has_column = |field: usize| {
             read.iter()

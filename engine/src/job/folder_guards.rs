@@ -11,10 +11,33 @@ use idemlink_rules::{Mode, Origin, Rules};
 use idemlink_store::{Location, Store};
 use idemlink_tables::Place;
 
+use super::Job;
 use super::folder::{AttachedCount, Folder, FolderRun};
 use crate::error::{Error, InputKind, Result};
 use crate::files::{expand_path, read_prior, source_files};
 use crate::outcome::Outcome;
+
+impl Job {
+    /// Refuses an update to a store that is behind the output folder, as it would give IDs out again.
+    /// No force helps, since only a run can recover those IDs.
+    pub(crate) fn check_store_is_not_behind(&self, mut store: Option<&mut Store>) -> Result<()> {
+        let Some(folder) = self.folder()? else {
+            return Ok(());
+        };
+        let stored_run = match &mut store {
+            Some(store) => store.version()?.map_or(0, |version| version.run()),
+            None => 0,
+        };
+        match folder.lag(self.rules(), store, stored_run)? {
+            None => Ok(()),
+            Some(lag) => {
+                let objection = folder.lost_ids_objection(&self.location()?, &lag);
+                let message = format!("nothing was changed, since {objection} in a run.");
+                Err(Error::input(InputKind::NeedsRun, message))
+            }
+        }
+    }
+}
 
 impl Folder {
     /// Refuses a run if one of its outputs would replace a source's file.

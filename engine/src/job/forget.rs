@@ -1,8 +1,7 @@
 //! Erases a record. It is a run on the stored records without that one, so no golden value or
 //! output keeps a trace.
 
-use idemlink_records::{Audit, Decision, RecordName, SourceTable, State};
-use idemlink_rules::Rules;
+use idemlink_records::{Audit, Decision, RecordName, State};
 use idemlink_store::Store;
 
 use super::options::RunPurpose;
@@ -62,25 +61,6 @@ fn is_left_in(store: &mut Store, record: &RecordName) -> Result<bool> {
     let audits = store.audits()?;
     let mut drawn = audits.iter().flat_map(Audit::drawn);
     Ok(drawn.any(|pair| pair.records.contains(record)) || store.has_base_row(record)?)
-}
-
-/// Returns the prior run's records as sources, with a column for each field of the current rules.
-pub(super) fn stored_sources(rules: &Rules, stored: &State) -> Vec<SourceTable> {
-    let positions = stored.table.positions_of(&rules.field_names());
-    let with_current_fields = |source: &SourceTable| SourceTable {
-        name: source.name.clone(),
-        ids: source.ids.clone(),
-        columns: positions
-            .iter()
-            .map(|&field| source.columns[field?].clone())
-            .collect(),
-    };
-    stored
-        .table
-        .sources()
-        .iter()
-        .map(with_current_fields)
-        .collect()
 }
 
 /// Objects if the rules were edited after the prior run, since the edit must not slip in with an

@@ -7,6 +7,7 @@ use idemlink_pipeline::budgets;
 use idemlink_pipeline::continuity::follow::Followed;
 use idemlink_pipeline::fingerprint::fingerprint;
 use idemlink_pipeline::history::History;
+use idemlink_pipeline::intake::stored_sources;
 use idemlink_pipeline::models::{Models, StoredModels};
 use idemlink_pipeline::prepare::{Preparer, prepare};
 use idemlink_pipeline::run::RunInput;
@@ -14,7 +15,6 @@ use idemlink_pipeline::statistics::measure;
 use idemlink_records::{Decision, State, Table};
 use idemlink_rules::Rules;
 
-use super::forget::stored_sources;
 use crate::error::Result;
 use crate::whole_run::prior_preparer;
 

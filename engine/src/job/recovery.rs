@@ -9,8 +9,8 @@ use idemlink_pipeline::guards::list_first_few;
 use idemlink_pipeline::history::History;
 use idemlink_pipeline::versions::VersionReader;
 use idemlink_records::{
-    AttachedId, AttachedRow, Decision, DepartedRecords, Erasure, RecordName, RunMetadata, State,
-    Table,
+    AttachedId, AttachedRow, Decision, DepartedRecords, Erasure, FileRows, RecordName, RunMetadata,
+    State, Table,
 };
 use idemlink_rules::Rules;
 use idemlink_tables::{Place, read_text};
@@ -37,6 +37,7 @@ pub(super) struct Recovery {
     attached: BTreeMap<RecordName, AttachedRow>,
     departed: DepartedRecords,
     erasures: Vec<Erasure>,
+    file_rows: FileRows,
 }
 
 impl Recovery {
@@ -48,6 +49,7 @@ impl Recovery {
             attached,
             departed,
             erasures,
+            file_rows,
             ..
         } = &outcome.resolution.state;
         let attached = attached.iter().filter(|(name, row)| {
@@ -70,8 +72,11 @@ impl Recovery {
                 .collect(),
             departed: departed.clone(),
             erasures: erasures.clone(),
+            file_rows: file_rows.clone(),
         };
-        let has_rows = !recovery.attached.is_empty() || !recovery.departed.is_empty();
+        let has_rows = !recovery.attached.is_empty()
+            || !recovery.departed.is_empty()
+            || !recovery.file_rows.is_empty();
         let has_metadata = !metadata.renumbering.is_empty()
             || metadata.accepted_mixed.values().any(|ids| !ids.is_empty());
         (has_rows
@@ -117,18 +122,21 @@ impl Recovery {
             attached,
             departed,
             erasures,
+            file_rows,
         } = self;
         let State {
             metadata,
             attached,
             departed,
             erasures,
+            file_rows,
             ..
         } = renames.state(&State {
             metadata,
             attached,
             departed,
             erasures,
+            file_rows,
             ..State::default()
         });
         let decisions = decisions
@@ -142,6 +150,7 @@ impl Recovery {
             attached,
             departed,
             erasures,
+            file_rows,
         }
     }
 
@@ -217,6 +226,8 @@ impl Recovery {
         let state = history.state.to_mut();
         state.attached = self.attached;
         state.departed = self.departed;
+        state.file_rows = self.file_rows;
+        state.metadata.updated_columns = self.metadata.updated_columns;
         state.metadata.partial_runs = self.metadata.partial_runs;
         state.metadata.decisions_seen = self.decisions.len();
         state.metadata.accepted_mixed = self.metadata.accepted_mixed;

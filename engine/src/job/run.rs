@@ -16,7 +16,8 @@ use std::{mem, thread};
 use idemlink_pipeline::continuity::follow::Differences;
 use idemlink_pipeline::evaluation::Evaluation;
 use idemlink_pipeline::history::History;
-use idemlink_pipeline::intake::Import;
+use idemlink_pipeline::intake::file_rows::AheadOfFiles;
+use idemlink_pipeline::intake::{Import, stored_sources};
 use idemlink_records::{Audit, Decision, Table};
 use idemlink_rules::{Mode, Rules, Source};
 use idemlink_store::{Location, Store, StoredState};
@@ -31,8 +32,10 @@ use super::stopwatch::Stopwatch;
 use super::{Job, forget, threads};
 use crate::error::{Error, InputKind, Result};
 use crate::files::{read_prior, read_source, read_truth};
+use crate::incremental::index_whole_run;
 use crate::input::row_counts::set_row_counts;
 use crate::input::{Records, Sources, read_sources};
+use crate::linker::Linker;
 use crate::outcome::Outcome;
 use crate::report;
 use crate::stop::Stop;
@@ -72,6 +75,7 @@ impl Job {
         let rules = self.rules();
         let never_requested = Stop::default();
         let runner = Runner {
+            linker: self.linker(),
             rules,
             location: self.location()?,
             folder: self.folder()?,
@@ -86,6 +90,8 @@ impl Job {
 
 /// What stays the same through all the steps of one run.
 struct Runner<'a> {
+    linker: &'a Linker,
+    /// The linker's rules.
     rules: &'a Rules,
     /// Where the store is.
     location: Location,
@@ -151,7 +157,7 @@ impl Runner<'_> {
         }
         let history = &resumed.history;
         let sources = sources.unwrap_or_else(|| Sources {
-            tables: forget::stored_sources(self.rules, &history.state),
+            tables: stored_sources(self.rules, &history.state),
             row_counts: BTreeMap::new(),
         });
 
@@ -247,7 +253,7 @@ impl Runner<'_> {
         loaded: &Loaded,
         history: &History,
         import: Option<&Import>,
-        sources: Sources,
+        mut sources: Sources,
     ) -> Result<Outcome> {
         // The pipeline may compare on another thread.
         let store = store.map(Mutex::new);
@@ -281,7 +287,13 @@ impl Runner<'_> {
                 .retain(|&entity| exports.iter().any(|export| export.entity == entity));
         }
 
+        let reads_files = self.purpose.reads_sources();
+        let ahead = reads_files
+            .then(|| AheadOfFiles::after_files(self.rules, &history.state, &mut sources.tables));
         let mut outcome = run.resolve(history, sources.tables)?;
+        if let Some(ahead) = ahead {
+            ahead.note_in(&mut outcome.resolution.state);
+        }
         set_row_counts(&mut outcome.resolution.summary, sources.row_counts);
         Ok(outcome)
     }
@@ -333,7 +345,7 @@ impl Runner<'_> {
             Some(store) => store,
             None => Store::create(&self.location)?,
         };
-        let saver = Saver {
+        let mut saver = Saver {
             store,
             stored: &loaded.stored,
             stored_decisions: &loaded.decisions,
@@ -341,9 +353,17 @@ impl Runner<'_> {
             stop: self.stop,
         };
         match &self.folder {
-            Some(folder) => saver.commit_and_publish(folder, outcome),
-            None => saver.commit_only(outcome),
+            Some(folder) => saver.commit_and_publish(folder, outcome)?,
+            None => saver.commit_only(outcome)?,
         }
+        index_whole_run(
+            &mut saver.store,
+            self.linker,
+            &loaded.stored.state,
+            outcome,
+            false,
+        );
+        Ok(())
     }
 
     /// Reports that a stage begins, or fails if the run has been called off.

@@ -28,7 +28,7 @@ pub(super) struct Saver<'a, 'p> {
 
 impl Saver<'_, '_> {
     /// Saves an outcome to the store and the output folder.
-    pub fn commit_and_publish(mut self, folder: &Folder, outcome: &mut Outcome) -> Result<()> {
+    pub fn commit_and_publish(&mut self, folder: &Folder, outcome: &mut Outcome) -> Result<()> {
         // The changes of runs that were committed but never published are written again.
         let last_published = folder.last_run().last_finished_run();
         let mut earlier_changes = self.store.changes_unseen_since(last_published)?;
@@ -68,7 +68,7 @@ impl Saver<'_, '_> {
 
     /// Saves an outcome to the store alone. The run stays unpublished, so that a folder which is
     /// written later has its changes.
-    pub fn commit_only(mut self, outcome: &mut Outcome) -> Result<()> {
+    pub fn commit_only(&mut self, outcome: &mut Outcome) -> Result<()> {
         outcome.resolution.summary.time = Some(now());
         self.commit(outcome, || true)?;
         outcome.resolution.summary.seconds = self.stopwatch.seconds();

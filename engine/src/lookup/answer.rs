@@ -3,20 +3,25 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use idemlink_blocking::Strength;
 use idemlink_pipeline::ids::Identified;
 use idemlink_pipeline::link::{Linked, NearMiss};
 use idemlink_pipeline::pairs::PairTester;
 use idemlink_pipeline::run::Run;
-use idemlink_records::{RecordIx, State};
+use idemlink_records::{RecordIx, RecordName, State};
 use idemlink_rules::Entity;
 use serde::Serialize;
 
-/// What the next run would do with a record, if that were the only change.
+/// What an update has done with a record. From a lookup, it is what the next run would do with one, if
+/// that were the only change.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Answer {
     /// The run whose clusters these are.
     pub run: u32,
+    /// The record that was stored or deleted, as `source:record_id`. A lookup has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub record: Option<String>,
     /// Where the record would go in each entity. They are in the rule file's order, but with each
     /// parent before its children.
     pub entities: Vec<Placement>,
@@ -31,7 +36,7 @@ pub struct Answer {
 pub struct Placement {
     /// The name of the entity.
     pub entity: String,
-    /// The ID that the record would get, unless that is a new one.
+    /// The record's ID. A lookup gives none that would be new.
     pub id: Option<String>,
     /// Whether it would get a new ID. If this is false and there is no `id`, it would get none, as
     /// when it fails a `where`.
@@ -47,7 +52,7 @@ pub struct Placement {
     pub matched: Option<String>,
     /// The clusters whose records it would be with, in order of ID. Two or more would merge.
     pub joins: Vec<Joined>,
-    /// The few clusters that it would come closest to joining, the closest first.
+    /// The few clusters that it would come closest to joining, the closest first. An update lists none.
     pub misses: Vec<Miss>,
 }
 
@@ -83,7 +88,7 @@ pub struct Miss {
 }
 
 impl Answer {
-    /// The ID of this entity that the record would get, unless that is a new one.
+    /// The record's ID of this entity. A lookup gives none that would be new.
     pub fn id(&self, entity: &str) -> Option<&str> {
         self.entities
             .iter()
@@ -99,47 +104,6 @@ impl Placement {
         Self {
             entity: entity.name.clone(),
             ..Self::default()
-        }
-    }
-
-    /// Where a run put a record, in the entity at this position. `stored` has the IDs of the other
-    /// records under the names that they have in the store. There are no misses yet.
-    pub(super) fn of(
-        run: &Run,
-        linked: &Linked,
-        identified: &Identified,
-        position: usize,
-        record: RecordIx,
-        stored: &State,
-    ) -> Self {
-        let entity = &run.rules.entities[position];
-        let state = &identified.states[position];
-        let clusters = &identified.results[position].clusters;
-        let members = clusters
-            .of(record)
-            .map_or(&[][..], |cluster| clusters.members(cluster));
-        let tests = PairTester::new(entity, &linked.evidence[position].values);
-
-        let known_ids = stored
-            .entity(&entity.name)
-            .map_or(0, |stored| stored.ledger.len());
-        let id = state.assigned_ids[record];
-        let known_id = id.filter(|id| id.index() < known_ids);
-        let reason = state.reason_of(record.index());
-        let mut links = identified.results[position].links.iter();
-        let best_link = links.find(|link| link.records.contains(&record));
-        let row = members
-            .iter()
-            .find(|&&other| other != record && entity.has_register(run.table.key(other).0));
-        Self {
-            entity: entity.name.clone(),
-            matched: row.map(|&row| run.table.name(row).to_string()),
-            id: known_id.map(|id| state.ledger.text(id).to_owned()),
-            is_new: id.is_some() && known_id.is_none(),
-            rule: (!reason.is_empty()).then(|| reason.to_owned()),
-            score: best_link.map(|link| link.score),
-            joins: joined_clusters(run, &tests, record, members, stored),
-            misses: Vec::new(),
         }
     }
 
@@ -171,34 +135,126 @@ fn stored_id<'s>(run: &Run, stored: &'s State, entity: &str, record: RecordIx) -
     stored.entity(entity)?.id_of(place.index())
 }
 
-/// The stored clusters of the record's fellow members. Each is shown by the member that the
-/// earliest rule links to the record most strongly.
-fn joined_clusters(
-    run: &Run,
-    tests: &PairTester,
-    record: RecordIx,
-    members: &[RecordIx],
-    stored: &State,
-) -> Vec<Joined> {
-    let mut best_links = BTreeMap::new();
-    for &other in members.iter().filter(|&&other| other != record) {
-        if let Some(id) = stored_id(run, stored, &tests.entity.name, other) {
+/// Tells where a run has put its records.
+pub(crate) struct Placer<'a> {
+    run: &'a Run<'a>,
+    identified: &'a Identified<'a>,
+    /// The IDs of the other records, under the names that they have in the store.
+    stored: &'a State,
+    /// One for each entity.
+    tests: Vec<PairTester<'a>>,
+}
+
+/// How a record is linked to another. The best sorts first: the earliest rule, and then the strongest.
+type Link = (usize, Reverse<Option<Strength>>, RecordIx);
+
+impl<'a> Placer<'a> {
+    pub fn new(
+        run: &'a Run<'a>,
+        linked: &'a Linked,
+        identified: &'a Identified<'a>,
+        stored: &'a State,
+    ) -> Self {
+        let entities = run.rules.entities.iter().zip(&linked.evidence);
+        let tests = entities.map(|(entity, evidence)| PairTester::new(entity, &evidence.values));
+        Self {
+            run,
+            identified,
+            stored,
+            tests: tests.collect(),
+        }
+    }
+
+    /// Where a lookup's record would go in the entity at this position. There are no misses yet.
+    pub(super) fn of_probe(&self, position: usize, record: RecordIx) -> Placement {
+        let links = self.links(position, record, usize::MAX);
+        let mut placement = self.placement(position, record, &links);
+        let mut links = self.identified.results[position].links.iter();
+        let best_link = links.find(|link| link.records.contains(&record));
+        placement.score = best_link.map(|link| link.score);
+        placement.id.take_if(|_| placement.is_new);
+        placement
+    }
+
+    /// Where an update has put the record of this name, in each entity.
+    pub fn of_stored(&self, name: &RecordName) -> Vec<Placement> {
+        /// Without a limit, a file of one large cluster would take time in the square of its size.
+        const MOST_COMPARED: usize = 1_000;
+        let entities = &self.run.rules.entities;
+        let Some(record) = self.run.table.find(name) else {
+            return entities.iter().map(Placement::nowhere).collect();
+        };
+        let placed = |position| {
+            self.placement(
+                position,
+                record,
+                &self.links(position, record, MOST_COMPARED),
+            )
+        };
+        (0..entities.len()).map(placed).collect()
+    }
+
+    fn fellow_members(&self, position: usize, record: RecordIx) -> impl Iterator<Item = RecordIx> {
+        let clusters = &self.identified.results[position].clusters;
+        let members = clusters
+            .of(record)
+            .into_iter()
+            .flat_map(|cluster| clusters.members(cluster));
+        members.copied().filter(move |&other| other != record)
+    }
+
+    /// The record's links to the first `most` others of its cluster, the best first.
+    fn links(&self, position: usize, record: RecordIx, most: usize) -> Vec<Link> {
+        let tests = &self.tests[position];
+        let mut links = Vec::new();
+        for other in self.fellow_members(position, record).take(most) {
             let pair = [record.min(other), record.max(other)];
             let rule = tests.linking_rule(pair);
             let strength = rule.map(|rule| tests.strength(rule, pair));
-            let link = (rule.unwrap_or(usize::MAX), Reverse(strength), other);
-            let best = best_links.entry(id).or_insert(link);
-            *best = link.min(*best);
+            links.push((rule.unwrap_or(usize::MAX), Reverse(strength), other));
+        }
+        links.sort_unstable();
+        links
+    }
+
+    fn placement(&self, position: usize, record: RecordIx, links: &[Link]) -> Placement {
+        let table = self.run.table;
+        let entity = &self.run.rules.entities[position];
+        let state = &self.identified.states[position];
+        let stored = self.stored.entity(&entity.name);
+        let known_ids = stored.map_or(0, |stored| stored.ledger.len());
+        let id = state.assigned_ids[record];
+        let reason = state.reason_of(record.index());
+        let others = links.iter().map(|&(_, _, other)| other);
+        let rows = others.filter(|&other| entity.has_register(table.key(other).0));
+        let best_strength = links
+            .first()
+            .and_then(|&(_, Reverse(strength), _)| strength);
+        Placement {
+            entity: entity.name.clone(),
+            matched: rows.min().map(|row| table.name(row).to_string()),
+            id: id.map(|id| state.ledger.text(id).to_owned()),
+            is_new: id.is_some_and(|id| id.index() >= known_ids),
+            rule: (!reason.is_empty()).then(|| reason.to_owned()),
+            score: best_strength.map(|strength| strength.score()),
+            joins: self.joined_clusters(entity, links),
+            misses: Vec::new(),
         }
     }
-    let mut joined = Vec::new();
-    for (id, (rule, Reverse(strength), other)) in best_links {
-        joined.push(Joined {
-            id: id.to_owned(),
-            rule: tests.entity.matches.get(rule).map(|rule| rule.name.clone()),
-            record: run.table.name(other).to_string(),
-            score: strength.map(|strength| strength.score()),
-        });
+
+    /// The stored clusters of the linked records, each shown by its best link.
+    fn joined_clusters(&self, entity: &Entity, links: &[Link]) -> Vec<Joined> {
+        let mut joined = BTreeMap::new();
+        for &(rule, Reverse(strength), other) in links {
+            if let Some(id) = stored_id(self.run, self.stored, &entity.name, other) {
+                joined.entry(id).or_insert_with(|| Joined {
+                    id: id.to_owned(),
+                    rule: entity.matches.get(rule).map(|rule| rule.name.clone()),
+                    record: self.run.table.name(other).to_string(),
+                    score: strength.map(|strength| strength.score()),
+                });
+            }
+        }
+        joined.into_values().collect()
     }
-    joined
 }

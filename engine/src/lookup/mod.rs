@@ -14,6 +14,7 @@ use std::time::{Duration, Instant};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::{Job, Result};
+pub(crate) use answer::Placer;
 pub use answer::{Answer, Joined, Miss, Placement};
 pub use query::Query;
 use snapshot::Snapshot;
@@ -122,17 +123,17 @@ impl Resolver {
 
     /// Says what the next run would do with this record, if it were the only change.
     pub fn lookup(&self, query: &Query) -> Result<Answer> {
-        thread_local! {
-            /// The stages split their work among a pool's threads, which for a few records costs
-            /// more than the work.
-            static ONE_THREAD: OnceCell<ThreadPool> = const { OnceCell::new() };
-        }
         let snapshot = self.snapshot();
-        ONE_THREAD.with(|pool| {
-            let pool = pool.get_or_init(single_thread_pool);
-            pool.install(|| snapshot.answer(query))
-        })
+        on_one_thread(|| snapshot.answer(query))
     }
+}
+
+/// The stages split their work among a pool's threads, which for a few records costs more than the work.
+pub(crate) fn on_one_thread<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    thread_local! {
+        static POOL: OnceCell<ThreadPool> = const { OnceCell::new() };
+    }
+    POOL.with(|pool| pool.get_or_init(single_thread_pool).install(work))
 }
 
 fn single_thread_pool() -> ThreadPool {

@@ -1,15 +1,19 @@
-//! A record to look up, and how its values become fields.
+//! A record to look up or to store, and how its values become fields.
 
+use std::collections::BTreeSet;
+
+use idemlink_pipeline::intake::updates::RowCells;
 use idemlink_records::{ColumnBuilder, FieldIx, RecordIx, RecordName, SourceTable, Table};
 use idemlink_rules::{Named, Rules, Source, ValueSource, suggestion};
 use idemlink_tables::{json_cells, snake_case};
 
+use crate::input::{BadRow, SourceBuilder, column_names};
 use crate::{Error, InputKind, Records, Result};
 
 /// Stands for a source or an id that is not given. It sorts last, so it wins no tie.
 const UNNAMED: &str = "\u{10FFFF}";
 
-/// A record to look up.
+/// A record to look up, or to store.
 #[derive(Debug, Clone, Default)]
 pub struct Query {
     values: Vec<(String, String)>,
@@ -108,6 +112,61 @@ impl Query {
         self
     }
 
+    /// Gives the record this id. Its values may repeat that, but must name no other.
+    pub fn with_id(mut self, id: &str) -> Self {
+        self.values.push((String::from("record_id"), id.to_owned()));
+        self
+    }
+
+    /// Reads the query as a row of a source, to be stored. Also returns the names that were not read.
+    pub(crate) fn as_row(
+        &self,
+        rules: &Rules,
+        source: &Source,
+    ) -> Result<(RecordName, RowCells, Vec<String>)> {
+        let bad_record = |message: String| Error::input(InputKind::Record, message);
+        if self.values.iter().any(|(_, text)| text.contains('\0')) {
+            return Err(bad_record(String::from(
+                "a value holds a NUL character. Remove it.",
+            )));
+        }
+        let mut cells = Cells::new(&self.values);
+        if rules.field("source").is_none()
+            && let Some(other) = cells
+                .all("source")
+                .into_iter()
+                .find(|&name| name != source.name && rules.source(name).is_some())
+        {
+            let name = &source.name;
+            return Err(bad_record(format!(
+                "this record says that its source is `{other}`, but it came for `{name}`."
+            )));
+        }
+        let id = cells.only_id(source).map_err(bad_record)?;
+        let columns = cells.fields(rules, Some(source), source.extra_columns())?;
+
+        let mut builder = SourceBuilder::new(&source.name);
+        for (position, texts) in columns.iter().enumerate() {
+            for text in texts {
+                builder.column(position).add(text);
+            }
+        }
+        builder.end_row(&id);
+        let names = column_names(rules, &source.name);
+        let describe =
+            |bad: BadRow| bad_record(bad.describe(&names, |_| format!("source `{}`", source.name)));
+        builder.check().map_err(describe)?;
+        let (id, row) = builder.rows(names.len()).next().expect("it has one row");
+        // The record has no value in a field that it does not name.
+        let row = row.into_iter().map(|cell| Some(cell.unwrap_or_default()));
+        let unused = cells.unread().map(str::to_owned);
+        Ok((
+            RecordName::new(&source.name, &id),
+            row.collect(),
+            unused.collect(),
+        ))
+    }
+
     /// Reads the query's values into the fields of the rules.
     pub(super) fn probe(&self, rules: &Rules) -> Result<Probe> {
         let mut cells = Cells::new(&self.values);
@@ -115,23 +174,13 @@ impl Query {
         let source = find_source(rules, source_name)?;
         let id = cells.id(source).unwrap_or_else(|| UNNAMED.to_owned());
 
-        let unread_before = cells.unread().count();
-        let mut values = Vec::new();
-        for (position, field) in rules.fields.iter().enumerate() {
-            let mapping = source.and_then(|source| source.columns[position].as_deref());
-            for value in cells.field(&field.name, mapping) {
-                values.push((&field.name, value));
-            }
-        }
-        let unused: Vec<String> = cells.unread().map(str::to_owned).collect();
-        if let Some(first) = unused.first()
-            && unused.len() == unread_before
-        {
-            let choices = suggestion(first, rules.fields.iter().map(|field| field.name.as_str()));
-            let message =
-                format!("no name in this record is a field, such as `{first}`; {choices}");
-            return Err(Error::input(InputKind::UnknownName, message));
-        }
+        let columns = cells.fields(rules, source, [].into_iter())?;
+        let values = rules
+            .fields
+            .iter()
+            .zip(columns)
+            .flat_map(|(field, texts)| texts.into_iter().map(move |text| (&field.name, text)));
+        let unused = cells.unread().map(str::to_owned).collect();
 
         let source_name = source.map(|source| source.name.as_str()).or(source_name);
         let name = RecordName::new(source_name.unwrap_or(UNNAMED), &id);
@@ -231,6 +280,51 @@ impl<'q> Cells<'q> {
         }
         let has_id = parts.iter().any(|part| !part.is_empty());
         has_id.then(|| parts.join("|"))
+    }
+
+    /// Reads the id of a record that is to be stored, which must have exactly one.
+    fn only_id(&mut self, source: &Source) -> Result<String, String> {
+        let mut ids = BTreeSet::from_iter(self.all("record_id").into_iter().map(String::from));
+        let parts: Vec<&str> = source.id.iter().map(|column| self.first(column)).collect();
+        if parts.iter().any(|part| !part.is_empty()) {
+            ids.insert(parts.join("|"));
+        }
+        match (ids.pop_first(), ids.first()) {
+            (Some(id), None) => Ok(id),
+            (Some(id), Some(other)) => Err(format!(
+                "this record has two ids, `{id}` and `{other}`. Give it one."
+            )),
+            (None, _) => {
+                let name = source.id.first().map_or("record_id", |column| &column.name);
+                Err(format!("this record has no id. Give it one as `{name}`."))
+            }
+        }
+    }
+
+    /// Reads each field of the rules, and then some extra columns. It is an error if the query has other
+    /// names, but none of those.
+    fn fields<'n>(
+        &mut self,
+        rules: &Rules,
+        source: Option<&Source>,
+        extra_columns: impl Iterator<Item = &'n Named>,
+    ) -> Result<Vec<Vec<String>>> {
+        let unread_before = self.unread().count();
+        let mut columns = Vec::new();
+        for (position, field) in rules.fields.iter().enumerate() {
+            let mapping = source.and_then(|source| source.columns[position].as_deref());
+            columns.push(self.field(&field.name, mapping));
+        }
+        columns.extend(extra_columns.map(|column| self.field(&column.name, None)));
+        if let Some(first) = self.unread().next()
+            && self.unread().count() == unread_before
+        {
+            let choices = suggestion(first, rules.fields.iter().map(|field| field.name.as_str()));
+            let message =
+                format!("no name in this record is a field, such as `{first}`; {choices}");
+            return Err(Error::input(InputKind::UnknownName, message));
+        }
+        Ok(columns)
     }
 
     /// Reads a field from the source's columns or, where those give nothing, under the field's

@@ -7,8 +7,8 @@ use idemlink_blocking::{Predicate, Values};
 use idemlink_records::RecordIx;
 use idemlink_rules::{Condition, Entity};
 
-use super::candidates::reads_clusters;
 use super::query::WithProbe;
+use crate::incremental::partners::reads_clusters;
 
 /// The stored records that may meet one of the entity's review rules with the probe: rule by rule,
 /// each with its strongest first. `values` are those of the table with the probe.

@@ -22,11 +22,12 @@ use idemlink_rules::Entity;
 use idemlink_store::Version;
 
 use super::absent::AbsentRecords;
-use super::answer::{Answer, Placement};
-use super::candidates::{CandidateFinder, partners};
+use super::answer::{Answer, Placement, Placer};
+use super::candidates::CandidateFinder;
 use super::query::{Probe, Query};
 use super::review_candidates::ranked_by_review_rules;
 use crate::error::{Error, InputKind, Result};
+use crate::incremental::partners::are_partners;
 use crate::job::{Job, LastRun};
 
 /// Up to this many records, it is quicker to link them all than to filter the candidates first.
@@ -111,6 +112,7 @@ impl Snapshot {
         };
         Ok(Answer {
             run: self.run(),
+            record: None,
             entities,
             unused: probe.unused,
         })
@@ -173,12 +175,11 @@ impl Snapshot {
         let counter = IdCounter::after(rules, run.prior);
         let numbering = |entity, earlier| counter.number(entity, earlier);
         let identified = assign_ids(&run, &mut linked, &numbering)?;
+        let placer = Placer::new(&run, &linked, &identified, &slice.state);
         let mut placements = Vec::new();
         for (entity, misses) in near_misses.into_iter().enumerate() {
-            let record = with_probe.probe;
-            let stored = &slice.state;
-            let mut placement = Placement::of(&run, &linked, &identified, entity, record, stored);
-            placement.add_misses(&run, misses, stored);
+            let mut placement = placer.of_probe(entity, with_probe.probe);
+            placement.add_misses(&run, misses, &slice.state);
             placements.push(placement);
         }
         Ok(Some(placements))
@@ -258,7 +259,16 @@ impl Snapshot {
     fn filter_candidates(&self, probe: &Probe, candidates: &[RecordIx]) -> Vec<RecordIx> {
         let with_probe = probe.among(&self.state.table, candidates);
         let prepared = self.fitted.prepare(&with_probe.table);
-        let is_partner = partners(&self.fitted, &prepared, with_probe.probe);
+        let records = RecordIx::all(with_probe.table.len());
+        let pairs = Vec::from_iter(
+            records.map(|other| [other.min(with_probe.probe), other.max(with_probe.probe)]),
+        );
+        let is_partner = are_partners(
+            &self.fitted,
+            &prepared,
+            |entity| entity.matches.iter(),
+            &pairs,
+        );
         let stored = with_probe.stored.into_iter().zip(is_partner);
         stored
             .filter_map(|(record, is_partner)| record.filter(|_| is_partner))

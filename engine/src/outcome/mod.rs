@@ -9,8 +9,9 @@ use std::collections::BTreeMap;
 use idemlink_pipeline::evaluation::Evaluation;
 use idemlink_pipeline::resolution::Resolution;
 use idemlink_pipeline::summary::Summary;
-use idemlink_records::{EntityResult, EntityState, FieldIx, RecordName};
+use idemlink_records::{EntityResult, EntityState, FieldIx, RecordIx, RecordName};
 use idemlink_rules::Rules;
+use serde_json::json;
 
 use crate::prior::Prior;
 
@@ -29,6 +30,9 @@ pub struct Outcome {
     pub(crate) evaluations: Vec<Evaluation>,
     /// What the run would lose that no file can bring back, each as a phrase.
     pub(crate) losses: Vec<String>,
+    /// The records that are new, or have other values than in the prior state. It is `None` if the run
+    /// changed that state first, by a prior table or by new names.
+    pub(crate) arrived: Option<Vec<RecordIx>>,
     /// The entities that a source attaches its rows to.
     attached_entities: Vec<String>,
     /// Those of the tables `links` and `matches` that the rules ask for.
@@ -42,6 +46,7 @@ impl Outcome {
             resolution,
             evaluations: Vec::new(),
             losses: Vec::new(),
+            arrived: None,
             attached_entities: attached_to.map(|(entity, _)| entity.name.clone()).collect(),
             optional_tables: rules.optional_tables().collect(),
         }
@@ -93,6 +98,28 @@ impl Outcome {
     /// Returns each model as JSON, by the name of its entity.
     pub fn saved_models(&self) -> &BTreeMap<String, String> {
         &self.resolution.state.models
+    }
+
+    /// Returns the summary that is stored of an update, as JSON. It has only what changed, since there
+    /// may be thousands of them in a day.
+    pub(crate) fn summary_of_update(&self) -> String {
+        let summary = self.summary();
+        let sources = summary.sources.iter();
+        let sources = sources
+            .filter(|source| source.added + source.left + source.edited > 0)
+            .map(|source| json!({ "name": source.name, "added": source.added, "left": source.left, "edited": source.edited }));
+        let entities = summary.entities.iter().map(|entity| {
+            let changes = entity.changes.iter().filter(|&(_, &count)| count > 0);
+            json!({ "name": entity.name, "changes": BTreeMap::from_iter(changes) })
+        });
+        let json = json!({
+            "run": summary.run,
+            "is_update": true,
+            "records": summary.records,
+            "sources": Vec::from_iter(sources),
+            "entities": Vec::from_iter(entities),
+        });
+        json.to_string()
     }
 
     /// If a guard objects, adds a last objection that says what forcing the run would lose.

@@ -12,7 +12,7 @@ use idemlink_records::{RecordIx, Registers, Segment};
 use rayon::prelude::*;
 
 /// A block with more pairs than this many records have is oversized.
-const LARGEST_BLOCK: usize = 1000;
+pub const LARGEST_BLOCK: usize = 1000;
 const WINDOW: usize = 50;
 
 /// The pairs of a block. Its records are known by their positions in it.

@@ -11,6 +11,7 @@ mod of_things;
 mod pair_counts;
 mod planner;
 
+pub use block_pairs::LARGEST_BLOCK;
 pub(crate) use candidates::{CandidateSearch, PairScorer};
 pub(crate) use keys::{BlockingKey, KeyPart, count_whole_keys, usable_key_parts};
 pub(crate) use of_things::plan_for_things;

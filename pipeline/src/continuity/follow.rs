@@ -46,6 +46,20 @@ impl Differences {
             previous,
         }
     }
+
+    /// The records that the prior table lacks, or has with other values.
+    pub fn new_or_changed(&self) -> Vec<RecordIx> {
+        // Both tables are in order of name, so the changed records come in the order of their places.
+        let mut changed = self.previous.records.iter().peekable();
+        let mut has_changed = |place: RecordIx| {
+            while changed.next_if(|&&earlier| earlier < place).is_some() {}
+            changed.peek() == Some(&&place)
+        };
+        let records = RecordIx::all(self.prior_places.len());
+        records
+            .filter(|&record| self.prior_places[record].is_none_or(&mut has_changed))
+            .collect()
+    }
 }
 
 /// How a table differs from the prior run's, once its records are known under any new ids.

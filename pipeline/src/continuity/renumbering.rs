@@ -70,6 +70,20 @@ pub struct SourceIds {
     pub forgotten: usize,
 }
 
+impl SourceIds {
+    /// Whether each changed row is simply the record with its id. Anything else is judged by the size
+    /// of the whole source, or changes its statistics.
+    pub fn are_plain(&self) -> bool {
+        let counts = [
+            self.evidence.moved,
+            self.evidence.shifted,
+            self.renumbered,
+            self.forgotten,
+        ];
+        counts == [0; 4]
+    }
+}
+
 impl<'a> Renumberer<'a> {
     /// Follows every source, in parallel.
     pub fn run(&self) -> Result<Renumbering> {

@@ -67,8 +67,24 @@ impl Counts {
             .collect();
     }
 
+    /// Puts the new counts of some partitions in place of their old ones.
+    pub fn replace(&mut self, old: &Self, new: Self) {
+        self.add(new);
+        for (counts, old) in [
+            (&mut self.records, &old.records),
+            (&mut self.attached, &old.attached),
+        ] {
+            for (name, count) in counts {
+                *count -= old.get(name).unwrap_or(&0);
+            }
+        }
+        self.attached.retain(|_, rows| *rows > 0);
+        for (name, entity) in &mut self.entities {
+            entity.ids -= old.entities.get(name).map_or(0, |old| old.ids);
+        }
+    }
+
     /// Adds the counts of other partitions of the same state.
-    /// Adds that of other records and IDs of the same run.
     pub fn add(&mut self, other: Self) {
         for (name, count) in other.records {
             *self.records.entry(name).or_default() += count;

@@ -38,10 +38,12 @@ pub fn lost_columns(
     has_columns: impl Iterator<Item = bool>,
     prior: &RunMetadata,
 ) -> Vec<String> {
+    let updated_columns = prior.updated_columns.get(source);
     let mut objections = Vec::new();
     for (field, has_column) in rules.fields.iter().zip(has_columns) {
         let count = filled_count(prior, source, &field.name);
-        if !has_column && count > 0 {
+        let is_of_updates = updated_columns.is_some_and(|fields| fields.contains(&field.name));
+        if !has_column && count > 0 && !is_of_updates {
             objections.push(format!(
                 "source `{source}` has lost its column for `{}`, which had a value in {count} of \
                  its records. If it was renamed, name it under [sources.{source}.columns].",

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 use idemlink_records::{
-    AttachedId, AttachedRow, ColumnBuilder, FieldIx, RecordName, SourceTable, State, Table,
+    AttachedId, AttachedRow, ColumnBuilder, FieldIx, RecordName, SourceTable, Table,
 };
 use idemlink_rules::{Mode, Rules, Source};
 
@@ -12,6 +12,7 @@ use crate::cleaning::Cleaned;
 use crate::continuity::erasure::ErasureIndex;
 use crate::continuity::sources::of_source;
 use crate::error::Result;
+use crate::history::History;
 use crate::summary::AttachedSummary;
 
 pub(crate) type AttachedRows = BTreeMap<RecordName, AttachedRow>;
@@ -31,7 +32,7 @@ pub struct Attached {
 
 /// Reads a row, and its place in the file if the table has that. The table's columns are the
 /// fields, then those of [`Source::extra_columns`], and then perhaps the place.
-fn read_row(
+pub(super) fn read_row(
     rules: &Rules,
     listed: &Source,
     table: &SourceTable,
@@ -111,14 +112,16 @@ impl MergedRows {
     fn add_source(
         &mut self,
         rules: &Rules,
-        prior: &State,
+        history: &History,
         listed: &Source,
         arrived: Option<SourceTable>,
     ) {
+        let prior = &*history.state;
         let mut rows = AttachedRows::new();
         if arrived.is_none() || listed.mode == Mode::Upsert {
             let stored = of_source(&prior.attached, &listed.name);
-            rows.extend(stored.map(|(name, row)| (name.clone(), row.clone())));
+            let kept = stored.filter(|(name, _)| !history.deleted.contains(name));
+            rows.extend(kept.map(|(name, row)| (name.clone(), row.clone())));
         }
 
         let table = arrived.unwrap_or_default();
@@ -157,10 +160,10 @@ impl Attached {
     /// Merges the rows that arrived in `tables` with the stored ones, and cleans them. A source
     /// that is not among `tables` keeps its rows.
     ///
-    /// The stored rows name records, so `prior` must already have this run's record ids.
+    /// The stored rows name records, so the history must already have this run's record ids.
     pub fn new(
         rules: &Rules,
-        prior: &State,
+        history: &History,
         mut tables: Vec<SourceTable>,
         clean: impl FnOnce(&Table) -> Result<Cleaned>,
     ) -> Result<Self> {
@@ -168,7 +171,7 @@ impl Attached {
         for listed in &rules.attached {
             let position = tables.iter().position(|table| table.name == listed.name);
             let arrived = position.map(|position| tables.swap_remove(position));
-            merged.add_source(rules, prior, listed, arrived);
+            merged.add_source(rules, history, listed, arrived);
         }
         let MergedRows {
             rows,

@@ -2,11 +2,14 @@
 //!
 //! [`admit`] adds the stored records of upsert sources, and drops the rows that fail a `where`.
 //! An [`Import`] lays another system's IDs over the history. [`Attached`] has the rows that carry
-//! IDs and are no records.
+//! IDs and are no records. [`updates`] are the changes that come between runs, and [`file_rows`]
+//! keeps an old file from undoing them.
 
 mod attached;
 pub mod feedback_columns;
+pub mod file_rows;
 mod import;
+pub mod updates;
 mod upsert;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -52,7 +55,7 @@ pub fn admit(
     let mut filtered = BTreeMap::new();
     let mut admitted = Vec::new();
     for source in sources.into_iter().chain(attached) {
-        let source = without_erased(source, history);
+        let source = without_removed(source, history);
         let Some(filter) = filter_of(rules, &source.name) else {
             admitted.push(source);
             continue;
@@ -72,6 +75,24 @@ pub fn admit(
         filtered,
         known,
     })
+}
+
+/// Does what [`admit`] does for some whole partitions. They are too few to show a notation, so they are
+/// read by those that are `known`.
+pub fn admit_part(
+    rules: &Rules,
+    history: &History,
+    known: &Preparer,
+    sources: Vec<SourceTable>,
+) -> Result<(Table, Vec<SourceTable>)> {
+    let (attached, mut sources) = split_attached(rules, sources);
+    add_stored_records(rules, &history.state, &mut sources);
+    let mut admitted = Vec::new();
+    for source in sources.into_iter().chain(attached) {
+        admitted.push(filter_rows(rules, known, without_removed(source, history))?);
+    }
+    let (attached, sources) = split_attached(rules, admitted);
+    Ok((Table::new(rules.field_names(), sources), attached))
 }
 
 /// Applies a source's `where` to some of its rows, by notations that are known already.
@@ -141,16 +162,50 @@ fn add_stored_records(rules: &Rules, prior: &State, sources: &mut Vec<SourceTabl
     }
 }
 
-/// Drops the records that this run forgets.
-fn without_erased(source: SourceTable, history: &History) -> SourceTable {
-    let erased_rows: BTreeSet<usize> = history
-        .erased
-        .iter()
+/// Drops the records that this run forgets or deletes.
+fn without_removed(source: SourceTable, history: &History) -> SourceTable {
+    let removed = history.erased.iter().chain(&history.deleted);
+    let removed_rows: BTreeSet<usize> = removed
         .filter(|record| record.source == source.name)
         .filter_map(|record| source.ids.find_sorted(&record.id))
         .collect();
-    if erased_rows.is_empty() {
+    if removed_rows.is_empty() {
         return source;
     }
-    source.select(|row| !erased_rows.contains(&row))
+    source.select(|row| !removed_rows.contains(&row))
+}
+
+/// Returns the prior run's records as sources, with a column for each field of the current rules.
+pub fn stored_sources(rules: &Rules, stored: &State) -> Vec<SourceTable> {
+    let sources = stored.table.sources().iter();
+    sources
+        .map(|source| with_current_fields(rules, stored, source))
+        .collect()
+}
+
+fn with_current_fields(rules: &Rules, stored: &State, source: &SourceTable) -> SourceTable {
+    let positions = stored.table.positions_of(&rules.field_names());
+    let columns = positions
+        .iter()
+        .map(|&field| source.columns[field?].clone());
+    SourceTable {
+        name: source.name.clone(),
+        ids: source.ids.clone(),
+        columns: columns.collect(),
+    }
+}
+
+/// Returns the stored records of the sources that are snapshots. A run that reads no file passes
+/// them on, whereas [`admit`] adds those of the upsert sources itself.
+pub fn stored_snapshots(rules: &Rules, stored: &State) -> Vec<SourceTable> {
+    let is_upsert = |name: &str| {
+        rules
+            .source(name)
+            .is_some_and(|source| source.mode == Mode::Upsert)
+    };
+    let sources = stored.table.sources().iter();
+    sources
+        .filter(|source| !is_upsert(&source.name))
+        .map(|source| with_current_fields(rules, stored, source))
+        .collect()
 }

@@ -323,6 +323,7 @@ fn without_rows(state: &State) -> State {
             renumbering: metadata.renumbering.clone(),
             id_floors: metadata.id_floors.clone(),
             first_names: metadata.first_names.clone(),
+            updated_columns: metadata.updated_columns.clone(),
             ..*metadata
         },
         ..State::default()

@@ -18,6 +18,18 @@ use crate::error::{Error, InputKind, Result};
 /// A record's values as typed, by the name of their field.
 pub type TypedValues = BTreeMap<String, Vec<String>>;
 
+/// Returns a record's values, without the fields in which it has none.
+pub fn values_of(table: &Table, record: RecordIx) -> TypedValues {
+    let mut values = TypedValues::new();
+    for (field, name) in FieldIx::all(table.fields().len()).zip(table.fields()) {
+        let texts: Vec<String> = table.texts(record, field).map(String::from).collect();
+        if !texts.is_empty() {
+            values.insert(name.clone(), texts);
+        }
+    }
+    values
+}
+
 /// All that a state has under one record name.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -113,16 +125,9 @@ impl RecordRow {
     /// The name and the row of a record that is in the state's table.
     pub(super) fn of_record(state: &State, record: RecordIx) -> (RecordName, Self) {
         let table = &state.table;
-        let mut values = TypedValues::new();
-        for (field, name) in FieldIx::all(table.fields().len()).zip(table.fields()) {
-            let texts: Vec<String> = table.texts(record, field).map(String::from).collect();
-            if !texts.is_empty() {
-                values.insert(name.clone(), texts);
-            }
-        }
         let name = table.name(record);
         let mut row = Self::without_values(state, &name, Some(record));
-        row.values = Some(values);
+        row.values = Some(values_of(table, record));
         (name, row)
     }
 

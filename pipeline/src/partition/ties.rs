@@ -1,10 +1,13 @@
 //! The ties that the history makes. With the links, they define the partitions.
 
+use std::collections::BTreeSet;
+
 use idemlink_matcher::StandingDecisions;
-use idemlink_records::{Decision, RecordName, Verdict};
+use idemlink_records::{Decision, IdIx, RecordName, State, Status, Verdict};
 use idemlink_rules::Rules;
 
-use super::rows::{IdRow, RecordRow};
+use super::rows::{IdRow, RecordRow, names_with_history};
+use crate::versions::joint_digest;
 
 /// Something that a row is tied to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -18,6 +21,78 @@ pub enum Tie<'a> {
         /// The ID itself.
         id: &'a str,
     },
+}
+
+/// One end of a tie, as a search through a store meets it.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Node {
+    /// A record, which may have left, or an attached row.
+    Record(RecordName),
+    /// An ID, which may be merged or retired.
+    Id {
+        /// The name of the ID's entity.
+        entity: String,
+        /// The ID itself.
+        id: String,
+    },
+    /// The digest of the values that an entity read of a record when it left. A new record with those
+    /// values may be that one.
+    Digest(u64),
+}
+
+impl Node {
+    /// The node of an entity's ID.
+    pub fn id(entity: &str, id: &str) -> Self {
+        Self::Id {
+            entity: entity.to_owned(),
+            id: id.to_owned(),
+        }
+    }
+}
+
+impl From<Tie<'_>> for Node {
+    fn from(tie: Tie) -> Self {
+        match tie {
+            Tie::Record(name) => Self::Record(name.clone()),
+            Tie::Id { entity, id } => Self::id(entity, id),
+        }
+    }
+}
+
+/// Every tie of a state, but for those by a link, by a decision, or between a record and the ID that it
+/// has now.
+pub fn history_ties(state: &State) -> BTreeSet<[Node; 2]> {
+    let carried_ids = state
+        .attached
+        .values()
+        .flat_map(|row| row.carried_ids.values());
+    let followed = BTreeSet::from_iter(carried_ids.flat_map(|carried| &carried.records));
+    let mut ties = Vec::new();
+    for name in names_with_history(state) {
+        let row = RecordRow::without_values(state, name, None);
+        let mut others = Vec::from_iter(row.ties().into_iter().map(Node::from));
+        // Where ids last, only a record that an attached row follows is known again by its values.
+        if followed.contains(name) {
+            let departures = row.ids.values().filter_map(|ids| ids.departure.as_ref());
+            let digests = departures.filter_map(|(_, digests)| digests.as_ref());
+            let joint = digests.map(|digests| joint_digest(digests.iter().copied()));
+            others.extend(joint.filter(|&digest| digest != 0).map(Node::Digest));
+        }
+        ties.extend(
+            others
+                .into_iter()
+                .map(|other| [Node::Record(name.clone()), other]),
+        );
+    }
+    for entity in &state.entities {
+        let ledger = &entity.ledger;
+        for (id, status) in IdIx::all(ledger.len()).zip(&ledger.statuses) {
+            if let Status::Merged { into, .. } = *status {
+                ties.push([id, into].map(|id| Node::id(&entity.name, ledger.text(id))));
+            }
+        }
+    }
+    BTreeSet::from_iter(ties)
 }
 
 impl RecordRow {

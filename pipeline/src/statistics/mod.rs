@@ -70,6 +70,24 @@ impl TableStatistics {
         crowded.extend(keys.iter().cloned());
     }
 
+    /// Gives one value of a field these crowds, each as its [keys](Crowd::keys), in place of any that it
+    /// had.
+    pub fn replace_crowds(
+        &mut self,
+        field: &str,
+        value: &str,
+        crowds: &[Vec<CrowdKey>],
+        prior: &Self,
+    ) {
+        if let Some(keys) = self.crowded.get_mut(field) {
+            keys.retain(|(text, _)| text != value);
+        }
+        self.crowded.retain(|_, keys| !keys.is_empty());
+        for keys in crowds {
+            self.add_crowd(field, keys, prior);
+        }
+    }
+
     pub(crate) fn is_newly_crowded(&self, field: &str, key: &CrowdKey) -> bool {
         has_key(&self.newly_crowded, field, key)
     }

@@ -43,6 +43,21 @@ impl NotationFinder<'_> {
             .collect()
     }
 
+    /// Whether a source's column surely has its earlier notation, once these rows are added to it.
+    pub fn keeps_notation(&self, rows: &SourceTable, field: FieldIx) -> bool {
+        if rows.columns[field].is_none() {
+            return true;
+        }
+        let earlier = self
+            .earlier
+            .notation(&rows.name, &self.rules.fields[field].name);
+        match self.of_column(rows, field) {
+            Ok(found) if found.is_settled => found.notation == earlier.unwrap_or_default(),
+            Ok(_) => earlier.is_none(),
+            Err(_) => false,
+        }
+    }
+
     fn of_column(&self, source: &SourceTable, field: FieldIx) -> Result<ColumnNotation> {
         let cleaner = &self.cleaners[field];
         match &source.columns[field] {

@@ -6,6 +6,20 @@ CREATE TABLE idemlink_departed (
     PRIMARY KEY (source, record_id)
 );
 
+-- For each record that was updated between runs, digests of what its file gave before, as JSON.
+CREATE TABLE idemlink_file_rows (
+    source TEXT COLLATE "C" NOT NULL,
+    record_id TEXT COLLATE "C" NOT NULL,
+    digests TEXT NOT NULL,
+    PRIMARY KEY (source, record_id)
+);
+
+-- A cache by which an update finds the records that it concerns. Deleting its rows changes no result.
+CREATE TABLE idemlink_index (
+    page BIGINT PRIMARY KEY,
+    bytes BYTEA NOT NULL
+);
+
 -- The keyed digests of each forgotten record, as JSON. They replace the names in idemlink_forgotten.
 CREATE TABLE idemlink_erasure (
     number BIGINT PRIMARY KEY,
@@ -23,6 +37,8 @@ CREATE TABLE idemlink_audits (
 
 -- The planner's statistics hold samples of a column, which would outlast an erasure.
 ALTER TABLE idemlink_departed ALTER record_id SET STATISTICS 0, ALTER versions SET STATISTICS 0;
+ALTER TABLE idemlink_file_rows ALTER record_id SET STATISTICS 0, ALTER digests SET STATISTICS 0;
+ALTER TABLE idemlink_index ALTER bytes SET STATISTICS 0;
 ALTER TABLE idemlink_audits ALTER design SET STATISTICS 0;
 
 -- `content_digest` covers the cells of an ID's row that count for `changed_run`, and `digest` the rest.

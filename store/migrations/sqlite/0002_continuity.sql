@@ -6,6 +6,20 @@ CREATE TABLE idemlink_departed (
     PRIMARY KEY (source, record_id)
 ) WITHOUT ROWID;
 
+-- For each record that was updated between runs, digests of what its file gave before, as JSON.
+CREATE TABLE idemlink_file_rows (
+    source TEXT NOT NULL,
+    record_id TEXT NOT NULL,
+    digests TEXT NOT NULL,
+    PRIMARY KEY (source, record_id)
+) WITHOUT ROWID;
+
+-- A cache by which an update finds the records that it concerns. Deleting its rows changes no result.
+CREATE TABLE idemlink_index (
+    page INTEGER PRIMARY KEY,
+    bytes BLOB NOT NULL
+);
+
 -- The keyed digests of each forgotten record, as JSON. They replace the names in idemlink_forgotten.
 CREATE TABLE idemlink_erasure (
     number INTEGER PRIMARY KEY,

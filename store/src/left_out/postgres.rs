@@ -1,6 +1,7 @@
 //! Stands in for the PostgreSQL back end in a build without the cargo feature `postgres`.
 
 use crate::backend::{Access, Database};
+use crate::turns::WaitingLock;
 use crate::{Fault, RunLock};
 
 const LEFT_OUT: Fault = Fault::BackendLeftOut {
@@ -13,6 +14,10 @@ pub(crate) fn connect(_url: &str, _access: Access) -> Result<Database, Fault> {
 }
 
 pub(crate) fn lock(_url: &str) -> Result<RunLock, Fault> {
+    Err(LEFT_OUT)
+}
+
+pub(crate) fn turn_lock(_url: &str) -> Result<Box<dyn WaitingLock>, Fault> {
     Err(LEFT_OUT)
 }
 

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use crate::backend::{Access, Database};
+use crate::turns::WaitingLock;
 use crate::{Fault, RunLock};
 
 const LEFT_OUT: Fault = Fault::BackendLeftOut {
@@ -19,6 +20,10 @@ pub(crate) fn connect(_path: &Path, _access: Access, _shared: bool) -> Result<Da
 }
 
 pub(crate) fn lock(_path: &Path, _shared: bool) -> Result<RunLock, Fault> {
+    Err(LEFT_OUT)
+}
+
+pub(crate) fn turn_lock(_path: &Path, _shared: bool) -> Result<Box<dyn WaitingLock>, Fault> {
     Err(LEFT_OUT)
 }
 

@@ -11,6 +11,7 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 use crate::Fault;
 
 const TIMEOUT_TO_CLOSE: Duration = Duration::from_secs(5);
+const LONGEST_WAIT: Duration = Duration::from_secs(24 * 3600);
 
 pub(super) struct Connection {
     /// This is `None` once a statement has timed out.
@@ -52,6 +53,15 @@ impl Connection {
             "a statement took over the `timeout` of {} s",
             limit.as_secs()
         )))
+    }
+
+    /// Runs a script that waits for a lock. That takes as long as the holder's work, so the limit on
+    /// statements does not apply.
+    pub fn wait_for(&mut self, sql: &str) -> Result<(), Fault> {
+        let limit = std::mem::replace(&mut self.statement_timeout, LONGEST_WAIT);
+        let result = self.run_with_timeout(async |client| Ok(client.batch_execute(sql).await?));
+        self.statement_timeout = limit;
+        result
     }
 
     /// Shortens the limit on each statement, for a connection that is about to close.

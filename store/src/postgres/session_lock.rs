@@ -1,23 +1,32 @@
-//! The lock that a run holds on a store in PostgreSQL.
+//! The locks that runs and updates hold on a store in PostgreSQL.
 
 use std::time::{Duration, Instant};
 
 use super::Postgres;
 use crate::Fault;
 use crate::backend::{Access, Backend};
+use crate::turns::WaitingLock;
 
 /// How long to wait for the lock. A server needs a moment to see that a killed run's connection has
 /// closed.
 const GRACE: Duration = Duration::from_millis(500);
 
-/// An advisory lock, on a connection of its own.
+/// Advisory locks, on a connection of their own.
 pub(super) struct SessionLock(Postgres);
 
 impl SessionLock {
-    pub fn take(url: &str) -> Result<Self, Fault> {
+    /// Connects, and takes no lock yet.
+    pub fn connect(url: &str) -> Result<Self, Fault> {
         let mut session = Postgres::connect(url, Access::Write)?;
         // A run would otherwise learn of this only when it commits.
         session.check_temp_privilege()?;
+        Ok(Self(session))
+    }
+
+    /// Takes the lock that keeps other runs out, and then waits for its turn.
+    pub fn of_run(url: &str) -> Result<Self, Fault> {
+        let mut lock = Self::connect(url)?;
+        let session = &mut lock.0;
         let attempt = format!(
             "SELECT pg_try_advisory_lock({})::text",
             session.lock_key("run")
@@ -29,12 +38,23 @@ impl SessionLock {
             }
             std::thread::sleep(GRACE / 20);
         }
-        // A dead run's commit may still be on its way, so wait for its write lock too.
-        session.script(&format!(
-            "SELECT pg_advisory_xact_lock({})",
-            session.lock_key("write")
-        ))?;
-        Ok(Self(session))
+        lock.take()?;
+        Ok(lock)
+    }
+}
+
+impl WaitingLock for SessionLock {
+    fn take(&mut self) -> Result<(), Fault> {
+        // A dead writer's commit may still be on its way, so this waits for its write lock too.
+        let [turn, write] = ["turn", "write"].map(|purpose| self.0.lock_key(purpose));
+        let sql = format!("SELECT pg_advisory_lock({turn}); SELECT pg_advisory_xact_lock({write})");
+        self.0.connection.wait_for(&sql)
+    }
+
+    fn release(&mut self) {
+        let turn = self.0.lock_key("turn");
+        // If the connection is lost, the server has released the lock.
+        let _ = self.0.script(&format!("SELECT pg_advisory_unlock({turn})"));
     }
 }
 

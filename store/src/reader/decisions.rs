@@ -15,6 +15,11 @@ impl StoreReader<'_> {
         self.database.collect(sql, &[], read_decision)
     }
 
+    /// Returns the entries from this position on, with the values that their records had.
+    pub fn decisions_from(&mut self, position: usize) -> Result<Vec<Decision>, Fault> {
+        crate::decisions::load_from(self.database, position)
+    }
+
     /// Returns how many entries the log has.
     pub fn decision_count(&mut self) -> Result<usize, Fault> {
         let sql = "SELECT max(number) FROM idemlink_decisions";

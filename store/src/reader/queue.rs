@@ -3,8 +3,8 @@
 use idemlink_records::RecordName;
 
 use super::StoreReader;
-use crate::Fault;
 use crate::backend::Row;
+use crate::{Fault, review_queue};
 
 const SELECT_PAIRS: &str =
     "SELECT a, b, a_id, b_id, reason, CAST(score AS TEXT), position FROM idemlink_review";
@@ -64,13 +64,7 @@ impl StoreReader<'_> {
 
     /// Returns how many pairs the last run queued for the entity, decided since or not.
     pub fn queue_length(&mut self, entity: &str) -> Result<usize, Fault> {
-        let sql = "SELECT max(position) FROM idemlink_review WHERE entity = $1";
-        let binds = [entity.into()];
-        let mut rows = self
-            .database
-            .collect(sql, &binds, |row| row.number_u32(0))?;
-        let last_position = rows.pop().flatten();
-        Ok(last_position.map_or(0, |position| position as usize + 1))
+        review_queue::length(self.database, entity)
     }
 
     /// Returns the queued pairs that have this ID on either side, in the order of the queue.

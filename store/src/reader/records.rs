@@ -61,18 +61,9 @@ impl StoreReader<'_> {
     ) -> Result<Vec<StoredRecord>, Fault> {
         let sorted_names = Vec::from_iter(BTreeSet::from_iter(names));
         let select = format!("{SELECT_RECORDS} WHERE source = $1 AND record_id");
-        let mut records = Vec::new();
-        for names in sorted_names.chunk_by(|a, b| a.source == b.source) {
-            let source = &names[0].source;
-            let ids: Vec<&str> = names.iter().map(|name| name.id.as_str()).collect();
-            let found = self
-                .database
-                .collect_by_keys(&select, source, &ids, |row| {
-                    StoredRecord::read(&self.layout, row)
-                })?;
-            records.extend(found);
-        }
-        Ok(records)
+        by_name::collect(self.database, &select, &sorted_names, |row| {
+            StoredRecord::read(&self.layout, row)
+        })
     }
 
     /// Visits every record, in order of source and id. This reads the whole table.

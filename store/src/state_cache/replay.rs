@@ -108,7 +108,7 @@ impl StateCache<'_> {
             entity.assigned_ids.to_mut().push(id);
 
             let reason_name = text_at(&items, 2 * position + 1).unwrap_or("");
-            let reason = reason_named(reason_name, &layout.entities[position].rules);
+            let reason = Reason::named(reason_name, &layout.entities[position].rules);
             entity.reasons.to_mut().push(reason.ok_or_else(damaged)?);
         }
         Ok(())
@@ -241,11 +241,4 @@ struct JsonText<'a>(#[serde(borrow)] Cow<'a, str>);
 
 fn text_at<'a>(items: &'a [Option<JsonText>], position: usize) -> Option<&'a str> {
     Some(&items.get(position)?.as_ref()?.0)
-}
-
-fn reason_named(name: &str, rules: &[String]) -> Option<Reason> {
-    (0..rules.len() as u16)
-        .map(Reason::Rule)
-        .chain(Reason::OTHERS)
-        .find(|reason| reason.name(rules) == name)
 }

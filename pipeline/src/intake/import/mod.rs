@@ -182,6 +182,7 @@ impl Import {
             attached: stored.attached.clone(),
             departed: stored.departed.clone(),
             erasures: stored.erasures.clone(),
+            file_rows: stored.file_rows.clone(),
         };
         (state, adopted)
     }

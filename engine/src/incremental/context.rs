@@ -1,0 +1,216 @@
+//! What all changes to one version of a store share, and is loaded once.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashMap;
+use idemlink_blocking::signature;
+use idemlink_fields::CLEANING_VERSION;
+use idemlink_pipeline::budgets;
+use idemlink_pipeline::fingerprint::field_settings;
+use idemlink_pipeline::fitted::{Fitted, ReviewRules};
+use idemlink_pipeline::guards::counts::Counts;
+use idemlink_pipeline::models::{Models, StoredModels};
+use idemlink_pipeline::prepare::Preparer;
+use idemlink_pipeline::statistics::TableStatistics;
+use idemlink_records::{Decision, Erasure, RecordName, RunMetadata};
+use idemlink_rules::{Condition, Rules, Test};
+use idemlink_store::{Index, StoreReader, Version};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{Halt, require};
+use crate::clock::this_year;
+use crate::linker::Linker;
+
+/// What the index keeps of the whole state, since no slice shows it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Notes {
+    /// The [`settings_digest`] of the run.
+    pub settings: u64,
+    pub counts: Counts,
+    /// For each entity of the rules, the number of its next new ID.
+    pub next_numbers: Vec<u128>,
+    /// By entity, at most so many records are read by its model.
+    pub model_records: BTreeMap<String, usize>,
+}
+
+impl Notes {
+    pub fn of(index: &Index) -> Option<Self> {
+        serde_json::from_str(index.notes()).ok()
+    }
+
+    pub fn to_text(&self) -> String {
+        serde_json::to_string(self).expect("notes are plain data")
+    }
+
+    pub fn records(&self) -> usize {
+        self.counts.records.values().sum()
+    }
+}
+
+/// A digest of all that decides a result, beside the records, the history and the crowded values.
+pub(super) fn settings_digest(
+    linker: &Linker,
+    metadata: &RunMetadata,
+    models: &BTreeMap<String, String>,
+) -> u64 {
+    let fields = &linker.rules.fields;
+    let notations = metadata.sources.iter();
+    let notations = notations.map(|(name, source)| (name, &source.notations));
+    let models = models.values().map(|json| xxh3_64(json.as_bytes()));
+    let settings = json!([
+        env!("CARGO_PKG_VERSION"),
+        CLEANING_VERSION,
+        this_year(),
+        // The signatures of another build may differ.
+        signature("any text"),
+        linker.portable,
+        // The rule file may only name the files of some of these settings.
+        Vec::from_iter(fields.iter().map(|field| field_settings(fields, field))),
+        Vec::from_iter(notations),
+        Vec::from_iter(models),
+    ]);
+    xxh3_64(settings.to_string().as_bytes())
+}
+
+/// The rules with a run's statistics and models. It is `None` if some records cannot be linked
+/// without all the others, or a model is missing.
+pub(super) fn fit(
+    rules: &Rules,
+    metadata: &RunMetadata,
+    stored: &BTreeMap<String, String>,
+) -> Option<Fitted> {
+    let mut models = Vec::new();
+    for entity in &rules.entities {
+        let mut tests = entity.conditions().flat_map(Condition::tests);
+        let model = StoredModels(stored).existing(rules, entity);
+        if tests.any(Test::needs_every_record) || (entity.model.is_some() && model.is_none()) {
+            return None;
+        }
+        models.push(model);
+    }
+    let preparer = Preparer::new(rules, TableStatistics::of_run(metadata));
+    let budgets = budgets::of(rules, false);
+    Some(Fitted::new(
+        rules,
+        ReviewRules::All,
+        preparer.clone(),
+        preparer,
+        models,
+        budgets,
+    ))
+}
+
+/// The log of decisions, with the entries that name each record.
+#[derive(Default)]
+pub(super) struct DecisionLog {
+    pub entries: Vec<Decision>,
+    positions: HashMap<RecordName, Vec<usize>>,
+}
+
+impl DecisionLog {
+    fn extend(&mut self, decisions: Vec<Decision>) {
+        for decision in decisions {
+            for name in [&decision.a, &decision.b] {
+                let positions = self.positions.entry(name.clone()).or_default();
+                positions.push(self.entries.len());
+            }
+            self.entries.push(decision);
+        }
+    }
+
+    /// The positions of the decisions that name any of these records, in order.
+    pub fn positions_naming<'n>(
+        &self,
+        names: impl Iterator<Item = &'n RecordName>,
+    ) -> BTreeSet<usize> {
+        let positions = names.filter_map(|name| self.positions.get(name));
+        positions.flatten().copied().collect()
+    }
+}
+
+/// One version of a store, ready for work on slices of it.
+pub(crate) struct Context {
+    pub(super) version: Version,
+    pub fitted: Fitted,
+    pub(super) notes: Notes,
+    pub(super) index: Index,
+    pub(super) log: DecisionLog,
+    pub(super) erasures: Vec<Erasure>,
+}
+
+impl Context {
+    /// Whether the store is as this context knows it, but for new decisions.
+    pub fn is_of(&self, version: &Version) -> bool {
+        self.version.has_state_of(version)
+    }
+
+    pub fn load_new_decisions(&mut self, store: &mut StoreReader) -> Result<(), Halt> {
+        self.log
+            .extend(store.decisions_from(self.log.entries.len())?);
+        Ok(())
+    }
+
+    /// Catches up with the store. From an `earlier` context of the same rules, it keeps all that is
+    /// still valid. After updates and decisions, that is nearly everything.
+    pub fn load(
+        linker: &Linker,
+        store: &mut StoreReader,
+        earlier: Option<Self>,
+    ) -> Result<Self, Halt> {
+        let version = store.version()?;
+        let version = version.ok_or(Halt::NeedsWholeRun("the job has not run"))?;
+        let metadata = store.metadata().clone();
+        let (index, earlier) = match earlier {
+            Some(old) => (
+                Some(old.index),
+                Some((old.version, old.notes, old.fitted, old.log)),
+            ),
+            None => (None, None),
+        };
+        let built_in = index.as_ref().map(Index::built_in);
+        let index = store.index(metadata.run, index)?;
+        let index = index.ok_or(Halt::NeedsWholeRun(
+            "the store has no index of its last run",
+        ))?;
+        let notes = Notes::of(&index).ok_or(Halt::NeedsWholeRun("the index is damaged"))?;
+
+        // A run that renames or forgets anything builds the index anew.
+        let earlier = earlier.filter(|(old_version, old_notes, ..)| {
+            built_in == Some(index.built_in())
+                && old_notes.settings == notes.settings
+                && old_version.has_models_of(&version)
+        });
+        let (fitted, mut log) = match earlier {
+            Some((_, _, fitted, log)) => (fitted, log),
+            None => {
+                let models = store.models()?;
+                let is_unchanged = notes.settings == settings_digest(linker, &metadata, &models);
+                require(is_unchanged, "the rules or a model have changed")?;
+                let fitted = fit(&linker.rules, &metadata, &models);
+                let fitted = fitted.ok_or(Halt::NeedsWholeRun("a rule needs every record"))?;
+                (fitted, DecisionLog::default())
+            }
+        };
+        log.extend(store.decisions_from(log.entries.len())?);
+        Ok(Self {
+            version,
+            fitted,
+            notes,
+            index,
+            log,
+            erasures: store.erasures()?,
+        })
+    }
+
+    /// Makes both preparers those of the stored run, whatever an earlier change has left there.
+    pub fn reset_statistics(&mut self, metadata: &RunMetadata) {
+        let statistics = &self.fitted.preparer.statistics;
+        if statistics.crowded != metadata.crowded || !statistics.newly_crowded.is_empty() {
+            let stored = TableStatistics::of_run(metadata);
+            self.fitted.preparer = self.fitted.preparer.with_statistics(stored);
+        }
+        self.fitted.prior = self.fitted.preparer.clone();
+    }
+}

@@ -1,0 +1,133 @@
+//! `upsert`, `delete` and `apply`.
+
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+use std::sync::mpsc;
+use std::thread;
+
+use idemlink::{Committed, Error, Job, Query, Result, Updater, Updates};
+use serde_json::{Value, json};
+
+use crate::arguments::{Delete, Upsert};
+use crate::json_lines::{self, Line};
+use crate::output::Output;
+use crate::progress::spinner;
+use crate::text::counted;
+
+/// The lines that have come while a commit was at work share the next, up to so many.
+const MOST_LINES_PER_COMMIT: usize = 1_000;
+
+fn updates(force: bool) -> Updates {
+    let mut updates = Updates::default();
+    updates.force = force;
+    updates
+}
+
+/// Prints an answer for each record, as a line of JSON.
+pub fn upsert(job: &Job, options: &Upsert) -> Result<Output> {
+    if options.file == Path::new("-") {
+        return upsert_lines(&job.updater(), options);
+    }
+    let committed = {
+        let _spinner = spinner("upsert");
+        job.update(updates(options.force).upsert_file(&options.source, &options.file))?
+    };
+    print(committed.answers.iter().map(|answer| json!(answer)))?;
+    Ok(Output::nothing())
+}
+
+/// Returns whether anybody still reads the answers.
+fn print(answers: impl Iterator<Item = Value>) -> Result<bool> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    let mut written = Ok(());
+    for answer in answers {
+        written = written.and_then(|()| writeln!(out, "{answer}"));
+    }
+    json_lines::is_still_read(written.and_then(|()| out.flush()))
+}
+
+/// Commits and answers the lines of standard input as they come.
+fn upsert_lines(updater: &Updater, options: &Upsert) -> Result<Output> {
+    let (sender, arrived) = mpsc::sync_channel(MOST_LINES_PER_COMMIT);
+    thread::spawn(move || json_lines::read().try_for_each(|line| sender.send(line)));
+    let mut output = Output::nothing();
+    while let Ok(first) = arrived.recv() {
+        let waiting = arrived.try_iter().take(MOST_LINES_PER_COMMIT - 1);
+        let lines: Vec<Line> = [first].into_iter().chain(waiting).collect::<Result<_>>()?;
+        let mut answers = Vec::new();
+        commit_lines(updater, options, &lines, &mut |line, result| {
+            answers.push(result.unwrap_or_else(|error| line.failed(&error, &mut output)));
+        })?;
+        if !print(answers.into_iter())? {
+            break;
+        }
+    }
+    Ok(output)
+}
+
+/// Commits some lines together. If that is refused, it halves them until the bad ones stand alone.
+fn commit_lines(
+    updater: &Updater,
+    options: &Upsert,
+    lines: &[Line],
+    answer: &mut impl FnMut(&Line, Result<Value>),
+) -> Result<()> {
+    let commit = || {
+        let mut updates = updates(options.force);
+        for line in lines {
+            updates.upsert(&options.source, Query::from_json(line.text()?)?);
+        }
+        updater.update(updates)
+    };
+    match (commit(), lines) {
+        (Ok(committed), _) => {
+            for (line, placed) in lines.iter().zip(committed.answers) {
+                answer(line, Ok(json!(placed)));
+            }
+        }
+        (Err(error @ Error::Store(_)), _) => return Err(error),
+        (Err(error), [line]) => answer(line, Err(error)),
+        (Err(_), _) => {
+            let (first, second) = lines.split_at(lines.len() / 2);
+            commit_lines(updater, options, first, answer)?;
+            commit_lines(updater, options, second, answer)?;
+        }
+    }
+    Ok(())
+}
+
+pub fn delete(job: &Job, options: &Delete) -> Result<Output> {
+    let mut updates = updates(options.force);
+    for id in &options.ids {
+        updates.delete(&options.source, id);
+    }
+    let _spinner = spinner("delete");
+    let Committed { run, unknown, .. } = job.update(&updates)?;
+    let deleted = options.ids.len() - unknown.len();
+    let mut text = format!("Run {run}: deleted {}.", counted(deleted, "record"));
+    if !unknown.is_empty() {
+        text += &format!(" The store did not have {}.", unknown.join(", "));
+    }
+    Ok(Output::new(
+        text,
+        json!({ "run": run, "deleted": deleted, "unknown": unknown }),
+    ))
+}
+
+pub fn apply(job: &Job, force: bool) -> Result<Output> {
+    let pending = job.inspect(|inspector| inspector.overview())?.pending;
+    if pending == 0 {
+        let text = String::from("No decision is pending, so nothing changed.");
+        return Ok(Output::new(text, json!({ "run": null, "decisions": 0 })));
+    }
+    let _spinner = spinner("apply");
+    let run = job.update(&updates(force))?.run;
+    let text = format!(
+        "Run {run}: applied {}. The next `idemlink run` writes the output folder.",
+        counted(pending, "decision")
+    );
+    Ok(Output::new(
+        text,
+        json!({ "run": run, "decisions": pending }),
+    ))
+}
