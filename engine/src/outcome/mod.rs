@@ -116,6 +116,7 @@ impl Outcome {
             "run": summary.run,
             "is_update": true,
             "records": summary.records,
+            "linked": self.resolution.state.table.len(),
             "sources": Vec::from_iter(sources),
             "entities": Vec::from_iter(entities),
         });

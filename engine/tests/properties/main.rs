@@ -12,6 +12,7 @@ mod opt_outs;
 mod oracle;
 mod stages;
 mod stored;
+mod updates;
 
 use idemlink::{Outcome, Records};
 use proptest::test_runner::Config;

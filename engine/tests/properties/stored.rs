@@ -113,7 +113,7 @@ fn rows(table: &BTreeMap<u8, Values>, settings: Settings) -> Vec<Row> {
     table.iter().map(row).collect()
 }
 
-fn query(job: &Job, sql: &str) -> Vec<Vec<String>> {
+pub fn query(job: &Job, sql: &str) -> Vec<Vec<String>> {
     let grid = idemlink::internal::transaction(job, |database| database.query(sql)).unwrap();
     grid.rows()
         .map(|row| row.cells().map(str::to_owned).collect())
