@@ -32,10 +32,11 @@ pub fn start_log(format: LogFormat) {
     let _ = tracing_subscriber::registry().with(lines).try_init();
 }
 
-/// A filter that passes the command's events of at least this level, and the resolver's warnings.
+/// A filter that passes the events of the command and of updates from this level on, and the resolver's warnings.
 fn command_events(level: Level) -> Targets {
     Targets::new()
         .with_target(env!("CARGO_CRATE_NAME"), level)
+        .with_target("idemlink::incremental", level)
         .with_target("idemlink::lookup", Level::WARN)
 }
 

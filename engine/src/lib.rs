@@ -10,8 +10,7 @@
 //! - A [`Job`] is a linker with files and a store. Each [run](Job::run) reads the rule file's
 //!   sources, takes the prior state from the store, commits the new state, and writes the output
 //!   folder. It takes [`Records`] in place of any source, as rows or as Arrow batches.
-//! - A [`Resolver`], from [`Job::resolver`], holds the job's last run in memory, and says which
-//!   cluster a single new record would join. It stores nothing.
+//! - A [`Resolver`], from [`Job::resolver`], says which cluster a single new record would join. It stores nothing.
 //! - An [`Updater`], from [`Job::updater`], adds, replaces and removes records between runs, and
 //!   answers with IDs that last.
 //! - An [`Inspector`](inspect::Inspector), from [`Job::inspect`], reads the store to show a cluster

@@ -82,7 +82,7 @@ pub(crate) fn length(database: &mut dyn Backend, entity: &str) -> Result<usize, 
     Ok(last_position.map_or(0, |position| position as usize + 1))
 }
 
-/// The positions of the queued pairs of a slice's records, by the names of the two.
+/// The positions of the queued pairs that have both records in a slice, by the names of the two.
 fn queued_pairs(
     database: &mut dyn Backend,
     table: &Table,
@@ -99,9 +99,11 @@ fn queued_pairs(
         let sql = format!("{SELECT} IS NULL");
         rows.extend(database.collect(&sql, &[entity.name.as_str().into()], read)?);
     }
+    let is_in_slice =
+        |name: &String| RecordName::parse(name).is_some_and(|name| table.find(&name).is_some());
     let mut positions = BTreeMap::<_, Vec<_>>::new();
     for (names, position) in rows {
-        if RecordName::parse(&names[0]).is_some_and(|name| table.find(&name).is_some()) {
+        if names.iter().all(is_in_slice) {
             positions.entry(names).or_default().push(position);
         }
     }

@@ -101,12 +101,7 @@ impl StoreReader<'_> {
     pub fn load_slice(&mut self, mut rows: SliceRows) -> Result<StoredState, Fault> {
         let database = &mut *self.database;
         rows.records.sort_unstable_by(|a, b| a.name.cmp(&b.name));
-        // An attached source is none of the layout's.
-        let sources = &self.layout.sources;
-        let is_of_records =
-            |name: &&RecordName| sources.iter().any(|source| source.name == name.source);
-        let (of_records, of_rows): (Vec<_>, Vec<_>) = rows.names.iter().partition(is_of_records);
-
+        let names = Vec::from_iter(&rows.names);
         let mut ages = Ages::new();
         let mut id_stamps = BTreeMap::new();
         let mut entities = Vec::new();
@@ -114,12 +109,19 @@ impl StoreReader<'_> {
             let name = &layout.name;
             let mut ids = rows.ids.remove(name).unwrap_or_default();
             ids.sort_unstable_by_key(|id| id.age);
-            let histories = id_histories::load_named(database, name, &of_records)?;
+            let histories = id_histories::load_named(database, name, &names)?;
             entities.push(entity_of(layout, &ids, &rows.records, histories)?);
             ages.insert(name.clone(), ids.iter().map(|id| id.age).collect());
             id_stamps.insert(name.clone(), ids.iter().map(|id| id.stamp).collect());
         }
 
+        // An attached source is none of the layout's.
+        let sources = &self.layout.sources;
+        let of_rows = rows
+            .names
+            .iter()
+            .filter(|name| sources.iter().all(|source| source.name != name.source));
+        let of_rows = Vec::from_iter(of_rows);
         let upserts = &self.layout.metadata.upserts;
         let of_upserts = Vec::from_iter(
             rows.names
@@ -131,7 +133,7 @@ impl StoreReader<'_> {
             entities,
             metadata: self.layout.metadata.clone(),
             attached: by_name::load_named(database, &attached_rows::ROWS, &of_rows)?,
-            departed: by_name::load_named(database, &by_name::DEPARTED, &of_records)?,
+            departed: by_name::load_named(database, &by_name::DEPARTED, &names)?,
             file_rows: by_name::load_named(database, &by_name::FILE_ROWS, &of_upserts)?,
             ..State::default()
         };

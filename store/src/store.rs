@@ -1,7 +1,25 @@
 //! Opens a store, and runs work on it in transactions.
 
+use std::path::Path;
+
 use crate::backend::{Access, Backend, Database};
 use crate::{FORMAT, Fault, Location, StoreError, migrations};
+
+/// A file's device, and its number there.
+type FileIdentity = (u64, u64);
+
+#[cfg(unix)]
+fn file_identity(path: &Path) -> Option<FileIdentity> {
+    use std::os::unix::fs::MetadataExt;
+    let metadata = path.metadata().ok()?;
+    Some((metadata.dev(), metadata.ino()))
+}
+
+/// Windows lets nobody remove a file that SQLite has open.
+#[cfg(not(unix))]
+fn file_identity(_: &Path) -> Option<FileIdentity> {
+    None
+}
 
 /// A connection to a store of the current format.
 pub struct Store {
@@ -9,6 +27,8 @@ pub struct Store {
     database: Database,
     /// Whether [`Store::freeze`] has opened a transaction, in which all reads take place.
     is_frozen: bool,
+    /// The file that was opened, if the store is one.
+    file: Option<FileIdentity>,
 }
 
 impl Store {
@@ -35,7 +55,14 @@ impl Store {
             location: location.clone(),
             database: location.connect(Access::Write)?,
             is_frozen: false,
+            file: location.file().and_then(file_identity),
         })
+    }
+
+    /// Returns whether the store's file was removed or replaced since it was opened. What this connection
+    /// writes would then be lost.
+    pub fn is_replaced(&self) -> bool {
+        self.location.file().and_then(file_identity) != self.file
     }
 
     fn migrate(mut self) -> Result<Store, StoreError> {

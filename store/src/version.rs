@@ -35,6 +35,11 @@ impl Version {
         self.run.unwrap_or_default() as u32
     }
 
+    /// Returns how many entries the log of decisions has.
+    pub fn decisions(&self) -> usize {
+        self.decisions.unwrap_or_default() as usize
+    }
+
     /// Returns whether no model was stored between the two versions.
     pub fn has_models_of(&self, other: &Self) -> bool {
         self.models == other.models

@@ -43,6 +43,7 @@ mod servers;
 mod spellings;
 mod store;
 mod support;
+mod updates;
 mod values;
 mod views;
 mod words;

@@ -146,10 +146,9 @@ impl Context {
         self.version.has_state_of(version)
     }
 
-    pub fn load_new_decisions(&mut self, store: &mut StoreReader) -> Result<(), Halt> {
-        self.log
-            .extend(store.decisions_from(self.log.entries.len())?);
-        Ok(())
+    /// Returns the store's version when this context last saw it.
+    pub fn version(&self) -> &Version {
+        &self.version
     }
 
     /// Catches up with the store. From an `earlier` context of the same rules, it keeps all that is
@@ -161,51 +160,63 @@ impl Context {
     ) -> Result<Self, Halt> {
         let version = store.version()?;
         let version = version.ok_or(Halt::NeedsWholeRun("the job has not run"))?;
-        let metadata = store.metadata().clone();
-        let (index, earlier) = match earlier {
-            Some(old) => (
-                Some(old.index),
-                Some((old.version, old.notes, old.fitted, old.log)),
-            ),
-            None => (None, None),
+        let mut context = match earlier {
+            Some(context) if context.is_of(&version) => context,
+            Some(context) => context.follow(linker, store, &version)?,
+            None => Self::new(linker, store, &version)?,
         };
-        let built_in = index.as_ref().map(Index::built_in);
-        let index = store.index(metadata.run, index)?;
-        let index = index.ok_or(Halt::NeedsWholeRun(
-            "the store has no index of its last run",
-        ))?;
-        let notes = Notes::of(&index).ok_or(Halt::NeedsWholeRun("the index is damaged"))?;
+        let known = context.log.entries.len();
+        if version.decisions() > known {
+            context.log.extend(store.decisions_from(known)?);
+        }
+        context.version = version;
+        context.reset_statistics(store.metadata());
+        Ok(context)
+    }
 
-        // A run that renames or forgets anything builds the index anew.
-        let earlier = earlier.filter(|(old_version, old_notes, ..)| {
-            built_in == Some(index.built_in())
-                && old_notes.settings == notes.settings
-                && old_version.has_models_of(&version)
-        });
-        let (fitted, mut log) = match earlier {
-            Some((_, _, fitted, log)) => (fitted, log),
-            None => {
-                let models = store.models()?;
-                let is_unchanged = notes.settings == settings_digest(linker, &metadata, &models);
-                require(is_unchanged, "the rules or a model have changed")?;
-                let fitted = fit(&linker.rules, &metadata, &models);
-                let fitted = fitted.ok_or(Halt::NeedsWholeRun("a rule needs every record"))?;
-                (fitted, DecisionLog::default())
-            }
-        };
-        log.extend(store.decisions_from(log.entries.len())?);
+    /// Loads all but the decisions.
+    fn new(linker: &Linker, store: &mut StoreReader, version: &Version) -> Result<Self, Halt> {
+        let (index, notes) = load_index(store, None)?;
+        let models = store.models()?;
+        let is_unchanged = notes.settings == settings_digest(linker, store.metadata(), &models);
+        require(is_unchanged, "the rules or a model have changed")?;
+        let fitted = fit(&linker.rules, store.metadata(), &models);
         Ok(Self {
-            version,
-            fitted,
+            version: version.clone(),
+            fitted: fitted.ok_or(Halt::NeedsWholeRun("a rule needs every record"))?,
             notes,
             index,
-            log,
+            log: DecisionLog::default(),
             erasures: store.erasures()?,
         })
     }
 
+    /// Moves on to a later run.
+    fn follow(
+        self,
+        linker: &Linker,
+        store: &mut StoreReader,
+        version: &Version,
+    ) -> Result<Self, Halt> {
+        let built_in = self.index.built_in();
+        let (index, notes) = load_index(store, Some(self.index))?;
+        // A run that renames or forgets anything builds the index anew.
+        let is_continued = index.built_in() == built_in
+            && notes.settings == self.notes.settings
+            && version.has_models_of(&self.version);
+        if !is_continued {
+            return Self::new(linker, store, version);
+        }
+        Ok(Self {
+            notes,
+            index,
+            erasures: store.erasures()?,
+            ..self
+        })
+    }
+
     /// Makes both preparers those of the stored run, whatever an earlier change has left there.
-    pub fn reset_statistics(&mut self, metadata: &RunMetadata) {
+    fn reset_statistics(&mut self, metadata: &RunMetadata) {
         let statistics = &self.fitted.preparer.statistics;
         if statistics.crowded != metadata.crowded || !statistics.newly_crowded.is_empty() {
             let stored = TableStatistics::of_run(metadata);
@@ -213,4 +224,13 @@ impl Context {
         }
         self.fitted.prior = self.fitted.preparer.clone();
     }
+}
+
+fn load_index(store: &mut StoreReader, earlier: Option<Index>) -> Result<(Index, Notes), Halt> {
+    let index = store.index(store.metadata().run, earlier)?;
+    let index = index.ok_or(Halt::NeedsWholeRun(
+        "the store has no index of its last run",
+    ))?;
+    let notes = Notes::of(&index).ok_or(Halt::NeedsWholeRun("the index is damaged"))?;
+    Ok((index, notes))
 }

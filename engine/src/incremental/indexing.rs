@@ -15,7 +15,7 @@ use idemlink_store::{Addition, IndexEntries, Store};
 use rayon::prelude::*;
 
 use super::context::{Notes, fit, settings_digest};
-use super::signatures::{self, Found, for_each_pass};
+use super::signatures::{self, Found, Passes};
 use crate::error::Result;
 use crate::linker::Linker;
 use crate::outcome::Outcome;
@@ -133,27 +133,21 @@ fn add_keys(fitted: &Fitted, prepared: &Prepared, entries: &mut IndexEntries) {
     if records.is_empty() {
         return;
     }
-    let mut pass = 0;
-    for_each_pass(
-        fitted,
-        prepared,
-        &prepared.values(),
-        |_| true,
-        |_, keys| {
+    let values = prepared.values();
+    for passes in [Passes::Linking, Passes::Review] {
+        passes.for_each(fitted, prepared, &values, |pass| {
             let by_task = records.par_chunks(RECORDS_PER_TASK).map(|records| {
                 let mut filed = Vec::new();
                 for &record in records {
-                    let of_record = keys.indexed_signatures(record);
-                    filed.extend(of_record.map(|own| (signatures::of_keys(pass, own), record)));
+                    filed.extend(pass.to_file(record).map(|signature| (signature, record)));
                 }
                 filed
             });
             for (signature, record) in by_task.collect::<Vec<_>>().into_iter().flatten() {
                 entries.add(signature, record.0);
             }
-            pass += 1;
-        },
-    );
+        });
+    }
 }
 
 /// Files each record under its values of the fields that can be crowded.

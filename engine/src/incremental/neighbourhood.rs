@@ -1,8 +1,11 @@
 //! Gathers whole partitions from the store, by a breadth-first search from a few records.
 //!
 //! From a record it goes to its IDs, to the records that it was decided with, to what the history ties
-//! it to, and to its partners by any rule or model. From an ID it goes to its members. It may gather
-//! more than the partitions, which changes no result.
+//! it to, and to its partners by any match rule or model. From an ID it goes to its members. It may
+//! gather more than the partitions, which changes no result.
+//!
+//! Last it adds the partitions of those records' partners by the review rules. Nothing changes there,
+//! so it does not go on to theirs, which a broad rule would chain through the whole table.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -17,7 +20,7 @@ use idemlink_rules::Entity;
 use idemlink_store::{SliceRows, StoreReader, StoredRecord, StoredState};
 
 use super::partners::are_partners;
-use super::signatures::{self, Found, PassKind, for_each_pass};
+use super::signatures::{self, Found, Passes};
 use super::{Context, Halt, require};
 
 /// A whole run is quicker than fetching more than one in so many records by name.
@@ -37,6 +40,15 @@ pub(crate) struct Slice {
     pub decisions: Vec<Decision>,
 }
 
+/// What a slice is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    /// Every result in it is stored.
+    Update,
+    /// Only where the new versions go is asked.
+    Lookup,
+}
+
 /// A search in progress.
 pub(crate) struct Neighbourhood<'a, 's> {
     pub(super) store: &'a mut StoreReader<'s>,
@@ -48,12 +60,15 @@ pub(crate) struct Neighbourhood<'a, 's> {
     unfollowed: Vec<Node>,
     /// The versions whose partners have not been sought.
     unsearched: Vec<Version>,
+    /// The versions whose partners by the review rules are to be sought.
+    to_review: Vec<Version>,
+    purpose: Purpose,
     rows: SliceRows,
     pairs_tested: usize,
 }
 
 impl<'a, 's> Neighbourhood<'a, 's> {
-    pub fn new(store: &'a mut StoreReader<'s>, context: &'a mut Context) -> Self {
+    pub fn new(store: &'a mut StoreReader<'s>, context: &'a mut Context, purpose: Purpose) -> Self {
         Self {
             store,
             context,
@@ -61,6 +76,8 @@ impl<'a, 's> Neighbourhood<'a, 's> {
             reached: HashSet::default(),
             unfollowed: Vec::new(),
             unsearched: Vec::new(),
+            to_review: Vec::new(),
+            purpose,
             rows: SliceRows::default(),
             pairs_tested: 0,
         }
@@ -90,6 +107,9 @@ impl<'a, 's> Neighbourhood<'a, 's> {
             self.reach(Node::Digest(digest));
         }
         self.unsearched.extend_from_slice(versions);
+        if self.purpose == Purpose::Lookup {
+            self.to_review.extend_from_slice(versions);
+        }
     }
 
     /// Takes in the partitions of the decisions that no run has applied.
@@ -104,12 +124,16 @@ impl<'a, 's> Neighbourhood<'a, 's> {
 
     /// Searches until nothing leads further, and loads all that was reached.
     pub fn gather(mut self) -> Result<Slice, Halt> {
-        while !self.unfollowed.is_empty() || !self.unsearched.is_empty() {
-            // A cluster's records come by its ID first, so that they need no test as candidates.
-            while !self.unfollowed.is_empty() {
-                self.follow_ties()?;
-            }
-            self.search_partners()?;
+        self.complete_partitions()?;
+        if self
+            .context
+            .fitted
+            .outermost()
+            .any(|entity| !entity.reviews.is_empty())
+        {
+            let versions = std::mem::take(&mut self.to_review);
+            self.search_partners(Passes::Review, &sorted(versions))?;
+            self.complete_partitions()?;
         }
         for node in self.reached {
             if let Node::Record(name) = node {
@@ -132,6 +156,21 @@ impl<'a, 's> Neighbourhood<'a, 's> {
             stored,
             decisions: decisions.collect(),
         })
+    }
+
+    fn complete_partitions(&mut self) -> Result<(), Halt> {
+        while !self.unfollowed.is_empty() || !self.unsearched.is_empty() {
+            // A cluster's records come by its ID first, so that they need no test as candidates.
+            while !self.unfollowed.is_empty() {
+                self.follow_ties()?;
+            }
+            let versions = sorted(std::mem::take(&mut self.unsearched));
+            self.search_partners(Passes::Linking, &versions)?;
+            if self.purpose == Purpose::Update {
+                self.to_review.extend(versions);
+            }
+        }
+        Ok(())
     }
 
     fn most_fetched(&self) -> usize {
@@ -231,23 +270,21 @@ impl<'a, 's> Neighbourhood<'a, 's> {
         Ok(())
     }
 
-    /// Reaches the partners of each unsearched version. Where the crowded values change, those are
-    /// its partners both before and after.
-    fn search_partners(&mut self) -> Result<(), Halt> {
-        let mut versions = std::mem::take(&mut self.unsearched);
+    /// Reaches the partners of some versions, which are in order. Where the crowded values change,
+    /// those are their partners both before and after.
+    fn search_partners(&mut self, passes: Passes, versions: &[Version]) -> Result<(), Halt> {
         if versions.is_empty() {
             return Ok(());
         }
-        versions.sort_by(|(a, _), (b, _)| a.cmp(b));
         let fitted = &self.context.fitted;
         let mut preparers = vec![fitted.preparer.clone()];
         if fitted.prior.statistics.crowded != fitted.preparer.statistics.crowded {
             preparers.push(fitted.prior.clone());
         }
         for preparer in &preparers {
-            let candidates = self.candidates(preparer, &versions)?;
+            let candidates = self.candidates(passes, preparer, versions)?;
             self.fetch(candidates.keys())?;
-            for partner in self.partners(preparer, &versions, &candidates) {
+            for partner in self.partners(passes, preparer, versions, &candidates) {
                 self.reach(Node::Record(partner));
             }
         }
@@ -258,12 +295,13 @@ impl<'a, 's> Neighbourhood<'a, 's> {
     /// positions of those.
     fn candidates(
         &mut self,
+        passes: Passes,
         preparer: &Preparer,
         versions: &[Version],
     ) -> Result<BTreeMap<RecordName, Vec<RecordIx>>, Halt> {
         let table = self.table_of(versions.iter().map(|(name, values)| (name, values)));
         let prepared = preparer.prepare(&self.context.fitted.rules, Cow::Owned(table));
-        let queries = self.queries(&prepared);
+        let queries = self.queries(passes, &prepared);
         let by_signature = Vec::from_iter(queries.chunk_by(|a, b| a.signature == b.signature));
         let signatures = Vec::from_iter(by_signature.iter().map(|queries| queries[0].signature));
 
@@ -271,7 +309,8 @@ impl<'a, 's> Neighbourhood<'a, 's> {
         for (queries, found) in by_signature.into_iter().zip(self.look_up(&signatures)?) {
             // A run compares only near neighbours in a larger block, and those depend on all of it.
             let is_oversized = queries.len() + found.len() > LARGEST_BLOCK
-                && queries.iter().any(|query| query.kind == PassKind::Model);
+                && queries.iter().any(|query| query.is_of_model)
+                && self.purpose == Purpose::Update;
             require(!is_oversized, "a block of the model is oversized")?;
             for found in found {
                 match found {
@@ -295,26 +334,17 @@ impl<'a, 's> Neighbourhood<'a, 's> {
     }
 
     /// The signatures under which the partners of a table's records are, in order.
-    fn queries(&self, prepared: &Prepared) -> Vec<Query> {
+    fn queries(&self, passes: Passes, prepared: &Prepared) -> Vec<Query> {
         let mut queries = Vec::new();
-        let mut pass = 0;
-        let values = prepared.values();
-        for_each_pass(
-            &self.context.fitted,
-            prepared,
-            &values,
-            |_| true,
-            |kind, keys| {
-                for version in RecordIx::all(prepared.table.len()) {
-                    queries.extend(keys.query_signatures(version).map(|own| Query {
-                        signature: signatures::of_keys(pass, own),
-                        kind,
-                        version,
-                    }));
-                }
-                pass += 1;
-            },
-        );
+        passes.for_each(&self.context.fitted, prepared, &prepared.values(), |pass| {
+            for version in RecordIx::all(prepared.table.len()) {
+                queries.extend(pass.to_look_up(version).map(|signature| Query {
+                    signature,
+                    is_of_model: pass.is_of_model,
+                    version,
+                }));
+            }
+        });
         queries.sort_unstable_by_key(|query| query.signature);
         queries
     }
@@ -322,6 +352,7 @@ impl<'a, 's> Neighbourhood<'a, 's> {
     /// The candidates that a run would weigh a link to, or queue for review.
     fn partners(
         &self,
+        passes: Passes,
         preparer: &Preparer,
         versions: &[Version],
         candidates: &BTreeMap<RecordName, Vec<RecordIx>>,
@@ -363,12 +394,7 @@ impl<'a, 's> Neighbourhood<'a, 's> {
         let fitted = &self.context.fitted;
         let table = self.table_of(order.iter().map(|&row| rows[row]));
         let prepared = preparer.prepare(&fitted.rules, Cow::Owned(table));
-        let results = are_partners(
-            fitted,
-            &prepared,
-            |entity| entity.matches.iter().chain(&entity.reviews),
-            &pairs,
-        );
+        let results = are_partners(fitted, &prepared, passes, &pairs);
         let partners = tested_rows
             .into_iter()
             .zip(results)
@@ -377,9 +403,14 @@ impl<'a, 's> Neighbourhood<'a, 's> {
     }
 }
 
+fn sorted(mut versions: Vec<Version>) -> Vec<Version> {
+    versions.sort_by(|(a, _), (b, _)| a.cmp(b));
+    versions
+}
+
 /// A signature to look up for one version.
 struct Query {
     signature: u32,
-    kind: PassKind,
+    is_of_model: bool,
     version: RecordIx,
 }

@@ -18,7 +18,7 @@ use idemlink_store::{Addition, Commit, StoreReader};
 
 use super::context::Notes;
 use super::indexing::entries_added;
-use super::neighbourhood::{Slice, Version};
+use super::neighbourhood::{Purpose, Slice, Version};
 use super::{Context, Halt, Neighbourhood, require};
 use crate::clock::now;
 use crate::error::Error;
@@ -37,7 +37,6 @@ impl Context {
     ) -> Result<(), Halt> {
         self.check_is_routine(updates)?;
         let whole = store.metadata().clone();
-        self.reset_statistics(&whole);
         self.fitted.budgets = budgets::of(&self.fitted.rules, is_forced);
         let slice = self.gather(store, updates)?;
 
@@ -98,7 +97,7 @@ impl Context {
     /// Loads all that the updates touch, and brings the crowded values up to date.
     fn gather(&mut self, store: &mut StoreReader, updates: &RecordUpdates) -> Result<Slice, Halt> {
         let changed = BTreeSet::from_iter(updates.names());
-        let mut search = Neighbourhood::new(store, self);
+        let mut search = Neighbourhood::new(store, self, Purpose::Update);
         search.fetch(changed.iter().copied())?;
         let old = changed
             .iter()

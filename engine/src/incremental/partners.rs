@@ -7,29 +7,32 @@ use idemlink_pipeline::fitted::Fitted;
 use idemlink_pipeline::models::least_probability;
 use idemlink_pipeline::pairs::Pair;
 use idemlink_pipeline::prepare::Prepared;
-use idemlink_rules::{Condition, Entity, Rule};
+use idemlink_rules::{Condition, Entity};
+
+use super::signatures::Passes;
 
 /// Whether a condition reads the clusters of an earlier entity, which only linking shows.
 pub(crate) fn reads_clusters(condition: &Condition) -> bool {
     condition.values().any(|value| value.entity().is_some())
 }
 
-/// For each pair of a table's records, whether it meets one of the `rules` of an outermost entity, or
-/// is among the candidates of its model. In doubt, it is.
-pub(crate) fn are_partners<'f, R: Iterator<Item = &'f Rule>>(
-    fitted: &'f Fitted,
+/// For each pair of a table's records, whether it meets a rule of these passes in an outermost entity,
+/// or is among the candidates of a model of theirs. In doubt, it is.
+pub(crate) fn are_partners(
+    fitted: &Fitted,
     prepared: &Prepared,
-    rules: impl Fn(&'f Entity) -> R,
+    passes: Passes,
     pairs: &[Pair],
 ) -> Vec<bool> {
     let mut are_partners = vec![false; pairs.len()];
     let keys = prepared.values();
     for entity in fitted.outermost() {
-        let conditions = || rules(entity).map(|rule| &rule.condition);
+        let conditions = || passes.rules(entity).iter().map(|rule| &rule.condition);
         if conditions().chain(&entity.block).any(reads_clusters) {
             return vec![true; pairs.len()];
         }
         let (values, least_likely) = with_model(fitted, prepared, entity, &keys);
+        let least_likely = least_likely.filter(|_| passes == Passes::Linking);
         let block = entity
             .block
             .as_ref()

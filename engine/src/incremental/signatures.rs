@@ -14,57 +14,93 @@ use idemlink_blocking::{IndexKeys, Plan, Values, signature};
 use idemlink_pipeline::fitted::Fitted;
 use idemlink_pipeline::partition::ties::Node;
 use idemlink_pipeline::prepare::Prepared;
-use idemlink_records::{FieldIx, RecordName};
+use idemlink_records::{FieldIx, RecordIx, RecordName};
 use idemlink_rules::{Entity, Rule};
 
-/// What a blocking pass finds pairs for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum PassKind {
-    MatchRule,
-    Model,
-    ReviewRule,
+/// The blocking passes that serve one end.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Passes {
+    /// Those of the match rules and the models, which can join two partitions.
+    Linking,
+    /// Those of the review rules.
+    Review,
 }
 
-/// Visits the passes that can join two partitions, in an order that is the same for every table.
-/// `values` are the table's [`Prepared::values`].
-pub(crate) fn for_each_pass(
-    fitted: &Fitted,
-    prepared: &Prepared,
-    values: &Values,
-    is_wanted: impl Fn(PassKind) -> bool,
-    mut visit: impl FnMut(PassKind, IndexKeys),
-) {
-    for entity in fitted.outermost() {
-        for (kind, rules) in [
-            (PassKind::MatchRule, &entity.matches),
-            (PassKind::ReviewRule, &entity.reviews),
-        ] {
-            for rule in rules.iter().filter(|_| is_wanted(kind)) {
-                for keys in passes_of(entity, rule, values) {
-                    visit(kind, keys);
-                }
-            }
+/// One of some [`Passes`], on one table.
+pub(crate) struct Pass<'v> {
+    pub keys: IndexKeys<'v>,
+    pub is_of_model: bool,
+    /// Tells it from every other pass, and is the same for every table.
+    label: (Passes, u32),
+}
+
+impl Passes {
+    pub fn rules(self, entity: &Entity) -> &[Rule] {
+        match self {
+            Self::Linking => &entity.matches,
+            Self::Review => &entity.reviews,
         }
-        if is_wanted(PassKind::Model)
-            && let Some(model) = fitted.model(entity)
-            && let Some(input) = prepared.model_input(entity, None, u64::MAX)
-        {
-            let (keys, passes) = model.blocking_keys(&input);
-            for pass in passes {
-                let columns = pass.iter().map(|&key| &keys[key]);
-                visit(PassKind::Model, IndexKeys::of_keys(columns.collect()));
+    }
+
+    /// Visits each pass, in an order that is the same for every table. `values` are the table's
+    /// [`Prepared::values`].
+    pub fn for_each(
+        self,
+        fitted: &Fitted,
+        prepared: &Prepared,
+        values: &Values,
+        mut visit: impl FnMut(Pass),
+    ) {
+        let mut numbers = 0..;
+        let mut label = || (self, numbers.next().expect("the range has no end"));
+        for entity in fitted.outermost() {
+            for keys in self
+                .rules(entity)
+                .iter()
+                .flat_map(|rule| passes_of(entity, rule, values))
+            {
+                visit(Pass {
+                    keys,
+                    is_of_model: false,
+                    label: label(),
+                });
+            }
+            if self == Self::Linking
+                && let Some(model) = fitted.model(entity)
+                && let Some(input) = prepared.model_input(entity, None, u64::MAX)
+            {
+                let (columns, passes) = model.blocking_keys(&input);
+                for pass in passes {
+                    let keys = IndexKeys::of_keys(pass.iter().map(|&key| &columns[key]).collect());
+                    visit(Pass {
+                        keys,
+                        is_of_model: true,
+                        label: label(),
+                    });
+                }
             }
         }
     }
 }
 
-fn passes_of<'v>(entity: &'v Entity, rule: &'v Rule, values: &'v Values) -> Vec<IndexKeys<'v>> {
-    IndexKeys::of_plan(Plan::new(&rule.condition, entity.block.as_ref()), values)
+impl Pass<'_> {
+    /// The signatures under which the store's index files a record.
+    pub(super) fn to_file(&self, record: RecordIx) -> impl Iterator<Item = u32> {
+        self.keys
+            .indexed_signatures(record)
+            .map(|own| signature((self.label, own)))
+    }
+
+    /// The signatures under which the store's index has a record's partners.
+    pub(super) fn to_look_up(&self, record: RecordIx) -> impl Iterator<Item = u32> {
+        self.keys
+            .query_signatures(record)
+            .map(|own| signature((self.label, own)))
+    }
 }
 
-/// The signature in the index of one that the pass of this number gave.
-pub(super) fn of_keys(pass: u32, of_pass: u32) -> u32 {
-    signature(("keys", pass, of_pass))
+fn passes_of<'v>(entity: &'v Entity, rule: &'v Rule, values: &'v Values) -> Vec<IndexKeys<'v>> {
+    IndexKeys::of_plan(Plan::new(&rule.condition, entity.block.as_ref()), values)
 }
 
 pub(super) fn of_value(field: FieldIx, cleaned: &str) -> u32 {

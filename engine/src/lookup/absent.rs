@@ -15,6 +15,7 @@ use idemlink_rules::Rules;
 
 use super::candidates::CandidateFinder;
 use super::query::Probe;
+use crate::incremental::signatures::Passes;
 
 /// Finds the departed and forgotten records that a lookup's record may be, or be linked to.
 pub(super) struct AbsentRecords {
@@ -49,7 +50,7 @@ impl AbsentRecords {
             index.or_insert_with(|| ErasureIndex::new(rules, &state.erasures, source));
         }
         Self {
-            finder: CandidateFinder::new(fitted, &versions, &versions.values()),
+            finder: CandidateFinder::new(Passes::Linking, fitted, &versions, &versions.values()),
             remembered,
             by_digest: index_by_digest(rules, state),
             erasures,

@@ -3,6 +3,8 @@
 mod absent;
 mod answer;
 mod candidates;
+mod indexed;
+mod place;
 mod query;
 mod review_candidates;
 mod snapshot;
@@ -11,20 +13,23 @@ use std::cell::OnceCell;
 use std::sync::{Arc, Mutex, PoisonError, RwLock, Weak};
 use std::time::{Duration, Instant};
 
+use idemlink_store::Version;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::{Job, Result};
 pub(crate) use answer::Placer;
 pub use answer::{Answer, Joined, Miss, Placement};
+use indexed::IndexedLookups;
 pub use query::Query;
 use snapshot::Snapshot;
 
 const POLL_INTERVAL: Duration = Duration::from_secs(2);
 
-/// A job's last run in memory. Its clones share it, and any number of threads may ask at once.
+/// Answers lookups. Its clones share all that it holds, and any number of threads may ask at once.
 ///
-/// A thread of its own looks at the store every two seconds, and loads a newer run, decision or
-/// model. Until that is done, answers come from the last one.
+/// For a job that takes updates, it asks the store's index, and so sees each commit at once. For any
+/// other, it holds the last run in memory. A thread of its own then looks at the store every two seconds,
+/// and loads a newer run, decision or model. Until that is done, answers come from the last one.
 ///
 /// ```
 /// use idemlink::{Job, Query, Records, RunOptions};
@@ -47,17 +52,42 @@ const POLL_INTERVAL: Duration = Duration::from_secs(2);
 pub struct Resolver(Arc<Shared>);
 
 struct Shared {
-    snapshot: RwLock<Arc<Snapshot>>,
-    /// Held while a new snapshot loads.
+    indexed: IndexedLookups,
+    view: RwLock<View>,
+    /// Held while the view is renewed.
     job: Mutex<Job>,
 }
 
+/// The store as it was last seen.
+#[derive(Clone)]
+enum View {
+    Indexed(Version),
+    InMemory(Arc<Snapshot>),
+}
+
+impl View {
+    fn load(job: &Job, indexed: &IndexedLookups) -> Result<Self> {
+        Ok(match indexed.catch_up()? {
+            Some(version) => Self::Indexed(version),
+            None => Self::InMemory(Arc::new(Snapshot::load(job)?)),
+        })
+    }
+
+    fn version(&self) -> &Version {
+        match self {
+            Self::Indexed(version) => version,
+            Self::InMemory(snapshot) => snapshot.version(),
+        }
+    }
+}
+
 impl Job {
-    /// Loads the last run, for lookups.
+    /// Gets ready for lookups. It fails if the job has not run.
     pub fn resolver(&self) -> Result<Resolver> {
-        let snapshot = RwLock::new(Arc::new(Snapshot::load(self)?));
+        let indexed = IndexedLookups::new(self);
         let shared = Arc::new(Shared {
-            snapshot,
+            view: RwLock::new(View::load(self, &indexed)?),
+            indexed,
             job: Mutex::new(self.clone()),
         });
         let watched = Arc::downgrade(&shared);
@@ -87,44 +117,59 @@ fn watch(shared: &Weak<Shared>) {
 }
 
 impl Resolver {
-    fn snapshot(&self) -> Arc<Snapshot> {
-        self.0
-            .snapshot
-            .read()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clone()
+    fn view(&self) -> View {
+        let view = self.0.view.read();
+        view.unwrap_or_else(PoisonError::into_inner).clone()
     }
 
-    /// The run that answers come from.
+    fn set_view(&self, new: View) {
+        let mut current = self.0.view.write().unwrap_or_else(PoisonError::into_inner);
+        let old = std::mem::replace(&mut *current, new);
+        // Freeing a snapshot takes time, so lookups get the lock back first.
+        drop(current);
+        drop(old);
+    }
+
+    /// The run that it last saw. Answers come from that one or a later one, and say which.
     pub fn run(&self) -> u32 {
-        self.snapshot().run()
+        self.view().version().run()
     }
 
     /// Catches up with the store now, and reads the rule file again if it has to. Returns whether
     /// anything was new.
     pub fn refresh(&self) -> Result<bool> {
         let mut job = self.0.job.lock().unwrap_or_else(PoisonError::into_inner);
-        if self.snapshot().is_current(&job)? {
+        if job.last_version()? == *self.view().version() {
             return Ok(false);
         }
         *job = job.reopened()?;
-        let new = Arc::new(Snapshot::load(&job)?);
-        let mut current = self
-            .0
-            .snapshot
-            .write()
-            .unwrap_or_else(PoisonError::into_inner);
-        let old = std::mem::replace(&mut *current, new);
-        // Freeing a snapshot takes time, so lookups get the lock back first.
-        drop(current);
-        drop(old);
+        self.set_view(View::load(&job, &self.0.indexed)?);
         Ok(true)
     }
 
     /// Says what the next run would do with this record, if it were the only change.
     pub fn lookup(&self, query: &Query) -> Result<Answer> {
-        let snapshot = self.snapshot();
+        let snapshot = match self.view() {
+            View::InMemory(snapshot) => snapshot,
+            View::Indexed(_) => match on_one_thread(|| self.0.indexed.answer(query))? {
+                Some(answer) => return Ok(answer),
+                None => self.load_snapshot()?,
+            },
+        };
         on_one_thread(|| snapshot.answer(query))
+    }
+
+    /// Loads the last run, for a lookup that the index cannot answer. It serves until the store changes.
+    fn load_snapshot(&self) -> Result<Arc<Snapshot>> {
+        let mut job = self.0.job.lock().unwrap_or_else(PoisonError::into_inner);
+        // Another thread may have done it meanwhile.
+        if let View::InMemory(snapshot) = self.view() {
+            return Ok(snapshot);
+        }
+        *job = job.reopened()?;
+        let snapshot = Arc::new(Snapshot::load(&job)?);
+        self.set_view(View::InMemory(Arc::clone(&snapshot)));
+        Ok(snapshot)
     }
 }
 

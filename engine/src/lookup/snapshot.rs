@@ -1,33 +1,26 @@
-//! One committed run, loaded for lookups.
-//!
-//! A lookup has no matching logic of its own. It finds the partitions that the record may touch,
-//! and runs the pipeline's stages on those and the record.
+//! One committed run in memory, for the lookups of a store that has no index.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use idemlink_fields::NotationKind;
-use idemlink_pipeline::counter::IdCounter;
 use idemlink_pipeline::fitted::{Fitted, ReviewRules};
-use idemlink_pipeline::history::History;
-use idemlink_pipeline::ids::assign_ids;
-use idemlink_pipeline::link::{Details, MOST_NEAR_MISSES, link, link_in_detail};
+use idemlink_pipeline::link::{MOST_NEAR_MISSES, link};
 use idemlink_pipeline::models::StoredModels;
 use idemlink_pipeline::partition::{Partition, Partitions};
 use idemlink_pipeline::prepare::{Prepared, Preparer};
 use idemlink_pipeline::run::Run;
-use idemlink_pipeline::statistics::NotationFinder;
-use idemlink_records::{Decision, FieldIx, RecordIx, State};
+use idemlink_records::{Decision, RecordIx, State};
 use idemlink_rules::Entity;
 use idemlink_store::Version;
 
 use super::absent::AbsentRecords;
-use super::answer::{Answer, Placement, Placer};
+use super::answer::Answer;
 use super::candidates::CandidateFinder;
 use super::query::{Probe, Query};
 use super::review_candidates::ranked_by_review_rules;
-use crate::error::{Error, InputKind, Result};
+use crate::error::Result;
 use crate::incremental::partners::are_partners;
+use crate::incremental::signatures::Passes;
 use crate::job::{Job, LastRun};
 
 /// Up to this many records, it is quicker to link them all than to filter the candidates first.
@@ -73,8 +66,8 @@ impl Snapshot {
         let reviews = ReviewRules::WithoutOwnModel;
         let prior = last.preparer.clone();
         let fitted = Fitted::new(rules, reviews, preparer, prior, models, input.budgets);
-        let finder = CandidateFinder::new(&fitted, &input.prepared, run.values());
-        let review_finder = CandidateFinder::for_review(&fitted, &input.prepared, run.values());
+        let [finder, review_finder] = [Passes::Linking, Passes::Review]
+            .map(|passes| CandidateFinder::new(passes, &fitted, &input.prepared, run.values()));
         drop(run);
         drop(input);
         Ok(Self {
@@ -89,100 +82,22 @@ impl Snapshot {
         })
     }
 
-    pub fn is_current(&self, job: &Job) -> Result<bool> {
-        Ok(job.last_version()? == self.version)
-    }
-
-    pub fn run(&self) -> u32 {
-        self.state.metadata.run
+    pub fn version(&self) -> &Version {
+        &self.version
     }
 
     pub fn answer(&self, query: &Query) -> Result<Answer> {
-        let probe = query.probe(&self.fitted.rules)?;
-        self.check_dates(&probe)?;
-        let entities = match self.placements(&probe)? {
-            Some(placements) => placements,
-            None => self
-                .fitted
-                .rules
-                .entities
-                .iter()
-                .map(Placement::nowhere)
-                .collect(),
-        };
-        Ok(Answer {
-            run: self.run(),
-            record: None,
-            entities,
-            unused: probe.unused,
-        })
-    }
-
-    /// Refuses a date that reads two ways, where a run would. A number needs no check, as it is
-    /// read by the decimal mark of its column.
-    fn check_dates(&self, probe: &Probe) -> Result<()> {
         let rules = &self.fitted.rules;
-        let finder = NotationFinder {
-            rules,
-            cleaners: &self.fitted.preparer.cleaners,
-            earlier: &self.fitted.preparer.statistics,
+        let probe = query.probe(rules)?;
+        let Some(prepared) = probe.admit(&self.fitted)? else {
+            return Ok(probe.skipped(&self.fitted, self.state.metadata.run));
         };
-        for field in FieldIx::all(rules.fields.len()) {
-            if rules.fields[field].field_type().notation_kind() != Some(NotationKind::DateOrder) {
-                continue;
-            }
-            let Err(error) = finder.of_field(&probe.table, field) else {
-                continue;
-            };
-            if rules.source(&probe.name.source).is_some() {
-                return Err(error.into());
-            }
-            let message =
-                "a date here reads two ways. Write it as 2022-03-07, or name its `source`.";
-            return Err(Error::input(InputKind::Record, message));
-        }
-        Ok(())
-    }
-
-    /// Where the record goes in each entity, unless a run would skip it as filtered or forgotten.
-    fn placements(&self, probe: &Probe) -> Result<Option<Vec<Placement>>> {
-        let rules = &self.fitted.rules;
-        let prepared = self.fitted.prepare(&probe.table);
-        let source = rules.source(&probe.name.source);
-        let meets = prepared.records_meeting(source.and_then(|source| source.filter.as_ref()))?;
-        if meets.is_some_and(|meets| !meets[0]) {
-            return Ok(None);
-        }
-
-        let touched = self.touched(probe, &prepared);
+        let touched = self.touched(&probe, &prepared);
         let mut slice = self
             .partitions
             .slice(rules, &self.state, &self.decisions, &touched);
-        slice.state.erasures = self.absent.erasures(&self.state, probe, &prepared);
-        let with_probe = probe.among(&self.state.table, &slice.records);
-        let history = History::new(&slice.state, &slice.decisions);
-        let input = self.fitted.receive(history, with_probe.table)?;
-        if !input.followed.renumbering.skipped.is_empty() {
-            return Ok(None);
-        }
-
-        let run = Run::new(&input);
-        let mut linked = link_in_detail(&run, &self.fitted, Details::OfRecord(with_probe.probe))?;
-        let clusterings = linked.clusterings.iter_mut();
-        let near_misses: Vec<_> = clusterings
-            .map(|clustering| std::mem::take(&mut clustering.near_misses))
-            .collect();
-        let counter = IdCounter::after(rules, run.prior);
-        let numbering = |entity, earlier| counter.number(entity, earlier);
-        let identified = assign_ids(&run, &mut linked, &numbering)?;
-        let placer = Placer::new(&run, &linked, &identified, &slice.state);
-        let mut placements = Vec::new();
-        for (entity, misses) in near_misses.into_iter().enumerate() {
-            let mut placement = placer.of_probe(entity, with_probe.probe);
-            placement.add_misses(&run, misses, &slice.state);
-            placements.push(placement);
-        }
-        Ok(Some(placements))
+        slice.state.erasures = self.absent.erasures(&self.state, &probe, &prepared);
+        probe.place(&self.fitted, &slice.state, &slice.decisions)
     }
 
     /// The partitions that the record may change: those of the records that it may be linked to,
@@ -263,12 +178,7 @@ impl Snapshot {
         let pairs = Vec::from_iter(
             records.map(|other| [other.min(with_probe.probe), other.max(with_probe.probe)]),
         );
-        let is_partner = are_partners(
-            &self.fitted,
-            &prepared,
-            |entity| entity.matches.iter(),
-            &pairs,
-        );
+        let is_partner = are_partners(&self.fitted, &prepared, Passes::Linking, &pairs);
         let stored = with_probe.stored.into_iter().zip(is_partner);
         stored
             .filter_map(|(record, is_partner)| record.filter(|_| is_partner))

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use idemlink::{Job, Outcome, Proposal, Query, RunOptions, Verdict};
+use idemlink::{Job, Outcome, Proposal, Query, RunOptions, Updates, Verdict};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
@@ -59,7 +59,18 @@ impl Stored {
         );
     }
 
-    fn check(&self, probes: &[Row]) {
+    /// Checks the probes on the run in memory, and then through the store's index.
+    fn check(&mut self, probes: &[Row]) {
+        self.check_once(probes);
+        let mut nothing = Updates::default();
+        nothing.force = true;
+        // A job has an index from its first update on.
+        self.job.update(&nothing).unwrap();
+        self.run(self.rows.clone());
+        self.check_once(probes);
+    }
+
+    fn check_once(&self, probes: &[Row]) {
         let (resolver, last) = (self.job.resolver().unwrap(), self.last.as_ref().unwrap());
         let old_ids: BTreeSet<_> = last
             .old_ids()
@@ -174,6 +185,9 @@ proptest! {
         absent in vec(vec(1..22_usize, 0..4), 3),
         (others, undone) in (vec((0..30_usize, record(4)), 6), 0..8_usize),
     ) {
+        let mut chosen = chosen;
+        // With a register, the rule file lists the sources already.
+        chosen[5] &= !case.registers.contains(&true);
         let features = features(&inner).into_iter().zip(chosen).filter_map(|(line, is_chosen)| is_chosen.then_some(line));
         let (mut stored, rows) = (Stored::new(&features.fold(case.rules(), |rules, line| rules + "\n" + &line)), case.rows());
         let pair = |&(a, b, _): &(usize, usize, bool)| [a, b].map(|at| case.name(at).to_string());

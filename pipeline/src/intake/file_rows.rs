@@ -60,7 +60,13 @@ impl AheadOfFiles {
     }
 
     /// Notes it in the state that the run leaves.
-    pub fn note_in(self, state: &mut State) {
+    pub fn note_in(mut self, state: &mut State) {
+        // A name that neither the file nor the state has must leave no trace. It may be a forgotten one.
+        self.file_rows.retain(|name, row| {
+            !row.0.is_empty()
+                || state.table.find(name).is_some()
+                || state.attached.contains_key(name)
+        });
         state.file_rows = self.file_rows;
         state.metadata.updated_columns = self.updated_columns;
     }

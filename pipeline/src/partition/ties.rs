@@ -62,22 +62,14 @@ impl From<Tie<'_>> for Node {
 /// Every tie of a state, but for those by a link, by a decision, or between a record and the ID that it
 /// has now.
 pub fn history_ties(state: &State) -> BTreeSet<[Node; 2]> {
-    let carried_ids = state
-        .attached
-        .values()
-        .flat_map(|row| row.carried_ids.values());
-    let followed = BTreeSet::from_iter(carried_ids.flat_map(|carried| &carried.records));
     let mut ties = Vec::new();
     for name in names_with_history(state) {
         let row = RecordRow::without_values(state, name, None);
         let mut others = Vec::from_iter(row.ties().into_iter().map(Node::from));
-        // Where ids last, only a record that an attached row follows is known again by its values.
-        if followed.contains(name) {
-            let departures = row.ids.values().filter_map(|ids| ids.departure.as_ref());
-            let digests = departures.filter_map(|(_, digests)| digests.as_ref());
-            let joint = digests.map(|digests| joint_digest(digests.iter().copied()));
-            others.extend(joint.filter(|&digest| digest != 0).map(Node::Digest));
-        }
+        let departures = row.ids.values().filter_map(|ids| ids.departure.as_ref());
+        let digests = departures.filter_map(|(_, digests)| digests.as_ref());
+        let joint = digests.map(|digests| joint_digest(digests.iter().copied()));
+        others.extend(joint.filter(|&digest| digest != 0).map(Node::Digest));
         ties.extend(
             others
                 .into_iter()

@@ -3,6 +3,7 @@
 
 mod nights;
 mod once;
+mod writers;
 
 use std::ops::RangeInclusive;
 use std::os::unix::process::ExitStatusExt;

@@ -1,0 +1,91 @@
+//! Lookups through the store's index. They load nothing first, and see each commit at once.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use idemlink_pipeline::partition::rows::values_of;
+use idemlink_pipeline::partition::ties::Node;
+use idemlink_records::RecordIx;
+use idemlink_store::{StoreReader, Version};
+
+use super::{Answer, Query};
+use crate::error::{Error, Result};
+use crate::incremental::{Context, Halt, Neighbourhood, Purpose, Session};
+use crate::job::Job;
+
+/// More lookups at once than this take turns, so that a store has few connections.
+const MOST_SESSIONS: usize = 8;
+
+/// A few sessions, of which each connects when the others are first found busy.
+pub(super) struct IndexedLookups {
+    sessions: Vec<Mutex<Session>>,
+    /// Spreads the callers that must wait over the sessions.
+    waiting: AtomicUsize,
+}
+
+impl IndexedLookups {
+    pub fn new(job: &Job) -> Self {
+        let count = rayon::current_num_threads().min(MOST_SESSIONS);
+        let sessions = (0..count).map(|_| Mutex::new(Session::new(job.clone())));
+        Self {
+            sessions: sessions.collect(),
+            waiting: AtomicUsize::new(0),
+        }
+    }
+
+    /// Catches up with the store, and returns its version if it has an index to answer by.
+    pub fn catch_up(&self) -> Result<Option<Version>> {
+        let mut version = None;
+        for (position, session) in self.sessions.iter().enumerate() {
+            let mut session = session.lock().unwrap_or_else(PoisonError::into_inner);
+            // An idle session is caught up too, so that it keeps nothing of a forgotten record.
+            if position == 0 || session.has_context() {
+                session.connect()?;
+                version = session.read(|context, _| Ok(context.version().clone()))?;
+            }
+            if version.is_none() {
+                session.reset();
+            }
+        }
+        Ok(version)
+    }
+
+    /// Returns `None` if this needs the whole table.
+    pub fn answer(&self, query: &Query) -> Result<Option<Answer>> {
+        let mut session = self.session();
+        let mut ask = || {
+            session.connect()?;
+            session.read(|context, store| answer(context, store, query))
+        };
+        match ask() {
+            // A server may have closed a connection that was idle.
+            Err(Error::Store(_)) => ask(),
+            answered => answered,
+        }
+    }
+
+    fn session(&self) -> MutexGuard<'_, Session> {
+        let idle = self
+            .sessions
+            .iter()
+            .find_map(|session| session.try_lock().ok());
+        idle.unwrap_or_else(|| {
+            let position = self.waiting.fetch_add(1, Ordering::Relaxed) % self.sessions.len();
+            self.sessions[position]
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+        })
+    }
+}
+
+fn answer(context: &mut Context, store: &mut StoreReader, query: &Query) -> Result<Answer, Halt> {
+    let probe = query.probe(&context.fitted.rules)?;
+    if probe.admit(&context.fitted)?.is_none() {
+        return Ok(probe.skipped(&context.fitted, store.metadata().run));
+    }
+    let mut search = Neighbourhood::new(store, context, Purpose::Lookup);
+    search.reach(Node::Record(probe.name.clone()));
+    search.reach_from(&[(probe.name.clone(), values_of(&probe.table, RecordIx(0)))]);
+    let slice = search.gather()?;
+    Ok(probe.place(&context.fitted, &slice.stored.state, &slice.decisions)?)
+}

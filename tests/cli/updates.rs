@@ -1,0 +1,301 @@
+//! `upsert`, `delete` and `apply`.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+
+use idemlink::{Query, Updates};
+use serde_json::Value;
+
+use crate::support::{Job, says};
+
+const RULES: &str = r#"
+sources.s = { path = "s.csv", id = "id", mode = "upsert" }
+sources.t = { path = "t.csv", id = "id" }
+fields = { a = "code", b = "code", note = "text" }
+entities.thing.match = { by_a = "same(a)", by_b = "same(b)" }
+"#;
+
+fn job_after_a_night() -> Job {
+    let job = Job::new(RULES);
+    job.write("t.csv", "id,a,note\n9,z,from t\n");
+    job.night("id,a,b / 1,x, / 2,,q");
+    job
+}
+
+/// Upserts some rows, and returns each answer as "s:1 T1", with a star after a new ID.
+fn upsert(job: &Job, rows: &str) -> String {
+    job.write("new.csv", rows.replace(" / ", "\n") + "\n");
+    let answers = job.ok("upsert s new.csv");
+    Vec::from_iter(answers.lines().map(in_short)).join(" / ")
+}
+
+fn in_short(answer: &str) -> String {
+    let answer: Value = serde_json::from_str(answer).unwrap();
+    let Some(record) = answer["record"].as_str() else {
+        return format!(
+            "line {}: {}",
+            answer["line"],
+            answer["error"].as_str().unwrap()
+        );
+    };
+    let placement = &answer["entities"][0];
+    let id = placement["id"]
+        .as_str()
+        .unwrap_or("none")
+        .replace("000000", "");
+    let star = if placement["is_new"] == true { "*" } else { "" };
+    format!("{record} {id}{star}")
+}
+
+fn stored(job: &Job) -> String {
+    let sql = "SELECT record_id, thing_id, a, b, note FROM idemlink_contributing WHERE source = 's' ORDER BY 1";
+    job.sql(sql).replace("000000", "")
+}
+
+#[test]
+fn an_upsert_answers_with_ids_that_the_next_run_keeps_and_lists() {
+    let job = job_after_a_night();
+    let before = job.outputs("out");
+    assert_eq!(upsert(&job, "id,a,b / 4,new, / 3,z,"), "s:4 T4* / s:3 T3");
+    assert_eq!(upsert(&job, "id,a,b / 5,x,q"), "s:5 T1");
+    assert_eq!(job.outputs("out"), before);
+
+    job.ok("run");
+    assert_eq!(job.ids("thing"), "T1: 1 2 5 | T3: 3 t:9 | T4: 4");
+    assert_eq!(job.changes(), "created T4 / merged T2 T1 / moved T2 T1 s 2");
+    assert_eq!(job.summary()["run"], 4);
+    job.ok("run");
+    assert_eq!(job.changes(), "");
+}
+
+#[test]
+fn an_update_links_only_the_records_that_it_touches() {
+    let job = job_after_a_night();
+    upsert(&job, "id,a,b / 3,x,");
+    let summary = job.sql("SELECT summary FROM idemlink_runs WHERE run = 2");
+    says(&summary, &[r#""records":4"#, r#""linked":2"#]);
+}
+
+#[test]
+fn sending_an_update_twice_changes_nothing_more() {
+    let job = job_after_a_night();
+    assert_eq!(upsert(&job, "id,a,b / 3,new,"), "s:3 T4*");
+    assert_eq!(upsert(&job, "id,a,b / 3,new,"), "s:3 T4");
+    says(&job.ok("delete s 3"), &["deleted 1 record."]);
+    says(
+        &job.ok("delete s 3"),
+        &["deleted 0 records", "did not have s:3"],
+    );
+    assert_eq!(
+        job.sql("SELECT run, change FROM idemlink_changes WHERE run > 1 ORDER BY run"),
+        "2,created / 4,retired"
+    );
+    assert_eq!(upsert(&job, "id,a,b / 3,new,"), "s:3 T4");
+}
+
+#[test]
+fn the_later_version_wins_and_a_column_that_the_file_lacks_stays() {
+    let job = job_after_a_night();
+    assert_eq!(upsert(&job, "id,b / 1,first / 1,second"), "s:1 T1 / s:1 T1");
+    assert_eq!(stored(&job), "1,T1,x,second / 2,T2,,q");
+}
+
+#[test]
+fn a_column_that_only_updates_have_is_not_missed_in_the_file() {
+    let job = job_after_a_night();
+    upsert(&job, "id,a,b,note / 3,y,,by phone");
+    job.night("id,a,b / 4,y,");
+    assert_eq!(stored(&job), "1,T1,x / 2,T2,,q / 3,T4,y,,by phone / 4,T4,y");
+}
+
+#[test]
+fn an_old_file_undoes_no_update_even_after_a_renaming_or_a_recovery() {
+    let job = job_after_a_night();
+    upsert(&job, "id,a,b / 1,y,");
+    job.ok("delete s 2");
+    let renamed = RULES.replace(
+        "fields = { a = \"code\"",
+        "fields = { c = { type = \"code\", renamed_from = \"a\" }",
+    );
+    let renamed = renamed
+        .replace("same(a)", "same(c)")
+        .replace("id = \"id\"", "id = \"id\", columns.c = \"a\"");
+    job.write("rules.toml", renamed).ok("run");
+    assert_eq!(job.columns("contributing", "record_id,c"), "1,y / 9,z");
+
+    job.ok("run --store lost.db --prior out/contributing.csv");
+    assert_eq!(job.columns("contributing", "record_id,c"), "1,y / 9,z");
+}
+
+#[test]
+fn lines_are_answered_as_they_come_and_a_bad_one_spoils_no_other() {
+    let job = job_after_a_night();
+    let mut command = job.command("upsert s -");
+    command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null());
+    let mut process = command.spawn().unwrap();
+    let mut input = process.stdin.take().unwrap();
+    let mut answers = BufReader::new(process.stdout.take().unwrap()).lines();
+    let mut next_answer = || in_short(&answers.next().unwrap().unwrap());
+
+    writeln!(input, r#"{{"id": 3, "a": "x"}}"#).unwrap();
+    assert_eq!(next_answer(), "s:3 T1");
+    // A run in between needs no wait for the end of the input.
+    job.ok("run");
+    let lines = [
+        r#"{"id": 4, "b": "q"}"#,
+        r#"{"a": "x"}"#,
+        r#"{"id": 5, "record_id": 6}"#,
+        r#"{"id": 5, "colour": "red"}"#,
+        r#"{"id": 5, "a": "\u0000"}"#,
+        r#"{"id": 5, "a": "x", "source": "t"}"#,
+        "[1]",
+        r#"{"id": 1, "b": "r"}"#,
+    ];
+    writeln!(input, "{}", lines.join("\n")).unwrap();
+    drop(input);
+    assert_eq!(next_answer(), "s:4 T2");
+    for words in [
+        "line 3: this record has no id",
+        "two ids",
+        "`colour`",
+        "NUL",
+        "its source is `t`",
+        "line 8",
+    ] {
+        says(&next_answer(), &[words]);
+    }
+    assert_eq!(next_answer(), "s:1 T4*");
+    assert_eq!(process.wait().unwrap().code(), Some(2));
+    // A line is the whole record, so it has no value in a field that it does not name.
+    assert_eq!(stored(&job), "1,T4,,r / 2,T2,,q / 3,T1,x / 4,T2,,q");
+}
+
+#[test]
+fn only_an_upsert_source_takes_updates_and_a_bad_file_changes_nothing() {
+    let job = job_after_a_night();
+    job.write("new.csv", "id,a\n3,x\n,y\n");
+    job.fails(2, "upsert t new.csv", &["snapshot", "mode = \"upsert\""]);
+    job.fails(2, "delete t 9", &["snapshot"]);
+    job.fails(2, "upsert u new.csv", &["no source `u`"]);
+    job.fails(2, "upsert s new.csv", &["new.csv:3", "no id"]);
+    job.fails(2, "upsert s none.csv", &["none.csv"]);
+    assert_eq!(job.sql("SELECT max(run) FROM idemlink_runs"), "1");
+}
+
+#[test]
+fn the_guards_judge_an_update_by_the_whole_table() {
+    let job = Job::new(RULES);
+    job.write("t.csv", "id,note\n");
+    let rows = Vec::from_iter((0..200).map(|id| format!("{id},a{id},")));
+    job.night(&format!("id,a,b / {}", rows.join(" / ")));
+    let ids = |count: usize| Vec::from_iter((0..count).map(|id| id.to_string())).join(" ");
+    job.ok(&format!("delete s {}", ids(10)));
+    job.fails(
+        3,
+        &format!("delete s {}", ids(150)),
+        &["of the 190 records of source `s`, 140 left", "--force"],
+    );
+    job.ok(&format!("delete s {} --force", ids(150)));
+}
+
+#[test]
+fn apply_takes_the_pending_decisions_and_reads_no_source() {
+    let job = job_after_a_night();
+    says(&job.ok("apply"), &["No decision is pending"]);
+    job.ok("decide same thing s:1 t:9");
+    std::fs::remove_file(job.path("t.csv")).unwrap();
+    says(&job.ok("apply"), &["Run 2: applied 1 decision"]);
+    assert_eq!(
+        job.sql("SELECT thing_id FROM idemlink_members_thing WHERE source = 't'"),
+        "T0000001"
+    );
+}
+
+#[test]
+fn a_source_without_a_file_is_fed_by_updates_alone() {
+    let job = Job::new(
+        "sources.s = { id = 'id', mode = 'upsert' }\nfields.a = 'code'\nentities.thing.match.by_a = 'same(a)'",
+    );
+    assert_eq!(upsert(&job, "id,a / 1,x / 2,x"), "s:1 T1* / s:2 T1*");
+    job.ok("run");
+    assert_eq!(job.ids("thing"), "T1: 1 2");
+    assert_eq!(job.changes(), "created T1");
+}
+
+#[test]
+fn a_store_that_is_behind_its_folder_takes_no_update() {
+    let job = job_after_a_night();
+    job.write("new.csv", "id,a\n3,y\n");
+    job.fails(
+        2,
+        "upsert s new.csv --store lost.db --force",
+        &["is missing or empty", "--prior"],
+    );
+}
+
+#[test]
+fn an_updater_does_not_write_to_a_store_that_was_removed() {
+    let job = Job::new(RULES).on_sqlite();
+    job.write("t.csv", "id,a,note\n").night("id,a,b / 1,x,");
+    let updater = job.library().updater();
+    let add = |id: &str| {
+        let mut updates = Updates::default();
+        updates.upsert("s", Query::new([("id", id), ("a", id)]));
+        updater.update(updates)
+    };
+    add("2").unwrap();
+    for suffix in ["", "-wal", "-shm"] {
+        std::fs::remove_file(job.path(&format!("rules.db{suffix}"))).unwrap();
+    }
+    says(&add("3").unwrap_err().to_string(), &["is missing or empty"]);
+}
+
+#[test]
+fn a_resolver_sees_each_update_at_once() {
+    let job = job_after_a_night();
+    let resolver = job.library().resolver().unwrap();
+    let look_up = || resolver.lookup(&Query::new([("a", "y")])).unwrap();
+    assert_eq!(look_up().id("thing"), None);
+    upsert(&job, "id,a,b / 3,y,");
+    assert_eq!(
+        (look_up().run, look_up().id("thing")),
+        (2, Some("T0000004"))
+    );
+
+    job.sql("DELETE FROM idemlink_index");
+    assert_eq!(look_up().id("thing"), Some("T0000004"));
+}
+
+#[test]
+fn forget_leaves_nothing_of_an_updated_record_and_later_updates_skip_it() {
+    let job = job_after_a_night();
+    upsert(&job, "id,a,b / quarshie-7,QUARSHIE,");
+    upsert(&job, "id,a,b / quarshie-7,QUARSHIE,q");
+    job.ok("forget s:quarshie-7");
+    assert_eq!(job.sql("SELECT count(*) FROM idemlink_file_rows"), "0");
+    assert_eq!(
+        upsert(&job, "id,a,b / quarshie-7,QUARSHIE,q"),
+        "s:quarshie-7 none"
+    );
+
+    let pages = job.sql(if job.is_on_postgres() {
+        "SELECT encode(bytes, 'escape') FROM idemlink_index"
+    } else {
+        "SELECT bytes FROM idemlink_index"
+    });
+    let in_hex: String = "quarshie"
+        .bytes()
+        .map(|byte| format!("{byte:02x}"))
+        .collect();
+    assert!(
+        !pages.is_empty() && !pages.contains("quarshie") && !pages.to_lowercase().contains(&in_hex)
+    );
+    if !job.is_on_postgres() {
+        let file =
+            String::from_utf8_lossy(&std::fs::read(job.path("rules.db")).unwrap()).to_lowercase();
+        assert!(!file.contains("quarshie"));
+    }
+}
