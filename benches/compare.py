@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Generate data, run Idemlink and Splink in turn, and print ratios, peak memory and accuracy as Markdown.
 
-    benches/compare.py [PUBLIC] [--parts peers,register,records,cores,shapes,nights,lookups]
+    benches/compare.py [PUBLIC] [--parts peers,nights,register,updates,records,cores,shapes,year,lookups]
 
 PUBLIC is a folder with the labelled sets, as docs/benchmarks.md describes; without it they are left out.
 It builds Idemlink, installs Splink under target/bench, and keeps the generated data there. Use an idle machine.
@@ -10,12 +10,14 @@ It builds Idemlink, installs Splink under target/bench, and keeps the generated 
 import argparse
 import subprocess
 import sys
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
-from timing import growth, lookups, peers, register, shapes
+from timing import growth, lookups, nights, peers, register, shapes, updates
 from timing.bench import BENCHES, Bench
 
-PARTS = ["peers", "register", "records", "cores", "shapes", "nights", "lookups"]
+PARTS = ["peers", "nights", "register", "updates", "records", "cores", "shapes", "year", "lookups"]
 
 
 def build() -> Path:
@@ -38,20 +40,33 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=3, help="of each job; the median counts")
     parser.add_argument("--idemlink", type=Path, help="a program that is built already")
     parser.add_argument("--work", type=Path, default=BENCHES.parent / "target" / "bench")
+    parser.add_argument("--postgres", metavar="URL", help="also times nights and updates there, in a schema of its own")
+    parser.add_argument("--peers", type=Path, metavar="PYTHON", help="a Python that has the peers installed already")
     args = parser.parse_args()
     if unknown := set(args.parts) - set(PARTS):
         parser.error(f"unknown part {min(unknown)}; the parts are {', '.join(PARTS)}")
     if args.public and not any((args.public / name).is_dir() for name in peers.LABELLED):
         parser.error(f"{args.public} has none of the folders {', '.join(peers.LABELLED)}")
-    bench = Bench((args.idemlink or build()).resolve(), args.work.resolve(), args.records, args.runs)
-    if "peers" in args.parts:
-        peers.compare(bench, install_peers(bench.work / "venv"), args.public and args.public.resolve())
-    if "register" in args.parts:
-        register.compare(bench, install_peers(bench.work / "venv"))
-    others = [growth.with_records, growth.with_cores, shapes.compare, growth.with_nights, lookups.compare]
-    for name, part in zip(PARTS[2:], others, strict=True):
-        if name in args.parts:
-            part(bench)
+    bench = Bench((args.idemlink or build()).resolve(), args.work.resolve(), args.records, args.runs, args.postgres)
+
+    @cache
+    def python() -> Path:
+        return args.peers or install_peers(bench.work / "venv")
+
+    parts: dict[str, list[Callable[[], None]]] = {
+        "peers": [lambda: peers.compare(bench, python(), args.public and args.public.resolve())],
+        "nights": [lambda: nights.compare(bench, python())],
+        "register": [lambda: register.compare(bench, python())],
+        "updates": [lambda: updates.compare(bench)],
+        "records": [lambda: growth.with_records(bench), lambda: updates.with_records(bench)],
+        "cores": [lambda: growth.with_cores(bench)],
+        "shapes": [lambda: shapes.compare(bench)],
+        "year": [lambda: growth.with_nights(bench)],
+        "lookups": [lambda: lookups.compare(bench)],
+    }
+    for name in args.parts:
+        for measure in parts[name]:
+            measure()
 
 
 if __name__ == "__main__":

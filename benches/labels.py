@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Print what a few labels do for a model's F1: benches/labels.py IDEMLINK FOLDER...
 
-Each folder has a CSV file for each source, with a column `id`, and a `truth.csv`. The job is what `init` writes. In each
-round the truth answers a sample for training, and the model is trained again. The last column is for a model that is
-trained on half of the true clusters with `train --truth`, and scored on the other half.
+Each folder has a CSV file for each source, with a column `id`, and a `truth.csv`. The job is what `init` writes. In
+each round the truth answers a sample for training, and the model is trained again. The last column is for a model that
+is trained on half of the true clusters with `train --truth`, and scored on the other half.
 """
 
 import argparse

@@ -4,6 +4,8 @@
     benches/peers/splink_households.py NIGHT OUT            the four rules; writes contributing.csv and household.csv
     benches/peers/splink_households.py NIGHT OUT --scored   a trained model instead; writes contributing.csv
 
+With `--scored --model FILE`, the first call saves the model there, and later ones only predict with it.
+
 It does less than Idemlink: no children, no stored state, and a cluster's ID is its lowest record's.
 """
 
@@ -87,6 +89,7 @@ if __name__ == "__main__":
     folder.mkdir(parents=True, exist_ok=True)
     load(connection, Path(sys.argv[1]))
     if "--scored" in sys.argv:
-        link(connection, SCORED, str(folder / "contributing.csv"))
+        saved = Path(sys.argv[sys.argv.index("--model") + 1]) if "--model" in sys.argv else None
+        link(connection, SCORED, str(folder / "contributing.csv"), saved)
     else:
         by_rules(connection, folder)

@@ -105,16 +105,29 @@ MODELS = {
 }
 
 
-def link(con: duckdb.DuckDBPyConnection, model: Model, out: str) -> None:
-    """Clusters the table `records`, which has the columns uid, source and record_id beside the model's."""
-    settings = SettingsCreator(link_type="dedupe_only", unique_id_column_name="uid", comparisons=model.comparisons,
-                               blocking_rules_to_generate_predictions=model.blocks, retain_matching_columns=False)
-    linker = Linker([DuckDBAPI(connection=con).register("records")], settings, log_level="ERROR")
+def train(linker: Linker, model: Model) -> None:
     linker.training.estimate_probability_two_random_records_match(model.sure_rules, model.sure_recall)
     linker.training.estimate_u_using_random_sampling(max_pairs=model.sampled_pairs, seed=1)
     for block in model.training_blocks:
         linker.training.estimate_parameters_using_expectation_maximisation(
             block, estimate_without_term_frequencies=True)
+
+
+def link(con: duckdb.DuckDBPyConnection, model: Model, out: str, saved: Path | None = None) -> None:
+    """Clusters the table `records`, which has the columns uid, source and record_id beside the model's.
+
+    It trains the model, unless the file `saved` has it from an earlier call.
+    """
+    records = [DuckDBAPI(connection=con).register("records")]
+    if saved and saved.exists():
+        linker = Linker(records, str(saved), log_level="ERROR")
+    else:
+        settings = SettingsCreator(link_type="dedupe_only", unique_id_column_name="uid", comparisons=model.comparisons,
+                                   blocking_rules_to_generate_predictions=model.blocks, retain_matching_columns=False)
+        linker = Linker(records, settings, log_level="ERROR")
+        train(linker, model)
+        if saved:
+            linker.misc.save_model_to_json(str(saved))
     pairs = linker.inference.predict(threshold_match_probability=0.95)
     clusters = linker.clustering.cluster_pairwise_predictions_at_threshold(pairs, threshold_match_probability=0.95)
     clusters.as_duckdbpyrelation().project("source, record_id, cluster_id as entity_id").write_csv(out, header=True)

@@ -14,6 +14,7 @@ from pathlib import Path
 from statistics import median
 
 BENCHES = Path(__file__).resolve().parent.parent
+SCHEMA = "idemlink_benchmark"
 Command = Sequence[str | Path]
 
 
@@ -60,18 +61,37 @@ class Bench:
     work: Path
     records: int
     runs: int
+    postgres: str | None
+    """The URL of a database in which a schema may be dropped and made."""
 
-    def households(self, records: int) -> Path:
-        """Two nights of generated lists, which are kept for the next time."""
+    def households(self, records: int, nights: int = 2) -> Path:
+        """Some nights of generated lists, which are kept for the next time."""
         folder = self.work / f"households-{records}"
-        if not (folder / "night2" / "truth.csv").exists():
+        if not (folder / f"night{nights}" / "truth.csv").exists():
             generator = BENCHES / "make_households.py"
-            timed([sys.executable, generator, folder, f"--records={records}", "--nights=2"])
+            timed([sys.executable, generator, folder, f"--records={records}", f"--nights={nights}"])
         return folder
 
-    def run(self, rules: Path, job: Path, *options: str, env: dict[str, str] | None = None, exits: int = 0) -> Timing:
-        """Times `idemlink run`, with the store and the outputs in the folder `job`."""
-        places: Command = ["-r", rules, "--store", job / "store.db", "--out", job / "out"]
+    def psql(self, script: str) -> None:
+        assert self.postgres
+        env = {**os.environ, "PGOPTIONS": f"-c search_path={SCHEMA} -c client_min_messages=warning"}
+        command = ["psql", "--quiet", "--set=ON_ERROR_STOP=1", self.postgres]
+        subprocess.run(command, input=script, text=True, env=env, stdout=subprocess.DEVNULL, check=True)
+
+    def empty_stores(self, folder: Path) -> dict[str, str]:
+        """The path or URL of a store of each kind, by the name of its database. The folder must have none."""
+        stores = {"SQLite": str(folder / "store.db")}
+        if self.postgres:
+            self.psql(f"DROP SCHEMA IF EXISTS {SCHEMA} CASCADE")
+            separator = "&" if "?" in self.postgres else "?"
+            stores["PostgreSQL"] = f"{self.postgres}{separator}schema={SCHEMA}"
+        return stores
+
+    def run(
+        self, rules: Path, job: Path, *options: str, env: dict[str, str] | None = None, exits: int = 0, store: str = ""
+    ) -> Timing:
+        """Times `idemlink run`, with the outputs in the folder `job`. The store is there too, unless one is given."""
+        places: Command = ["-r", rules, "--store", store or job / "store.db", "--out", job / "out"]
         return timed([self.idemlink, "run", "--json", *places, *options], env, exits)
 
     def in_turn(self, *jobs: Callable[[], Timing]) -> list[Timing]:

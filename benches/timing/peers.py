@@ -1,6 +1,5 @@
 """Idemlink beside Splink."""
 
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -22,14 +21,10 @@ def row(job: str, idemlink: Timing, peer: Timing, idemlink_f1: str, peer_f1: str
 
 def households(bench: Bench, python: Path, stages: dict[str, dict[str, float]]) -> Iterator[list[str]]:
     data = bench.households(bench.records)
-    first, second, peer = (bench.work / name for name in ("first", "second", "peer"))
+    first, peer = bench.work / "first", bench.work / "peer"
 
     def run_idemlink(rules: Path, night: int, job: Path, *options: str) -> Timing:
         return bench.run(rules, job, *options, env={"DATA": str(data / f"night{night}")})
-
-    def next_night() -> Timing:
-        shutil.copytree(first, fresh(second), dirs_exist_ok=True)
-        return run_idemlink(BY_RULES, 2, second)
 
     def splink(night: int, *options: str) -> Timing:
         script = BENCHES / "peers" / "splink_households.py"
@@ -38,17 +33,15 @@ def households(bench: Bench, python: Path, stages: dict[str, dict[str, float]]) 
     def score(folder: Path, night: int, column: str = "household_id") -> str:
         return f1(folder / "contributing.csv", data / f"night{night}" / "truth.csv", column, "household")
 
-    dry, one, peer_one, two, peer_two = bench.in_turn(
+    dry, one, peer_one = bench.in_turn(
         lambda: run_idemlink(BY_RULES, 1, fresh(first), "--dry-run"),
         lambda: run_idemlink(BY_RULES, 1, fresh(first)),
         lambda: splink(1),
-        next_night,
-        lambda: splink(2),
     )
     scores = score(first / "out", 1), score(peer / "1", 1)
     yield row("households, first run", one, peer_one, *scores)
-    yield row("households, the next night", two, peer_two, score(second / "out", 2), score(peer / "2", 2))
     yield row("households, `--dry-run`", dry, peer_one, *scores)
+    two = run_idemlink(BY_RULES, 2, first)
 
     model, peer_model = bench.in_turn(
         lambda: run_idemlink(BY_MODEL, 1, fresh(first), "--dry-run"),

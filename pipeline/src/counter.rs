@@ -79,6 +79,12 @@ pub(crate) fn well_above(next: u128) -> u128 {
     (next.saturating_mul(2) / STEP + 1).saturating_mul(STEP)
 }
 
+/// An ID that the updates after a run are very unlikely to have reached, where `last_id` was its highest.
+pub fn beyond_updates(entity: &Entity, last_id: &str) -> String {
+    let next = next_number(&entity.id_prefix, [last_id].into_iter());
+    new_id(&entity.id_prefix, well_above(next) - 1)
+}
+
 /// Makes every later ID of the entity higher than `last_id`.
 pub fn raise_floor(metadata: &mut RunMetadata, entity: &Entity, last_id: &str) {
     let next_after = |id: &str| next_number(&entity.id_prefix, [id].into_iter());

@@ -122,6 +122,9 @@ impl StoreReader<'_> {
             .iter()
             .filter(|name| sources.iter().all(|source| source.name != name.source));
         let of_rows = Vec::from_iter(of_rows);
+        // Only a job with an attached source remembers departed records.
+        let has_attached = self.layout.metadata.sources.len() > sources.len();
+        let maybe_departed = if has_attached { &names[..] } else { &[] };
         let upserts = &self.layout.metadata.upserts;
         let of_upserts = Vec::from_iter(
             rows.names
@@ -133,7 +136,7 @@ impl StoreReader<'_> {
             entities,
             metadata: self.layout.metadata.clone(),
             attached: by_name::load_named(database, &attached_rows::ROWS, &of_rows)?,
-            departed: by_name::load_named(database, &by_name::DEPARTED, &names)?,
+            departed: by_name::load_named(database, &by_name::DEPARTED, maybe_departed)?,
             file_rows: by_name::load_named(database, &by_name::FILE_ROWS, &of_upserts)?,
             ..State::default()
         };

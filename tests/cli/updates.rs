@@ -237,6 +237,24 @@ fn a_store_that_is_behind_its_folder_takes_no_update() {
 }
 
 #[test]
+fn an_id_that_only_the_lost_store_knew_is_not_given_again() {
+    for has_backup in [false, true] {
+        let job = Job::new(RULES).on_sqlite();
+        job.write("t.csv", "id,a,note\n").night("id,a,b / 1,x,");
+        if has_backup {
+            job.ok("backup restored.db");
+        }
+        assert_eq!(upsert(&job, "id,a / 2,lost"), "s:2 T2*");
+        job.source("id,a,b / 1,x, / 3,stranger,");
+        job.ok("run --store restored.db --prior out/contributing.csv");
+        assert_eq!(
+            job.columns("contributing", "thing_id"),
+            "T0000001 / T1000000"
+        );
+    }
+}
+
+#[test]
 fn an_updater_does_not_write_to_a_store_that_was_removed() {
     let job = Job::new(RULES).on_sqlite();
     job.write("t.csv", "id,a,note\n").night("id,a,b / 1,x,");

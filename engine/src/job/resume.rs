@@ -5,12 +5,12 @@ use std::path::Path;
 
 use idemlink_pipeline::continuity::erasure::keep_migrated_ids;
 use idemlink_pipeline::continuity::renaming;
-use idemlink_pipeline::counter::raise_floor;
+use idemlink_pipeline::counter::{beyond_updates, raise_floor};
 use idemlink_pipeline::history::History;
 use idemlink_pipeline::intake::Import;
 use idemlink_pipeline::versions::VersionReader;
 use idemlink_records::{Decision, Erasure, RecordName, RunMetadata, State};
-use idemlink_rules::Rules;
+use idemlink_rules::{Mode, Rules};
 use idemlink_store::{Location, Store};
 use idemlink_tables::Place;
 
@@ -138,7 +138,13 @@ impl<'a> Resumption<'a> {
             let Some(last_id) = last_ids.get(&entity.name) else {
                 continue;
             };
-            if lag.is_some() {
+            // Updates may have given out IDs since, which only the lost store knew.
+            if rules
+                .all_sources()
+                .any(|source| source.mode == Mode::Upsert)
+            {
+                raise_floor(metadata, entity, &beyond_updates(entity, last_id));
+            } else if lag.is_some() {
                 raise_floor(metadata, entity, last_id);
             }
             if let Some(import) = &mut import {
