@@ -140,7 +140,8 @@ impl<'a> Resumption<'a> {
             };
             // Updates may have given out IDs since, which only the lost store knew.
             if rules
-                .all_sources()
+                .sources
+                .iter()
                 .any(|source| source.mode == Mode::Upsert)
             {
                 raise_floor(metadata, entity, &beyond_updates(entity, last_id));
