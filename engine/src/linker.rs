@@ -93,6 +93,11 @@ impl Linker {
         self.rules.examples.len()
     }
 
+    /// Returns whether the rule file has a source of this name, attached or not.
+    pub fn has_source(&self, name: &str) -> bool {
+        self.rules.source(name).is_some()
+    }
+
     /// Returns the blocking plan of every `match`, `never` and `review` rule.
     pub fn plans(&self) -> Vec<RulePlan> {
         let mut plans = Vec::new();

@@ -86,8 +86,8 @@ pub use index::{Addition, Index, IndexEntries};
 pub use load::StoredState;
 pub use location::{Location, RunLock};
 pub use reader::{
-    EarlierIds, StoreReader, StoredChange, StoredHistories, StoredId, StoredPair, StoredRecord,
-    StoredRun,
+    ChangedId, EarlierIds, StoreReader, StoredChange, StoredHistories, StoredId, StoredPair,
+    StoredRecord, StoredRun,
 };
 pub use slices::SliceRows;
 pub use store::Store;

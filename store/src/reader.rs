@@ -1,6 +1,7 @@
 //! Reads single records, clusters and pages of a store by its indexes. Nothing here reads a whole
 //! table, unless it says so.
 
+mod changed_ids;
 mod decisions;
 mod earlier_ids;
 mod history;
@@ -8,11 +9,13 @@ mod id_histories;
 mod ids;
 mod queue;
 mod records;
+mod whole_runs;
 
 use std::collections::BTreeMap;
 
 use idemlink_records::{Erasure, RunMetadata};
 
+pub use self::changed_ids::ChangedId;
 pub use self::earlier_ids::EarlierIds;
 pub use self::history::{StoredChange, StoredRun};
 pub use self::id_histories::StoredHistories;

@@ -13,7 +13,7 @@ pub struct RunView {
     pub run: u32,
     /// When it was made, as RFC 3339 in UTC.
     pub time: String,
-    /// Its `summary.json`.
+    /// Its `summary.json`, or the few figures of an [update](Self::is_update).
     pub summary: serde_json::Value,
 }
 
