@@ -131,7 +131,8 @@ pub enum Command {
         /// The copy. It may replace an earlier one
         file: PathBuf,
     },
-    /// Start the review app, to search clusters and correct links in a browser
+    /// Start the review app, to search clusters and correct links in a browser. With
+    /// IDEMLINK_API_TOKEN set, also serve the JSON API under /api
     Serve(Serve),
     /// Turn a wide table into a long one: a row per kept key, column name and value
     Reshape(Reshape),

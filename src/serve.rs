@@ -1,10 +1,10 @@
-//! `idemlink serve`, which starts the review app or adds a user to it.
+//! `idemlink serve`, which starts the review app and the API, or adds a user to the app.
 
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
 use idemlink::{Error, InputKind, Result};
-use idemlink_review::{Server, Settings, SignIn, Users};
+use idemlink_review::{ApiToken, Server, Settings, SignIn, Users};
 use serde_json::json;
 
 use crate::arguments::{Arguments, Serve, author_or_user};
@@ -20,18 +20,20 @@ pub fn execute(arguments: &Arguments, options: &Serve) -> Result<Output> {
         listen: options.listen,
         url: options.url.clone(),
         sign_in: sign_in(options),
+        api_token: ApiToken::from_environment()?,
     })?;
-    let mut text = format!(
-        "The review app is at {}\nStop it with Ctrl-C.",
-        server.url()
-    );
+    let mut text = format!("The review app is at {}\n", server.url());
+    if let Some(api) = server.api_url() {
+        text += &format!("The API is at {api}\n");
+    }
+    text += "Stop it with Ctrl-C.";
     if server.is_exposed_unencrypted() {
-        text += "\nPasswords and records cross the network unencrypted. \
+        text += "\nPasswords, tokens and records cross the network unencrypted. \
                  Put an HTTPS proxy in front, and name it with --url.";
     }
     Output::new(
         text,
-        json!({ "url": server.url(), "listen": server.address() }),
+        json!({ "url": server.url(), "listen": server.address(), "api": server.api_url() }),
     )
     .print(arguments.json);
     server.run()?;

@@ -12,9 +12,12 @@
 //! Each request opens the rule file and the store anew, so an edit or a run shows at once. Only
 //! the sessions and the search index last between requests, and both are in memory. In `search`,
 //! an `Indexer` rebuilds that index on a background thread after each run.
+//!
+//! With an [`ApiToken`], the same port also serves the JSON API, which is all in `api`.
 
 mod access;
 mod actions;
+mod api;
 mod app;
 mod batches;
 mod candidates;
@@ -26,4 +29,5 @@ mod server;
 mod urls;
 
 pub use access::{SignIn, Users};
+pub use api::ApiToken;
 pub use server::{Server, Settings};
