@@ -186,8 +186,14 @@ fn decided_meanwhile(contrary: &Decision) -> Error {
 
 /// Refuses a form from an earlier run, if its record names may have passed to other records since.
 fn check_form_is_current(job: &Job, shown_run: Option<u32>) -> Result<()> {
-    let overview = job.inspect(|inspector| inspector.overview())?;
-    if overview.renumbers && shown_run.is_some_and(|run| run != overview.run) {
+    let Some(shown_run) = shown_run else {
+        return Ok(());
+    };
+    // An update reads no file, so it renumbers nothing.
+    let is_outdated = job.inspect(|inspector| {
+        Ok(inspector.overview()?.renumbers && !inspector.has_only_updates_after(shown_run)?)
+    })?;
+    if is_outdated {
         return Err(Error::input(
             InputKind::Decision,
             "The job has run since this page was shown, and its records may have other numbers \

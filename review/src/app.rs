@@ -1,5 +1,6 @@
 //! The state that all requests share, and the context from which one page is rendered.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -73,9 +74,22 @@ impl<'c> PageContext<'c, '_, '_> {
         Ok(self.inspector.cluster_summaries(entity, &[id])?.remove(0))
     }
 
-    /// The search index of the run that this page shows, or `None` while it is being built.
-    pub fn search_index(&self) -> Result<Option<Arc<SearchIndex>>> {
-        self.indexer.search_index(self.overview)
+    /// The clusters that these IDs of the search index are now, each once. An update may have merged
+    /// or retired some since the index was built.
+    pub fn live_clusters(
+        &mut self,
+        entity: &str,
+        ids: &[impl AsRef<str>],
+    ) -> Result<Vec<ClusterSummary>> {
+        let mut clusters = self.inspector.cluster_summaries(entity, ids)?;
+        let mut seen = BTreeSet::new();
+        clusters.retain(|cluster| !cluster.members.is_empty() && seen.insert(cluster.id.clone()));
+        Ok(clusters)
+    }
+
+    /// The search index, which may lack the latest updates, or `None` while it is being built.
+    pub fn search_index(&mut self) -> Result<Option<Arc<SearchIndex>>> {
+        self.indexer.search_index(self.inspector, self.overview)
     }
 }
 

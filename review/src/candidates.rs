@@ -60,11 +60,10 @@ pub fn find_candidates(
         .chain(similar.iter().flatten())
         .filter(|id| **id != target.id && !id.is_empty())
         .collect();
-    let clusters = context
-        .inspector
-        .cluster_summaries(&entity.name, &Vec::from_iter(ids))?;
+    let clusters = context.live_clusters(&entity.name, &Vec::from_iter(ids))?;
     let mut ranked: Vec<_> = clusters
         .into_iter()
+        .filter(|cluster| cluster.id != target.id)
         .filter_map(|cluster| compare_clusters(entity, target, cluster, &queued))
         .collect();
     ranked.sort_by(|a, b| {
@@ -121,7 +120,7 @@ fn sibling_ids(
 
 /// The IDs that the search index finds for the target's values, or `None` while it is being built.
 fn similar_ids(
-    context: &PageContext,
+    context: &mut PageContext,
     entity: &EntityOverview,
     target: &ClusterSummary,
 ) -> Result<Option<Vec<String>>> {

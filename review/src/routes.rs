@@ -36,6 +36,7 @@ pub fn router(app: Arc<App>) -> Router {
         .route("/record", page(pages::record::show))
         .route("/runs", page(pages::runs::list))
         .route("/run", page(pages::runs::show))
+        .route("/updates", page(pages::updates::list))
         .route("/decisions", page(pages::decisions::show))
         .route("/pending", page(pages::pending::show))
         .route("/decide", action(actions::decide))

@@ -1,5 +1,7 @@
 //! Every address in the app. Values go in the query, encoded, as an ID may hold any character.
 
+use std::ops::RangeInclusive;
+
 /// A path within the app, with its query.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Url(String);
@@ -74,6 +76,13 @@ pub fn record(name: &str) -> Url {
 /// The page of one run.
 pub fn run(number: u32) -> Url {
     Url::new("/run").with("number", number)
+}
+
+/// The list of the updates with these numbers.
+pub fn updates(numbers: &RangeInclusive<u32>) -> Url {
+    Url::new("/updates")
+        .with("first", numbers.start())
+        .with("last", numbers.end())
 }
 
 /// The list of an entity's clusters that have only one record.

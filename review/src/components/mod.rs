@@ -12,4 +12,5 @@ pub mod pair;
 pub mod records;
 pub mod rules;
 pub mod side_by_side;
+pub mod summaries;
 pub mod widgets;

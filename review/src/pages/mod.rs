@@ -12,3 +12,4 @@ pub mod runs;
 pub mod search;
 pub mod series;
 pub mod sign_in;
+pub mod updates;

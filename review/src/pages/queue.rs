@@ -104,10 +104,11 @@ fn start_position(context: &mut PageContext, entity: &str, params: &QueueParams)
         Some(number) => position_of_decision(context, entity, number)?,
         None => None,
     };
-    Ok(match undone_position {
-        Some(position) => position,
-        None if params.run == Some(context.overview.run) => params.from as usize,
-        None => 0,
+    Ok(match (undone_position, params.run) {
+        (Some(position), _) => position,
+        // An update shifts the queue only a little, and must not send the analyst back to its start.
+        (None, Some(run)) if context.inspector.has_only_updates_after(run)? => params.from as usize,
+        (None, _) => 0,
     })
 }
 

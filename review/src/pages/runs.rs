@@ -1,5 +1,7 @@
 //! Past runs, and what each one changed.
 
+use std::ops::RangeInclusive;
+
 use idemlink::inspect::{IdChange, RunView};
 use idemlink::{ChangeKind, Error, InputKind, Result};
 use maud::{Markup, html};
@@ -9,76 +11,85 @@ use serde_json::Value;
 use crate::app::PageContext;
 use crate::components::events::sentence;
 use crate::components::layout::{Page, Section};
-use crate::components::widgets::{pager, time, with_commas};
+use crate::components::summaries::{count, figure_cell, items, name};
+use crate::components::widgets::{counted, pager, time};
 use crate::urls::{self, Url};
 
 const RUNS_PER_PAGE: usize = 20;
 const CHANGES_PER_PAGE: usize = 100;
+/// The run, its time and records, and an entity's name, clusters, changes and queue.
+const COLUMNS: usize = 6 + ChangeKind::ALL.len();
 
 /// The query parameters of `/runs` and `/run`.
 #[derive(Deserialize)]
 pub struct RunsParams {
-    /// The run that `/run` shows, which by default is the last.
+    /// The run that `/run` shows, which by default is the last whole one.
     number: Option<u32>,
-    /// How many runs, or changes of one run, come before this page.
+    /// How many whole runs, or changes of one run, come before this page.
     #[serde(default)]
     skip: u32,
 }
 
-/// The list under a key of a run's summary, or an empty one. Summaries are read loosely, as an
-/// earlier version may have written them.
-fn items<'s>(summary: &'s Value, key: &str) -> &'s [Value] {
-    summary[key].as_array().map_or(&[], Vec::as_slice)
-}
-
-fn count(value: &Value) -> usize {
-    value.as_u64().unwrap_or(0) as usize
-}
-
-fn name(item: &Value) -> &str {
-    item["name"].as_str().unwrap_or_default()
-}
-
-fn figure_cell(value: &Value) -> Markup {
-    html! { td.figure.soft[count(value) == 0] { (with_commas(count(value))) } }
-}
-
-fn entity_headings() -> Markup {
+/// The headings of an entity's figures. An update counts neither clusters nor the review queue.
+fn entity_headings(is_update: bool) -> Markup {
     html! {
         th { "Entity" }
-        th.figure { "Clusters" }
+        @if !is_update { th.figure { "Clusters" } }
         @for kind in ChangeKind::ALL { th.figure.capital { (kind.name()) } }
-        th.figure { "To review" }
+        @if !is_update { th.figure { "To review" } }
     }
 }
 
-fn entity_cells(entity: &Value) -> Markup {
+fn entity_cells(entity: &Value, is_update: bool) -> Markup {
     html! {
         td.tight { (name(entity)) }
-        (figure_cell(&entity["clusters"]))
+        @if !is_update { (figure_cell(&entity["clusters"])) }
         @for kind in ChangeKind::ALL { (figure_cell(&entity["changes"][kind.name()])) }
-        (figure_cell(&entity["review"]))
+        @if !is_update { (figure_cell(&entity["review"])) }
     }
 }
 
-/// Shows one page of the runs, the newest first.
+/// Shows one page of the whole runs, the newest first. The updates between two of them are one row.
 pub fn list(context: &mut PageContext, params: RunsParams) -> Result<Page> {
-    let last_run = context.overview.run;
-    let newest_shown = last_run.saturating_sub(params.skip);
-    let runs = context.inspector.runs(newest_shown, RUNS_PER_PAGE)?;
+    let skipped = params.skip as usize;
+    let numbers = context.inspector.whole_runs()?;
+    let mut groups = Vec::new();
+    if skipped == 0 {
+        let first_update = numbers.first().map_or(1, |newest| newest + 1);
+        groups.push(updates_row(context, first_update..=context.overview.run)?);
+    }
+    for (position, &number) in numbers.iter().enumerate().skip(skipped).take(RUNS_PER_PAGE) {
+        groups.extend(context.inspector.runs(number, 1)?.iter().map(run_rows));
+        let first_update = numbers.get(position + 1).map_or(1, |earlier| earlier + 1);
+        groups.push(updates_row(context, first_update..=number - 1)?);
+    }
     let body = html! {
         div.heading { h1 { "Runs" } }
         section.card {
             div.scroll { table.groups {
                 thead {
-                    tr { th { "Run" } th { "Time" } th.figure { "Records" } (entity_headings()) }
+                    tr {
+                        th { "Run" } th { "Time" } th.figure { "Records" } (entity_headings(false))
+                    }
                 }
-                @for run in &runs { (run_rows(run)) }
+                @for group in &groups { (group) }
             } }
         }
-        (pager(&Url::new("/runs"), params.skip as usize, RUNS_PER_PAGE, last_run as usize))
+        (pager(&Url::new("/runs"), skipped, RUNS_PER_PAGE, numbers.len()))
     };
     Ok(Page::new(Section::Runs, "Runs", body))
+}
+
+/// One row for all the updates with these numbers, if there are any.
+fn updates_row(context: &mut PageContext, numbers: RangeInclusive<u32>) -> Result<Markup> {
+    let count = context.inspector.run_count(numbers.clone())?;
+    Ok(html! {
+        @if count > 0 {
+            tbody { tr { td colspan=(COLUMNS) {
+                a href=(urls::updates(&numbers)) { (counted(count, "update")) }
+            } } }
+        }
+    })
 }
 
 /// A row for each entity of a run. The first row also names the run.
@@ -94,7 +105,7 @@ fn run_rows(view: &RunView) -> Markup {
                     } @else {
                         td colspan="3" {}
                     }
-                    (entity_cells(entity))
+                    (entity_cells(entity, false))
                 }
             }
         }
@@ -103,7 +114,11 @@ fn run_rows(view: &RunView) -> Markup {
 
 /// Shows one run: its counts, one page of its changes to IDs, and its sources.
 pub fn show(context: &mut PageContext, params: RunsParams) -> Result<Page> {
-    let number = params.number.unwrap_or(context.overview.run);
+    let last_run = context.overview.run;
+    let last_whole_run = context
+        .inspector
+        .last_whole_run(params.number.unwrap_or(last_run))?;
+    let number = params.number.or(last_whole_run).unwrap_or(last_run);
     let skipped = params.skip as usize;
     let view = context
         .inspector
@@ -123,10 +138,19 @@ pub fn show(context: &mut PageContext, params: RunsParams) -> Result<Page> {
             h1 { "Run " (number) }
             span.soft.grow { (time(&view.time)) }
         }
+        @if view.is_update() {
+            p.notice {
+                "This is an update, which counts only what it changed."
+                @if let Some(whole_run) = last_whole_run {
+                    " The last whole run before it is "
+                    a href=(urls::run(whole_run)) { "run " (whole_run) } "."
+                }
+            }
+        }
         @for objection in items(summary, "objections") {
             p.notice.warning { "Forced past a guard: " (objection.as_str().unwrap_or_default()) }
         }
-        (entities_card(summary))
+        (entities_card(&view))
         div.with-margin.wide {
             section.card {
                 h2 { "Changes to IDs" }
@@ -142,7 +166,7 @@ pub fn show(context: &mut PageContext, params: RunsParams) -> Result<Page> {
                 } }
                 (pager(&urls::run(number), skipped, CHANGES_PER_PAGE, total))
             }
-            (sources_card(summary))
+            (sources_card(&view))
         }
     };
     Ok(Page::new(Section::Runs, format!("Run {number}"), body))
@@ -182,21 +206,28 @@ fn is_example_of(example: &Value, event: &IdChange) -> bool {
             .is_none_or(|record| example["records"][0] == *record)
 }
 
-fn entities_card(summary: &Value) -> Markup {
+fn entities_card(view: &RunView) -> Markup {
+    let is_update = view.is_update();
     html! {
         section.card {
             div.scroll { table {
-                thead { tr { (entity_headings()) } }
+                thead { tr { (entity_headings(is_update)) } }
                 tbody {
-                    @for entity in items(summary, "entities") { tr { (entity_cells(entity)) } }
+                    @for entity in items(&view.summary, "entities") {
+                        tr { (entity_cells(entity, is_update)) }
+                    }
                 }
             } }
         }
     }
 }
 
-fn sources_card(summary: &Value) -> Markup {
-    let keys = ["records", "added", "edited", "left"];
+fn sources_card(view: &RunView) -> Markup {
+    let keys: &[&str] = if view.is_update() {
+        &["added", "edited", "left"]
+    } else {
+        &["records", "added", "edited", "left"]
+    };
     html! {
         section.card {
             h2 { "Sources" }
@@ -208,10 +239,10 @@ fn sources_card(summary: &Value) -> Markup {
                     }
                 }
                 tbody {
-                    @for source in items(summary, "sources") {
+                    @for source in items(&view.summary, "sources") {
                         tr {
                             td { (name(source)) }
-                            @for key in keys { (figure_cell(&source[key])) }
+                            @for key in keys { (figure_cell(&source[*key])) }
                         }
                     }
                 }

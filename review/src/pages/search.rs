@@ -85,9 +85,7 @@ fn results(context: &mut PageContext, entity: &str, text: &str, skipped: usize) 
     if hits.is_partial && !exact_matches.is_empty() {
         return Ok(exact_cards);
     }
-    let clusters = context
-        .inspector
-        .cluster_summaries(entity, &index.ids(&hits.best))?;
+    let clusters = context.live_clusters(entity, &index.ids(&hits.best))?;
     let search_url = Url::new("/search").with("entity", entity).with("q", text);
     Ok(html! {
         (exact_cards)

@@ -80,9 +80,7 @@ fn show(context: &mut PageContext, params: &SeriesParams, list: SeriesList) -> R
         .skip(skipped)
         .take(PER_PAGE)
         .collect();
-    let clusters = context
-        .inspector
-        .cluster_summaries(&entity.name, &index.ids(&on_page))?;
+    let clusters = context.live_clusters(&entity.name, &index.ids(&on_page))?;
     let decided = records_pending_same(context, &entity.name)?;
     let body = html! {
         (heading)

@@ -1,13 +1,13 @@
 //! Keeps the search index in step with the store, on a background thread.
 //!
-//! An outdated index is never used, as even its hits would tell of a record that was forgotten
-//! since.
+//! An index from before a whole run is never used, as even its hits would tell of a record that was
+//! forgotten since. One that lacks only updates is, as those may come faster than any build.
 
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use idemlink::inspect::Overview;
+use idemlink::inspect::{Inspector, Overview};
 use idemlink::{Error, InputKind, Result};
 
 use super::search_index::{SearchIndex, SearchIndexBuilder};
@@ -17,6 +17,10 @@ use crate::app::JobFiles;
 const POLL_INTERVAL: Duration = Duration::from_secs(30);
 /// A page waits for a build only until the build is this old, which is all that a small job needs.
 const MAX_WAIT: Duration = Duration::from_secs(2);
+/// A page waits for the latest updates to be indexed only if the last build took no longer than this.
+const QUICK_BUILD: Duration = Duration::from_millis(500);
+/// After a slower build, updates start no other for so many times as long.
+const REST_PER_BUILD_TIME: u32 = 5;
 
 /// What an index was built from. The index is outdated once any of this changes.
 #[derive(PartialEq, Eq)]
@@ -40,12 +44,30 @@ impl IndexVersion {
             entities,
         }
     }
+
+    /// Whether the store went from this version to its present one by updates alone.
+    fn lacks_only_updates(&self, present: &Self, inspector: &mut Inspector) -> Result<bool> {
+        if self.entities != present.entities || !inspector.has_only_updates_after(self.run)? {
+            return Ok(false);
+        }
+        // A restored store may have counted up to the same run again.
+        let stored = inspector.runs(self.run, 1)?.pop();
+        Ok(stored.is_some_and(|run| run.run == self.run && run.time == self.run_time))
+    }
+}
+
+/// A finished index.
+struct Built {
+    version: IndexVersion,
+    index: Arc<SearchIndex>,
+    build_time: Duration,
+    finished_at: Instant,
 }
 
 /// What the background thread and the pages share.
 #[derive(Default)]
 struct IndexerState {
-    built: Option<(IndexVersion, Arc<SearchIndex>)>,
+    built: Option<Arc<Built>>,
     /// When a new index was first asked for. The thread clears this after each refresh.
     requested_at: Option<Instant>,
     /// Why the last refresh failed, if it did.
@@ -55,8 +77,8 @@ struct IndexerState {
 impl IndexerState {
     /// The built index, if it is of this version.
     fn index_for(&self, version: &IndexVersion) -> Option<Arc<SearchIndex>> {
-        let (built_version, index) = self.built.as_ref()?;
-        (built_version == version).then(|| index.clone())
+        let built = self.built.as_ref()?;
+        (built.version == *version).then(|| built.index.clone())
     }
 }
 
@@ -77,13 +99,49 @@ impl Indexer {
         indexer
     }
 
-    /// The index of exactly the run in `overview`, or `None` while it is being built.
-    pub fn search_index(&self, overview: &Overview) -> Result<Option<Arc<SearchIndex>>> {
+    /// The index of the run in `overview`. If that is slow to come, it is one that lacks only some
+    /// updates, or else `None`.
+    pub fn search_index(
+        &self,
+        inspector: &mut Inspector,
+        overview: &Overview,
+    ) -> Result<Option<Arc<SearchIndex>>> {
         let version = IndexVersion::of(overview);
+        let Some(usable) = self.usable(inspector, &version)? else {
+            return self.wait_for(&version);
+        };
+        if usable.build_time <= QUICK_BUILD {
+            let exact = self.wait_for(&version)?;
+            return Ok(exact.or_else(|| Some(usable.index.clone())));
+        }
+        let rest = usable.build_time * REST_PER_BUILD_TIME;
+        if usable.version != version && usable.finished_at.elapsed() > rest {
+            self.state().requested_at.get_or_insert_with(Instant::now);
+            self.changed.notify_all();
+        }
+        Ok(Some(usable.index.clone()))
+    }
+
+    /// The built index, unless more than updates lie between it and this version.
+    fn usable(
+        &self,
+        inspector: &mut Inspector,
+        version: &IndexVersion,
+    ) -> Result<Option<Arc<Built>>> {
+        let Some(built) = self.state().built.clone() else {
+            return Ok(None);
+        };
+        let is_usable =
+            built.version == *version || built.version.lacks_only_updates(version, inspector)?;
+        Ok(is_usable.then_some(built))
+    }
+
+    /// Asks for the index of exactly this version, and waits a little for it.
+    fn wait_for(&self, version: &IndexVersion) -> Result<Option<Arc<SearchIndex>>> {
         let mut state = self.state();
         // This asks twice, as the first refresh may have begun before the run was stored.
         for _ in 0..2 {
-            if state.index_for(&version).is_some() {
+            if state.index_for(version).is_some() {
                 break;
             }
             let requested_at = state.requested_at.get_or_insert_with(Instant::now);
@@ -94,7 +152,7 @@ impl Indexer {
                 .wait_timeout_while(state, timeout, |state| state.requested_at.is_some());
             state = waited.unwrap_or_else(PoisonError::into_inner).0;
         }
-        match (state.index_for(&version), &state.failure) {
+        match (state.index_for(version), &state.failure) {
             (None, Some(failure)) if state.requested_at.is_none() => {
                 Err(Error::input(InputKind::Unreachable, failure.clone()))
             }
@@ -121,26 +179,35 @@ impl Indexer {
         }
     }
 
-    /// Builds a new index, unless the one that is there is up to date.
+    /// Builds a new index, unless the one that is there will do. Updates alone call for one only
+    /// when a page asks, so a server that only takes writes spends nothing on it.
     fn refresh(&self, files: &JobFiles) -> Result<()> {
+        let started_at = Instant::now();
         let read = files.open()?.inspect(|inspector| {
             let overview = inspector.overview()?;
             let version = IndexVersion::of(&overview);
+            let is_usable = self.usable(inspector, &version)?.is_some();
             let mut state = self.state();
-            if state.index_for(&version).is_some() {
+            if state.index_for(&version).is_some() || (is_usable && state.requested_at.is_none()) {
                 return Ok(None);
             }
             state.requested_at.get_or_insert_with(Instant::now);
-            // The old index is freed before the new one is read, and outside the lock.
-            let outdated = state.built.take();
+            // An index that no page may use is freed before the new one is read, and outside the lock.
+            let outdated = state.built.take_if(|_| !is_usable);
             drop(state);
             drop(outdated);
             let builder = SearchIndexBuilder::read(inspector, &overview)?;
             Ok(Some((version, builder)))
         })?;
         if let Some((version, builder)) = read {
-            let index = Arc::new(builder.build()?);
-            self.state().built = Some((version, index));
+            let built = Built {
+                version,
+                index: Arc::new(builder.build()?),
+                build_time: started_at.elapsed(),
+                finished_at: Instant::now(),
+            };
+            let replaced = self.state().built.replace(Arc::new(built));
+            drop(replaced);
         }
         Ok(())
     }
