@@ -88,6 +88,8 @@ fn classify(error: &Error) -> (StatusCode, &'static str) {
             InputKind::Usage | InputKind::Decision | InputKind::Prior | InputKind::Unsupported => {
                 (StatusCode::CONFLICT, "conflict")
             }
+            // The only file that a request reads is the rule file.
+            InputKind::NotFound => (StatusCode::INTERNAL_SERVER_ERROR, "rules"),
             InputKind::Unreachable => (StatusCode::SERVICE_UNAVAILABLE, "unavailable"),
             _ => (StatusCode::INTERNAL_SERVER_ERROR, "internal"),
         },
