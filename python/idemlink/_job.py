@@ -1,22 +1,50 @@
-"""A job with its store, and lookups in its last run."""
+"""A job with its store, updates between its runs, and lookups in the last."""
 
 from __future__ import annotations
 
 import getpass
 import json
 import os
+import weakref
 from collections.abc import Iterable, Mapping
 from os import PathLike
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias, overload
 
 from . import _native
 from ._linker import Decision, Outcome, as_tuples
-from ._tables import Table, TableLike, named_tables
+from ._tables import Table, TableLike, is_table, named_tables, to_arrow
 from ._values import text
+from .errors import InputError
+
+_ManyRecords: TypeAlias = "Iterable[Mapping[str, object]] | TableLike | str | PathLike[str]"
+
+_jobs: weakref.WeakSet[Job] = weakref.WeakSet()
+
+
+def _close_updaters() -> None:
+    """Keeps a child process from inheriting an open store, whose locks it would believe to be its own."""
+    for job in list(_jobs):
+        job._native.close_updater()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_close_updaters)
 
 
 def _as_json(record: Mapping[str, object]) -> dict[str, object]:
     return {str(name): _as_json(value) if isinstance(value, Mapping) else text(value) for name, value in record.items()}
+
+
+def _as_json_lines(records: Iterable[object]) -> list[str]:
+    lines = []
+    for number, record in enumerate(records, 1):
+        if not isinstance(record, Mapping):
+            raise TypeError(f"record {number} is a {type(record).__name__}. Pass each record as a dictionary.")
+        # Its lists would be stored as one record, under all their ids joined.
+        if record and all(isinstance(value, list | tuple) for value in record.values()):
+            raise TypeError(f"record {number} looks like a table's columns. Pass it through pyarrow.table() first.")
+        lines.append(json.dumps(_as_json(record)))
+    return lines
 
 
 class Resolver:
@@ -51,6 +79,7 @@ class Job:
         output: str | PathLike[str] | None = None,
     ) -> None:
         self._native = _native.Job(rules, None if store is None else os.fspath(store), output)
+        _jobs.add(self)
 
     def run(
         self,
@@ -67,6 +96,54 @@ class Job:
         """
         tables = named_tables({} if sources is None else sources)
         return Outcome(self._native.run(tables, prior, prior_run, force, dry_run))
+
+    @overload
+    def upsert(self, source: str, records: Mapping[str, object], *, force: bool = False) -> dict[str, Any]: ...
+
+    @overload
+    def upsert(self, source: str, records: _ManyRecords, *, force: bool = False) -> list[dict[str, Any]]: ...
+
+    def upsert(
+        self, source: str, records: Mapping[str, object] | _ManyRecords, *, force: bool = False
+    ) -> dict[str, Any] | list[dict[str, Any]]:
+        """Adds or replaces records of an upsert source in one commit, and gives their lasting IDs as a lookup would.
+
+        One dictionary gets one answer. Several, a table or the path of a file get a list, in their order.
+        """
+        if isinstance(records, str | PathLike):
+            committed = self._native.upsert_file(source, records, force)
+        elif is_table(records):
+            table = to_arrow(records, f"source `{source}`")
+            if len(table) == 0:
+                return []
+            committed = self._native.upsert_table(source, table, force)
+        elif isinstance(records, Iterable):
+            lines = _as_json_lines([records] if isinstance(records, Mapping) else records)
+            if not lines:
+                return []
+            committed = self._native.upsert_records(source, lines, force)
+        else:
+            raise TypeError(f"`records` is a {type(records).__name__}. Pass dictionaries, a table or a path.")
+        answers: list[dict[str, Any]] = json.loads(committed)["answers"]
+        return answers[0] if isinstance(records, Mapping) else answers
+
+    def delete(self, source: str, ids: Iterable[object] | str | int, *, force: bool = False) -> dict[str, Any]:
+        """Removes one record or many in one commit. It gives the `run`, how many were `deleted`, and the `unknown`."""
+        given = [ids] if isinstance(ids, str | bytes) or not isinstance(ids, Iterable) else ids
+        distinct = list(dict.fromkeys(text(record_id).strip() for record_id in given))
+        if "" in distinct:
+            raise InputError("an id to delete is blank. Leave it out.", "record")
+        if not distinct:
+            return {"run": None, "deleted": 0, "unknown": []}
+        committed = json.loads(self._native.delete(source, distinct, force))
+        unknown = committed.get("unknown", [])
+        return {"run": committed["run"], "deleted": len(distinct) - len(unknown), "unknown": unknown}
+
+    def apply(self, *, force: bool = False) -> dict[str, Any]:
+        """Applies the pending `decisions`, and reads no source. With none, there is no `run`."""
+        pending = self._native.pending_decisions()
+        run = json.loads(self._native.apply(force))["run"] if pending else None
+        return {"run": run, "decisions": pending}
 
     def decide(self, decisions: Iterable[Decision] | str | PathLike[str], author: str | None = None) -> None:
         """Stores all of these decisions or none, for every later run. A path is read as by `decide --from`."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeGuard
 
 import pyarrow as pa
 
@@ -85,6 +85,12 @@ def _polars_column(column: polars.Series) -> pa.Array[Any]:
 
 def _from_polars(frame: polars.DataFrame) -> pa.Table:
     return pa.table([_polars_column(column) for column in frame], names=frame.columns)
+
+
+def is_table(value: object) -> TypeGuard[TableLike]:
+    # Before version 2.2, pandas gives no Arrow stream.
+    pandas = sys.modules.get("pandas")
+    return hasattr(value, "__arrow_c_stream__") or (pandas is not None and isinstance(value, pandas.DataFrame))
 
 
 def to_arrow(table: TableLike, what: str) -> pa.Table:

@@ -1,24 +1,39 @@
-//! A job with its store, and lookups in that.
+//! A job with its store, and updates and lookups in that.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use arrow_pyarrow::{PyArrowType, Table};
-use idemlink::{Error, InputKind, Proposal, Query, RunOptions, SampleOptions, SamplePurpose};
+use idemlink::{
+    Error, InputKind, Proposal, Query, RunOptions, SampleOptions, SamplePurpose, Updates,
+};
 use pyo3::prelude::*;
 
 use crate::errors::to_python_error;
-use crate::linker::{Decision, Outcome, Sources, proposal, records, table};
+use crate::linker::{Decision, Outcome, Sources, batches, proposal, records, table};
 use crate::to_json;
+use crate::updates::KeptUpdater;
 use crate::waiting::interruptibly;
 
 /// A rule file with its store and output folder.
 #[pyclass(frozen, module = "idemlink._native")]
-pub struct Job(pub idemlink::Job);
+pub struct Job {
+    pub job: idemlink::Job,
+    updater: KeptUpdater,
+}
 
 /// A job's last run in memory, for lookups.
 #[pyclass(frozen, module = "idemlink._native")]
 pub struct Resolver(idemlink::Resolver);
+
+impl Job {
+    /// Commits the updates, and returns what became of them as JSON.
+    fn commit(&self, py: Python, mut updates: Updates, force: bool) -> PyResult<String> {
+        updates.force = force;
+        let updater = self.updater.get(&self.job);
+        interruptibly(py, move |_| Ok(to_json(&updater.update(updates)?)))
+    }
+}
 
 #[pymethods]
 impl Job {
@@ -38,7 +53,10 @@ impl Job {
         if let Some(output) = output {
             job = job.with_output(output);
         }
-        Ok(Self(job))
+        Ok(Self {
+            job,
+            updater: KeptUpdater::default(),
+        })
     }
 
     fn run(
@@ -50,7 +68,7 @@ impl Job {
         force: bool,
         dry_run: bool,
     ) -> PyResult<Outcome> {
-        let job = self.0.clone();
+        let job = self.job.clone();
         let records = records(sources);
         interruptibly(py, move |stop| {
             let options = RunOptions {
@@ -66,18 +84,85 @@ impl Job {
         })
     }
 
+    /// Each record is a JSON object.
+    fn upsert_records(
+        &self,
+        py: Python,
+        source: &str,
+        records: Vec<String>,
+        force: bool,
+    ) -> PyResult<String> {
+        let mut updates = Updates::default();
+        let read = py.detach(|| {
+            for json in &records {
+                updates.upsert(source, Query::from_json(json)?);
+            }
+            Ok(())
+        });
+        read.map_err(to_python_error)?;
+        self.commit(py, updates, force)
+    }
+
+    fn upsert_table(
+        &self,
+        py: Python,
+        source: &str,
+        table: PyArrowType<Table>,
+        force: bool,
+    ) -> PyResult<String> {
+        let mut updates = Updates::default();
+        updates.upsert_batches(source, batches(table));
+        self.commit(py, updates, force)
+    }
+
+    fn upsert_file(
+        &self,
+        py: Python,
+        source: &str,
+        file: PathBuf,
+        force: bool,
+    ) -> PyResult<String> {
+        let mut updates = Updates::default();
+        updates.upsert_file(source, file);
+        self.commit(py, updates, force)
+    }
+
+    fn delete(&self, py: Python, source: &str, ids: Vec<String>, force: bool) -> PyResult<String> {
+        let mut updates = Updates::default();
+        for id in &ids {
+            updates.delete(source, id);
+        }
+        self.commit(py, updates, force)
+    }
+
+    fn apply(&self, py: Python, force: bool) -> PyResult<String> {
+        self.commit(py, Updates::default(), force)
+    }
+
+    fn pending_decisions(&self, py: Python) -> PyResult<usize> {
+        py.detach(|| {
+            self.job
+                .inspect(|inspector| Ok(inspector.overview()?.pending))
+        })
+        .map_err(to_python_error)
+    }
+
+    fn close_updater(&self, py: Python) {
+        py.detach(|| self.updater.close());
+    }
+
     fn decide(&self, py: Python, decisions: Vec<Decision>, author: &str) -> PyResult<()> {
         let proposals = decisions
             .into_iter()
             .map(proposal)
             .collect::<PyResult<Vec<_>>>()?;
-        py.detach(|| self.0.decide(&proposals, author))
+        py.detach(|| self.job.decide(&proposals, author))
             .map(drop)
             .map_err(to_python_error)
     }
 
     fn decide_from(&self, py: Python, file: PathBuf, author: &str) -> PyResult<()> {
-        py.detach(|| self.0.decide(&Proposal::read_all(&file)?, author))
+        py.detach(|| self.job.decide(&Proposal::read_all(&file)?, author))
             .map(drop)
             .map_err(to_python_error)
     }
@@ -99,7 +184,7 @@ impl Job {
                 return Err(to_python_error(Error::input(InputKind::Usage, message)));
             }
         };
-        let job = self.0.clone();
+        let job = self.job.clone();
         let options = SampleOptions { entity, seed, to };
         let sample = interruptibly(py, move |_| job.sample(purpose, size, &options))?;
         Ok(table(sample.table().to_batches()))
@@ -113,7 +198,7 @@ impl Job {
         keep_truth: bool,
         dry_run: bool,
     ) -> PyResult<Outcome> {
-        let job = self.0.clone();
+        let job = self.job.clone();
         let records = records(sources);
         interruptibly(py, move |stop| {
             let options = RunOptions {
@@ -132,7 +217,7 @@ impl Job {
     }
 
     fn evaluate(&self, py: Python, truth: Option<PathBuf>) -> PyResult<String> {
-        let job = self.0.clone();
+        let job = self.job.clone();
         interruptibly(py, move |stop| {
             let Some(truth) = truth else {
                 return Ok(to_json(&job.estimate()?));
@@ -152,14 +237,14 @@ impl Job {
         b: String,
         entity: Option<String>,
     ) -> PyResult<String> {
-        let job = self.0.clone();
+        let job = self.job.clone();
         interruptibly(py, move |_| {
             job.inspect(|inspector| Ok(to_json(&inspector.explain(&a, &b, entity.as_deref())?)))
         })
     }
 
     fn show(&self, py: Python, what: String, run: Option<u32>) -> PyResult<String> {
-        let job = self.0.clone();
+        let job = self.job.clone();
         interruptibly(py, move |_| {
             job.inspect(|inspector| match run {
                 Some(run) => Ok(to_json(&inspector.show_after_run(&what, run)?)),
@@ -169,7 +254,7 @@ impl Job {
     }
 
     fn resolver(&self, py: Python) -> PyResult<Resolver> {
-        let job = self.0.clone();
+        let job = self.job.clone();
         interruptibly(py, move |_| job.resolver().map(Resolver))
     }
 }

@@ -15,6 +15,7 @@ mod job;
 mod linker;
 mod shuffle_rows;
 mod stages;
+mod updates;
 mod waiting;
 
 use std::ffi::OsString;

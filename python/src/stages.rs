@@ -131,7 +131,7 @@ fn label_batch(labelled: &[[i64; 2]]) -> RecordBatch {
 /// Exports a job's last run as the header and the shuffle rows of a state.
 #[pyfunction]
 pub fn state_of(py: Python, job: &Job) -> PyResult<(String, PyArrowType<Table>)> {
-    let job = job.0.clone();
+    let job = job.job.clone();
     let (header, rows) = interruptibly(py, move |_| {
         let (header, rows) = idemlink_distributed::state_of(&job)?;
         Ok((header, to_batches(&rows)))

@@ -74,7 +74,8 @@ def test_a_model_is_trained_on_a_frame_and_a_truth(tmp_path):
         entities.person.match.likely = "probability >= cut"
     """)
     people = ["Ann Varga 1950-03-04", "Bo Rossi 1971-11-20", "Cy Ito 1988-07-15", "Di Okafor 1993-01-28"] * 2
-    frame = pd.DataFrame([person.split() for person in people], columns=["first", "last", "born"]).reset_index(names="id")
+    rows = [person.split() for person in people]
+    frame = pd.DataFrame(rows, columns=["first", "last", "born"]).reset_index(names="id")
     truth = tmp_path / "truth.csv"
     pd.DataFrame({"record_id": frame["id"], "person": people}).to_csv(truth, index=False)
 
