@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::extract::{Request, State};
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
-use idemlink::{Error, InputKind, Query, Updates};
+use idemlink::{Error, InputKind, Job, Query, Updates};
 use serde::Deserialize;
 
 use super::backend::{Backend, Lane};
@@ -178,7 +178,8 @@ fn commit_batch(
 fn is_unknown_source(backend: &Backend, source: &str, error: &Error) -> bool {
     let is_unknown_name =
         matches!(error, Error::Input(input) if input.kind() == InputKind::UnknownName);
-    is_unknown_name && (backend.files.open()).is_ok_and(|job| !job.linker().has_source(source))
+    let lacks_source = |job: Job| !job.linker().has_source(source);
+    is_unknown_name && backend.files.open().is_ok_and(lacks_source)
 }
 
 /// Names the line of a bad record. The library names its position among several, as `record 3: `,

@@ -212,3 +212,66 @@ impl Indexer {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use idemlink::{Query, RunOptions, Updates};
+
+    use super::*;
+    use crate::app::PageContext;
+
+    const RULES: &str = "
+        sources.s = { path = 's.csv', id = 'id', mode = 'upsert' }
+        fields = { name = 'text', phone = 'phone' }
+        entities.home.match.by_phone = 'same(phone)'";
+    const ROWS: &str = "id,name,phone\n1,Ann,2125550101\n2,Ann,2125550102\n3,Ann,2125550103\n";
+
+    /// The IDs that a page would list for "ann", or `None` if it has no index to use.
+    fn found(indexer: &Indexer, files: &JobFiles) -> Option<Vec<String>> {
+        let search = |inspector: &mut Inspector| {
+            let overview = inspector.overview()?;
+            let Some(built) = indexer.usable(inspector, &IndexVersion::of(&overview))? else {
+                return Ok(None);
+            };
+            let index = built.index.entity("home")?;
+            let ids = index.ids(&index.search("ann", 0, 10)?.best);
+            let mut context = PageContext {
+                inspector,
+                overview: &overview,
+                indexer,
+                analyst: "ida",
+                current_url: "/search",
+            };
+            let clusters = context.live_clusters("home", &ids)?;
+            Ok(Some(
+                clusters.into_iter().map(|cluster| cluster.id).collect(),
+            ))
+        };
+        files.open().unwrap().inspect(search).unwrap()
+    }
+
+    #[test]
+    fn an_index_outlasts_updates_but_not_a_whole_run() {
+        let folder = tempfile::tempdir().unwrap();
+        let files = JobFiles {
+            rules: folder.path().join("rules.toml"),
+            store: None,
+        };
+        std::fs::write(&files.rules, RULES).unwrap();
+        std::fs::write(folder.path().join("s.csv"), ROWS).unwrap();
+        let job = files.open().unwrap();
+        job.run(RunOptions::default()).unwrap();
+        let indexer = Indexer::default();
+        indexer.refresh(&files).unwrap();
+        assert_eq!(found(&indexer, &files).unwrap().len(), 3);
+
+        let mut updates = Updates::default();
+        updates.upsert("s", Query::new([("id", "2"), ("phone", "2125550101")]));
+        updates.delete("s", "3");
+        job.update(&updates).unwrap();
+        assert_eq!(found(&indexer, &files).unwrap(), ["H0000001"]);
+
+        job.run(RunOptions::default()).unwrap();
+        assert_eq!(found(&indexer, &files), None);
+    }
+}
