@@ -33,6 +33,11 @@ fn a_job_that_has_not_run_starts_with_its_first_record() {
     assert_eq!(first_id(&stranger), "");
     assert_eq!(stranger["entities"][0]["is_new"], true);
     assert_eq!(api.get("/api/health")["run"], 1);
+
+    // A lookup sees every write that was answered before it.
+    assert_eq!(api.put("2", r#"{"a": "m"}"#), "T2");
+    let known = api.send("POST", "/api/lookup", r#"{"a": "m"}"#).ok();
+    assert_eq!(first_id(&known), "T2");
 }
 
 #[test]
