@@ -37,6 +37,7 @@ fn command_events(level: Level) -> Targets {
     Targets::new()
         .with_target(env!("CARGO_CRATE_NAME"), level)
         .with_target("idemlink::incremental", level)
+        .with_target("idemlink::session", level)
         .with_target("idemlink::lookup", Level::WARN)
 }
 

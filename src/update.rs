@@ -1,5 +1,6 @@
 //! `upsert`, `delete` and `apply`.
 
+use std::collections::BTreeSet;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 use std::sync::mpsc;
@@ -98,12 +99,13 @@ fn commit_lines(
 
 pub fn delete(job: &Job, options: &Delete) -> Result<Output> {
     let mut updates = updates(options.force);
-    for id in &options.ids {
+    let ids = BTreeSet::from_iter(options.ids.iter().map(|id| id.trim()));
+    for id in &ids {
         updates.delete(&options.source, id);
     }
     let _spinner = spinner("delete");
     let Committed { run, unknown, .. } = job.update(&updates)?;
-    let deleted = options.ids.len() - unknown.len();
+    let deleted = ids.len() - unknown.len();
     let mut text = format!("Run {run}: deleted {}.", counted(deleted, "record"));
     if !unknown.is_empty() {
         text += &format!(" The store did not have {}.", unknown.join(", "));

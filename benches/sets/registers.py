@@ -57,9 +57,11 @@ def vendors(rng: Random, rows: int, list_rows: int) -> Sources:
             place = rng.choice(firms)[3]
         firms.append((key, name, form, place))
     rng.shuffle(firms)
-    return {"register": [(key, upper(row(*firm, Clerk(rng, 0.005, missing=0), 0))) for key, *firm in firms[:rows]],
-            "list": [(key, row(*firm, Clerk(rng, 0.1, missing=0.08), 0.5))
-                     for key, *firm in listed(rng, firms[:rows], firms[rows:], list_rows)]}
+    register = [(key, upper(row(name, form, place, Clerk(rng, 0.005, missing=0), 0)))
+                for key, name, form, place in firms[:rows]]
+    typed = [(key, row(name, form, place, Clerk(rng, 0.1, missing=0.08), 0.5))
+             for key, name, form, place in listed(rng, firms[:rows], firms[rows:], list_rows)]
+    return {"register": register, "list": typed}
 
 
 def colleges(rng: Random, rows: int, list_rows: int) -> Sources:

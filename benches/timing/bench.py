@@ -61,7 +61,7 @@ class Bench:
     work: Path
     records: int
     runs: int
-    postgres: str | None
+    postgres: str | None = None
     """The URL of a database in which a schema may be dropped and made."""
 
     def households(self, records: int, nights: int = 2) -> Path:

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use idemlink::{Error, InputKind, Job, Result, internal};
 use idemlink_pipeline::continuity::renaming;
 use idemlink_pipeline::guards::counts::Counts;
-use idemlink_pipeline::partition::rows::{StateRows, had_column};
+use idemlink_pipeline::partition::rows::StateRows;
 use idemlink_records::{
     Decision, EntityState, Erasure, ErasureKey, RecordName, Renames, RunMetadata, State, pseudonym,
 };
@@ -117,7 +117,7 @@ impl StateHeader {
     }
 
     pub fn had_column(&self, source: &str, field: &str) -> bool {
-        had_column(&self.metadata, source, field)
+        self.metadata.had_column(source, field)
     }
 
     /// The prior state without its records and IDs.

@@ -98,6 +98,8 @@ mod proposal;
 mod record_names;
 #[cfg(feature = "job")]
 mod report;
+#[cfg(feature = "job")]
+mod session;
 mod stop;
 #[cfg(feature = "job")]
 mod update;

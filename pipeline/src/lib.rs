@@ -53,6 +53,7 @@ pub mod separation;
 pub mod statistics;
 pub mod summary;
 pub mod survivorship;
+pub mod truth;
 pub mod versions;
 
 pub use filter::check_literals;

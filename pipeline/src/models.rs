@@ -12,11 +12,11 @@ use idemlink_records::{RecordIx, Table, Verdict};
 use idemlink_rules::{Condition, Entity, Guards, Rules, Test, Threshold};
 
 use crate::error::{Error, InputKind, Result};
-use crate::evaluation::Truth;
 use crate::fingerprint::fingerprint;
 use crate::history::History;
 use crate::prepare::Prepared;
 use crate::summary::ModelSummary;
+use crate::truth::Truth;
 use crate::{budgets, examples};
 
 /// Less likely pairs are dropped, unless a rule asks for them. Likelier ones may be lifted by their

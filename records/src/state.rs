@@ -150,6 +150,12 @@ pub struct RunMetadata {
 }
 
 impl RunMetadata {
+    /// Returns whether a source had a column for a field.
+    pub fn had_column(&self, source: &str, field: &str) -> bool {
+        let source = self.sources.get(source);
+        source.is_some_and(|source| source.filled.contains_key(field))
+    }
+
     /// Returns how many runs have read the sources.
     pub fn whole_runs(&self) -> u32 {
         self.run.saturating_sub(self.partial_runs)

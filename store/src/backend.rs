@@ -198,6 +198,11 @@ pub(crate) trait Backend: Send {
     /// left.
     fn wipe_deleted(&mut self) -> Result<(), Fault>;
 
+    /// Tells the planner of the base tables, once they have been written.
+    fn analyze_base(&mut self) -> Result<(), Fault> {
+        Ok(())
+    }
+
     /// Does the work that must wait until a run's transaction has ended.
     fn after_commit(&mut self) -> Result<(), Fault> {
         Ok(())

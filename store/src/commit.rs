@@ -189,6 +189,7 @@ impl Commit<'_> {
         }
         if layer == Layer::Base {
             StateCache::of(self.state, &records.value_digests, &ids).save(database)?;
+            database.analyze_base()?;
         }
         Ok(())
     }

@@ -368,6 +368,14 @@ impl Backend for Postgres {
         self.stage(&key_shape, &mut batches, &delete)
     }
 
+    /// Until autovacuum came by, a query for a few IDs would scan their whole entity. No column here has
+    /// a record's id or values.
+    fn analyze_base(&mut self) -> Result<(), Fault> {
+        self.script(
+            "ANALYZE idemlink_id_base (entity, id, created_run, changed_run), idemlink_record_base (source)",
+        )
+    }
+
     fn wipe_deleted(&mut self) -> Result<(), Fault> {
         self.wipe()
     }

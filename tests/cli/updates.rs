@@ -81,7 +81,7 @@ fn sending_an_update_twice_changes_nothing_more() {
     let job = job_after_a_night();
     assert_eq!(upsert(&job, "id,a,b / 3,new,"), "s:3 T4*");
     assert_eq!(upsert(&job, "id,a,b / 3,new,"), "s:3 T4");
-    says(&job.ok("delete s 3"), &["deleted 1 record."]);
+    says(&job.ok("delete s 3 3"), &["deleted 1 record."]);
     says(
         &job.ok("delete s 3"),
         &["deleted 0 records", "did not have s:3"],

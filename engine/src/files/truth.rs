@@ -1,7 +1,7 @@
 //! Reads the truth that a result is scored against: a label for each record, equal for the records
 //! of one thing.
 
-use idemlink_pipeline::evaluation::{Labels, Truth};
+use idemlink_pipeline::truth::{Labels, Truth};
 use idemlink_records::RecordName;
 use idemlink_rules::Rules;
 use idemlink_tables::{Place, ReadOptions, Reader};

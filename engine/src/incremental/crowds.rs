@@ -3,12 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use idemlink_pipeline::partition::ties::Node;
-use idemlink_pipeline::statistics::{CrowdKey, TableStatistics, count_crowds};
+use idemlink_pipeline::statistics::{Crowd, CrowdKey, TableStatistics, count_crowds};
 use idemlink_records::{FieldIx, RecordName};
 
 use super::neighbourhood::Version;
 use super::signatures::{self, Found};
 use super::{Halt, Neighbourhood};
+
+const HOLDERS_SAMPLED: usize = 64;
 
 /// A cleaned value of a field.
 type Value = (FieldIx, String);
@@ -23,19 +25,11 @@ impl Neighbourhood<'_, '_> {
         changed: &BTreeSet<&RecordName>,
         new: &[Version],
     ) -> Result<(), Halt> {
-        let values = Vec::from_iter(self.countable_values(changed, new));
-        let signatures = values
-            .iter()
-            .map(|(field, text)| signatures::of_value(*field, text));
-        let mut holders = Vec::new();
-        for found in self.look_up(&Vec::from_iter(signatures))? {
-            let names = found.into_iter().filter_map(|found| match found {
-                Found::Candidate(name) => Some(name),
-                Found::Tied(_) => None,
-            });
-            holders.push(Vec::from_iter(names));
+        let mut values = self.countable_values(changed, new);
+        for value in self.surely_still_crowded(&values, changed, new)? {
+            values.remove(&value);
         }
-        self.fetch(holders.iter().flatten())?;
+        let holders = self.fetch_holders(values.iter(), usize::MAX)?;
 
         let prior = self.context.fitted.prior.statistics.clone();
         let mut crowds = self.crowds_among(holders.iter().flatten(), changed, new);
@@ -43,6 +37,7 @@ impl Neighbourhood<'_, '_> {
         for (value, holders) in values.iter().zip(holders) {
             let field = &self.context.fitted.rules.fields[value.0].name;
             let crowds = crowds.remove(value).unwrap_or_default();
+            let crowds = Vec::from_iter(crowds.into_iter().map(|crowd| crowd.keys));
             let before = keys_of_value(&prior, field, &value.1);
             if before == BTreeSet::from_iter(crowds.iter().flatten()) {
                 continue;
@@ -58,6 +53,58 @@ impl Neighbourhood<'_, '_> {
             fitted.preparer = fitted.prior.with_statistics(statistics);
         }
         Ok(())
+    }
+
+    /// The crowded values of which a few holders have enough names. An agency's phone may have a hundred
+    /// thousand, and those need not be fetched. A value that is counted by postcode needs them all.
+    fn surely_still_crowded(
+        &mut self,
+        values: &BTreeSet<Value>,
+        changed: &BTreeSet<&RecordName>,
+        new: &[Version],
+    ) -> Result<Vec<Value>, Halt> {
+        let fitted = &self.context.fitted;
+        let mut most_names = BTreeMap::new();
+        for value @ (field, text) in values {
+            let field = &fitted.rules.fields[*field];
+            let is_crowded = !keys_of_value(&fitted.prior.statistics, &field.name, text).is_empty();
+            if let Some(crowding) = &field.crowding
+                && is_crowded
+                && crowding.within.is_none()
+            {
+                most_names.insert(value, crowding.above);
+            }
+        }
+        if most_names.is_empty() {
+            return Ok(Vec::new());
+        }
+        let samples = self.fetch_holders(most_names.keys().copied(), HOLDERS_SAMPLED)?;
+        let mut crowds = self.crowds_among(samples.iter().flatten(), changed, new);
+        crowds.retain(|value, crowds| {
+            most_names
+                .get(value)
+                .is_some_and(|&most| crowds[0].names > most)
+        });
+        Ok(crowds.into_keys().collect())
+    }
+
+    /// Fetches the records that may have each value, or about `most` of them, and returns their names.
+    fn fetch_holders<'v>(
+        &mut self,
+        values: impl Iterator<Item = &'v Value>,
+        most: usize,
+    ) -> Result<Vec<Vec<RecordName>>, Halt> {
+        let signatures = values.map(|(field, text)| signatures::of_value(*field, text));
+        let mut holders = Vec::new();
+        for found in self.look_up_some(&Vec::from_iter(signatures), most)? {
+            let names = found.into_iter().filter_map(|found| match found {
+                Found::Candidate(name) => Some(name),
+                Found::Tied(_) => None,
+            });
+            holders.push(Vec::from_iter(names));
+        }
+        self.fetch(holders.iter().flatten())?;
+        Ok(holders)
     }
 
     /// The values that the changed records have before or after, in the fields that can be crowded.
@@ -86,13 +133,13 @@ impl Neighbourhood<'_, '_> {
         values
     }
 
-    /// The keys of each crowd among some stored records and the new versions, by its value.
+    /// Each crowd among some stored records and the new versions, by its value.
     fn crowds_among<'n>(
         &self,
         holders: impl Iterator<Item = &'n RecordName>,
         changed: &BTreeSet<&RecordName>,
         new: &[Version],
-    ) -> BTreeMap<Value, Vec<Vec<CrowdKey>>> {
+    ) -> BTreeMap<Value, Vec<Crowd>> {
         let unchanged = holders.filter(|name| !changed.contains(name));
         let mut versions = BTreeMap::new();
         versions.extend(unchanged.filter_map(|name| Some((name, self.stored_values(name)?))));
@@ -107,7 +154,7 @@ impl Neighbourhood<'_, '_> {
             crowds
                 .entry((crowd.field, text.clone()))
                 .or_default()
-                .push(crowd.keys);
+                .push(crowd);
         }
         crowds
     }

@@ -6,7 +6,6 @@
 //! | `signatures` | defines what the store's index files under which signature |
 //! | `indexing` | gives the index the entries of a run |
 //! | `context` | holds what all changes share: the models, the decisions and the index |
-//! | `session` | keeps a context up to date with a store that others write to |
 //! | `neighbourhood` | follows links and ties from the changed records, until none leads further |
 //! | `partners` | tells which candidates a run would weigh a link to |
 //! | `crowds` | counts the holders of each value that comes or goes |
@@ -21,7 +20,6 @@ mod indexing;
 mod neighbourhood;
 mod partial_run;
 pub(crate) mod partners;
-mod session;
 pub(crate) mod signatures;
 
 use idemlink_pipeline::error::Error as PipelineError;
@@ -31,7 +29,6 @@ use crate::error::Error;
 pub(crate) use context::Context;
 pub(crate) use indexing::index_whole_run;
 pub(crate) use neighbourhood::{Neighbourhood, Purpose};
-pub(crate) use session::Session;
 
 /// Why work on a slice ends early. It has changed nothing.
 pub(crate) enum Halt {

@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashSet};
 use idemlink_model::LARGEST_BLOCK;
-use idemlink_pipeline::partition::rows::{TypedValues, had_column, typed_table};
+use idemlink_pipeline::partition::rows::{TypedValues, typed_table};
 use idemlink_pipeline::partition::ties::Node;
 use idemlink_pipeline::prepare::{Prepared, Preparer};
 use idemlink_records::{Decision, RecordIx, RecordName, Table};
@@ -211,7 +211,7 @@ impl<'a, 's> Neighbourhood<'a, 's> {
         // A record to look up may be of no source, or have a field that its source lacks.
         let versions = Vec::from_iter(versions);
         typed_table(&self.context.fitted.rules, &versions, |source, field| {
-            had_column(metadata, source, field)
+            metadata.had_column(source, field)
                 || versions.iter().any(|(name, values)| {
                     name.source == source
                         && values.get(field).is_some_and(|texts| !texts.is_empty())
@@ -220,8 +220,19 @@ impl<'a, 's> Neighbourhood<'a, 's> {
     }
 
     /// What the index has under each signature.
-    pub(super) fn look_up(&mut self, signatures: &[u32]) -> Result<Vec<Vec<Found>>, Halt> {
-        let texts = self.store.look_up(&mut self.context.index, signatures)?;
+    fn look_up(&mut self, signatures: &[u32]) -> Result<Vec<Vec<Found>>, Halt> {
+        self.look_up_some(signatures, usize::MAX)
+    }
+
+    /// The same, but it may stop once it has `most` for a signature.
+    pub(super) fn look_up_some(
+        &mut self,
+        signatures: &[u32],
+        most: usize,
+    ) -> Result<Vec<Vec<Found>>, Halt> {
+        let texts = self
+            .store
+            .look_up(&mut self.context.index, signatures, most)?;
         let texts = texts.ok_or(Halt::NeedsWholeRun("the index is damaged"))?;
         let parsed =
             |texts: Vec<String>| texts.iter().filter_map(|text| Found::parse(text)).collect();

@@ -10,7 +10,7 @@ use idemlink_pipeline::guards::{IdFindings, RecordObjections, RunComparison};
 use idemlink_pipeline::history::History;
 use idemlink_pipeline::intake::updates::RecordUpdates;
 use idemlink_pipeline::intake::{filter_rows, split_attached};
-use idemlink_pipeline::partition::rows::{had_column, typed_table, values_of};
+use idemlink_pipeline::partition::rows::{typed_table, values_of};
 use idemlink_pipeline::partition::ties::Node;
 use idemlink_pipeline::statistics::NotationFinder;
 use idemlink_records::{FieldIx, RecordIx, RecordName, RunMetadata, SourceTable, State, Table};
@@ -152,8 +152,8 @@ impl Context {
             earlier: &self.fitted.prior.statistics,
         };
         for (position, field) in FieldIx::all(rules.fields.len()).zip(&rules.fields) {
-            let is_new = table.columns[position].is_some()
-                && !had_column(metadata, &table.name, &field.name);
+            let is_new =
+                table.columns[position].is_some() && !metadata.had_column(&table.name, &field.name);
             require(!is_new, "the source gets a new column")?;
             require(
                 finder.keeps_notation(table, position),

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use idemlink_pipeline::evaluation::Truth;
 use idemlink_pipeline::models::TruthToLearn;
+use idemlink_pipeline::truth::Truth;
 use idemlink_records::RecordName;
 
 use super::stopwatch::Progress;

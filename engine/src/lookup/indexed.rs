@@ -10,8 +10,9 @@ use idemlink_store::{StoreReader, Version};
 
 use super::{Answer, Query};
 use crate::error::{Error, Result};
-use crate::incremental::{Context, Halt, Neighbourhood, Purpose, Session};
+use crate::incremental::{Context, Halt, Neighbourhood, Purpose};
 use crate::job::Job;
+use crate::session::Session;
 
 /// More lookups at once than this take turns, so that a store has few connections.
 const MOST_SESSIONS: usize = 8;

@@ -12,9 +12,10 @@ use super::request::ReadUpdates;
 use super::{Committed, Updates};
 use crate::clock::now;
 use crate::error::{Error, Result};
-use crate::incremental::{Session, index_whole_run};
+use crate::incremental::index_whole_run;
 use crate::job::Job;
 use crate::lookup::on_one_thread;
+use crate::session::Session;
 use crate::whole_run::{Observer, WholeRun};
 
 /// For up to so many records, splitting each stage among threads costs more than it saves.

@@ -2,9 +2,6 @@
 
 mod scoring;
 
-use std::collections::BTreeMap;
-
-use idemlink_records::{Interner, RecordName, Table};
 use serde::Serialize;
 
 use crate::error::Result;
@@ -13,43 +10,8 @@ use crate::ids::Identified;
 use crate::link::Linked;
 use crate::pairs::PairTester;
 use crate::run::Run;
+use crate::truth::Truth;
 use scoring::Scoring;
-
-/// The true clusters that a result is scored against.
-pub struct Truth {
-    /// Where the labels are from, for messages.
-    pub place: String,
-    /// The labels of each entity that has any, by its name.
-    pub labels: BTreeMap<String, Labels>,
-}
-
-impl Truth {
-    /// The label of each of a table's records, if the truth has labels for this entity.
-    pub(crate) fn clusters(&self, entity: &str, table: &Table) -> Result<Option<Vec<Option<u32>>>> {
-        let Some(labels) = self.labels.get(entity) else {
-            return Ok(None);
-        };
-        let mut clusters = vec![None; table.len()];
-        for (name, &label) in &labels.of_record {
-            if let Some(record) = table.find(name) {
-                clusters[record] = Some(label);
-            }
-        }
-        if clusters.iter().all(Option::is_none) {
-            return Err(scoring::no_known_records(labels, &self.place));
-        }
-        Ok(Some(clusters))
-    }
-}
-
-/// A label for each record, equal for the records of one thing.
-#[derive(Default)]
-pub struct Labels {
-    /// The distinct labels.
-    pub names: Interner,
-    /// Each labelled record, with its label's position in `names`.
-    pub of_record: BTreeMap<RecordName, u32>,
-}
 
 /// Scores the clusters of each entity that the truth has labels for.
 pub fn evaluate(

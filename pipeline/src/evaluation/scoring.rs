@@ -5,12 +5,13 @@ use std::cmp::Reverse;
 use idemlink_records::{Clusters, EntityResult, EntityState, Lists, RecordIx, RuleEdit};
 use rayon::prelude::*;
 
-use super::{Accuracy, BlockingLoss, Evaluation, Labels, Mistake, RuleAccuracy, share};
+use super::{Accuracy, BlockingLoss, Evaluation, Mistake, RuleAccuracy, share};
 use crate::error::{Error, InputKind, Result};
 use crate::estimate::Alternative;
 use crate::pairs::{Pair, PairTester, are_together, pairs_in, pairs_of};
 use crate::run::Run;
 use crate::separation::{Barrier, Separation};
+use crate::truth::{Labels, no_known_records};
 
 /// How many mistakes of each kind an evaluation describes.
 const MOST_MISTAKES: usize = 5;
@@ -61,17 +62,6 @@ fn accuracy_of(clusters: &Clusters, things: &Lists<RecordIx>) -> Accuracy {
         .map(|members| parted_pairs(members, cluster_of))
         .sum();
     Accuracy::new(pairs_within(&found), true_pairs - missed, true_pairs)
-}
-
-/// The error for a truth that labels no record of the run.
-pub(super) fn no_known_records(truth: &Labels, place: &str) -> Error {
-    let first = truth.of_record.keys().next();
-    let example = first.map_or_else(String::new, |name| format!(", such as {name},"));
-    let message = format!(
-        "{place}: none of its labelled records{example} is in the sources. Check its `source` and \
-         `record_id` columns."
-    );
-    Error::input(InputKind::UnknownName, message)
 }
 
 /// The pairs inside clusters that meet one rule.

@@ -11,7 +11,6 @@ use super::counts::Counts;
 use crate::continuity::evidence::IdUse;
 use crate::continuity::renumbering::{Renumbering, SourceIds};
 use crate::intake::Attached;
-use crate::partition::rows::had_column;
 use crate::run::Run;
 
 /// A run is refused if at least this many of a source's ids now hold strangers.
@@ -232,7 +231,7 @@ fn gone_attached_fields(
             .iter()
             .filter(|field| !any_source_had(prior_metadata, &field.name))
             .find(|field| {
-                source.mode == Mode::Upsert || had_column(metadata, &source.name, &field.name)
+                source.mode == Mode::Upsert || metadata.had_column(&source.name, &field.name)
             });
         if let Some(((gone, _), new)) = gone.zip(new) {
             let harm = format!(
@@ -263,7 +262,7 @@ fn gone_erased_fields(
     erasures.iter().find_map(|erasure| {
         let source = rules.source(&erasure.source)?;
         let gone = erasure.fields.iter().find(|field| {
-            rules.field(field).is_none() && had_column(prior_metadata, &source.name, field)
+            rules.field(field).is_none() && prior_metadata.had_column(&source.name, field)
         })?;
         let ids_last = !source.id.is_empty() && !prior_metadata.renumbering.contains(&source.name);
         if ids_last {

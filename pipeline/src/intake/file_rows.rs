@@ -11,7 +11,6 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::attached::read_row;
 use crate::continuity::sources::of_source;
-use crate::partition::rows::had_column;
 
 /// How far the stored records are ahead of their files, once a run is done.
 pub struct AheadOfFiles {
@@ -47,7 +46,7 @@ impl AheadOfFiles {
         let mut updated_columns = prior.metadata.updated_columns.clone();
         for table in tables {
             for field in fields_with_columns(rules, table) {
-                if !had_column(&prior.metadata, &table.name, field) {
+                if !prior.metadata.had_column(&table.name, field) {
                     let fields = updated_columns.entry(table.name.clone()).or_default();
                     fields.insert(field.clone());
                 }

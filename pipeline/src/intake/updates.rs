@@ -9,7 +9,6 @@ use super::file_rows::AheadOfFiles;
 use super::stored_snapshots;
 use crate::continuity::sources::of_source;
 use crate::history::History;
-use crate::partition::rows::had_column;
 
 /// A row's values as typed, with a cell for each field and then for each extra column of an attached
 /// source. A cell is `None` where the row came from a table that lacks its column.
@@ -95,7 +94,7 @@ impl RecordUpdates {
             }
             let field = rules.fields.get(position);
             let is_known =
-                field.is_none_or(|field| had_column(&stored.metadata, &source.name, &field.name));
+                field.is_none_or(|field| stored.metadata.had_column(&source.name, &field.name));
             (has_values || is_known).then(|| builder.finish())
         };
         Some(SourceTable {

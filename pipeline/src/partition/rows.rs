@@ -263,12 +263,6 @@ impl StateRows {
     }
 }
 
-/// Whether a source had a column for a field in the run that left this metadata.
-pub fn had_column(metadata: &RunMetadata, source: &str, field: &str) -> bool {
-    let source = metadata.sources.get(source);
-    source.is_some_and(|source| source.filled.contains_key(field))
-}
-
 /// The table of those rows that have values. The rows must be in order of name.
 pub fn table_of(rules: &Rules, metadata: &RunMetadata, rows: &[(RecordName, RecordRow)]) -> Table {
     let records = rows
@@ -276,7 +270,7 @@ pub fn table_of(rules: &Rules, metadata: &RunMetadata, rows: &[(RecordName, Reco
         .filter_map(|(name, row)| Some((name, row.values.as_ref()?)));
     let records: Vec<_> = records.collect();
     typed_table(rules, &records, |source, field| {
-        had_column(metadata, source, field)
+        metadata.had_column(source, field)
     })
 }
 

@@ -34,7 +34,7 @@ pub struct Crowd {
     /// records without a postcode count there.
     pub keys: Vec<CrowdKey>,
     /// How many family names it was seen with. It is 0 if the crowd was not counted in this table.
-    names: usize,
+    pub names: usize,
 }
 
 impl Crowd {

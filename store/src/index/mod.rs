@@ -147,14 +147,15 @@ impl StoreReader<'_> {
     }
 
     /// Returns the texts under each signature, perhaps with repeats, or `None` if the index is
-    /// damaged.
+    /// damaged. It may stop once it has `most` texts of a signature.
     pub fn look_up(
         &mut self,
         index: &mut Index,
         signatures: &[u32],
+        most: usize,
     ) -> Result<Option<Vec<Vec<String>>>, Fault> {
         let segments = &index.manifest.segments;
-        segment::look_up(self.database, &mut index.cache, segments, signatures)
+        segment::look_up(self.database, &mut index.cache, segments, signatures, most)
     }
 }
 

@@ -176,13 +176,14 @@ impl Segment {
     }
 }
 
-/// Returns the texts that all these segments have under each signature, or `None` if a page is
+/// Returns the texts that these segments have under each signature, up to `most` from each, or `None` if a page is
 /// damaged. It takes two rounds of queries, however many signatures there are.
 pub(super) fn look_up(
     database: &mut dyn Backend,
     cache: &mut PageCache,
     segments: &[Segment],
     signatures: &[u32],
+    most: usize,
 ) -> Result<Option<Vec<Vec<String>>>, Fault> {
     let buckets = segments.iter().flat_map(|segment| {
         let buckets = signatures
@@ -196,7 +197,7 @@ pub(super) fn look_up(
     let mut hits = Vec::new();
     for segment in segments {
         for (position, &signature) in signatures.iter().enumerate() {
-            for text in segment.texts_under(cache, signature) {
+            for text in segment.texts_under(cache, signature).take(most) {
                 hits.push((segment.page_of_text(text), text % TEXTS_PER_PAGE, position));
             }
         }
@@ -208,9 +209,11 @@ pub(super) fn look_up(
     hits.sort_unstable();
     let mut found = vec![Vec::new(); signatures.len()];
     for of_page in hits.chunk_by(|a, b| a.0 == b.0) {
-        let texts = Vec::from_iter(texts_in(cache.get(of_page[0].0)));
+        let page = cache.get(of_page[0].0);
+        let ends = Vec::from_iter(memchr::memchr_iter(0, page));
         for &(_, text, position) in of_page {
-            found[position].push(texts[text].to_owned());
+            let start = text.checked_sub(1).map_or(0, |earlier| ends[earlier] + 1);
+            found[position].push(String::from_utf8_lossy(&page[start..ends[text]]).into_owned());
         }
     }
     Ok(Some(found))

@@ -2,8 +2,8 @@
 
 use idemlink_store::{Fault, Store, StoreError, StoreReader};
 
-use super::{Context, Halt};
 use crate::error::Result;
+use crate::incremental::{Context, Halt};
 use crate::job::Job;
 
 /// A job, with what it keeps from one piece of work on a slice to the next.
