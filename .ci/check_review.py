@@ -182,7 +182,7 @@ def check_households(browser: Browser, job: Job, shots: Path | None) -> None:
 
         for misspelt, record in [("MacAlister wiliam", "clinic:5001"), ("nunes", "benefits:0072")]:
             analyst.search(misspelt)
-            analyst.sees("1 cluster", shot="search")
+            analyst.sees("1 near miss", shot="search")
             analyst.follow(before[record])
             analyst.act_in_row(record, "Take out")
             analyst.sees("will leave", shot="cluster")
@@ -235,7 +235,7 @@ def check_survey(browser: Browser, job: Job, shots: Path | None) -> None:
         analyst.act_in_row("2023|B.1", "Undo")
 
         analyst.search("cumulativ enrolment")
-        analyst.sees("1 cluster", shot="search")
+        analyst.sees("1 near miss", shot="search")
         analyst.follow(before["questions:2023|A.3"])
         analyst.act_in_row("2023|A.3", "Take out")
         analyst.sees("will leave", shot="cluster")

@@ -272,7 +272,9 @@ fn history_row(change: &IdChange) -> Vec<String> {
         ChangeKind::Moved => format!("{record} moved from {id} to {to}"),
         kind => format!("{id} was {}", kind.name()),
     };
-    vec![format!("run {}", change.run), change.time.clone(), what]
+    let why = change.cause.as_ref().map(|cause| format!(", {cause}"));
+    let event = what + &why.unwrap_or_default();
+    vec![format!("run {}", change.run), change.time.clone(), event]
 }
 
 /// A golden value with its origins. A column without a value has no row.

@@ -77,6 +77,13 @@ impl<'a> Edits<'a> {
         edited
     }
 
+    /// The fields in which a record was edited.
+    pub fn edited_fields(&self, record: RecordIx) -> impl Iterator<Item = FieldIx> {
+        let start = self.edited_cells.partition_point(|cell| cell.0 < record);
+        let cells = self.edited_cells[start..].iter();
+        cells.map_while(move |&(edited, field)| (edited == record).then_some(field))
+    }
+
     /// The texts that a prior record had in a field, or `None` if its source had no such column.
     fn prior_cell(&self, prior_record: RecordIx, field: FieldIx) -> Option<Vec<&str>> {
         let prior_field = self.prior_fields[field]?;

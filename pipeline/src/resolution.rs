@@ -53,9 +53,12 @@ pub fn conclude(
     let mut summary = figures::summary(run, &identified, &attachments, reports.summaries);
     let Identified {
         states,
-        results,
+        mut results,
         departures,
     } = identified;
+    for (result, causes) in results.iter_mut().zip(reports.causes) {
+        result.causes = causes;
+    }
     let attached = attachments.attached;
     let mixed = run.mixed_clusters(&states, &results);
     let findings = IdFindings::new(run.renumbering, &attached);

@@ -40,6 +40,8 @@ pub struct Summary {
     pub exports: Vec<ExportSummary>,
     /// What the guards object to. A run goes ahead despite them only when it is forced.
     pub objections: Vec<String>,
+    /// What a job found worth a look, though no guard objects to it, such as a source that shrank.
+    pub warnings: Vec<String>,
     /// Those of the objections that are to a mixed cluster: a large one whose records mostly
     /// disagree. They quote records' values, and hold even if the run had only some of the records.
     #[serde(skip)]
@@ -78,6 +80,13 @@ pub struct SourceSummary {
     pub fields: Vec<FieldSummary>,
 }
 
+impl SourceSummary {
+    /// How many records it had in the prior run.
+    pub fn records_before(&self) -> usize {
+        self.records + self.left - self.added
+    }
+}
+
 /// What one attached source holds. Its rows carry IDs and are no records, as the outcomes of calls
 /// are.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -98,6 +107,13 @@ pub struct AttachedSummary {
     pub reading: RowSummary,
     /// The figures of each field that the source has a column for.
     pub fields: Vec<FieldSummary>,
+}
+
+impl AttachedSummary {
+    /// How many rows it had in the prior run.
+    pub fn rows_before(&self) -> usize {
+        self.rows + self.left - self.added
+    }
 }
 
 /// The rows of a source's files that were not whole records. Blank rows are not counted.

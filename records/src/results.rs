@@ -1,5 +1,7 @@
 //! What a run finds for one entity: clusters, golden records, changes and pairs to review.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{ClusterIx, ClusterLink, GoldenTable, IdIx, Lists, RecordIx, RegisterMatch};
@@ -227,10 +229,21 @@ pub struct EntityResult {
     pub ranking: Vec<ClusterIx>,
     /// How the IDs changed since the prior run.
     pub changes: Vec<Change>,
+    /// The cause of each of the [changes but creations](Self::changes_but_creations), in words that
+    /// name no record. It is empty until the run is concluded.
+    pub causes: Vec<Arc<str>>,
     /// The pairs that an analyst should look at.
     pub review: Vec<ReviewPair>,
     /// The links that joined each cluster, if the job asks for them.
     pub links: Vec<ClusterLink>,
     /// What the registers have for each other record, if the job has a register.
     pub matches: Vec<RegisterMatch>,
+}
+
+impl EntityResult {
+    /// Iterates over the changes that concern an ID which the prior run knew.
+    pub fn changes_but_creations(&self) -> impl Iterator<Item = &Change> {
+        let changes = self.changes.iter();
+        changes.filter(|change| change.kind != ChangeKind::Created)
+    }
 }

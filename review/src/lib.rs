@@ -23,6 +23,7 @@ mod batches;
 mod candidates;
 mod components;
 mod pages;
+mod problems;
 mod routes;
 mod search;
 mod server;

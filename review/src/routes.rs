@@ -10,14 +10,14 @@ use axum::http::{StatusCode, Uri};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{MethodRouter, get, post};
 use axum::{Extension, Form, Router, middleware};
-use idemlink::{Error, InputKind, Job, Result};
+use idemlink::{Job, Result};
 use serde::de::DeserializeOwned;
 
 use crate::access::{self, Analyst};
 use crate::app::{App, PageContext};
 use crate::components::layout::{self, Page};
 use crate::urls::Url;
-use crate::{actions, pages};
+use crate::{actions, pages, problems};
 
 /// The limit on the body of a request.
 const MAX_FORM_BYTES: usize = 64 << 10;
@@ -43,12 +43,16 @@ pub fn router(app: Arc<App>) -> Router {
         .route("/take-out", action(actions::take_out))
         .route("/undo", action(actions::undo))
         .route("/sign-out", post(access::sign_out))
+        .method_not_allowed_fallback(async || {
+            let message = "This address is no page. Only a form of the app can use it.";
+            layout::problem(StatusCode::METHOD_NOT_ALLOWED, message)
+        })
         .fallback(async || layout::problem(StatusCode::NOT_FOUND, "There is no such page."))
         .layer(middleware::from_fn_with_state(
             app.clone(),
             access::authenticate,
         ))
-        .route("/sign-in", post(access::sign_in))
+        .route("/sign-in", get(access::sign_in_form).post(access::sign_in))
         .route(
             "/app.css",
             asset("text/css; charset=utf-8", include_str!("../assets/app.css")),
@@ -76,14 +80,10 @@ pub fn router(app: Arc<App>) -> Router {
 pub async fn run_blocking(work: impl FnOnce() -> Result<Response> + Send + 'static) -> Response {
     match tokio::task::spawn_blocking(work).await {
         Ok(Ok(response)) => response,
-        Ok(Err(error @ Error::Input(_))) => {
-            layout::problem(StatusCode::BAD_REQUEST, &error.to_string())
-        }
-        Ok(Err(error @ Error::Rules(_))) => layout::broken_rules(&error.to_string()),
-        Ok(Err(error)) => layout::problem(StatusCode::INTERNAL_SERVER_ERROR, &error.to_string()),
+        Ok(Err(error)) => problems::page(&error),
         Err(_) => layout::problem(
             StatusCode::INTERNAL_SERVER_ERROR,
-            "The app failed. Its terminal says why.",
+            "The app failed. Tell whoever runs it, as its log says why.",
         ),
     }
 }
@@ -111,8 +111,7 @@ fn serve_page<Params: DeserializeOwned>(
     uri: &Uri,
     render: RenderFn<Params>,
 ) -> Result<Response> {
-    let Query(params) =
-        Query::try_from_uri(uri).map_err(|why| Error::input(InputKind::Usage, why.body_text()))?;
+    let Query(params) = Query::try_from_uri(uri).map_err(|why| problems::bad_address(&why))?;
     let current_url = uri.path_and_query().map_or("/", |url| url.as_str());
     app.files.open()?.inspect(|inspector| {
         let overview = &inspector.overview()?;
@@ -159,7 +158,7 @@ async fn serve_action<F: Send + 'static>(
     let _guard = app.decision_lock.lock().await;
     let files = app.files.clone();
     run_blocking(move || {
-        let Form(form) = form.map_err(|why| Error::input(InputKind::Usage, why.body_text()))?;
+        let Form(form) = form.map_err(|why| problems::bad_form(&why))?;
         let next = act(&files.open()?, &analyst.name, form)?;
         Ok(Redirect::to(next.as_str()).into_response())
     })

@@ -2,7 +2,7 @@
 //!
 //! The creation of an ID has no row here, since the ID's own row says which run created it.
 
-use idemlink_records::{Change, ChangeKind, EntityResult, EntityState, State};
+use idemlink_records::{Change, EntityResult, EntityState, State};
 
 use crate::backend::{Backend, TableShape};
 use crate::{Cell, Fault};
@@ -16,6 +16,7 @@ pub(crate) const CHANGES: TableShape = TableShape {
         "change",
         "id",
         "to_id",
+        "cause",
         "source",
         "record_id",
     ],
@@ -28,18 +29,26 @@ pub(crate) fn save(
     state: &State,
     results: &[EntityResult],
 ) -> Result<(), Fault> {
-    let rows = state
-        .entities
-        .iter()
-        .zip(results)
-        .flat_map(|(entity, result)| result.changes.iter().map(move |change| (entity, change)))
-        .filter(|(_, change)| change.kind != ChangeKind::Created)
+    let entities = state.entities.iter().zip(results);
+    let changes = entities.flat_map(|(entity, result)| {
+        let changes = result.changes_but_creations().enumerate();
+        changes.map(move |(index, change)| (entity, change, result.causes.get(index)))
+    });
+    let rows = changes
         .enumerate()
-        .map(|(position, (entity, change))| row(state, position, entity, change));
+        .map(|(position, (entity, change, cause))| {
+            row(state, position, entity, change, cause.map(AsRef::as_ref))
+        });
     database.upsert_rows(&CHANGES, rows)
 }
 
-fn row(state: &State, position: usize, entity: &EntityState, change: &Change) -> [Cell; 8] {
+fn row(
+    state: &State,
+    position: usize,
+    entity: &EntityState,
+    change: &Change,
+    cause: Option<&str>,
+) -> [Cell; 9] {
     let (source, record_id) = change.record.map(|record| state.table.key(record)).unzip();
     [
         state.metadata.run.into(),
@@ -48,6 +57,7 @@ fn row(state: &State, position: usize, entity: &EntityState, change: &Change) ->
         change.kind.name().into(),
         entity.ledger.text(change.id).into(),
         change.to.map(|to| entity.ledger.text(to)).into(),
+        cause.into(),
         source.into(),
         record_id.into(),
     ]

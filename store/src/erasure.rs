@@ -5,7 +5,7 @@ use idemlink_records::{Erasure, RecordName};
 use serde_json::Value;
 
 use crate::backend::{Access, Backend, TableShape};
-use crate::{Fault, Store, StoreError, by_name, meta, runs};
+use crate::{Fault, Store, StoreError, by_name, failures, meta, runs};
 
 /// A key that is in `idemlink_meta` from an erasure until the files are wiped, so that any later
 /// run finishes the work.
@@ -57,7 +57,7 @@ pub(crate) fn save_one(
     database.upsert_rows(&ERASURES, [row].into_iter())
 }
 
-/// Removes what earlier models and summaries may say of a forgotten record, and notes that the
+/// Removes what earlier models, summaries and failures may say of a forgotten record, and notes that the
 /// files must be wiped. They do not say whose values they quote, so all such values go.
 pub(crate) fn erase_history(database: &mut dyn Backend, time: &str) -> Result<(), Fault> {
     meta::set(database, UNWIPED, time.to_owned())?;
@@ -65,6 +65,7 @@ pub(crate) fn erase_history(database: &mut dyn Backend, time: &str) -> Result<()
         "DELETE FROM idemlink_models WHERE number < (SELECT max(number) \
          FROM idemlink_models AS newest WHERE newest.entity = idemlink_models.entity)",
     )?;
+    failures::clear_reasons(database)?;
     let summaries = database.collect("SELECT run, summary FROM idemlink_runs", &[], |row| {
         let run = row.number(0)?;
         let summary: Value = serde_json::from_str(row.required(1)?)?;

@@ -36,6 +36,7 @@ mod recovery;
 mod register;
 mod remote;
 mod renaming;
+mod report;
 mod reshape;
 mod rule_file;
 mod serve;

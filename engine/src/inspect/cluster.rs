@@ -105,6 +105,8 @@ pub struct IdChange {
     pub to_id: Option<String>,
     /// The record that moved, as `source:record_id`.
     pub record: Option<String>,
+    /// Why it happened. A creation has no cause, nor has a change from a store of format 1.
+    pub cause: Option<String>,
 }
 
 fn golden_values(stored: &StoredId) -> Vec<GoldenValue> {
@@ -265,6 +267,7 @@ impl Inspector<'_, '_> {
                 id: stored.id.clone(),
                 to_id: None,
                 record: None,
+                cause: None,
             });
         }
         changes.extend(self.store.history(&entity.name, &stored.id)?);
@@ -287,6 +290,7 @@ impl Inspector<'_, '_> {
                 id: change.id,
                 to_id: change.to_id,
                 record: change.record.map(|record| record.to_string()),
+                cause: change.cause,
             });
         }
         Ok(timed)

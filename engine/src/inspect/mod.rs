@@ -6,6 +6,7 @@
 //! [`PendingEffect`] of decisions that no run has applied yet.
 
 mod cause;
+mod cleaning;
 mod cluster;
 mod decisions;
 mod earlier_run;
@@ -49,7 +50,7 @@ pub use outreach::{AttachedView, ExportStatus, Outreach};
 pub use pending::{PendingEffect, PreviewCluster};
 pub use queue::{Queue, QueuedPair};
 pub use records::{FieldView, Membership, RawRecord, RecordView};
-pub use runs::RunView;
+pub use runs::{FailedRun, RunView};
 
 /// A consistent view of a job's store, read by the current rule file. See
 /// [`Job::inspect`](crate::Job::inspect).

@@ -67,6 +67,18 @@ pub struct RawRecord {
     pub values: BTreeMap<String, Vec<String>>,
 }
 
+impl RawRecord {
+    pub(super) fn of(record: StoredRecord) -> Self {
+        let ids = record.ids_and_reasons.into_iter();
+        Self {
+            source: record.name.source,
+            id: record.name.id,
+            ids: ids.map(|(entity, (id, _))| (entity, id)).collect(),
+            values: record.values,
+        }
+    }
+}
+
 impl RecordView {
     /// The record's ID of this entity, if it has one.
     pub fn id(&self, entity: &str) -> Option<&str> {
@@ -174,18 +186,8 @@ impl Inspector<'_, '_> {
     /// Visits every record of the last run, in order. This alone takes time that grows with the
     /// store.
     pub fn for_each_record(&mut self, mut visit: impl FnMut(RawRecord)) -> Result<()> {
-        self.store.for_each_record(|record| {
-            let ids = record
-                .ids_and_reasons
-                .into_iter()
-                .map(|(entity, (id, _))| (entity, id));
-            visit(RawRecord {
-                source: record.name.source,
-                id: record.name.id,
-                ids: ids.collect(),
-                values: record.values,
-            });
-        })?;
+        self.store
+            .for_each_record(|record| visit(RawRecord::of(record)))?;
         Ok(())
     }
 }

@@ -17,7 +17,33 @@ pub struct RunView {
     pub summary: serde_json::Value,
 }
 
+/// A run that was refused or failed, and so has no number.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct FailedRun {
+    /// When it ended, as RFC 3339 in UTC.
+    pub time: String,
+    /// The last run that was stored before it.
+    pub after_run: u32,
+    /// Whether the guards refused it. Otherwise it met an error.
+    pub is_refusal: bool,
+    /// Each objection, or the error. There are none if a record was forgotten since.
+    pub reasons: Vec<String>,
+}
+
 impl Inspector<'_, '_> {
+    /// The last hundred runs that were refused or failed, newest first.
+    pub fn failed_runs(&mut self) -> Result<Vec<FailedRun>> {
+        let failures = self.store.failures()?.into_iter();
+        let views = failures.map(|stored| FailedRun {
+            time: stored.time,
+            after_run: stored.after_run,
+            is_refusal: stored.is_refusal,
+            reasons: stored.reasons,
+        });
+        Ok(views.collect())
+    }
+
     /// Up to `count` runs, from number `last` down.
     pub fn runs(&mut self, last: u32, count: usize) -> Result<Vec<RunView>> {
         let mut views = Vec::new();

@@ -138,6 +138,38 @@ impl Folder {
         }
     }
 
+    /// Locks the folder, and makes an empty hidden folder inside it.
+    fn begin_staging(&self) -> Result<Staged<'_>> {
+        let lock = self.lock()?;
+        let path = self.path.join(STAGING);
+        // The staged IDs may never be stored, so not even those who share the outputs may look in.
+        remove_if_there(fs::remove_dir_all(&path))
+            .and_then(|()| create_private_folder(&path))
+            .map_err(Error::writing(&self.path))?;
+        Ok(Staged {
+            folder: self,
+            path,
+            names: Vec::new(),
+            has_recovery: false,
+            lock,
+        })
+    }
+
+    /// Replaces the report in one step, if there is one and `edit` gives a new text for it.
+    pub fn edit_report(&self, edit: impl FnOnce(&str) -> Option<String>) -> Result<()> {
+        let path = self.path.join(report::FILE);
+        if !path.is_file() {
+            return Ok(());
+        }
+        let staged = self.begin_staging()?;
+        let text = fs::read_to_string(&path).map_err(Error::writing(&path))?;
+        let Some(edited) = edit(&text) else {
+            return Ok(());
+        };
+        staged.write(report::FILE, |file| Ok(file.write_all(edited.as_bytes())?))?;
+        staged.put(&[report::FILE])
+    }
+
     /// Locks the folder, and writes a run's files into a hidden folder inside it.
     pub fn stage(
         &self,
@@ -146,19 +178,8 @@ impl Folder {
         recovery: Option<Recovery>,
     ) -> Result<Staged<'_>> {
         fs::create_dir_all(&self.path).map_err(Error::writing(&self.path))?;
-        let lock = self.lock()?;
-        let path = self.path.join(STAGING);
-        // The staged IDs may never be stored, so not even those who share the outputs may look in.
-        remove_if_there(fs::remove_dir_all(&path))
-            .and_then(|()| create_private_folder(&path))
-            .map_err(Error::writing(&self.path))?;
-        let mut staged = Staged {
-            folder: self,
-            path,
-            names: Vec::new(),
-            has_recovery: recovery.is_some(),
-            lock,
-        };
+        let mut staged = self.begin_staging()?;
+        staged.has_recovery = recovery.is_some();
         if let Some(recovery) = recovery {
             let json = serde_json::to_vec(&recovery).expect("it is plain data");
             staged.write(recovery::FILE, |file| Ok(file.write_all(&json)?))?;

@@ -6,7 +6,8 @@
 //! 4. **Judge** the outcome, by gathering the guards' objections. A dry run ends here.
 //! 5. **Save** it to the store and the output folder.
 //!
-//! [`Runner::run`] has the order. Nothing is stored or published before the last step.
+//! [`Runner::take_steps`] has the order. Nothing is stored or published before the last step. A run
+//! that does not get through it leaves only a note of that.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -29,7 +30,7 @@ use super::prior_run::PriorRun;
 use super::resume::{Resumed, Resumption};
 use super::save::Saver;
 use super::stopwatch::Stopwatch;
-use super::{Job, forget, threads};
+use super::{Job, failure, forget, health, threads};
 use crate::error::{Error, InputKind, Result};
 use crate::files::{read_prior, read_source, read_truth};
 use crate::incremental::index_whole_run;
@@ -48,6 +49,9 @@ impl Job {
     /// A run that looks like an accident fails with [`Error::Refused`], unless it is
     /// [forced](RunOptions::force). A dry run lists the objections in its summary instead, and is
     /// refused only for a rule that is over its budget or sources that its store cannot take.
+    ///
+    /// A run that is refused or fails is [noted](crate::inspect::Inspector::failed_runs) in the
+    /// store and at the top of `report.html`, where those exist.
     pub fn run(&self, options: RunOptions) -> Result<Outcome> {
         self.run_with(options, RunPurpose::Link)
     }
@@ -116,14 +120,26 @@ struct Loaded {
 
 impl Runner<'_> {
     fn run(&self, records: Records, adopt: Records) -> Result<Outcome> {
-        let options = self.options;
         self.stopwatch.begin("read");
-        // The lock is held to the end. A dry run takes none, so that it holds up no real run.
-        let _lock = if options.dry_run {
-            None
-        } else {
-            Some(self.location.lock()?)
-        };
+        // A dry run takes no lock, so that it holds up no real run.
+        if self.options.dry_run {
+            return self.take_steps(records, adopt);
+        }
+        let locked = self.location.lock().map_err(Error::from);
+        let _lock = locked.inspect_err(|error| self.note_failure(error))?;
+        self.take_steps(records, adopt)
+            .inspect_err(|error| self.note_failure(error))
+    }
+
+    /// Only a plain run is noted. The error of a `forget` would name the record.
+    fn note_failure(&self, error: &Error) {
+        if matches!(self.purpose, RunPurpose::Link) {
+            failure::note(error, &self.location, self.folder.as_ref());
+        }
+    }
+
+    fn take_steps(&self, records: Records, adopt: Records) -> Result<Outcome> {
+        let options = self.options;
         let stale_objections = stale_sources(self.rules, |source| {
             self.purpose.reads_sources() && !records.has_source(source)
         })?;
@@ -299,7 +315,7 @@ impl Runner<'_> {
     }
 
     /// Adds the objections that only a job can have to those of the pipeline, and then says what
-    /// forcing the run would lose.
+    /// forcing the run would lose, and what else is worth a look.
     fn judge(
         &self,
         outcome: &mut Outcome,
@@ -321,6 +337,8 @@ impl Runner<'_> {
         }
         outcome.losses.extend_from_slice(&resumed.losses);
         outcome.list_losses();
+        let summary = &mut outcome.resolution.summary;
+        summary.warnings = health::warnings(summary, &start.metadata);
     }
 
     /// Saves the outcome, unless an objection refuses it or an output would replace a source. The

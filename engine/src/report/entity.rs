@@ -1,6 +1,6 @@
 //! The report's section on one entity.
 
-use idemlink_records::{ChangeKind, ClusterIx};
+use idemlink_records::ClusterIx;
 use maud::{Markup, html};
 
 use super::cells::{figure, number, shaded};
@@ -97,19 +97,8 @@ fn rules(entity: &EntitySummary) -> Markup {
 }
 
 fn changes(entity: &EntitySummary) -> Markup {
-    let mut counts = Vec::new();
-    for (&kind, &count) in entity.changes.iter().filter(|&(_, &count)| count > 0) {
-        let name = if kind == ChangeKind::Moved {
-            "records moved"
-        } else {
-            kind.name()
-        };
-        counts.push(format!("{name} {}", number(count)));
-    }
     html! {
-        h3 { "Changes since the last run" }
-        p { @if counts.is_empty() { "None." } @else { (counts.join(" · ")) } }
-        @if !entity.examples.is_empty() { div.wide { table {
+        @if !entity.examples.is_empty() { h3 { "Changes since the run before" } div.wide { table {
             thead { tr {
                 th { "for example" } th { "ID" } th { "to" } th { "records" } th { "cause" }
             } }
@@ -118,8 +107,8 @@ fn changes(entity: &EntitySummary) -> Markup {
                     th { (example.change.name()) }
                     th { (example.id) }
                     th { (example.to_id.as_deref().unwrap_or("")) }
-                    td { (example.records.join(", ")) }
-                    td { (example.cause) }
+                    td.words { (example.records.join(", ")) }
+                    td.words { (example.cause) }
                 }
             }
         } } }

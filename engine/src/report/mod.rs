@@ -4,15 +4,21 @@ mod accuracy;
 mod cells;
 mod chart;
 mod entity;
+mod failure;
 mod model;
+mod opening;
 mod sources;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::{Outcome, Summary};
-use cells::{figure, number};
+use cells::figure;
+pub(crate) use cells::{number, percent};
+pub(crate) use failure::Failure;
 
 pub(crate) const FILE: &str = "report.html";
+/// The title of the page, which the run's number follows.
+const TITLE: &str = "Idemlink run ";
 const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 
 impl Outcome {
@@ -25,18 +31,9 @@ impl Outcome {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width";
                 meta http-equiv="Content-Security-Policy" content=(CONTENT_SECURITY_POLICY);
-                title { "Idemlink run " (summary.run) }
+                title { (TITLE) (summary.run) }
                 style { (PreEscaped(include_str!("style.css"))) }
-                h1 { "Run " (summary.run) }
-                p.note {
-                    (number(summary.records)) " records"
-                    @for entity in &summary.entities {
-                        ", " (number(entity.clusters)) " clusters of " (entity.name)
-                    }
-                }
-                @for objection in &summary.objections {
-                    p.warning { "Accepted by --force: " (objection) }
-                }
+                (opening::section(summary))
                 @for entity in &summary.entities { (entity::section(self, entity)) }
                 (exports(summary))
                 (sources::section(summary, self.resolution.state.table.fields()))

@@ -10,34 +10,10 @@ const MAX_CROWDED_LISTED: usize = 25;
 pub(super) fn section(summary: &Summary, fields: &[String]) -> Markup {
     html! {
         h2 { "Sources" }
-        (record_counts(summary))
         (attached(summary))
         (irregular_rows(summary))
         (fill(summary, fields))
         div.halves { (unreadable(summary)) (crowded(summary)) }
-    }
-}
-
-fn record_counts(summary: &Summary) -> Markup {
-    html! {
-        table {
-            thead { tr {
-                th { "source" }
-                @for name in ["records", "new", "left", "edited", "left out by where"] {
-                    th.figure { (name) }
-                }
-            } }
-            @for source in &summary.sources {
-                tr {
-                    th { (source.name) }
-                    (figure(source.records))
-                    (figure(source.added))
-                    (figure(source.left))
-                    (figure(source.edited))
-                    (figure(source.filtered))
-                }
-            }
-        }
     }
 }
 

@@ -1,11 +1,14 @@
 //! Counts a run's records and clusters for its [`Summary`].
 
+mod cause;
 mod causes;
 mod register;
 mod structure;
+mod turnover;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use idemlink_blocking::{ScoredPair, probability};
 use idemlink_records::{ChangeKind, Clusters, EntityResult, EntityState, Reason};
@@ -25,6 +28,8 @@ use structure::Structure;
 pub struct EntityReports {
     /// The figures of each entity.
     pub(crate) summaries: Vec<EntitySummary>,
+    /// The causes of each entity's changes.
+    pub(crate) causes: Vec<Vec<Arc<str>>>,
     /// By entity, the JSON of each model that is new or changed.
     pub(crate) models: BTreeMap<String, String>,
 }
@@ -32,28 +37,33 @@ pub struct EntityReports {
 /// Describes each entity's clusters. It consumes the evidence, which is large, so that this is
 /// freed before the golden records are made.
 pub fn describe_entities(run: &Run, linked: Linked, identified: &Identified) -> EntityReports {
-    let summaries = linked
+    let (summaries, causes) = linked
         .evidence
         .par_iter()
         .enumerate()
         .with_max_len(1)
         .map(|(position, evidence)| describe_entity(run, identified, position, evidence))
-        .collect();
+        .unzip();
     let mut models = BTreeMap::new();
     for (entity, evidence) in run.rules.entities.iter().zip(linked.evidence) {
         if let Some(json) = evidence.model_report.and_then(|report| report.json) {
             models.insert(entity.name.clone(), json);
         }
     }
-    EntityReports { summaries, models }
+    EntityReports {
+        summaries,
+        causes,
+        models,
+    }
 }
 
+/// One entity's figures, and the causes of its changes.
 fn describe_entity(
     run: &Run,
     identified: &Identified,
     position: usize,
     evidence: &LinkEvidence,
-) -> EntitySummary {
+) -> (EntitySummary, Vec<Arc<str>>) {
     let entity = &run.rules.entities[position];
     let state = &identified.states[position];
     let result = &identified.results[position];
@@ -65,6 +75,9 @@ fn describe_entity(
         prior: &run.prior_of(&entity.name),
         state,
         result,
+        parents: entity
+            .within
+            .map(|parent| &identified.results[parent].clusters),
         edited: &evidence.edited,
     };
     let structure = Structure {
@@ -72,10 +85,10 @@ fn describe_entity(
         state,
         result,
     };
-    let (counts, examples) = rayon::join(|| count_clusters(state, result), || causes.examples());
+    let (counts, explained) = rayon::join(|| count_clusters(state, result), || causes.explain());
     let rule_names = state.rule_names.iter().cloned();
-    EntitySummary {
-        examples,
+    let summary = EntitySummary {
+        examples: explained.examples,
         filtered: evidence.filtered,
         alone: rule_names.zip(evidence.alone.iter().copied()).collect(),
         largest: structure.largest(),
@@ -95,7 +108,8 @@ fn describe_entity(
             )
         }),
         ..counts
-    }
+    };
+    (summary, explained.causes)
 }
 
 fn count_scores(entity: &Entity, candidates: &[ScoredPair], clusters: &Clusters) -> ScoreCounts {

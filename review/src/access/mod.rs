@@ -16,14 +16,13 @@ use axum::http::header::SET_COOKIE;
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
-use idemlink::{Error, InputKind};
 use serde::Deserialize;
 
 use crate::app::App;
 use crate::components::layout::refusal;
-use crate::pages;
 use crate::routes::run_blocking;
 use crate::urls::Url;
+use crate::{pages, problems};
 use authenticator::AuthOutcome;
 pub use authenticator::{Authenticator, SignIn};
 use sessions::SignInOutcome;
@@ -107,13 +106,25 @@ pub struct Credentials {
     next: String,
 }
 
+/// Shows the sign-in form, as to someone who kept its address. Whoever needs no password goes on to
+/// the first page.
+pub async fn sign_in_form(State(app): State<Arc<App>>, headers: HeaderMap) -> Response {
+    let mut secrets = app.authenticator.site.cookie_values(&headers);
+    match app.authenticator.sessions() {
+        Some(sessions) if secrets.all(|secret| sessions.user(secret).is_none()) => {
+            pages::sign_in::show(StatusCode::OK, "/", None)
+        }
+        _ => Redirect::to("/").into_response(),
+    }
+}
+
 /// Starts a session if the password is right, and otherwise shows the form again.
 pub async fn sign_in(
     State(app): State<Arc<App>>,
     form: Result<Form<Credentials>, FormRejection>,
 ) -> Response {
     run_blocking(move || {
-        let Form(form) = form.map_err(|why| Error::input(InputKind::Usage, why.body_text()))?;
+        let Form(form) = form.map_err(|why| problems::bad_form(&why))?;
         let Some(sessions) = app.authenticator.sessions() else {
             return Ok(refusal(StatusCode::NOT_FOUND, "This app has no passwords."));
         };

@@ -99,7 +99,7 @@ impl Sessions {
         let hashes = self.users.hashes().map_err(|_| {
             Error::input(
                 InputKind::Unreachable,
-                "the file of users cannot be read. Restart the app to see why.",
+                "the file of users cannot be read. Tell whoever runs the app: a restart shows why.",
             )
         })?;
         // An unknown name is tried against another user's hash, so that it takes as long as a known

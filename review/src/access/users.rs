@@ -1,4 +1,5 @@
-//! The file of users: a line of `name:hash` for each, with Argon2id hashes.
+//! The file of users: a line of `name:hash` for each, with Argon2id hashes. A line that starts with
+//! `#` is a comment.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -31,6 +32,31 @@ fn is_argon2(hash: &str) -> bool {
     hash.starts_with("$argon2") && PasswordHash::new(hash).is_ok()
 }
 
+/// A line without its outer spaces, unless it is empty or a comment.
+fn entry(line: &str) -> Option<&str> {
+    // An editor may have put a byte order mark before the first line.
+    let line = line.trim_start_matches('\u{feff}').trim();
+    (!line.is_empty() && !line.starts_with('#')).then_some(line)
+}
+
+/// The file's text with a new hash for one name. All other lines stay as they are.
+fn with_hash(text: &str, name: &str, hash: &str) -> String {
+    let prefix = format!("{name}:");
+    let new_line = format!("{name}:{hash}");
+    let mut lines: Vec<&str> = text.lines().collect();
+    let mut is_new = true;
+    for line in &mut lines {
+        if entry(line).is_some_and(|entry| entry.starts_with(&prefix)) {
+            *line = &new_line;
+            is_new = false;
+        }
+    }
+    if is_new {
+        lines.push(&new_line);
+    }
+    lines.join("\n") + "\n"
+}
+
 impl Users {
     /// Names the file, which is not read yet and need not exist.
     pub fn new(path: impl Into<PathBuf>) -> Self {
@@ -58,18 +84,26 @@ impl Users {
 
     /// Reads the password hash of each name.
     pub(super) fn hashes(&self) -> Result<BTreeMap<String, String>> {
-        let text = fs::read_to_string(&self.path).map_err(|error| self.no_users_error(error))?;
+        self.parse(&self.read()?)
+    }
+
+    fn read(&self) -> Result<String> {
+        fs::read_to_string(&self.path).map_err(|error| self.no_users_error(error))
+    }
+
+    fn parse(&self, text: &str) -> Result<BTreeMap<String, String>> {
         let mut hashes = BTreeMap::new();
-        for (line, number) in text.lines().map(str::trim).zip(1..) {
-            if line.is_empty() {
+        for (line, number) in text.lines().zip(1..) {
+            let Some(line) = entry(line) else {
                 continue;
-            }
+            };
             let Some((name, hash)) = line.split_once(':').filter(|(_, hash)| is_argon2(hash))
             else {
                 return Err(Error::input(
                     InputKind::Malformed,
                     format!(
-                        "{}:{number}: this is not a name, a colon and an Argon2 hash. Remove the line.",
+                        "{}:{number}: this is not a name, a colon and an Argon2 hash. Remove the line, \
+                         or start it with #.",
                         self.path.display()
                     ),
                 ));
@@ -82,13 +116,12 @@ impl Users {
     /// Sets a user's password. It adds the user and creates the file if need be, and only the
     /// file's owner can read it.
     pub fn set_password(&self, name: &str, password: &str) -> Result<()> {
-        if name.is_empty()
-            || name != name.trim()
-            || name.contains(|c: char| c == ':' || c.is_control())
-        {
+        if entry(name) != Some(name) || name.contains(|c: char| c == ':' || c.is_control()) {
             return Err(Error::input(
                 InputKind::Usage,
-                format!("{name:?} will not do as a name. Leave out colons and outer spaces."),
+                format!(
+                    "{name:?} will not do as a name. Leave out colons, outer spaces and a leading #."
+                ),
             ));
         }
         if password.chars().count() < MIN_PASSWORD_LENGTH {
@@ -97,11 +130,13 @@ impl Users {
                 format!("a password needs {MIN_PASSWORD_LENGTH} characters or more."),
             ));
         }
-        let mut hashes = if self.path.exists() {
-            self.hashes()?
+        let text = if self.path.exists() {
+            self.read()?
         } else {
-            BTreeMap::new()
+            String::new()
         };
+        // What is no file of users must not be written to.
+        self.parse(&text)?;
         let hash = Argon2::default()
             .hash_password(password.as_bytes())
             .map_err(|why| {
@@ -110,11 +145,7 @@ impl Users {
                     format!("the password cannot be hashed: {why}."),
                 )
             })?;
-        hashes.insert(name.to_owned(), hash.to_string());
-        let text: String = hashes
-            .iter()
-            .map(|(name, hash)| format!("{name}:{hash}\n"))
-            .collect();
+        let text = with_hash(&text, name, &hash.to_string());
         write_atomically(&self.path, &text).map_err(|source| Error::Output {
             path: self.path.clone(),
             source,

@@ -5,6 +5,7 @@ pub mod candidates;
 pub mod cluster;
 pub mod compare;
 pub mod decisions;
+mod failures;
 pub mod pending;
 pub mod queue;
 pub mod record;

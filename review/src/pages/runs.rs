@@ -1,13 +1,14 @@
-//! Past runs, and what each one changed.
+//! Past runs, with those that were refused or failed, and what each one changed.
 
 use std::ops::RangeInclusive;
 
-use idemlink::inspect::{IdChange, RunView};
+use idemlink::inspect::{FailedRun, RunView};
 use idemlink::{ChangeKind, Error, InputKind, Result};
 use maud::{Markup, html};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::failures;
 use crate::app::PageContext;
 use crate::components::events::sentence;
 use crate::components::layout::{Page, Section};
@@ -50,21 +51,32 @@ fn entity_cells(entity: &Value, is_update: bool) -> Markup {
 }
 
 /// Shows one page of the whole runs, the newest first. The updates between two of them are one row.
+/// The runs that were refused or failed stand above the whole run that they followed.
 pub fn list(context: &mut PageContext, params: RunsParams) -> Result<Page> {
     let skipped = params.skip as usize;
     let numbers = context.inspector.whole_runs()?;
+    let failed_runs = context.inspector.failed_runs()?;
     let mut groups = Vec::new();
     if skipped == 0 {
         let first_update = numbers.first().map_or(1, |newest| newest + 1);
         groups.push(updates_row(context, first_update..=context.overview.run)?);
     }
     for (position, &number) in numbers.iter().enumerate().skip(skipped).take(RUNS_PER_PAGE) {
+        let next = position
+            .checked_sub(1)
+            .map_or(u32::MAX, |later| numbers[later]);
+        for failure in &failed_runs {
+            if (number..next).contains(&failure.after_run) {
+                groups.push(failures::rows(failure, COLUMNS));
+            }
+        }
         groups.extend(context.inspector.runs(number, 1)?.iter().map(run_rows));
         let first_update = numbers.get(position + 1).map_or(1, |earlier| earlier + 1);
         groups.push(updates_row(context, first_update..=number - 1)?);
     }
     let body = html! {
         div.heading { h1 { "Runs" } }
+        (failure_notice(&failed_runs, numbers.first().copied()))
         section.card {
             div.scroll { table.groups {
                 thead {
@@ -80,6 +92,23 @@ pub fn list(context: &mut PageContext, params: RunsParams) -> Result<Page> {
     Ok(Page::new(Section::Runs, "Runs", body))
 }
 
+/// A notice of the latest failure, unless the last whole run came after it.
+fn failure_notice(failed_runs: &[FailedRun], last_whole_run: Option<u32>) -> Markup {
+    let latest = failed_runs.first();
+    let standing = latest.filter(|failure| Some(failure.after_run) >= last_whole_run);
+    standing.map(failures::notice).unwrap_or_default()
+}
+
+/// What a run was forced past, and what else is worth a look in it.
+fn warnings(summary: &Value) -> Vec<String> {
+    let objections = items(summary, "objections")
+        .iter()
+        .filter_map(Value::as_str);
+    let warnings = items(summary, "warnings").iter().filter_map(Value::as_str);
+    let forced = objections.map(|objection| format!("Forced past a guard: {objection}"));
+    forced.chain(warnings.map(str::to_owned)).collect()
+}
+
 /// One row for all the updates with these numbers, if there are any.
 fn updates_row(context: &mut PageContext, numbers: RangeInclusive<u32>) -> Result<Markup> {
     let count = context.inspector.run_count(numbers.clone())?;
@@ -92,14 +121,14 @@ fn updates_row(context: &mut PageContext, numbers: RangeInclusive<u32>) -> Resul
     })
 }
 
-/// A row for each entity of a run. The first row also names the run.
+/// A row for each entity of a run. The first row also names the run, and its warnings come last.
 fn run_rows(view: &RunView) -> Markup {
     html! {
         tbody {
             @for (row, entity) in items(&view.summary, "entities").iter().enumerate() {
                 tr {
                     @if row == 0 {
-                        td { a href=(urls::run(view.run)) { "Run " (view.run) } }
+                        td.tight { a href=(urls::run(view.run)) { "Run " (view.run) } }
                         td { (time(&view.time)) }
                         (figure_cell(&view.summary["records"]))
                     } @else {
@@ -107,6 +136,9 @@ fn run_rows(view: &RunView) -> Markup {
                     }
                     (entity_cells(entity, false))
                 }
+            }
+            @for warning in warnings(&view.summary) {
+                tr { td colspan=(COLUMNS) { p.remark.warning { (warning) } } }
             }
         }
     }
@@ -147,20 +179,18 @@ pub fn show(context: &mut PageContext, params: RunsParams) -> Result<Page> {
                 }
             }
         }
-        @for objection in items(summary, "objections") {
-            p.notice.warning { "Forced past a guard: " (objection.as_str().unwrap_or_default()) }
-        }
+        @for warning in warnings(summary) { p.notice.warning.message { (warning) } }
         (entities_card(&view))
         div.with-margin.wide {
             section.card {
                 h2 { "Changes to IDs" }
                 @if changes.is_empty() { p.soft { "None, but for any new ones." } }
-                table.changes { tbody {
+                table.changes.causes { tbody {
                     @for event in &changes {
                         tr {
                             td.tight.soft { (event.entity) }
                             td.tight { (sentence(event)) }
-                            td.soft { (cause(summary, event).unwrap_or_default()) }
+                            td.soft { (event.cause.as_deref().unwrap_or("no cause was kept")) }
                         }
                     }
                 } }
@@ -183,27 +213,6 @@ fn listed_change_count(summary: &Value) -> usize {
         }
     }
     total
-}
-
-/// The cause of a change. A summary has that only for the first few changes of each kind.
-fn cause<'s>(summary: &'s Value, event: &IdChange) -> Option<&'s str> {
-    let entity = items(summary, "entities")
-        .iter()
-        .find(|entity| name(entity) == event.entity)?;
-    let example = items(entity, "examples")
-        .iter()
-        .find(|example| is_example_of(example, event))?;
-    example["cause"].as_str()
-}
-
-fn is_example_of(example: &Value, event: &IdChange) -> bool {
-    example["change"] == event.change.name()
-        && example["id"] == event.id
-        && example["to_id"].as_str() == event.to_id.as_deref()
-        && event
-            .record
-            .as_ref()
-            .is_none_or(|record| example["records"][0] == *record)
 }
 
 fn entities_card(view: &RunView) -> Markup {
@@ -231,7 +240,7 @@ fn sources_card(view: &RunView) -> Markup {
     html! {
         section.card {
             h2 { "Sources" }
-            table {
+            div.scroll { table {
                 thead {
                     tr {
                         th { "Source" }
@@ -246,7 +255,7 @@ fn sources_card(view: &RunView) -> Markup {
                         }
                     }
                 }
-            }
+            } }
         }
     }
 }

@@ -1,5 +1,5 @@
-//! Search. A hit shows its golden record, and below that the members that match a word of the query
-//! better.
+//! Search. The hits come first, and the near misses apart from them. Each cluster shows its golden
+//! record, and below that the members that match a word of the query better.
 
 use std::collections::BTreeSet;
 
@@ -13,13 +13,12 @@ use crate::components::clusters::GoldenColumns;
 use crate::components::layout::{Page, Section};
 use crate::components::records::value_span;
 use crate::components::widgets::{
-    cluster_link, counted, entity_select, indexing_notice, joined, pager, record_link,
+    cluster_link, counted, entity_select, indexing_notice, joined, pager, record_link, with_commas,
 };
-use crate::search::words::{closeness, words};
+use crate::search::{Highlighter, Results, SearchQuery};
 use crate::urls::Url;
 
 const PER_PAGE: usize = 20;
-const MAX_RECORDS_PER_HIT: usize = 3;
 const MAX_QUERY_LENGTH: usize = 300;
 
 /// The query parameters of `/search`.
@@ -60,7 +59,8 @@ pub fn show(context: &mut PageContext, params: SearchParams) -> Result<Page> {
                     "Type words from any fields, an ID, or a record as "
                     code { "source:record_id" } "."
                 }
-                p.soft { "Typing errors, accents and the format of a phone number do not matter." }
+                p.soft { "Accents, abbreviations and the format of a phone number do not matter. "
+                    "A word with a typing error gives near misses." }
             }
         } @else {
             (results(context, entity, &text, params.skip as usize)?)
@@ -81,27 +81,62 @@ fn results(context: &mut PageContext, entity: &str, text: &str, skipped: usize) 
         return Ok(html! { (exact_cards) (indexing_notice()) });
     };
     let index = search_index.entity(entity)?;
-    let hits = index.search(text, skipped, PER_PAGE)?;
-    if hits.is_partial && !exact_matches.is_empty() {
+    let clean = |field: &str, text: &str| context.inspector.cleaned(field, text);
+    let query = SearchQuery::new(text, &context.overview.fields, clean);
+    let results = index.search(&query, skipped, PER_PAGE)?;
+    if results.hit_count == 0 && !exact_matches.is_empty() {
         return Ok(exact_cards);
     }
-    let clusters = context.live_clusters(entity, &index.ids(&hits.best))?;
+    let hits = context.live_clusters(entity, &index.ids(&results.hits))?;
+    let near_misses = context.live_clusters(entity, &index.ids(&results.near_misses))?;
+    let total = results.hit_count + results.near_miss_count;
     let search_url = Url::new("/search").with("entity", entity).with("q", text);
     Ok(html! {
         (exact_cards)
-        @if hits.total == 0 {
-            section.card.empty { p { "No " (entity) " has any of these words." } }
-        } @else {
+        @if results.hit_count == 0 {
+            section.card.empty[total == 0] { p { (no_hit(entity, &query, &results)) } }
+        } @else if !hits.is_empty() || near_misses.is_empty() {
             section.card {
-                h2 {
-                    @if hits.is_partial { "None has all the words. With some of them: " }
-                    (counted(hits.total, "cluster"))
-                }
-                (hits_table(entity, &clusters, &QueryWords(words(text))))
+                h2 { (counted(results.hit_count, "cluster")) }
+                (hits_table(entity, &hits, &Highlighter::for_hits(&query)))
             }
         }
-        (pager(&search_url, skipped, PER_PAGE, hits.total))
+        @if !near_misses.is_empty() {
+            section.card.near-misses {
+                h2 { (near_miss_heading(&results)) }
+                (hits_table(entity, &near_misses, &Highlighter::for_near_misses(&query)))
+            }
+        }
+        (pager(&search_url, skipped, PER_PAGE, total))
     })
+}
+
+/// Says what no cluster has.
+fn no_hit(entity: &str, query: &SearchQuery, results: &Results) -> String {
+    let missing = if query.is_one_number() {
+        "this number"
+    } else if query.phrases.len() == 1 {
+        "this word"
+    } else if results.near_miss_count == 0 {
+        "any of these words"
+    } else {
+        "all of these words"
+    };
+    format!("No {entity} has {missing}.")
+}
+
+fn near_miss_heading(results: &Results) -> Markup {
+    html! {
+        (with_commas(results.near_miss_count))
+        @if results.near_miss_count == 1 { " near miss " } @else { " near misses " }
+        span.soft {
+            @if results.is_partial {
+                "with only some of the words"
+            } @else {
+                "with a word or a number that differs"
+            }
+        }
+    }
 }
 
 /// Renders each cluster, of any entity, that has or once had the text as its ID.
@@ -122,7 +157,7 @@ fn id_matches(context: &mut PageContext, text: &str) -> Result<Vec<Markup>> {
                     }
                 }
                 @if !cluster.members.is_empty() {
-                    (hits_table(entity, &[cluster], &QueryWords::default()))
+                    (hits_table(entity, &[cluster], &Highlighter::default()))
                 }
             });
         }
@@ -148,14 +183,14 @@ fn record_matches(context: &mut PageContext, text: &str) -> Result<Vec<Markup>> 
             h2 { "Record " (record_link(&record.name)) }
             @if let Some(placement) = record.clusters.first() {
                 @let cluster = context.cluster_summary(&placement.entity, &placement.id)?;
-                (hits_table(&placement.entity, &[cluster], &QueryWords::default()))
+                (hits_table(&placement.entity, &[cluster], &Highlighter::default()))
             }
         });
     }
     Ok(found)
 }
 
-fn hits_table(entity: &str, clusters: &[ClusterSummary], query: &QueryWords) -> Markup {
+fn hits_table(entity: &str, clusters: &[ClusterSummary], highlighter: &Highlighter) -> Markup {
     let columns = GoldenColumns::of(clusters);
     html! {
         div.scroll { table.groups.hits {
@@ -164,13 +199,13 @@ fn hits_table(entity: &str, clusters: &[ClusterSummary], query: &QueryWords) -> 
                 tbody {
                     tr {
                         td { (cluster_link(entity, &cluster.id)) }
-                        (columns.cells(cluster, |text| query.highlight(text)))
+                        (columns.cells(cluster, |text| highlighter.highlight(text)))
                         td.figure { (cluster.members.len()) }
                     }
-                    @for member in query.better_matching_members(cluster) {
+                    @for member in highlighter.better_matching_members(cluster) {
                         tr.member {
                             td { (record_link(&member.name)) }
-                            @for name in columns.names() { (member_cell(member, name, query)) }
+                            @for name in columns.names() { (member_cell(member, name, highlighter)) }
                             td {}
                         }
                     }
@@ -180,76 +215,12 @@ fn hits_table(entity: &str, clusters: &[ClusterSummary], query: &QueryWords) -> 
     }
 }
 
-fn member_cell(member: &RecordView, field_name: &str, query: &QueryWords) -> Markup {
+fn member_cell(member: &RecordView, field_name: &str, highlighter: &Highlighter) -> Markup {
     let values = member
         .fields
         .iter()
         .filter(|field| field.name == field_name)
         .flat_map(|field| &field.typed)
-        .map(|text| value_span(text, query.highlight(text)));
+        .map(|text| value_span(text, highlighter.highlight(text)));
     html! { td { (joined(values, "; ")) } }
-}
-
-/// The words of a query, which are highlighted in the results. The default has none.
-#[derive(Default)]
-struct QueryWords(Vec<String>);
-
-impl QueryWords {
-    /// Raises each query word's score in `best` to its closeness to the nearest word of `texts`.
-    /// Returns whether any score rose.
-    fn raise_scores<'t>(&self, best: &mut [f32], texts: impl Iterator<Item = &'t str>) -> bool {
-        let before = best.to_vec();
-        for word in texts.flat_map(words) {
-            for (score, query_word) in best.iter_mut().zip(&self.0) {
-                *score = score.max(closeness(query_word, &word));
-            }
-        }
-        *best != before
-    }
-
-    /// Whether any word of the query matches a word of `text`.
-    fn matches(&self, text: &str) -> bool {
-        words(text).iter().any(|word| {
-            self.0
-                .iter()
-                .any(|query_word| closeness(query_word, word) > 0.0)
-        })
-    }
-
-    /// Marks the words of `text` that match. If it matches only as a whole, as a phone number with
-    /// spaces may, it is marked as a whole.
-    fn highlight(&self, text: &str) -> Markup {
-        let parts = if text.split(' ').any(|part| self.matches(part)) {
-            text.split(' ').collect()
-        } else {
-            vec![text]
-        };
-        let parts = parts
-            .into_iter()
-            .map(|part| html! { @if self.matches(part) { mark { (part) } } @else { (part) } });
-        joined(parts, " ")
-    }
-
-    /// The members that match some word better than the golden record and the members before them
-    /// do. They show why the cluster is a hit.
-    fn better_matching_members<'c>(&self, cluster: &'c ClusterSummary) -> Vec<&'c RecordView> {
-        let mut best = vec![0.0; self.0.len()];
-        let golden_values = cluster
-            .golden
-            .iter()
-            .filter_map(|golden| golden.value.as_deref())
-            .flat_map(|text| text.split("; "));
-        self.raise_scores(&mut best, golden_values);
-        let mut members = Vec::new();
-        for member in &cluster.members {
-            let values = member.fields.iter().flat_map(|field| &field.typed);
-            if self.raise_scores(&mut best, values.map(String::as_str)) {
-                members.push(member);
-            }
-            if members.len() == MAX_RECORDS_PER_HIT {
-                break;
-            }
-        }
-        members
-    }
 }

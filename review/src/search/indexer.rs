@@ -219,6 +219,7 @@ mod tests {
 
     use super::*;
     use crate::app::PageContext;
+    use crate::search::SearchQuery;
 
     const RULES: &str = "
         sources.s = { path = 's.csv', id = 'id', mode = 'upsert' }
@@ -234,7 +235,8 @@ mod tests {
                 return Ok(None);
             };
             let index = built.index.entity("home")?;
-            let ids = index.ids(&index.search("ann", 0, 10)?.best);
+            let query = SearchQuery::new("ann", &[], |_, _| None);
+            let ids = index.ids(&index.search(&query, 0, 10)?.hits);
             let mut context = PageContext {
                 inspector,
                 overview: &overview,

@@ -6,9 +6,9 @@ use std::collections::{BTreeMap, HashMap};
 use idemlink::inspect::{EntityOverview, Inspector, Overview, RawRecord};
 use idemlink::{Error, InputKind, Result};
 
-use super::Series;
-use super::text_index::{Hits, TextIndex};
-use super::words::words;
+use super::text_index::{Results, TextIndex};
+use super::words::{whole_value, words};
+use super::{SearchQuery, Series};
 
 /// The indexes of all entities, for one run.
 pub struct SearchIndex {
@@ -45,10 +45,10 @@ impl EntityIndex {
             .collect()
     }
 
-    /// Up to `count` clusters that have the words of `text`, after the best `skipped`.
-    pub fn search(&self, text: &str, skipped: usize, count: usize) -> Result<Hits> {
+    /// Up to `count` clusters that a query finds, after the best `skipped`.
+    pub fn search(&self, query: &SearchQuery, skipped: usize, count: usize) -> Result<Results> {
         self.text_index
-            .search(text, skipped, count)
+            .search(query, skipped, count)
             .map_err(index_error)
     }
 
@@ -69,7 +69,7 @@ impl EntityIndex {
 /// Holds a run's records between reading and indexing, so that the store is free while they are
 /// indexed.
 pub struct SearchIndexBuilder {
-    /// The words of each record, with spaces between them.
+    /// The words of each record's typed and cleaned values, with spaces between them.
     texts: Vec<Box<str>>,
     entities: Vec<EntityIndexBuilder>,
 }
@@ -83,17 +83,11 @@ impl SearchIndexBuilder {
             .map(EntityIndexBuilder::new)
             .collect();
         let mut texts: Vec<Box<str>> = Vec::new();
-        inspector.for_each_record(|record| {
+        inspector.for_each_cleaned_record(|record, cleaned| {
             for entity in &mut entities {
                 entity.add(texts.len() as u32, &record);
             }
-            let words: Vec<String> = record
-                .values
-                .values()
-                .flatten()
-                .flat_map(|value| words(value))
-                .collect();
-            texts.push(words.join(" ").into());
+            texts.push(words_of(&record, cleaned).into());
         })?;
         Ok(Self { texts, entities })
     }
@@ -107,6 +101,27 @@ impl SearchIndexBuilder {
         }
         Ok(SearchIndex { entities })
     }
+}
+
+/// The words that find a record, each once, with spaces between them.
+fn words_of(record: &RawRecord, cleaned: &[&str]) -> String {
+    let mut values: Vec<&str> = record
+        .values
+        .values()
+        .flatten()
+        .map(String::as_str)
+        .collect();
+    for &value in cleaned {
+        // Most values are cleaned only of their case, and would give the same words again.
+        if !values.iter().any(|other| other.eq_ignore_ascii_case(value)) {
+            values.push(value);
+        }
+    }
+    let mut words: Vec<String> = values.into_iter().flat_map(words).collect();
+    words.extend(cleaned.iter().filter_map(|value| whole_value(value)));
+    words.sort_unstable();
+    words.dedup();
+    words.join(" ")
 }
 
 /// Collects one entity's clusters while the records are read.

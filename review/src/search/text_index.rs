@@ -11,14 +11,17 @@ use tantivy::query::{
 use tantivy::schema::{Field, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
 use tantivy::{ReloadPolicy, Result, Searcher, TantivyDocument, Term};
 
+use super::query::{MAX_PHRASES, SearchQuery, StandardForm};
 use super::words::{Phrase, closeness, errors_allowed, is_number, may_be_prefix, phrases};
 
 /// How many bytes tantivy may use while it indexes.
 const INDEXING_MEMORY: usize = 50_000_000;
 /// How many indexed words one word of a query may stand for.
 const MAX_SPELLINGS: usize = 40;
-/// How many phrases of a query are used.
-const MAX_PHRASES: usize = 16;
+/// What a hit adds to its score. It is more than any words can give, so near misses come last.
+const HIT_BONUS: f32 = 1_000.0;
+/// What a hit adds for each word of the query that is part of one of its values as a whole.
+const WHOLE_VALUE_BONUS: f32 = 20.0;
 /// A word is common if one in this many documents has it, and at least `MIN_COMMON_DOC_FREQ` do.
 const COMMON_IN_ONE_OF: u32 = 10;
 const MIN_COMMON_DOC_FREQ: u32 = 100;
@@ -33,13 +36,24 @@ pub struct TextIndex {
 }
 
 /// One page of the results of a search.
-pub struct Hits {
-    /// The numbers of the documents on this page, the best first.
-    pub best: Vec<usize>,
-    /// How many documents match, on all pages.
-    pub total: usize,
-    /// Whether no document has every word, so that these have only some.
+pub struct Results {
+    /// The numbers of the documents on this page that have every word, the best first.
+    pub hits: Vec<usize>,
+    /// Those that follow them, and have a word only with a typing error, or not at all.
+    pub near_misses: Vec<usize>,
+    /// How many hits there are on all pages.
+    pub hit_count: usize,
+    /// How many near misses there are on all pages.
+    pub near_miss_count: usize,
+    /// Whether even the near misses have only some of the words.
     pub is_partial: bool,
+}
+
+/// Whether a word may have typing errors.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Tolerance {
+    Exact,
+    Near,
 }
 
 /// The query for one word or phrase, in all its spellings.
@@ -47,6 +61,29 @@ struct Clause {
     query: Box<dyn Query>,
     /// About how many documents it matches, and so has to read.
     doc_freq: u32,
+}
+
+impl Clause {
+    fn all_of(clauses: Vec<Clause>) -> Self {
+        let doc_freqs = clauses.iter().map(|clause| clause.doc_freq);
+        let doc_freq = doc_freqs.min().unwrap_or(0);
+        let queries = clauses.into_iter().map(|clause| clause.query);
+        Self {
+            query: Box::new(BooleanQuery::intersection(queries.collect())),
+            doc_freq,
+        }
+    }
+
+    /// The clause that scores as the best of these does.
+    fn any_of(mut clauses: Vec<Clause>) -> Self {
+        clauses.retain(|clause| clause.doc_freq > 0);
+        let doc_freq = clauses.iter().map(|clause| clause.doc_freq).sum();
+        let queries = clauses.into_iter().map(|clause| clause.query);
+        Self {
+            query: Box::new(DisjunctionMaxQuery::new(queries.collect())),
+            doc_freq,
+        }
+    }
 }
 
 /// An indexed word that a word of a query may stand for.
@@ -96,9 +133,13 @@ impl TextIndex {
     }
 
     /// The indexed words that may be meant, each with how many documents have it.
-    fn spellings(&self, word: &str) -> Result<BTreeMap<String, u32>> {
+    fn spellings(&self, word: &str, tolerance: Tolerance) -> Result<BTreeMap<String, u32>> {
         let mut found = BTreeMap::new();
-        let near = FuzzyTermQuery::new(self.term(word), errors_allowed(word), true);
+        let errors = match tolerance {
+            Tolerance::Exact => 0,
+            Tolerance::Near => errors_allowed(word),
+        };
+        let near = FuzzyTermQuery::new(self.term(word), errors, true);
         let longer =
             may_be_prefix(word).then(|| FuzzyTermQuery::new_prefix(self.term(word), 0, true));
         for segment in self.searcher.segment_readers() {
@@ -115,8 +156,8 @@ impl TextIndex {
 
     /// The clause for one word. tantivy scores all fuzzy hits alike, so each spelling is given a
     /// score here: the closer and the rarer, the higher.
-    fn word_clause(&self, word: &str, weight: f32) -> Result<Clause> {
-        let mut found = self.spellings(word)?;
+    fn word_clause(&self, word: &str, weight: f32, tolerance: Tolerance) -> Result<Clause> {
+        let mut found = self.spellings(word, tolerance)?;
         // A number that is in the index was hardly mistyped, and those near it are unrelated.
         if is_number(word) && found.contains_key(word) {
             found.retain(|spelling, _| spelling == word);
@@ -137,10 +178,8 @@ impl TextIndex {
         for spelling in spellings {
             // Counting the closer spellings too keeps a rare misspelling behind the word itself.
             doc_freq += spelling.doc_freq;
-            let rarity = (1.0 + self.searcher.num_docs() as f32 / doc_freq as f32).ln();
-            let score = weight * spelling.closeness * rarity;
-            let query = TermQuery::new(self.term(&spelling.word), IndexRecordOption::Basic);
-            queries.push(Box::new(ConstScoreQuery::new(Box::new(query), score)));
+            let score = weight * spelling.closeness * self.rarity(doc_freq);
+            queries.push(self.term_query(&spelling.word, score));
         }
         Ok(Clause {
             query: Box::new(DisjunctionMaxQuery::new(queries)),
@@ -148,82 +187,134 @@ impl TextIndex {
         })
     }
 
-    /// The clause that matches all the words of a phrase, or any of its joined forms.
-    fn phrase_clause(&self, phrase: &Phrase) -> Result<Clause> {
-        let word_weight = 1.0 / phrase.words.len() as f32;
-        let words: Vec<Clause> = phrase
-            .words
-            .iter()
-            .map(|word| self.word_clause(word, word_weight))
-            .collect::<Result<_>>()?;
-        let mut doc_freq = words.iter().map(|word| word.doc_freq).min().unwrap_or(0);
-        let all_words =
-            BooleanQuery::intersection(words.into_iter().map(|word| word.query).collect());
-        let mut alternatives: Vec<Box<dyn Query>> = vec![Box::new(all_words)];
-        for (joined, rank) in phrase.joined.iter().zip(1..) {
-            let clause = self.word_clause(joined, 1.0 / rank as f32)?;
-            doc_freq += clause.doc_freq;
-            alternatives.push(clause.query);
-        }
-        Ok(Clause {
-            query: Box::new(DisjunctionMaxQuery::new(alternatives)),
-            doc_freq,
-        })
+    fn rarity(&self, doc_freq: u32) -> f32 {
+        (1.0 + self.searcher.num_docs() as f32 / doc_freq.max(1) as f32).ln()
     }
 
-    /// Runs a query, and returns up to `count` documents after the best `skipped`.
-    fn hits(
+    fn term_query(&self, word: &str, score: f32) -> Box<dyn Query> {
+        let query = TermQuery::new(self.term(word), IndexRecordOption::Basic);
+        Box::new(ConstScoreQuery::new(Box::new(query), score))
+    }
+
+    /// The clause for all words of a standard form. Cleaning wrote those, so none is mistyped.
+    fn standard_form_clause(&self, form: &StandardForm, weight: f32) -> Result<Clause> {
+        let mut words = Vec::new();
+        for word in form {
+            let doc_freq = self.searcher.doc_freq(&self.term(word))? as u32;
+            let score = weight * self.rarity(doc_freq) / form.len() as f32;
+            let query = self.term_query(word, score);
+            words.push(Clause { query, doc_freq });
+        }
+        Ok(Clause::all_of(words))
+    }
+
+    /// The clause that matches all the words of a phrase, each as typed or in a standard form, or
+    /// else any of its joined forms.
+    fn phrase_clause(
         &self,
-        query: &BooleanQuery,
-        skipped: usize,
-        count: usize,
-        is_partial: bool,
-    ) -> Result<Hits> {
+        query: &SearchQuery,
+        phrase: &Phrase,
+        tolerance: Tolerance,
+    ) -> Result<Clause> {
+        let mut alternatives = Vec::new();
+        // What looks like one number may be two, such as a phone number and a house number.
+        if !phrase.is_one_number || tolerance == Tolerance::Near {
+            let weight = 1.0 / phrase.words.len() as f32;
+            let mut words = Vec::new();
+            for word in &phrase.words {
+                let mut forms = vec![self.word_clause(word, weight, tolerance)?];
+                for form in query.standard_forms(word) {
+                    forms.push(self.standard_form_clause(form, weight)?);
+                }
+                words.push(Clause::any_of(forms));
+            }
+            alternatives.push(Clause::all_of(words));
+        }
+        let joined: Vec<&String> = match tolerance {
+            Tolerance::Exact => phrase.whole_numbers().collect(),
+            Tolerance::Near => phrase.joined.iter().collect(),
+        };
+        for (number, rank) in joined.into_iter().zip(1..) {
+            alternatives.push(self.word_clause(number, 1.0 / rank as f32, tolerance)?);
+        }
+        Ok(Clause::any_of(alternatives))
+    }
+
+    /// The query for the hits: the documents that have every word.
+    fn exact_query(&self, query: &SearchQuery) -> Result<BooleanQuery> {
+        let mut clauses = Vec::new();
+        for phrase in &query.phrases {
+            let clause = self.phrase_clause(query, phrase, Tolerance::Exact)?;
+            clauses.push((occurrence(query.is_optional(phrase)), clause.query));
+        }
+        Ok(BooleanQuery::new(clauses))
+    }
+
+    /// Ranks the hits before all else, and first those with the query's very value. So a house comes
+    /// before the flats in it, and `40 W 9 ST` before `9 W 40 ST`.
+    fn ranked_hits(&self, query: &SearchQuery, exact: BooleanQuery) -> BooleanQuery {
+        let hits: Box<dyn Query> = Box::new(ConstScoreQuery::new(Box::new(exact), HIT_BONUS));
+        let mut clauses = vec![(Occur::Must, hits)];
+        for (value, &length) in &query.whole_values {
+            let bonus = WHOLE_VALUE_BONUS * length as f32;
+            clauses.push((Occur::Should, self.term_query(value, bonus)));
+        }
+        BooleanQuery::new(clauses)
+    }
+
+    /// The query that allows typing errors. If there is a rare word, the common ones only affect
+    /// the ranking, since sources often leave them out.
+    fn near_query(&self, query: &SearchQuery, clauses: &[Clause]) -> BooleanQuery {
+        let common = (self.searcher.num_docs() as u32 / COMMON_IN_ONE_OF).max(MIN_COMMON_DOC_FREQ);
+        let phrases = query.phrases.iter().zip(clauses);
+        let has_rare = phrases
+            .clone()
+            .any(|(phrase, clause)| clause.doc_freq < common && !query.is_optional(phrase));
+        let occurrences = phrases.map(|(phrase, clause)| {
+            let is_optional = query.is_optional(phrase) || has_rare && clause.doc_freq >= common;
+            (occurrence(is_optional), clause.query.box_clone())
+        });
+        BooleanQuery::new(occurrences.collect())
+    }
+
+    /// Up to `count` documents after the best `skipped`, and how many match in all.
+    fn best(&self, query: &dyn Query, skipped: usize, count: usize) -> Result<(Vec<usize>, usize)> {
         let skipped = skipped.min(self.searcher.num_docs() as usize);
         let top = TopDocs::with_limit(count)
             .and_offset(skipped)
             .order_by_score();
         let (best, total) = self.searcher.search(query, &(top, Count))?;
-        Ok(Hits {
-            best: best
-                .into_iter()
-                .map(|(_, hit)| hit.doc_id as usize)
-                .collect(),
-            total,
-            is_partial,
-        })
+        let documents = best.into_iter().map(|(_, found)| found.doc_id as usize);
+        Ok((documents.collect(), total))
     }
 
-    /// The documents with every word of the text or, if there are none, with any. If the text has a
-    /// rare word, its common words only affect the ranking, since sources often abbreviate them or
-    /// leave them out.
-    pub fn search(&self, text: &str, skipped: usize, count: usize) -> Result<Hits> {
-        let phrases = phrases(text);
-        let clauses = phrases
-            .iter()
-            .take(MAX_PHRASES)
-            .map(|phrase| self.phrase_clause(phrase))
-            .collect::<Result<Vec<_>>>()?;
-        let common = (self.searcher.num_docs() as u32 / COMMON_IN_ONE_OF).max(MIN_COMMON_DOC_FREQ);
-        let has_rare = clauses.iter().any(|clause| clause.doc_freq < common);
-        let with_all = clauses
-            .iter()
-            .map(|clause| {
-                let is_optional = has_rare && clause.doc_freq >= common;
-                let occur = if is_optional {
-                    Occur::Should
-                } else {
-                    Occur::Must
-                };
-                (occur, clause.query.box_clone())
-            })
-            .collect();
-        let hits = self.hits(&BooleanQuery::new(with_all), skipped, count, false)?;
-        if hits.total > 0 {
-            return Ok(hits);
+    /// The hits, and then the near misses. If there is neither, the documents with any word of the
+    /// query are the near misses.
+    pub fn search(&self, query: &SearchQuery, skipped: usize, count: usize) -> Result<Results> {
+        let exact = self.exact_query(query)?;
+        let hit_count = self.searcher.search(&exact, &Count)?;
+        let mut clauses = Vec::new();
+        for phrase in &query.phrases {
+            clauses.push(self.phrase_clause(query, phrase, Tolerance::Near)?);
         }
-        let with_any = clauses.into_iter().map(|clause| clause.query).collect();
-        self.hits(&BooleanQuery::union(with_any), skipped, count, true)
+        let exact_or_near = BooleanQuery::union(vec![
+            Box::new(self.ranked_hits(query, exact)),
+            Box::new(self.near_query(query, &clauses)),
+        ]);
+        let (mut hits, mut total) = self.best(&exact_or_near, skipped, count)?;
+        let is_partial = total == 0;
+        if is_partial {
+            let with_any = clauses.into_iter().map(|clause| clause.query).collect();
+            (hits, total) = self.best(&BooleanQuery::union(with_any), skipped, count)?;
+        }
+        let near_misses = hits.split_off(hit_count.saturating_sub(skipped).min(hits.len()));
+        Ok(Results {
+            hits,
+            near_misses,
+            hit_count,
+            near_miss_count: total - hit_count,
+            is_partial,
+        })
     }
 
     /// The documents that share the most, and the rarest, of these values' words.
@@ -248,13 +339,21 @@ impl TextIndex {
         let mut queries = Vec::new();
         let mut doc_freq = 0;
         for (_, word) in words.iter().take(2 * MAX_PHRASES) {
-            let clause = self.word_clause(word, 1.0)?;
+            let clause = self.word_clause(word, 1.0, Tolerance::Near)?;
             if queries.is_empty() || doc_freq + clause.doc_freq <= MAX_TOTAL_DOC_FREQ {
                 doc_freq += clause.doc_freq;
                 queries.push(clause.query);
             }
         }
-        let hits = self.hits(&BooleanQuery::union(queries), 0, count, true)?;
-        Ok(hits.best)
+        let (best, _) = self.best(&BooleanQuery::union(queries), 0, count)?;
+        Ok(best)
+    }
+}
+
+fn occurrence(is_optional: bool) -> Occur {
+    if is_optional {
+        Occur::Should
+    } else {
+        Occur::Must
     }
 }

@@ -6,6 +6,10 @@ use std::ops::RangeInclusive;
 const GROUPED_DIGITS: RangeInclusive<usize> = 7..=18;
 /// How many digits of such a number are left without a country code, and without an area code.
 const SUFFIX_LENGTHS: [usize; 2] = [10, 7];
+/// How many digits a phone number has with its area code, and perhaps a country code.
+const PHONE_DIGITS: RangeInclusive<usize> = 10..=13;
+/// How many digits the last group of a phone number has at most. A postcode has more.
+const LONGEST_LAST_GROUP: usize = 4;
 /// A longer word is cut to this length.
 const MAX_WORD_LENGTH: usize = 40;
 /// A value of up to this many words can also be found without its spaces.
@@ -42,6 +46,16 @@ pub struct Phrase {
     /// For a long number, its digits without the gaps, and then its suffixes. It is otherwise
     /// empty.
     pub joined: Vec<String>,
+    /// Whether it is written as a phone number is. Its groups then mean nothing one by one.
+    pub is_one_number: bool,
+}
+
+impl Phrase {
+    /// The joined forms that are the same number: all but the one without an area code.
+    pub fn whole_numbers(&self) -> impl Iterator<Item = &String> {
+        let count = self.joined.len().saturating_sub(1).max(1);
+        self.joined.iter().take(count)
+    }
 }
 
 fn without_leading_zeros(word: &str) -> String {
@@ -63,14 +77,17 @@ pub fn phrases(text: &str) -> Vec<Phrase> {
             let joined = lengths
                 .map(|length| without_leading_zeros(&digits[digits.len() - length..]))
                 .collect();
+            let ends_as_phone = run.len() == 1 || run[run.len() - 1].len() <= LONGEST_LAST_GROUP;
             phrases.push(Phrase {
                 words: words.collect(),
                 joined,
+                is_one_number: PHONE_DIGITS.contains(&digits.len()) && ends_as_phone,
             });
         } else {
             phrases.extend(words.map(|word| Phrase {
                 words: vec![word],
                 joined: Vec::new(),
+                is_one_number: false,
             }));
         }
     }
@@ -95,6 +112,14 @@ pub fn words(text: &str) -> Vec<String> {
     words
 }
 
+/// One word for all of a cleaned value whose words say little one by one, such as `40 W 9 ST`. That
+/// is one of several words, with a number among them. The mark keeps it from any word of a query.
+pub fn whole_value(cleaned: &str) -> Option<String> {
+    let is_mixed = cleaned.contains(' ') && cleaned.contains(|c: char| c.is_ascii_digit());
+    let is_short = cleaned.len() <= MAX_WORD_LENGTH;
+    (is_mixed && is_short).then(|| format!("===={}", cleaned.replace(char::is_whitespace, "_")))
+}
+
 /// How many typing errors a word may have. Short words and numbers have too many neighbours for
 /// any.
 pub fn errors_allowed(word: &str) -> u8 {
@@ -108,6 +133,12 @@ pub fn errors_allowed(word: &str) -> u8 {
 /// Whether a word is long enough to stand for those that it starts.
 pub fn may_be_prefix(word: &str) -> bool {
     word.len() >= 3 && !is_number(word)
+}
+
+/// Whether an indexed word is the word of a query, which may be cut short. Any other is at best a
+/// near miss.
+pub fn is_hit(query_word: &str, indexed_word: &str) -> bool {
+    indexed_word == query_word || may_be_prefix(query_word) && indexed_word.starts_with(query_word)
 }
 
 /// How well an indexed word matches a word of a query, from 0 to 1.

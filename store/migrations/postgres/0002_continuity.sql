@@ -108,6 +108,19 @@ WHERE r.source = m ->> 0 AND r.record_id = m ->> 1
         SELECT FROM idemlink_record_recent n WHERE n.source = r.source AND n.record_id = r.record_id
     ));
 
+-- Why each change happened, in words that name no record. The changes of format 1 have none.
+ALTER TABLE idemlink_change ADD COLUMN cause TEXT;
+
+-- The latest runs that were refused (1) or failed (0), each with its reasons as a JSON list. `forget` empties those.
+CREATE TABLE idemlink_failure (
+    number BIGINT PRIMARY KEY,
+    time TEXT NOT NULL,
+    after_run BIGINT NOT NULL,
+    refused BIGINT NOT NULL,
+    reasons TEXT NOT NULL
+);
+ALTER TABLE idemlink_failure ALTER reasons SET STATISTICS 0;
+
 -- Each record whose ID changed in a run. One that came has no `old_id`, and one that left no `new_id`. Rows are only appended.
 CREATE TABLE idemlink_reassignment (
     run BIGINT NOT NULL,

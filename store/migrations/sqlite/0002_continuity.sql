@@ -107,6 +107,18 @@ INSERT INTO sqlite_stat1 (tbl, idx, stat) VALUES
     ('idemlink_change', 'idemlink_change_to', '100000 50000 2');
 ANALYZE sqlite_schema;
 
+-- Why each change happened, in words that name no record. The changes of format 1 have none.
+ALTER TABLE idemlink_change ADD COLUMN cause TEXT;
+
+-- The latest runs that were refused (1) or failed (0), each with its reasons as a JSON list. `forget` empties those.
+CREATE TABLE idemlink_failure (
+    number INTEGER PRIMARY KEY,
+    time TEXT NOT NULL,
+    after_run INTEGER NOT NULL,
+    refused INTEGER NOT NULL,
+    reasons TEXT NOT NULL
+);
+
 -- Each record whose ID changed in a run. One that came has no `old_id`, and one that left no `new_id`. Rows are only appended.
 CREATE TABLE idemlink_reassignment (
     run INTEGER NOT NULL,

@@ -6,8 +6,7 @@ use super::StoreReader;
 use crate::backend::Row;
 use crate::{Fault, runs};
 
-const SELECT_CHANGES: &str =
-    "SELECT run, entity, change, id, to_id, source, record_id, position FROM idemlink_change";
+const SELECT_CHANGES: &str = "SELECT run, entity, change, id, to_id, source, record_id, cause, position FROM idemlink_change";
 
 /// One thing that a run did to an ID, as a row of `changes.csv` tells it.
 #[derive(Debug, Clone)]
@@ -24,6 +23,8 @@ pub struct StoredChange {
     pub to_id: Option<String>,
     /// The record that moved.
     pub record: Option<RecordName>,
+    /// Why it happened. Stores of format 1 did not keep that.
+    pub cause: Option<String>,
 }
 
 impl StoredChange {
@@ -42,6 +43,7 @@ impl StoredChange {
             id: row.required_string(3)?,
             to_id: row.string(4)?,
             record: record.map(|(source, id)| RecordName::new(source, id)),
+            cause: row.string(7)?,
         })
     }
 }

@@ -11,7 +11,7 @@ fn job() -> Job {
     job
 }
 
-fn add_user(job: &Job, name: &str, password: &str) -> Option<i32> {
+pub fn add_user(job: &Job, name: &str, password: &str) -> Option<i32> {
     job.write("typed", format!("{password}\n"));
     let typed = std::fs::File::open(job.path("typed")).unwrap();
     let mut command = job.command(&format!("serve --users users --add-user {name}"));
@@ -297,4 +297,41 @@ fn only_the_trusted_proxy_may_name_a_user() {
         .is(403, &[]);
     proxy.with("X-User", "Zoë").act("/decide", SAME);
     assert_eq!(log(&job), "Zoë same 1 2");
+}
+
+#[test]
+fn a_line_with_a_hash_sign_is_a_comment_and_outlasts_a_new_user() {
+    let job = job();
+    add_user(&job, "bob", "bob-password");
+    job.write(
+        "users",
+        format!("# Analysts: north team\n#{}", job.read("users")),
+    );
+    assert_eq!(add_user(&job, "#ida", "ida-password"), Some(2));
+    assert_eq!(add_user(&job, "ida", "ida-password"), Some(0));
+    assert!(
+        job.read("users")
+            .starts_with("# Analysts: north team\n#bob:$argon2id$")
+    );
+
+    let app = App::start(&job, "--users users");
+    for name in ["bob", "%23bob"] {
+        let form = format!("name={name}&password=bob-password");
+        app.stranger().post("/sign-in", &form).is(401, &["wrong"]);
+    }
+    let ida = signed_in(&app, "name=ida&password=ida-password");
+    job.write("users", job.read("users") + "  # and a later remark\n");
+    ida.get("/").is(200, &[]);
+}
+
+#[test]
+fn the_address_of_sign_in_is_a_page() {
+    let job = job();
+    add_user(&job, "ida", "ida-password");
+    let app = App::start(&job, "--users users");
+    app.stranger().get("/sign-in").is(200, &["Password"]);
+    let ida = signed_in(&app, "name=ida&password=ida-password");
+    assert_eq!(ida.get("/sign-in").header("location"), "/");
+    let with_token = App::start(&job, "");
+    assert_eq!(with_token.browser().get("/sign-in").header("location"), "/");
 }

@@ -3,6 +3,10 @@ mod api;
 mod browser;
 mod deciding;
 mod pages;
+#[cfg(target_os = "linux")]
+mod proxy;
+mod runs;
+mod search;
 mod updates;
 
 pub use browser::App;

@@ -56,7 +56,7 @@ fn search_forgives_spelling_and_formats() {
     );
     says(
         &browser.read("/search?q=cedar+xylophone"),
-        &["None has all", "P0000002"],
+        &["No person has all", "P0000002"],
     );
 }
 
@@ -145,6 +145,33 @@ fn text_is_escaped_on_every_page() {
         assert!(
             html.contains("&lt;script&gt;") && !html.contains("<script>") && !html.contains("<i>"),
             "{target}"
+        );
+    }
+}
+
+#[test]
+fn errors_speak_neither_of_commands_nor_of_the_code() {
+    let job = Job::new(TWO_KEYS);
+    let app = App::start(&job, "");
+    let browser = app.browser();
+    let before_a_run = browser.get("/");
+    job.night("id,a,b / 1,k,");
+    for (answer, words) in [
+        (before_a_run, "Ask whoever runs the job"),
+        (browser.get("/record"), "this address lacks `name`"),
+        (browser.get("/runs?skip=x"), "a value for `skip`"),
+        (browser.get("/runs?skip=1&skip=2"), "has `skip` twice"),
+        (browser.get("/sign-out"), "is no page"),
+        (
+            browser.post("/sign-in", "name=ida"),
+            "this form lacks `password`",
+        ),
+    ] {
+        let text = answer.text();
+        says(&text, &[words]);
+        assert!(
+            !text.contains("deserialize") && !text.contains("idemlink run"),
+            "{text}"
         );
     }
 }
