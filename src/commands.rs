@@ -102,8 +102,13 @@ fn run_and_notify(arguments: &Arguments, options: &Run) -> Result<Output> {
 }
 
 fn run(arguments: &Arguments, options: &Run) -> Result<Output> {
-    let job = job_with_output(arguments, options.out.as_ref())?;
     let dry_run = options.dry_run;
+    let job = job_with_output(arguments, options.out.as_ref()).inspect_err(|error| {
+        if !dry_run {
+            let store = arguments.store.as_deref();
+            Job::note_broken_rules(&arguments.rules, error, store, options.out.as_deref());
+        }
+    })?;
     let outcome = unattended::with_retries(|| {
         with_stages(|defaults| {
             job.run(RunOptions {

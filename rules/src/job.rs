@@ -178,6 +178,22 @@ pub fn webhook_of(text: &str) -> Option<Template> {
     Template::parse(&job.entry("notify")?).ok()
 }
 
+/// Returns a rule file's `[job]`, whatever is wrong with its other tables. There is none if an error
+/// may hide where its store or its output folder is.
+pub fn job_settings_of(text: &str) -> Option<Job> {
+    let (table, errors) = DeTable::parse_recoverable(text);
+    let document = toml::Spanned::new(0..0, DeValue::Table(table.into_inner()));
+    let job = Node::root(&document, text).entry("job");
+    let may_be_lost = |key: &str| {
+        let is_read = job.as_ref().is_some_and(|job| job.entry(key).is_some());
+        !errors.is_empty() && !is_read && text.contains(key)
+    };
+    if may_be_lost("store") || may_be_lost("output") {
+        return None;
+    }
+    parse(job.as_ref()).ok()
+}
+
 fn guards(node: &Node) -> Result<Guards, Problem> {
     let keys = node.table(&[
         "min_source_records",

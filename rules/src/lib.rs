@@ -61,7 +61,7 @@ pub use exports::Export;
 pub use fields::Field;
 pub use filter::{Comparison, Count, Filter, Operand, Where};
 pub use golden::{GoldenColumn, Strategy};
-pub use job::{Guards, Job, Template, webhook_of};
+pub use job::{Guards, Job, Template, job_settings_of, webhook_of};
 pub use level::Level;
 pub use model::{ModelSettings, Pin};
 pub use ranking::{RankBy, Ranked};

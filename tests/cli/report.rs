@@ -85,6 +85,29 @@ fn a_bad_night_marks_the_report_and_changes_no_other_output() {
 }
 
 #[test]
+fn a_broken_rule_file_marks_the_report_of_its_own_folder() {
+    let rules = format!("job.output = 'lists'\n{TWO_KEYS}");
+    let job = Job::new(&rules);
+    job.night(&rows(3, 0)).ok("run --out out");
+    for (broken, words) in [
+        (rules.replace("same(b)", "same(c)"), "unknown field `c`"),
+        (format!("{rules}\nnot TOML"), "not TOML"),
+    ] {
+        job.write("rules.toml", broken).exits(2, "run");
+        says(
+            &job.read("lists/report.html"),
+            &["The latest run failed", words],
+        );
+    }
+    job.exits(2, "run --dry-run");
+    job.write("rules.toml", rules.replace("'lists'", ""))
+        .exits(2, "run");
+    assert!(!report(&job).contains("The latest run"));
+    job.write("rules.toml", rules);
+    assert_eq!(reasons(&job).len(), 2);
+}
+
+#[test]
 fn a_failed_first_run_leaves_neither_a_store_nor_a_folder() {
     let job = Job::new(TWO_KEYS).on_sqlite();
     job.source("id,a,b / 1,x, / 1,y,").exits(2, "run");

@@ -9,8 +9,8 @@ use crate::error::{Error, InputKind, Result};
 use crate::report::Failure;
 
 /// Stands for a message that may quote a row which is still in a source after its erasure.
-const WITHHELD: &str = "a source cannot be used. Only the run's log has the message, as it may \
-                        quote a record that was forgotten.";
+const WITHHELD: &str = "the rules or a source cannot be used. Only the run's log has the message, \
+                        as it may quote a record that was forgotten.";
 
 /// Notes that a run ended with this error. The caller should hold the run's lock, so that no erasure
 /// comes between. Trouble here is ignored, as the error that matters is the run's own.

@@ -1,5 +1,6 @@
 //! A job: a rule file with its sources, its store and its output folder. Start at `run.rs`.
 
+mod broken_rules;
 mod contradictions;
 mod decide;
 mod decision_file;
