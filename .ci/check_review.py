@@ -23,9 +23,24 @@ from pathlib import Path
 from playwright.sync_api import Browser, ConsoleMessage, Locator, Page, expect, sync_playwright
 
 FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"
+LAPTOP = 1280
+PHONE = 390
 MARKUP = "<script>alert(1)</script>"
 # It becomes a record's id, and so stands in addresses, forms and the picture of links.
 AWKWARD_ID = '"><img src=x>&a=#1'
+HOLD_FORMS = """() => {
+    const send = fetch;
+    const released = new Promise((resolve) => (window.releaseForms = resolve));
+    window.fetch = async (url, request) => {
+        if (request?.method === "POST") await released;
+        return send(url, request);
+    };
+}"""
+STOP_CLOCK = """() => {
+    Object.defineProperty(Event.prototype, "timeStamp", { value: performance.now() + 1000 });
+}"""
+BUTTONS_OFF_SCREEN = """[...document.querySelectorAll("button, .button")]
+    .filter((button) => button.getBoundingClientRect().right > innerWidth).map((button) => button.textContent)"""
 
 
 def require(holds: object, message: str) -> None:
@@ -69,7 +84,7 @@ class Analyst:
     """One browser profile at laptop width."""
 
     def __init__(self, browser: Browser, shots: Path | None, name: str, has_script: bool = True) -> None:
-        self.page: Page = browser.new_page(viewport={"width": 1366, "height": 768}, java_script_enabled=has_script)
+        self.page: Page = browser.new_page(viewport={"width": LAPTOP, "height": 768}, java_script_enabled=has_script)
         self.shots, self.name = shots, name
         self.complaints: list[str] = []
         self.page.on("dialog", lambda dialog: self.complaints.append(f"a script ran: {dialog.message}"))
@@ -103,13 +118,29 @@ class Analyst:
         for text in texts:
             expect(self.page.locator("body")).to_contain_text(text)
         require(not self.complaints, f"{self.page.url}: {self.complaints}")
-        require(self.page.evaluate("document.documentElement.scrollWidth") <= 1366, f"{self.page.url} is too wide")
-        if shot and self.shots:
-            self.page.screenshot(path=self.shots / f"{self.name}-{shot}.png", full_page=True)
+        for width in [PHONE, LAPTOP]:
+            self.page.set_viewport_size({"width": width, "height": 768})
+            require(self.page.evaluate("document.documentElement.scrollWidth") <= width,
+                    f"{self.page.url} is wider than {width} px")
+            hidden = self.page.evaluate(BUTTONS_OFF_SCREEN)
+            require(not hidden, f"{self.page.url} has buttons off a screen of {width} px: {hidden}")
+            if shot and self.shots:
+                self.page.screenshot(path=self.shots / f"{self.name}-{shot}-{width}.png", full_page=True)
+
+    def pair(self) -> str:
+        return self.page.locator(".sides thead").inner_text()
+
+    @contextlib.contextmanager
+    def slow_server(self) -> Iterator[None]:
+        """Holds back the forms that are sent until the block ends, and then waits for the answer."""
+        self.page.evaluate(HOLD_FORMS)
+        yield
+        with self.page.expect_navigation():
+            self.page.evaluate("releaseForms()")
 
     def reaches_pair(self, *records: str) -> None:
         """Skips along the queue."""
-        while not all(record in self.page.locator(".sides thead").inner_text() for record in records):
+        while not all(record in self.pair() for record in records):
             self.press("k")
 
 
@@ -255,6 +286,67 @@ def check_survey(browser: Browser, job: Job, shots: Path | None) -> None:
         check_refusals(browser, analyst, job, url, decision)
 
 
+def check_typing_while_a_pair_loads(browser: Browser, job: Job, shots: Path | None) -> None:
+    for flat in range(4):
+        job.add_row("night1/signups.csv", f"W-{flat}", "Okafor", f"8 Quay St Apt {flat + 1}", "11215", "", "")
+    job.command("run")
+    analyst = Analyst(browser, shots, "typing")
+    page, keyboard = analyst.page, analyst.page.keyboard
+    with job.serving("--author", "ida") as url:
+        page.goto(url)
+        page.wait_for_function("() => upcoming")
+        first = analyst.pair()
+        with analyst.slow_server():
+            keyboard.press("a")
+            require(analyst.pair() != first, "the next pair was not ready before the answer")
+            keyboard.type("nasked ")
+        keyboard.type("as usual")
+        expect(page.get_by_label("Note")).to_have_value("asked as usual")
+        keyboard.press("Enter")
+
+        # These keys were meant for a note that was never opened. The page's clock stands still, so
+        # that there is no pause between them however slow this machine is.
+        page.evaluate(STOP_CLOCK)
+        with analyst.slow_server():
+            keyboard.press("a")
+            keyboard.type("sa")
+        keyboard.type("sauk")
+        analyst.follow("Decisions")
+        expect(page.locator(".decisions tbody tr")).to_have_count(2)
+        expect(page.locator(".decisions tbody tr").first).to_contain_text("asked as usual")
+
+        analyst.follow("Review")
+        unanswered = analyst.pair()
+        page.route("**/decide", lambda route: route.abort())
+        page.get_by_label("Note").fill("kept")
+        page.get_by_role("button", name="Apart").click()
+        analyst.sees("did not answer")
+        require(analyst.pair() == unanswered, "a decision that was not stored led to the next pair")
+        expect(page.get_by_label("Note")).to_have_value("kept")
+
+
+def check_audit_and_outreach(browser: Browser, job: Job, shots: Path | None) -> None:
+    job.command("run")
+    job.command("run", night=2)
+    analyst = Analyst(browser, shots, "audit")
+    with job.serving("--author", "ida") as url:
+        analyst.page.goto(url)
+        analyst.follow("samples to label")
+        analyst.sees("Audit the household clusters", shot="samples")
+        analyst.click(analyst.page.get_by_role("button", name="Draw"))
+        first = analyst.pair()
+        analyst.press("s")
+        analyst.sees("from 1 label", "95% interval", shot="sample")
+        analyst.press("u")
+        require(analyst.pair() == first, "an undo did not bring its pair back")
+
+        with open(job.folder / "night2/calls.csv", newline="") as calls:
+            opted_out = next(row["household_id"] for row in csv.DictReader(calls) if row["outcome"] == "Do not call")
+        analyst.search(opted_out)
+        analyst.follow(opted_out)
+        analyst.sees("It fails not any(outcome in", "Each child within it", "Run 2", shot="household")
+
+
 def check_sign_in_without_script(browser: Browser, job: Job, shots: Path | None) -> None:
     job.command("run")
     job.command("serve", "--users", "users", "--add-user", "noor", typed="only for this test\n")
@@ -276,7 +368,13 @@ def main() -> None:
     binary, shots = Path(sys.argv[1]).resolve(), Path(sys.argv[2]) if len(sys.argv) > 2 else None
     chromium = shutil.which(os.environ.get("CHROMIUM", "chromium"))
     require(chromium, "there is no Chromium. Install it, or name it in CHROMIUM")
-    checks = [(check_households, "households"), (check_survey, "survey"), (check_sign_in_without_script, "households")]
+    checks = [
+        (check_households, "households"),
+        (check_survey, "survey"),
+        (check_typing_while_a_pair_loads, "households"),
+        (check_audit_and_outreach, "households"),
+        (check_sign_in_without_script, "households"),
+    ]
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
         for check, fixture in checks:

@@ -78,10 +78,13 @@ fn export_row(status: &ExportStatus) -> Vec<String> {
     } else {
         "left out"
     };
-    let filter = status
-        .filter
-        .as_ref()
-        .map(|filter| format!("where {filter}"));
+    let filter = match &status.failed_parts[..] {
+        [] => status
+            .filter
+            .as_ref()
+            .map(|filter| format!("where {filter}")),
+        failed => Some(format!("it fails where {}", failed.join(" and "))),
+    };
     vec![
         status.export.clone(),
         verdict.to_owned(),
@@ -97,7 +100,13 @@ fn attached_row(row: &AttachedView) -> Vec<String> {
     for (field, texts) in &row.rejects {
         contents.push(format!("rejects the {field} {}", texts.join("; ")));
     }
-    vec![row.record.clone(), row.ids.join(", "), contents.join(" | ")]
+    let run = row.run.map(|run| format!("run {run}")).unwrap_or_default();
+    vec![
+        row.record.clone(),
+        run,
+        row.ids.join(", "),
+        contents.join(" | "),
+    ]
 }
 
 fn link_row(link: &Link) -> Vec<String> {
@@ -234,6 +243,9 @@ fn entity(entity: &EntityExplanation, run: u32, lines: &mut Vec<String>) {
         "\n{}, in run {run}: {verdict}\n  Why: {}.",
         entity.entity, entity.why
     ));
+    if let Some(rival) = &entity.rival {
+        lines.push(format!("  {} also fits {}.", rival.record, rival.id));
+    }
     if entity.rules_changed {
         lines.push(RULES_CHANGED.to_owned());
     }

@@ -292,7 +292,7 @@ fn golden_rows(resolved: &ResolvedShard, position: usize, entity: &Entity) -> Ve
     for (cells, &cluster) in golden.iter().zip(&result.ranking) {
         let sort_key = resolved.sort_keys[position].get(cluster.index());
         let exports = result.exports.iter().zip(0..);
-        let including = exports.filter(|(export, _)| export.included[cluster]);
+        let including = exports.filter(|(export, _)| export.includes(cluster));
         rows.push(ShuffleRow {
             anchors: including.map(|(_, export)| export).collect(),
             key: [&[position as u8], sort_key, cells[0].as_bytes()].concat(),

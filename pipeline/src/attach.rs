@@ -162,6 +162,7 @@ fn follow_ids(
         }
         if !carried.reached.contains_key(&carried.id) {
             lineage.start(carried);
+            carried.first_run = Some(run.number());
         }
         for id in lineage.follow(carried) {
             records.extend(result.clusters.members(cluster_of_id[&id]));

@@ -4,7 +4,8 @@ use std::sync::OnceLock;
 
 use idemlink_identity::{Ranking, Survivorship};
 use idemlink_records::{
-    ClusterIx, Clusters, EntityResult, ExportResult, FieldIx, GoldenTable, Lists, RankBasis,
+    ClusterIx, Clusters, EntityResult, ExportFilter, ExportResult, FieldIx, GoldenTable, Lists,
+    RankBasis,
 };
 use idemlink_rules::{Count, Entity, Export};
 use rayon::prelude::*;
@@ -189,27 +190,42 @@ impl GoldenClusters<'_> {
     }
 
     fn export(&self, run: &Run, export: &Export) -> Result<ExportResult> {
-        let included = match &export.filter {
-            None => vec![true; self.clusters.len()],
-            Some(filter) => {
-                let filter = CompiledFilter::new(
-                    run.rules,
-                    &filter.filter,
-                    self.records,
-                    self.attached_rows,
-                    run.prepared.statistics.year,
-                )?;
-                (0..self.clusters.len())
-                    .into_par_iter()
-                    .map(|cluster| filter.holds(&(self, ClusterIx::new(cluster))))
-                    .collect()
-            }
-        };
+        let year = run.prepared.statistics.year;
+        let mut parts = Vec::new();
+        for part in export.filter.iter().flat_map(|filter| &filter.parts) {
+            parts.push(CompiledFilter::new(
+                run.rules,
+                &part.filter,
+                self.records,
+                self.attached_rows,
+                year,
+            )?);
+        }
+        let failed_parts = (0..self.clusters.len())
+            .into_par_iter()
+            .map(|cluster| self.failed_parts(&parts, ClusterIx::new(cluster)))
+            .collect();
+        let filter = export.filter.as_ref().map(|filter| ExportFilter {
+            text: filter.text.clone(),
+            parts: filter.parts.iter().map(|part| part.text.clone()).collect(),
+        });
         Ok(ExportResult {
             name: export.name.clone(),
             columns: export.columns.clone(),
-            included,
+            filter,
+            failed_parts,
         })
+    }
+
+    /// A bit for each of these parts of a `where` that a cluster fails.
+    fn failed_parts(&self, parts: &[CompiledFilter], cluster: ClusterIx) -> u64 {
+        let mut failed = 0;
+        for (position, part) in parts.iter().enumerate() {
+            if !part.holds(&(self, cluster)) {
+                failed |= 1 << position;
+            }
+        }
+        failed
     }
 }
 

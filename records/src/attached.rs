@@ -31,4 +31,7 @@ pub struct AttachedId {
     pub reached: BTreeMap<String, u32>,
     /// The records that held the ID when the row arrived. The row follows them wherever they go.
     pub records: Vec<RecordName>,
+    /// The run that first saw the row. It is unknown for a row from a store of format 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub first_run: Option<u32>,
 }

@@ -59,7 +59,8 @@ pub use lists::Lists;
 pub use registers::{Registers, Segment};
 pub use renames::Renames;
 pub use results::{
-    Change, ChangeKind, Clusters, EntityResult, ExportResult, RankBasis, Reason, ReviewPair,
+    Change, ChangeKind, Clusters, EntityResult, ExportFilter, ExportResult, RankBasis, Reason,
+    ReviewPair,
 };
 pub use scored_links::{ClusterLink, Counterpart, RegisterMatch};
 pub use state::{

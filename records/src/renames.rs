@@ -313,6 +313,7 @@ impl Renames {
                     id: tie.id.clone(),
                     reached: tie.reached.clone(),
                     records,
+                    first_run: tie.first_run,
                 },
             )
         });

@@ -206,8 +206,26 @@ pub struct ExportResult {
     pub name: String,
     /// Each column's heading in the export, and its name in the golden table.
     pub columns: Vec<(String, String)>,
-    /// Whether each cluster is in the export.
-    pub included: Vec<bool>,
+    /// Its `where`, if it has one.
+    pub filter: Option<ExportFilter>,
+    /// For each cluster, a bit for each part of the `where` that it fails, the first part lowest.
+    pub failed_parts: Vec<u64>,
+}
+
+impl ExportResult {
+    /// Whether a cluster is in the export.
+    pub fn includes(&self, cluster: ClusterIx) -> bool {
+        self.failed_parts[cluster] == 0
+    }
+}
+
+/// The text of an export's `where`. A store keeps it, since the rule file may change.
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct ExportFilter {
+    /// The whole expression.
+    pub text: String,
+    /// Each of the parts that must all hold.
+    pub parts: Vec<String>,
 }
 
 /// All that a run found for one entity, beside its [`EntityState`](crate::EntityState).

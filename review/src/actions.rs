@@ -138,7 +138,7 @@ pub fn undo(job: &Job, author: &str, form: UndoForm) -> Result<Url> {
 }
 
 /// Joins what the app has to say about a batch, and then what the analyst typed, into one note.
-fn combine_notes(app_note: Option<String>, typed: &str) -> Option<String> {
+pub fn combine_notes(app_note: Option<String>, typed: &str) -> Option<String> {
     let typed = typed.replace(char::is_control, " ");
     match (app_note, typed.trim()) {
         (app_note, "") => app_note,
@@ -185,7 +185,7 @@ fn decided_meanwhile(contrary: &Decision) -> Error {
 }
 
 /// Refuses a form from an earlier run, if its record names may have passed to other records since.
-fn check_form_is_current(job: &Job, shown_run: Option<u32>) -> Result<()> {
+pub fn check_form_is_current(job: &Job, shown_run: Option<u32>) -> Result<()> {
     let Some(shown_run) = shown_run else {
         return Ok(());
     };

@@ -8,6 +8,7 @@ use idemlink::inspect::{ClusterSummary, EntityOverview, Inspector, Overview};
 use idemlink::{Error, InputKind, Job, Result};
 
 use crate::access::Authenticator;
+use crate::labelling::TrainingSamples;
 use crate::search::{Indexer, SearchIndex};
 
 /// The state that all requests share.
@@ -15,6 +16,7 @@ pub struct App {
     pub authenticator: Authenticator,
     pub files: JobFiles,
     pub indexer: Arc<Indexer>,
+    pub training_samples: TrainingSamples,
     /// An action holds this from reading the log until the decision that rests on it is stored.
     pub decision_lock: tokio::sync::Mutex<()>,
 }
@@ -44,6 +46,7 @@ pub struct PageContext<'c, 'a, 'r> {
     pub inspector: &'c mut Inspector<'a, 'r>,
     pub overview: &'c Overview,
     pub indexer: &'c Indexer,
+    pub training_samples: &'c TrainingSamples,
     /// The name of the analyst who asks.
     pub analyst: &'c str,
     /// The path and query of the request.

@@ -1,11 +1,14 @@
 //! Finds and ranks the other clusters that may be the same thing as a given one, the target.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use idemlink::Result;
-use idemlink::inspect::{ClusterSummary, EntityOverview, FieldView, QueuedPair, RecordView};
+use idemlink::inspect::{
+    ClusterSummary, DecisionView, EntityOverview, FieldView, QueuedPair, RecordView,
+};
+use idemlink::{Result, Verdict};
 
-use crate::app::PageContext;
+use crate::app::{PageContext, optional};
+use crate::digests::is_digest;
 use crate::search::words::closeness;
 
 /// How many queued clusters, and how many similar ones, are read and compared.
@@ -22,27 +25,35 @@ pub struct Candidate {
     pub similarity: f64,
     /// The pair in the review queue that is between the two clusters, if there is one.
     pub queued: Option<QueuedPair>,
+    /// The latest decision that stands between the two clusters, if there is one.
+    pub decided: Option<DecisionView>,
     /// The values of `one_per` that both clusters have, so that it keeps them apart.
     pub conflicts: Vec<String>,
 }
 
 impl Candidate {
-    /// Sorts queued candidates first, and within that those that `one_per` allows.
-    fn priority(&self) -> (bool, bool) {
-        (self.queued.is_none(), !self.conflicts.is_empty())
+    /// The key by which [`Candidates::ranked`] is grouped.
+    fn priority(&self) -> (u8, bool) {
+        let group = match &self.decided {
+            Some(view) if view.decision.verdict == Verdict::Same => 0,
+            None if self.queued.is_some() => 1,
+            None => 2,
+            Some(_) => 3,
+        };
+        (group, !self.conflicts.is_empty())
     }
 }
 
 /// All the candidates of one target.
 pub struct Candidates {
-    /// Queued ones come first, and then those that `one_per` allows. Within each group, the most
-    /// similar is first.
+    /// Those that are decided the same come first, then queued ones, and those that are decided
+    /// apart come last. Within each group, those that `one_per` allows lead, the most similar first.
     pub ranked: Vec<Candidate>,
     /// Whether the search index was not ready, so that only queued candidates are here.
     pub is_partial: bool,
 }
 
-/// Ranks the clusters that are queued with the target, or that resemble it.
+/// Ranks the clusters that are queued or decided with the target, or that resemble it.
 pub fn find_candidates(
     context: &mut PageContext,
     entity: &EntityOverview,
@@ -54,9 +65,11 @@ pub fn find_candidates(
         Some(parent) => Some(sibling_ids(context, entity, parent, target)?),
         None => similar_ids(context, entity, target)?,
     };
+    let decided = decisions_by_id(context, &entity.name, target)?;
     let ids: BTreeSet<&String> = queued
         .iter()
         .flat_map(|pair| &pair.ids)
+        .chain(decided.keys())
         .chain(similar.iter().flatten())
         .filter(|id| **id != target.id && !id.is_empty())
         .collect();
@@ -64,7 +77,7 @@ pub fn find_candidates(
     let mut ranked: Vec<_> = clusters
         .into_iter()
         .filter(|cluster| cluster.id != target.id)
-        .filter_map(|cluster| compare_clusters(entity, target, cluster, &queued))
+        .filter_map(|cluster| compare_clusters(entity, target, cluster, &queued, &decided))
         .collect();
     ranked.sort_by(|a, b| {
         a.priority()
@@ -75,6 +88,34 @@ pub fn find_candidates(
         ranked,
         is_partial: similar.is_none(),
     })
+}
+
+/// The latest standing decision between the target and each other cluster, by that one's ID.
+fn decisions_by_id(
+    context: &mut PageContext,
+    entity: &str,
+    target: &ClusterSummary,
+) -> Result<BTreeMap<String, DecisionView>> {
+    let members = BTreeSet::from_iter(target.members.iter().map(|member| member.name.as_str()));
+    let views = context
+        .inspector
+        .decisions_about(entity, members.iter().copied())?;
+    let mut seen_records = BTreeSet::new();
+    let mut by_id = BTreeMap::new();
+    for view in views.into_iter().rev() {
+        let records = [view.decision.a.to_string(), view.decision.b.to_string()];
+        let outsider = records
+            .into_iter()
+            .find(|name| !members.contains(name.as_str()));
+        if by_id.len() < MAX_COMPARED_CLUSTERS
+            && let Some(name) = outsider.filter(|name| seen_records.insert(name.clone()))
+            && let Some(record) = optional(context.inspector.record(&name))?
+            && let Some(id) = record.id(entity)
+        {
+            by_id.entry(id.to_owned()).or_insert(view);
+        }
+    }
+    Ok(by_id)
 }
 
 /// The values that these records have in the entity's `one_per`.
@@ -144,17 +185,26 @@ fn compare_clusters(
     target: &ClusterSummary,
     cluster: ClusterSummary,
     queued: &[QueuedPair],
+    decisions: &BTreeMap<String, DecisionView>,
 ) -> Option<Candidate> {
     let (similarity, target_record, other_record) = compared_members(target)
         .flat_map(|a| compared_members(&cluster).map(move |b| (a, b)))
         .map(|(a, b)| (record_similarity(entity, a, b), a, b))
         .max_by(|x, y| x.0.total_cmp(&y.0))?;
     let queued = queued.iter().find(|pair| pair.ids.contains(&cluster.id));
-    let records = match queued {
-        Some(pair) if pair.ids[0] == target.id => pair.records.clone(),
-        Some(pair) => [pair.records[1].clone(), pair.records[0].clone()],
-        None => [target_record.name.clone(), other_record.name.clone()],
+    let decided = decisions.get(&cluster.id);
+    let mut records = match (decided, queued) {
+        (Some(view), _) => [view.decision.a.to_string(), view.decision.b.to_string()],
+        (None, Some(pair)) => pair.records.clone(),
+        (None, None) => [target_record.name.clone(), other_record.name.clone()],
     };
+    if target
+        .members
+        .iter()
+        .any(|member| member.name == records[1])
+    {
+        records.reverse();
+    }
     let conflicts = one_per_values(entity, &target.members)
         .intersection(&one_per_values(entity, &cluster.members))
         .map(|&value| value.to_owned())
@@ -164,6 +214,7 @@ fn compare_clusters(
         records,
         similarity,
         queued: queued.cloned(),
+        decided: decided.cloned(),
         conflicts,
     })
 }
@@ -209,9 +260,11 @@ fn field_similarity(a: &FieldView, b: &FieldView) -> f64 {
 
 /// How alike two values are, from 0 to 1. Text is compared by its bigrams, and the result is
 /// squared so that a few shared letters count for little. Numbers share digits by chance, so they
-/// are compared by edit distance.
+/// are compared by edit distance. Digests are equal, or else have nothing in common.
 fn value_similarity(a: &str, b: &str) -> f64 {
-    if a.contains(char::is_alphabetic) && b.contains(char::is_alphabetic) {
+    if is_digest(a) {
+        f64::from(u8::from(a == b))
+    } else if a.contains(char::is_alphabetic) && b.contains(char::is_alphabetic) {
         strsim::sorensen_dice(a, b).powi(2)
     } else {
         closeness(a, b).into()

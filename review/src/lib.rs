@@ -10,8 +10,8 @@
 //! log of decisions and redirects to a page. A decision changes no cluster until the next run.
 //!
 //! Each request opens the rule file and the store anew, so an edit or a run shows at once. Only
-//! the sessions and the search index last between requests, and both are in memory. In `search`,
-//! an `Indexer` rebuilds that index on a background thread after each run.
+//! the sessions, the search index and the samples for training last between requests, and all are in
+//! memory. In `search`, an `Indexer` rebuilds that index on a background thread after each run.
 //!
 //! With an [`ApiToken`], the same port also serves the JSON API, which is all in `api`.
 
@@ -22,6 +22,8 @@ mod app;
 mod batches;
 mod candidates;
 mod components;
+mod digests;
+mod labelling;
 mod pages;
 mod problems;
 mod routes;

@@ -17,7 +17,7 @@ use crate::access::{self, Analyst};
 use crate::app::{App, PageContext};
 use crate::components::layout::{self, Page};
 use crate::urls::Url;
-use crate::{actions, pages, problems};
+use crate::{actions, labelling, pages, problems};
 
 /// The limit on the body of a request.
 const MAX_FORM_BYTES: usize = 64 << 10;
@@ -31,6 +31,10 @@ pub fn router(app: Arc<App>) -> Router {
         .route("/gaps", page(pages::series::gaps))
         .route("/candidates", page(pages::candidates::show))
         .route("/compare", page(pages::compare::show))
+        .route("/samples", page(pages::samples::show))
+        .route("/sample", page(pages::sample::show))
+        .route("/draw", post(draw_sample))
+        .route("/label", action(labelling::label))
         .route("/search", page(pages::search::show))
         .route("/cluster", page(pages::cluster::show))
         .route("/record", page(pages::record::show))
@@ -119,12 +123,29 @@ fn serve_page<Params: DeserializeOwned>(
             inspector,
             overview,
             indexer: &app.indexer,
+            training_samples: &app.training_samples,
             analyst: &analyst.name,
             current_url,
         };
         let page = render(&mut context, params)?;
         layout::full_page(page, &mut context, analyst.can_sign_out)
     })
+}
+
+/// Draws a sample. That takes long and decides nothing, so it does not hold up those who decide.
+async fn draw_sample(
+    State(app): State<Arc<App>>,
+    form: Result<Form<labelling::DrawForm>, FormRejection>,
+) -> Response {
+    let Ok(Form(form)) = form else {
+        let message = "Say which sample to draw, and its size as a whole number.";
+        return layout::problem(StatusCode::BAD_REQUEST, message);
+    };
+    run_blocking(move || {
+        let next = labelling::draw(&app.files.open()?, &app.training_samples, form)?;
+        Ok(Redirect::to(next.as_str()).into_response())
+    })
+    .await
 }
 
 /// A function that acts on a form in an analyst's name, and returns the page to show next.

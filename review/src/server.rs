@@ -126,6 +126,7 @@ impl Server {
         let app = Arc::new(App {
             authenticator,
             indexer: Indexer::start(files.clone()),
+            training_samples: Default::default(),
             files,
             decision_lock: Default::default(),
         });

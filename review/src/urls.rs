@@ -94,3 +94,15 @@ pub fn unlinked(entity: &str) -> Url {
 pub fn gaps(entity: &str) -> Url {
     Url::new("/gaps").with("entity", entity)
 }
+
+/// The list of the samples that can be drawn and labelled.
+pub fn samples() -> Url {
+    Url::new("/samples")
+}
+
+/// The start of an entity's sample for `training` or for an `audit`.
+pub fn sample(entity: &str, purpose: &str) -> Url {
+    Url::new("/sample")
+        .with("entity", entity)
+        .with("for", purpose)
+}

@@ -11,6 +11,17 @@ pub struct Where {
     pub filter: Filter,
     /// The expression as typed, but on one line.
     pub text: String,
+    /// What its outermost `and` joins, or else the whole expression. All parts must hold.
+    pub parts: Vec<WherePart>,
+}
+
+/// One of the demands of a `where`, by which a cluster's absence from an export is explained.
+#[derive(Debug, Clone)]
+pub struct WherePart {
+    /// The parsed expression.
+    pub filter: Filter,
+    /// The expression as typed, but on one line.
+    pub text: String,
 }
 
 /// A Boolean expression about one record or one cluster.
@@ -96,6 +107,9 @@ impl Filter {
 }
 
 impl Where {
+    /// A longer expression is not taken apart, so that a `u64` has a bit for each part.
+    pub const MOST_PARTS: usize = u64::BITS as usize;
+
     /// Iterates over the fields that the filter reads, with repeats.
     pub fn fields(&self) -> impl Iterator<Item = FieldIx> {
         self.filter

@@ -1,6 +1,6 @@
 //! Reads the text of a `where`.
 
-use crate::filter::{Comparison, Count, Filter, Operand, Where};
+use crate::filter::{Comparison, Count, Filter, Operand, Where, WherePart};
 use crate::grammar::Grammar;
 use crate::scanner::Scanner;
 use crate::toml_walk::Node;
@@ -34,11 +34,24 @@ pub(crate) fn parse(
     grammar: FilterGrammar,
 ) -> Result<Where, Problem> {
     let filter = Scanner::new(node, fields, &[])?.whole_expression(grammar)?;
-    let words: Vec<&str> = node.text()?.split_whitespace().collect();
+    let text = on_one_line(node.text()?);
+    let parts = match Scanner::new(node, fields, &[])?.conjuncts(grammar)? {
+        Some(conjuncts) if conjuncts.len() <= Where::MOST_PARTS => conjuncts,
+        _ => vec![(filter.clone(), node.text()?)],
+    };
+    let parts = parts.into_iter().map(|(filter, typed)| WherePart {
+        filter,
+        text: on_one_line(typed),
+    });
     Ok(Where {
         filter,
-        text: words.join(" "),
+        text,
+        parts: parts.collect(),
     })
+}
+
+fn on_one_line(text: &str) -> String {
+    Vec::from_iter(text.split_whitespace()).join(" ")
 }
 
 impl Grammar for FilterGrammar<'_> {

@@ -25,7 +25,10 @@ pub(crate) trait Grammar: Copy {
     fn test(self, scanner: &mut Scanner) -> Result<Self::Tree, Problem>;
 }
 
-impl Scanner<'_> {
+/// An expression with the text that it was read from.
+type Quoted<'a, Tree> = (Tree, &'a str);
+
+impl<'a> Scanner<'a> {
     /// Reads an expression that must take up the whole text.
     pub fn whole_expression<G: Grammar>(mut self, grammar: G) -> Result<G::Tree, Problem> {
         let tree = self.disjunction(grammar)?;
@@ -33,6 +36,20 @@ impl Scanner<'_> {
             return Err(self.expected("`and`, `or` or the end of the condition"));
         }
         Ok(tree)
+    }
+
+    /// Reads the operands of the outermost `and`. There is none if an `or` joins the whole text.
+    pub fn conjuncts<G: Grammar>(
+        mut self,
+        grammar: G,
+    ) -> Result<Option<Vec<Quoted<'a, G::Tree>>>, Problem> {
+        let conjuncts = self.separated("and", |scanner| {
+            let before = scanner.unread();
+            let tree = scanner.operand(grammar)?;
+            let length = before.len() - scanner.unread().len();
+            Ok((tree, &before[..length]))
+        })?;
+        Ok(self.is_at_end().then_some(conjuncts))
     }
 
     /// Reads an expression, and stops at the first token that cannot continue it.

@@ -59,7 +59,7 @@ pub use error::{Problem, RuleError, Span, nearest, suggestion};
 pub use examples::Example;
 pub use exports::Export;
 pub use fields::Field;
-pub use filter::{Comparison, Count, Filter, Operand, Where};
+pub use filter::{Comparison, Count, Filter, Operand, Where, WherePart};
 pub use golden::{GoldenColumn, Strategy};
 pub use job::{Guards, Job, Template, job_settings_of, webhook_of};
 pub use level::Level;

@@ -62,6 +62,11 @@ impl<'a> Scanner<'a> {
         &self.text[self.next_token()]
     }
 
+    /// Returns the text that is still to be read.
+    pub fn unread(&self) -> &'a str {
+        &self.text[self.offset..]
+    }
+
     pub fn is_at_end(&self) -> bool {
         self.peek().is_empty()
     }

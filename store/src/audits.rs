@@ -3,9 +3,9 @@
 
 use idemlink_records::{Audit, Renames};
 
-use crate::backend::{Access, Backend, TableShape};
+use crate::backend::{Access, Backend, Row, TableShape};
 use crate::layout::Layout;
-use crate::{Fault, Store, StoreError};
+use crate::{Fault, Store, StoreError, StoreReader};
 
 const AUDITS: TableShape = TableShape {
     name: "idemlink_audits",
@@ -37,6 +37,16 @@ impl Store {
     }
 }
 
+impl StoreReader<'_> {
+    /// Returns the audit of this entity that was drawn last.
+    pub fn last_audit(&mut self, entity: &str) -> Result<Option<Audit>, Fault> {
+        let sql =
+            "SELECT design FROM idemlink_audits WHERE entity = $1 ORDER BY number DESC LIMIT 1";
+        let mut audits = self.database.collect(sql, &[entity.into()], read)?;
+        Ok(audits.pop())
+    }
+}
+
 /// Gives new names to the entities and records of every audit.
 pub(crate) fn rename(database: &mut dyn Backend, renames: &Renames) -> Result<(), Fault> {
     for (position, audit) in load(database)?.iter().enumerate() {
@@ -50,7 +60,11 @@ pub(crate) fn rename(database: &mut dyn Backend, renames: &Renames) -> Result<()
 
 fn load(database: &mut dyn Backend) -> Result<Vec<Audit>, Fault> {
     let sql = "SELECT design FROM idemlink_audits ORDER BY number";
-    database.collect(sql, &[], |row| Ok(serde_json::from_str(row.required(0)?)?))
+    database.collect(sql, &[], read)
+}
+
+fn read(row: &dyn Row) -> Result<Audit, Fault> {
+    Ok(serde_json::from_str(row.required(0)?)?)
 }
 
 /// Positions count from 0, and the stored numbers from 1.

@@ -192,12 +192,13 @@ impl ClusterDigester<'_> {
             digest = mix(digest, xxh3_64(keys.get(cluster.index())));
         }
         for export in &self.result.exports {
-            let name = if export.included[cluster] {
+            let name = if export.includes(cluster) {
                 export.name.as_str()
             } else {
                 ""
             };
             digest = mix_text(digest, name);
+            digest = mix(digest, export.failed_parts[cluster]);
         }
         digest
     }

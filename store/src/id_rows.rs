@@ -1,7 +1,8 @@
 //! `idemlink_id`: every ID with its entry in the ledger and, while it is in use, its golden record.
 
 use idemlink_records::{
-    ChangeKind, ClusterIx, EntityResult, EntityState, IdIx, RankBasis, RecordIx, State, Status,
+    ChangeKind, ClusterIx, EntityResult, EntityState, ExportResult, IdIx, RankBasis, RecordIx,
+    State, Status,
 };
 use serde::{Deserialize, Serialize};
 
@@ -78,6 +79,30 @@ impl IdStamp {
         batch.push_number(self.created_run);
         batch.push_number(Some(self.changed_run));
     }
+}
+
+/// An item of an ID's `exports` array. That has an item for each export, which the views read, and
+/// then the failed parts of each one's `where`. A row of format 1 lacks those.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(untagged)]
+pub(crate) enum ExportCell<Name> {
+    /// The export's name if it has the cluster, and else null.
+    Listing(Option<Name>),
+    /// The bits of [`ExportResult::failed_parts`].
+    FailedParts(u64),
+}
+
+fn export_cells(
+    exports: &[ExportResult],
+    cluster: ClusterIx,
+) -> impl Iterator<Item = ExportCell<&String>> + Clone {
+    let listings = exports
+        .iter()
+        .map(move |export| ExportCell::Listing(export.includes(cluster).then_some(&export.name)));
+    let failures = exports
+        .iter()
+        .map(move |export| ExportCell::FailedParts(export.failed_parts[cluster]));
+    listings.chain(failures)
 }
 
 /// The rows in which a run's IDs of one entity differ from the stored ones.
@@ -231,9 +256,7 @@ impl<'a> IdChanges<'a> {
         if result.exports.is_empty() {
             batch.push_nulls(1);
         } else {
-            let exports = result.exports.iter();
-            let names = exports.map(|export| export.included[cluster].then_some(&export.name));
-            batch.push_json(&List(names));
+            batch.push_json(&List(export_cells(&result.exports, cluster)));
         }
     }
 }

@@ -1,7 +1,9 @@
 //! The small part of a state, kept as one JSON value in `idemlink_meta`. It names the items of the
 //! JSON arrays in the rows of records and IDs, and holds the run's metadata.
 
-use idemlink_records::{EntityResult, RankBasis, RunMetadata, State};
+use std::collections::BTreeMap;
+
+use idemlink_records::{EntityResult, ExportFilter, RankBasis, RunMetadata, State};
 use serde::{Deserialize, Serialize};
 
 use crate::backend::Backend;
@@ -49,6 +51,9 @@ pub(crate) struct GoldenLayout {
     pub rank_by: Option<Vec<String>>,
     /// Each export's name and columns. A column is its heading, and its name in the golden table.
     pub exports: Vec<(String, Vec<(String, String)>)>,
+    /// The `where` of each export that has one, by the export's name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub export_filters: BTreeMap<String, ExportFilter>,
 }
 
 impl Layout {
@@ -134,11 +139,17 @@ impl GoldenLayout {
             .iter()
             .map(|export| (export.name.clone(), export.columns.clone()))
             .collect();
+        let export_filters = result
+            .exports
+            .iter()
+            .filter_map(|export| Some((export.name.clone(), export.filter.clone()?)))
+            .collect();
         Self {
             columns: result.golden.columns.clone(),
             parent: parent.map(|parent| parent.name.clone()),
             rank_by,
             exports,
+            export_filters,
         }
     }
 }

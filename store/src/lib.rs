@@ -88,8 +88,8 @@ pub use index::{Addition, Index, IndexEntries};
 pub use load::StoredState;
 pub use location::{Location, RunLock};
 pub use reader::{
-    ChangedId, EarlierIds, StoreReader, StoredChange, StoredHistories, StoredId, StoredPair,
-    StoredRecord, StoredRun,
+    ChangedId, EarlierIds, StoreReader, StoredChange, StoredHistories, StoredId, StoredListing,
+    StoredPair, StoredRecord, StoredRun,
 };
 pub use slices::SliceRows;
 pub use store::Store;

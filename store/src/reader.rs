@@ -19,7 +19,7 @@ pub use self::changed_ids::ChangedId;
 pub use self::earlier_ids::EarlierIds;
 pub use self::history::{StoredChange, StoredRun};
 pub use self::id_histories::StoredHistories;
-pub use self::ids::StoredId;
+pub use self::ids::{StoredId, StoredListing};
 pub use self::queue::StoredPair;
 pub use self::records::StoredRecord;
 use crate::backend::{Access, Backend};

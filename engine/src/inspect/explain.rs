@@ -1,16 +1,18 @@
 //! Why two records are in one cluster, or why not.
 
+use idemlink_blocking::probability;
 use idemlink_matcher::StandingDecisions;
 use idemlink_model::MatchWeights;
 use idemlink_records::RecordIx;
 use idemlink_rules::Entity;
-use idemlink_store::StoredRecord;
+use idemlink_store::{StoredId, StoredRecord};
 use serde::Serialize;
 
 use super::cause::{Cause, SeparatedPair, why_together};
 use super::excerpt::{EntityValues, Excerpt};
 use super::links::LinkFinder;
 use super::outcomes::rule_outcomes;
+use super::rivals::{Rival, RivalSearch};
 use super::{DecisionView, Inspector, Link, Outreach, RecordView, RuleOutcome};
 use crate::{Error, InputKind, Result};
 use idemlink_pipeline::pairs::{Pair, PairTester};
@@ -48,6 +50,11 @@ pub struct EntityExplanation {
     pub rules: Vec<RuleOutcome>,
     /// The pair's match weights, where the entity has a model.
     pub model: Option<MatchWeights>,
+    /// The model's probability that their two clusters are one thing, by all the records of each.
+    /// There is none if they are together.
+    pub cluster_probability: Option<f64>,
+    /// Where the cause is a tie, the other cluster that a record fits.
+    pub rival: Option<Rival>,
     /// The decisions that stand on a record of either cluster.
     pub decisions: Vec<DecisionView>,
     /// The attached rows and exports of each of their clusters.
@@ -110,7 +117,12 @@ impl Inspector<'_, '_> {
         }
         outreach.dedup_by(|a, b| a.id == b.id);
         let distinct_clusters = if together { &names[1..] } else { &names[..] };
-        let fetched = self.fetch(distinct_clusters.iter().flatten())?;
+        let neighbours = match &ids {
+            [Some(a), Some(b)] if !together => self.neighbours(entity, [a, b])?,
+            _ => Vec::new(),
+        };
+        let nearby = neighbours.iter().flat_map(|neighbour| &neighbour.members);
+        let fetched = self.fetch(distinct_clusters.iter().flatten().chain(nearby))?;
         let excerpt = self.excerpt_for(entity, fetched)?;
         let pair = records.each_ref().map(|record| {
             excerpt
@@ -127,11 +139,20 @@ impl Inspector<'_, '_> {
             chain: Vec::new(),
             rules: Vec::new(),
             model: None,
+            cluster_probability: None,
+            rival: None,
             decisions: self.decisions_on(entity, &names.concat())?,
             outreach,
             rules_changed: self.has_changed(entity)?,
         };
-        self.find_cause(entity, &excerpt, pair, members, &mut explanation)?;
+        self.find_cause(
+            entity,
+            &excerpt,
+            pair,
+            members,
+            &neighbours,
+            &mut explanation,
+        )?;
         Ok(explanation)
     }
 
@@ -143,6 +164,7 @@ impl Inspector<'_, '_> {
         excerpt: &Excerpt,
         pair: Pair,
         members: [Vec<RecordIx>; 2],
+        neighbours: &[StoredId],
         explanation: &mut EntityExplanation,
     ) -> Result<()> {
         let model = self.model(entity)?;
@@ -182,6 +204,25 @@ impl Inspector<'_, '_> {
                 rules_changed: explanation.rules_changed,
             };
             (explanation.cause, explanation.why) = separated.cause();
+
+            let members = &separated.members;
+            let has_model = explanation.model.is_some();
+            if has_model {
+                let odds = values.model().odds(&members[0], &members[1]);
+                explanation.cluster_probability = Some(probability(odds));
+            }
+            if let (Cause::Tie, [Some(a), Some(b)]) = (explanation.cause, &explanation.ids) {
+                let search = RivalSearch {
+                    excerpt,
+                    tests: &tests,
+                    pair,
+                    members,
+                    ids: [a, b],
+                    neighbours,
+                    has_model,
+                };
+                explanation.rival = search.strongest();
+            }
         }
         Ok(())
     }

@@ -5,6 +5,7 @@
 //! [`ClusterView`] of one cluster, an [`Explanation`] of a pair, the review [`Queue`], or the
 //! [`PendingEffect`] of decisions that no run has applied yet.
 
+mod audit;
 mod cause;
 mod cleaning;
 mod cluster;
@@ -19,6 +20,7 @@ mod outreach;
 mod pending;
 mod queue;
 mod records;
+mod rivals;
 mod runs;
 mod slice;
 mod whole_runs;
@@ -37,6 +39,7 @@ use idemlink_store::{Store, StoreReader};
 use serde::Serialize;
 
 use crate::{Error, InputKind, Result};
+pub use audit::AuditView;
 pub use cause::Cause;
 pub use cluster::{ClusterSummary, ClusterView, GoldenValue, IdChange, SearchResult};
 pub use decisions::{DecisionView, Edit};
@@ -50,6 +53,7 @@ pub use outreach::{AttachedView, ExportStatus, Outreach};
 pub use pending::{PendingEffect, PreviewCluster};
 pub use queue::{Queue, QueuedPair};
 pub use records::{FieldView, Membership, RawRecord, RecordView};
+pub use rivals::{Rival, RivalFit};
 pub use runs::{FailedRun, RunView};
 
 /// A consistent view of a job's store, read by the current rule file. See
@@ -99,6 +103,8 @@ pub struct EntityOverview {
     pub one_per: Option<String>,
     /// The fields that its match rules read.
     pub fields: Vec<String>,
+    /// Whether a rule reads `probability`, so that there is a model to train.
+    pub has_model: bool,
 }
 
 /// Lends `work` an inspector within one read of the store. It fails if there has been no run.
@@ -138,6 +144,7 @@ impl EntityOverview {
             within: within.cloned(),
             one_per,
             fields: fields.collect(),
+            has_model: entity.model.is_some(),
         }
     }
 }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use idemlink_fields::{Cleaner, FieldType, Reading};
+use idemlink_records::{AttachedRow, RecordName};
 use idemlink_rules::Entity;
 use idemlink_store::StoredId;
 use serde::Serialize;
@@ -15,7 +17,8 @@ use crate::Result;
 pub struct Outreach {
     /// The cluster's ID.
     pub id: String,
-    /// The attached rows that apply to it.
+    /// The attached rows that apply to it, in the order in which they came: by their run, then by
+    /// any date that they have, and then by their id.
     pub attached: Vec<AttachedView>,
     /// Its status in each export of its entity.
     pub exports: Vec<ExportStatus>,
@@ -29,6 +32,8 @@ pub struct AttachedView {
     pub record: String,
     /// The name of its source.
     pub source: String,
+    /// The run that first saw it, unless that was before the store had format 2.
+    pub run: Option<u32>,
     /// The IDs that it carries. They differ from the cluster's after a merge or a split, or for
     /// another entity.
     pub ids: Vec<String>,
@@ -46,44 +51,72 @@ pub struct ExportStatus {
     pub export: String,
     /// Whether the last run wrote the cluster to it.
     pub is_included: bool,
-    /// The export's `where`, as the current rule file has it.
+    /// The export's `where`, as the last run had it.
     pub filter: Option<String>,
+    /// The parts of that `where` which left the cluster out. A part is what its outermost `and`
+    /// joins.
+    pub failed_parts: Vec<String>,
 }
 
 impl Inspector<'_, '_> {
     pub(super) fn outreach(&mut self, entity: &Entity, cluster: &StoredId) -> Result<Outreach> {
-        let mut exports = Vec::new();
-        for (name, is_included) in &cluster.exports {
-            let export = self
-                .rules
-                .exports
-                .iter()
-                .find(|export| export.name == *name);
-            let filter = export.and_then(|export| export.filter.as_ref());
-            exports.push(ExportStatus {
-                export: name.clone(),
-                is_included: *is_included,
-                filter: filter.map(|filter| filter.text.clone()),
-            });
-        }
-        let mut attached = Vec::new();
-        for (name, row) in self.store.attached(&entity.name, &cluster.id)? {
-            attached.push(AttachedView {
-                record: name.to_string(),
-                source: name.source,
-                ids: row
-                    .carried_ids
-                    .into_values()
-                    .map(|carried| carried.id)
-                    .collect(),
-                values: row.values,
-                rejects: row.rejects,
-            });
-        }
+        let exports = cluster.exports.iter().map(|listing| ExportStatus {
+            export: listing.export.clone(),
+            is_included: listing.is_included,
+            filter: listing.filter.clone(),
+            failed_parts: listing.failed_parts.clone(),
+        });
+        let mut rows = Vec::from_iter(self.store.attached(&entity.name, &cluster.id)?);
+        // Of two ids that are numbers, the shorter is the lower.
+        rows.sort_by_cached_key(|(name, row)| {
+            (first_run(row), self.dates_of(name, row), name.id.len())
+        });
+        let attached = rows.into_iter().map(|(name, row)| AttachedView {
+            record: name.to_string(),
+            source: name.source,
+            run: first_run(&row),
+            ids: row
+                .carried_ids
+                .into_values()
+                .map(|carried| carried.id)
+                .collect(),
+            values: row.values,
+            rejects: row.rejects,
+        });
         Ok(Outreach {
             id: cluster.id.clone(),
-            attached,
-            exports,
+            attached: attached.collect(),
+            exports: exports.collect(),
         })
     }
+
+    /// The dates of an attached row, cleaned as the run cleaned them, and so in a form that sorts.
+    fn dates_of(&self, name: &RecordName, row: &AttachedRow) -> Vec<String> {
+        let statistics = &self.preparer().statistics;
+        let mut dates = Vec::new();
+        for field in &self.rules.fields {
+            if field.cleaning.field_type == FieldType::Date
+                && let Some(texts) = row.values.get(&field.name)
+            {
+                let cleaner = Cleaner::new(&field.cleaning, statistics.year);
+                let notation = statistics.notation(&name.source, &field.name);
+                for text in texts {
+                    let mut date = String::new();
+                    if cleaner.clean(text, notation.unwrap_or_default(), &mut date)
+                        == Reading::Value
+                    {
+                        dates.push(date);
+                    }
+                }
+            }
+        }
+        dates
+    }
+}
+
+fn first_run(row: &AttachedRow) -> Option<u32> {
+    row.carried_ids
+        .values()
+        .filter_map(|carried| carried.first_run)
+        .min()
 }

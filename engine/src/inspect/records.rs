@@ -6,8 +6,8 @@ use idemlink_records::{FieldIx, RecordIx, RecordName};
 use idemlink_store::StoredRecord;
 use serde::Serialize;
 
-use super::Inspector;
 use super::excerpt::Excerpt;
+use super::{DecisionView, Inspector};
 use crate::record_names::record_name;
 use crate::{Error, InputKind, Result};
 
@@ -181,6 +181,20 @@ impl Inspector<'_, '_> {
     pub fn record(&mut self, name: &str) -> Result<RecordView> {
         let record = self.stored(name)?;
         Ok(self.excerpt(vec![record]).view(RecordIx(0)))
+    }
+
+    /// The decisions of an entity that stand on any of these records, oldest first. Each record is
+    /// named as `source:record_id`.
+    pub fn decisions_about<'n>(
+        &mut self,
+        entity: &str,
+        records: impl IntoIterator<Item = &'n str>,
+    ) -> Result<Vec<DecisionView>> {
+        let entity = self.entity(entity)?;
+        let names = Vec::from_iter(records.into_iter().filter_map(RecordName::parse));
+        let mut views = self.decisions_on(entity, &names)?;
+        views.retain(|view| view.stands);
+        Ok(views)
     }
 
     /// Visits every record of the last run, in order. This alone takes time that grows with the

@@ -20,6 +20,9 @@ use super::sample_file::SampleFile;
 use super::{Job, RunOptions};
 use crate::error::{Error, InputKind, Result};
 
+/// The position of the column `a` in a sample's table, which `b` follows.
+const COLUMN_A: usize = 2;
+
 /// What the labels of a sample are for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum SamplePurpose {
@@ -66,6 +69,13 @@ impl Sample {
                 cell(text);
             }
         })
+    }
+
+    /// Iterates over the pairs in the table's order, with each record as `source:record_id`.
+    pub fn pairs(&self) -> impl Iterator<Item = [&str; 2]> {
+        self.rows
+            .iter()
+            .map(|row| [&*row[COLUMN_A], &*row[COLUMN_A + 1]])
     }
 
     fn of_fields(fields: &[String]) -> Self {

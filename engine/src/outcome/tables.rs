@@ -101,7 +101,7 @@ impl Outcome {
             columns.push((heading.clone(), position));
         }
         let rows = (0..result.ranking.len())
-            .filter(|&row| export.included[result.ranking[row]])
+            .filter(|&row| export.includes(result.ranking[row]))
             .collect();
         Some(golden.pick(rows, columns))
     }

@@ -257,8 +257,12 @@ fn describe_exports(rules: &Rules, results: &[EntityResult]) -> Vec<ExportSummar
             name: export.name.clone(),
             entity: rules.entities[export.entity].name.clone(),
             filter: export.filter.as_ref().map(|filter| filter.text.clone()),
-            rows: result.included.iter().filter(|&&included| included).count(),
-            clusters: result.included.len(),
+            rows: result
+                .failed_parts
+                .iter()
+                .filter(|&&failed| failed == 0)
+                .count(),
+            clusters: result.failed_parts.len(),
         });
     }
     summaries

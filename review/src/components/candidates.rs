@@ -28,10 +28,16 @@ pub fn similarity_meter(candidate: &Candidate) -> Markup {
     }
 }
 
-/// Says whether a candidate is in the review queue, and whether `one_per` speaks against it.
+/// Says whether a candidate is decided or in the review queue, and whether `one_per` speaks against it.
 pub fn badges(candidate: &Candidate) -> Markup {
     html! {
-        @if let Some(pair) = &candidate.queued {
+        @if let Some(view) = &candidate.decided {
+            @let verdict = view.decision.verdict.name();
+            span class={ "badge " (verdict) } title={ "By " (view.decision.author) } {
+                "decided " (verdict)
+            }
+            " "
+        } @else if let Some(pair) = &candidate.queued {
             span.badge.pending title=(pair.reason) { "queued" } " "
         }
         @if let Some(value) = candidate.conflicts.first() {
@@ -52,7 +58,9 @@ pub fn margin_card(
         .ranked
         .iter()
         .filter(|other| !shown_ids.contains(&other.cluster.id))
-        .filter(|other| other.queued.is_some() || other.similarity >= MIN_SIMILARITY)
+        .filter(|other| {
+            other.queued.is_some() || other.decided.is_some() || other.similarity >= MIN_SIMILARITY
+        })
         .collect();
     html! {
         section.card.candidates {

@@ -7,18 +7,19 @@ use maud::{Markup, html};
 
 use super::records::value_span;
 use super::widgets::joined;
+use crate::digests::is_digest;
 
 /// The columns of a table of golden records. Each has its position in the golden record, and its
 /// name.
 pub struct GoldenColumns(Vec<(usize, String)>);
 
 impl GoldenColumns {
-    /// The columns in which any of these clusters has a value.
+    /// The columns in which any of these clusters has a value that a person can read.
     pub fn of<'c>(clusters: impl IntoIterator<Item = &'c ClusterSummary>) -> Self {
         let filled: BTreeSet<_> = clusters
             .into_iter()
             .flat_map(|cluster| cluster.golden.iter().enumerate())
-            .filter(|(_, golden)| golden.value.is_some())
+            .filter(|(_, golden)| golden.value.as_deref().is_some_and(is_readable))
             .map(|(position, golden)| (position, golden.name.clone()))
             .collect();
         Self(filled.into_iter().collect())
@@ -52,6 +53,10 @@ impl GoldenColumns {
     }
 }
 
+fn is_readable(golden: &str) -> bool {
+    !golden.split("; ").all(is_digest)
+}
+
 /// Renders a golden value. If it lists several values, lines can break between them.
 pub fn golden_value(text: &str, render: impl Fn(&str) -> Markup) -> Markup {
     let values = text
@@ -67,12 +72,16 @@ pub fn plain(text: &str) -> Markup {
 
 /// Describes a cluster in one line, by the golden values that the match rules or `one_per` read.
 pub fn label(entity: &EntityOverview, golden: &[GoldenValue]) -> String {
+    let mut seen = BTreeSet::new();
     let values: Vec<_> = golden
         .iter()
         .filter(|golden| {
             entity.fields.contains(&golden.name) || entity.one_per.as_ref() == Some(&golden.name)
         })
         .filter_map(|golden| golden.value.as_deref())
+        .filter(|value| is_readable(value))
+        // A question's name and its text, for one, are often the same.
+        .filter(|value| seen.insert(*value))
         .collect();
     values.join(" · ")
 }

@@ -2,15 +2,19 @@
 //! that.
 
 pub mod candidates;
+pub mod children;
 pub mod clusters;
 pub mod decisions;
+pub mod estimate;
 pub mod events;
 pub mod layout;
 pub mod link_graph;
 pub mod outreach;
 pub mod pair;
 pub mod records;
+pub mod rival;
 pub mod rules;
 pub mod side_by_side;
 pub mod summaries;
+pub mod weights;
 pub mod widgets;

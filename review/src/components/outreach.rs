@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use idemlink::inspect::Outreach;
+use idemlink::inspect::{ExportStatus, Outreach};
 use maud::{Markup, html};
 
 use super::records::MAX_ROWS;
 use super::widgets::{cluster_link, counted};
+use crate::urls;
 
 /// A card of the clusters' exports, and one of their attached rows. An empty card is left out. If
 /// there are several clusters, each row names the one that it is about.
@@ -26,7 +27,7 @@ fn exports_card(entity: &str, clusters: &[Outreach]) -> Markup {
     html! {
         section.card {
             h2 { "Exports" }
-            table { tbody {
+            table.exports { tbody {
                 @for cluster in clusters {
                     @for listing in &cluster.exports {
                         tr {
@@ -39,11 +40,7 @@ fn exports_card(entity: &str, clusters: &[Outreach]) -> Markup {
                                     span.badge.apart { "left out" }
                                 }
                             }
-                            td {
-                                @if let Some(filter) = &listing.filter {
-                                    span.soft { "where " } code { (filter) }
-                                }
-                            }
+                            td { (export_reason(listing)) }
                         }
                     }
                 }
@@ -52,15 +49,28 @@ fn exports_card(entity: &str, clusters: &[Outreach]) -> Markup {
     }
 }
 
+/// The parts of an export's `where` that left a cluster out, or else the whole of it.
+fn export_reason(listing: &ExportStatus) -> Markup {
+    html! {
+        @for part in &listing.failed_parts {
+            div { span.differs { "It fails " } code { (part) } }
+        }
+        @if let Some(filter) = &listing.filter {
+            @if !listing.failed_parts.contains(filter) { div.soft { "where " code { (filter) } } }
+        }
+    }
+}
+
 fn attached_rows_card(entity: &str, clusters: &[Outreach]) -> Markup {
     let shows_ids = clusters.len() > 1;
     html! {
         section.card {
-            h2 { "Attached rows" }
-            table {
+            h2 { "Attached rows " span.soft { "oldest first" } }
+            div.scroll { table.list {
                 thead {
                     tr {
                         @if shows_ids { th { "Cluster" } }
+                        th { "Came with" }
                         th { "Source" }
                         th { "Filed under" }
                         th { "Values" }
@@ -69,9 +79,14 @@ fn attached_rows_card(entity: &str, clusters: &[Outreach]) -> Markup {
                 }
                 tbody {
                     @for cluster in clusters {
-                        @for row in cluster.attached.iter().take(MAX_ROWS) {
+                        @for row in &cluster.attached[cluster.attached.len().saturating_sub(MAX_ROWS)..] {
                             tr {
                                 @if shows_ids { td { (cluster_link(entity, &cluster.id)) } }
+                                td.tight {
+                                    @if let Some(run) = row.run {
+                                        a href=(urls::run(run)) { "Run " (run) }
+                                    }
+                                }
                                 td { (row.source) }
                                 td { (row.ids.join(", ")) }
                                 td { (field_values(&row.values)) }
@@ -80,10 +95,10 @@ fn attached_rows_card(entity: &str, clusters: &[Outreach]) -> Markup {
                         }
                     }
                 }
-            }
+            } }
             @for cluster in clusters.iter().filter(|cluster| cluster.attached.len() > MAX_ROWS) {
                 @let left_out = cluster.attached.len() - MAX_ROWS;
-                p.soft { (cluster.id) " has " (counted(left_out, "more row")) "." }
+                p.soft { (cluster.id) " has " (counted(left_out, "earlier row")) "." }
             }
         }
     }

@@ -8,11 +8,13 @@ use maud::{Markup, html};
 
 use super::records::{MAX_ROWS, cells, filled_fields, headings};
 use super::widgets::{
-    cluster_link, counted, hidden, joined, note_input, record_link, rules_changed_notice, time,
+    cluster_link, counted, hidden, joined, note_input, probability, record_link,
+    rules_changed_notice, time,
 };
-use super::{candidates, decisions, outreach, rules, side_by_side};
+use super::{candidates, decisions, outreach, rival, rules, side_by_side, weights};
 use crate::app::PageContext;
 use crate::candidates::{find_candidates, one_per_values};
+use crate::digests::shortened;
 use crate::urls::{self, Url};
 
 /// Where a pair's page leads.
@@ -21,6 +23,8 @@ pub struct Navigation {
     pub after_decision: Url,
     /// The label and the target of a button that leaves without deciding.
     pub leave: Option<(&'static str, Url)>,
+    /// The page of the pair that is likely to come next, which `app.js` loads ahead.
+    pub upcoming: Option<Url>,
 }
 
 /// The two records that are compared.
@@ -73,6 +77,9 @@ pub fn show(
                 (rules::outcomes_card(&pair.explanation, pair.names))
             }
             aside {
+                @if let Some(rival) = &pair.explanation.rival {
+                    (rival::card(context, entity, rival, back)?)
+                }
                 @for cluster in &clusters {
                     @let found = find_candidates(context, entity, cluster)?;
                     (candidates::margin_card(entity, &cluster.id, &found, &ids, back))
@@ -121,7 +128,7 @@ impl Pair<'_> {
     fn decision_form(&self, navigation: &Navigation, run: u32) -> Markup {
         let standing = self.standing_decision();
         html! {
-            form.decide method="post" action="/decide" {
+            form.decide method="post" action="/decide" data-upcoming=[&navigation.upcoming] {
                 // Enter presses a form's first button, and must not decide.
                 button hidden disabled {}
                 (hidden("entity", &self.entity.name))
@@ -148,11 +155,19 @@ impl Pair<'_> {
                 @if let Some(queued) = queued {
                     dt { "Queued for" }
                     dd {
-                        (queued.reason)
-                        span.soft { ", score " (format!("{:.2}", queued.score)) }
+                        (queued.reason) ". "
+                        span.soft {
+                            "Score " (format!("{:.2}", queued.score))
+                            ": the strength of that link from 0 to 1, which orders the queue."
+                        }
                     }
                 }
                 (self.cause_item(current_url))
+                @if let Some(rival) = &self.explanation.rival {
+                    dt { "The rival" }
+                    dd { (rival::sentence(&self.entity.name, rival)) }
+                }
+                (self.clusters_item())
                 @if self.explanation.chain.len() > 1 { (self.chain_item()) }
                 (self.conflicts_item())
                 @if let Some(view) = self.standing_decision() { (decision_item(view)) }
@@ -173,6 +188,20 @@ impl Pair<'_> {
                     a href=(urls::compare(parent, a, b).with("back", current_url)) {
                         "“Same” needs that decision on the " (parent) " first."
                     }
+                }
+            }
+        }
+    }
+
+    /// Gives the model's probability for the clusters, where they are more than the two records.
+    fn clusters_item(&self) -> Markup {
+        let record_count = self.sides[0].len() + self.sides[1].len();
+        html! {
+            @if let Some(overall) = self.explanation.cluster_probability.filter(|_| record_count > 2) {
+                dt { "As clusters" }
+                dd {
+                    "Probability that all " (record_count) " records are one "
+                    (self.entity.name) ": " b { (probability(overall)) }
                 }
             }
         }
@@ -211,7 +240,10 @@ impl Pair<'_> {
     fn values_table(&self, field_names: &[String]) -> Markup {
         let headings = [self.side_heading(0), self.side_heading(1)];
         let sides = self.sides.each_ref().map(Vec::as_slice);
-        side_by_side::table(headings, sides, field_names, &self.entity.fields)
+        match &self.explanation.model {
+            Some(model) => weights::table(headings, sides, field_names, model),
+            None => side_by_side::table(headings, sides, field_names, &self.entity.fields),
+        }
     }
 
     fn side_heading(&self, side: usize) -> Markup {
@@ -223,7 +255,7 @@ impl Pair<'_> {
                 "No ID"
             }
             span.soft {
-                " " (self.names[side])
+                " " (shortened(self.names[side]))
                 @if count > 1 { " and " (counted(count - 1, "other")) }
             }
         }

@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use idemlink::inspect::{FieldView, RecordView};
 use maud::{Markup, html};
 
+use crate::digests::shortened;
+
 /// The most rows that a table shows for one cluster.
 pub const MAX_ROWS: usize = 200;
 /// A value of up to this many characters stays on one line.
@@ -48,7 +50,8 @@ pub fn cells(record: &RecordView, fields: &[usize]) -> Markup {
             @let field = &record.fields[position];
             td.unused[caveat(field).is_some()] title=[caveat(field)] {
                 @for typed in &field.typed {
-                    div { (value_span(typed, html! { (typed) })) }
+                    @let text = shortened(typed);
+                    div { (value_span(&text, html! { (text) })) }
                 }
             }
         }

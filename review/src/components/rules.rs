@@ -1,12 +1,12 @@
-//! How each rule, and the model, judges two records.
+//! How each rule judges two records.
 
-use idemlink::MatchWeights;
 use idemlink::inspect::{EntityExplanation, RuleOutcome, TestOutcome};
 use maud::{Markup, html};
 
 use super::widgets::record_link;
+use crate::digests::shortened;
 
-/// A card with every test of every rule on two records, and the model's match weights.
+/// A card with every test of every rule on two records.
 pub fn outcomes_card(explanation: &EntityExplanation, records: [&str; 2]) -> Markup {
     html! {
         section.card {
@@ -21,7 +21,6 @@ pub fn outcomes_card(explanation: &EntityExplanation, records: [&str; 2]) -> Mar
                 }
                 @for outcome in &explanation.rules { (rule_rows(outcome)) }
             } }
-            @if let Some(model) = &explanation.model { (match_weights(model)) }
         }
     }
 }
@@ -57,36 +56,6 @@ fn test_cells(test: &TestOutcome) -> Markup {
             code { (test.test) }
             @if let Some(measured) = test.measured { span.soft { " found " (measured) } }
         }
-        @for values in [&test.a, &test.b] { td { (values.join("; ")) } }
-    }
-}
-
-/// The model's match probability, with the prior weight and each field's match weight.
-fn match_weights(model: &MatchWeights) -> Markup {
-    html! {
-        h3 { "The model" }
-        p {
-            "Probability " b { (format!("{:.4}", model.probability)) }
-            ", against a cut of " (model.cut)
-            ". The likeliest relation is " q { (model.relation) } "."
-            @if !model.is_compared { " Its blocking leaves the pair out." }
-            " Each unit of weight doubles the odds."
-        }
-        table.weights { tbody {
-            (weight_row("any two records", "", model.start))
-            @for field in &model.fields {
-                (weight_row(&field.name, field.level.unwrap_or("missing"), field.weight))
-            }
-        } }
-    }
-}
-
-fn weight_row(name: &str, level: &str, weight: f64) -> Markup {
-    html! {
-        tr {
-            td.figure.agrees[weight > 0.0].differs[weight < 0.0] { (format!("{weight:+.1}")) }
-            td { (name) }
-            td.soft { (level) }
-        }
+        @for values in [&test.a, &test.b] { td { (shortened(&values.join("; "))) } }
     }
 }

@@ -1,5 +1,6 @@
 //! Two sets of records side by side, field by field, with what differs marked.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use idemlink::inspect::{FieldView, RecordView};
@@ -7,6 +8,7 @@ use maud::{Markup, html};
 
 use super::records::{caveat, filled_fields};
 use super::widgets::joined;
+use crate::digests::shortened;
 use crate::search::words::tokens;
 
 /// The most distinct values that one side shows of a field.
@@ -26,12 +28,11 @@ pub fn table(
             tbody {
                 @for field in filled_fields(sides.into_iter().flatten()) {
                     @let [left, right] = sides.map(|records| SideValues::of(records, field));
-                    @let (sign, class, meaning) = agreement(&left.cleaned(), &right.cleaned());
                     tr.unmatched[!matched_fields.contains(&field_names[field])] {
                         th scope="row" { (field_names[field]) }
-                        (left.cell(&right))
-                        td class={ "sign " (class) } title=(meaning) { (sign) }
-                        (right.cell(&left))
+                        td { (left.facing(&right)) }
+                        (left.agreement(&right).cell())
+                        td { (right.facing(&left)) }
                     }
                 }
             }
@@ -41,10 +42,11 @@ pub fn table(
 
 /// One side's values of a field. Records that are equal once cleaned share an entry, which has the
 /// field of the first such record, and how many there are.
-struct SideValues<'r>(Vec<(&'r FieldView, usize)>);
+pub struct SideValues<'r>(Vec<(&'r FieldView, usize)>);
 
 impl<'r> SideValues<'r> {
-    fn of(records: &'r [RecordView], field: usize) -> Self {
+    /// Collects the values that these records have of the field at this position.
+    pub fn of(records: &'r [RecordView], field: usize) -> Self {
         let mut entries = Vec::new();
         let mut positions = BTreeMap::new();
         for record in records {
@@ -68,32 +70,82 @@ impl<'r> SideValues<'r> {
             .collect()
     }
 
-    /// Renders this side's cell. The values that the other side shares come first, and those that
-    /// are read as missing come last.
-    fn cell(&self, other_side: &Self) -> Markup {
-        let other_cleaned = other_side.cleaned();
+    /// How far these values agree with the other side's, once cleaned.
+    pub fn agreement(&self, other_side: &Self) -> Agreement {
+        let left = self.cleaned();
+        let right = other_side.cleaned();
+        if left.is_empty() || right.is_empty() {
+            Agreement::Unknown
+        } else if left == right {
+            Agreement::Equal
+        } else if left.is_disjoint(&right) {
+            Agreement::Different
+        } else {
+            Agreement::Partial
+        }
+    }
+
+    /// The values that the other side shares come first, and those that are read as missing last.
+    /// Within each group, the most common is first.
+    fn in_order(&self, other_cleaned: &BTreeSet<&String>) -> Vec<(&'r FieldView, usize)> {
         let mut entries = self.0.clone();
-        entries.sort_by_key(|(value, _)| {
-            (!is_shared(value, &other_cleaned), value.cleaned.is_empty())
+        entries.sort_by_key(|&(value, count)| {
+            (
+                !is_shared(value, other_cleaned),
+                value.cleaned.is_empty(),
+                Reverse(count),
+            )
+        });
+        entries
+    }
+
+    /// Renders a line for each value, and marks how it differs from the other side's.
+    pub fn facing(&self, other_side: &Self) -> Markup {
+        let other_cleaned = other_side.cleaned();
+        let entries = self.in_order(&other_cleaned);
+        html! {
+            @for &(value, count) in entries.iter().take(MAX_VALUES) {
+                @let text = shortened(&value.typed.join("; "));
+                div title=(value.cleaned.join("; ")) {
+                    @if value.cleaned.is_empty() {
+                        span.unused { (text) }
+                    } @else if is_shared(value, &other_cleaned) {
+                        span.shared { (text) }
+                    } @else {
+                        (highlight(&text, &differing_words(value, other_side)))
+                    }
+                    @if count > 1 { " " span.soft { "×" (count) } }
+                    @if let Some(caveat) = caveat(value) { " " span.badge { (caveat) } }
+                }
+            }
+            @if entries.len() > MAX_VALUES {
+                div.soft { "and " (entries.len() - MAX_VALUES) " more" }
+            }
+        }
+    }
+
+    /// Renders all values in one line, without differences. It is empty if `shown` has them all.
+    pub fn beyond(&self, shown: &Self, other_side: &Self) -> Markup {
+        let shown_cleaned = shown.cleaned();
+        let other_cleaned = other_side.cleaned();
+        let mut entries = self.in_order(&other_cleaned);
+        entries.retain(|(value, _)| {
+            !value
+                .cleaned
+                .iter()
+                .all(|text| shown_cleaned.contains(text))
+        });
+        let values = entries.iter().take(MAX_VALUES).map(|&(value, count)| {
+            html! {
+                span.shared[is_shared(value, &other_cleaned)] { (shortened(&value.typed.join("; "))) }
+                @if count > 1 { " ×" (count) }
+            }
         });
         html! {
-            td {
-                @for &(value, count) in entries.iter().take(MAX_VALUES) {
-                    @let text = value.typed.join("; ");
-                    div title=(value.cleaned.join("; ")) {
-                        @if value.cleaned.is_empty() {
-                            span.unused { (text) }
-                        } @else if is_shared(value, &other_cleaned) {
-                            span.shared { (text) }
-                        } @else {
-                            (highlight(&text, &differing_words(value, other_side)))
-                        }
-                        @if count > 1 { " " span.soft { "×" (count) } }
-                        @if let Some(caveat) = caveat(value) { " " span.badge { (caveat) } }
-                    }
-                }
-                @if entries.len() > MAX_VALUES {
-                    div.soft { "and " (entries.len() - MAX_VALUES) " more" }
+            @if !entries.is_empty() {
+                div.others.clipped {
+                    "others: " (joined(values, ", "))
+                    @if entries.len() > MAX_VALUES { " and " (entries.len() - MAX_VALUES) " more" }
                 }
             }
         }
@@ -142,18 +194,24 @@ fn highlight(text: &str, differing: &BTreeSet<String>) -> Markup {
     joined(runs, " ")
 }
 
-/// The sign that stands between two sides' cleaned values, with its CSS class and its tooltip.
-fn agreement(
-    left: &BTreeSet<&String>,
-    right: &BTreeSet<&String>,
-) -> (&'static str, &'static str, &'static str) {
-    if left.is_empty() || right.is_empty() {
-        ("", "unknown", "missing on a side")
-    } else if left == right {
-        ("=", "agrees", "the same")
-    } else if left.is_disjoint(right) {
-        ("≠", "differs", "different")
-    } else {
-        ("≈", "agrees", "some values are the same")
+/// How far the two sides of a row agree.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Agreement {
+    Unknown,
+    Equal,
+    Partial,
+    Different,
+}
+
+impl Agreement {
+    /// The cell with the sign that stands between the two sides.
+    pub fn cell(self) -> Markup {
+        let (sign, class, meaning) = match self {
+            Self::Unknown => ("", "unknown", "missing on a side"),
+            Self::Equal => ("=", "agrees", "the same"),
+            Self::Partial => ("≈", "agrees", "partly the same"),
+            Self::Different => ("≠", "differs", "different"),
+        };
+        html! { td class={ "sign " (class) } title=(meaning) { (sign) } }
     }
 }

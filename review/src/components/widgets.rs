@@ -3,6 +3,7 @@
 use idemlink::inspect::EntityOverview;
 use maud::{Markup, html};
 
+use crate::digests::shortened;
 use crate::urls::{self, Url};
 
 /// Writes a number with commas between its thousands.
@@ -23,6 +24,19 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{} {noun}{plural}", with_commas(count))
 }
 
+/// Writes a probability with as many decimals as it takes not to look certain.
+pub fn probability(probability: f64) -> String {
+    if probability > 0.9999 {
+        String::from("over 0.9999")
+    } else if probability < 0.0001 {
+        String::from("under 0.0001")
+    } else if (0.01..=0.99).contains(&probability) {
+        format!("{probability:.2}")
+    } else {
+        format!("{probability:.4}")
+    }
+}
+
 /// Shows a time to the minute, in UTC. `app.js` converts it to the reader's time zone.
 pub fn time(rfc_3339: &str) -> Markup {
     let to_the_minute = rfc_3339.get(..16).unwrap_or(rfc_3339).replace('T', " ");
@@ -31,7 +45,7 @@ pub fn time(rfc_3339: &str) -> Markup {
 
 /// A record's name, as a link to its page.
 pub fn record_link(name: &str) -> Markup {
-    html! { a.name href=(urls::record(name)) { (name) } }
+    html! { a.name href=(urls::record(name)) { (shortened(name)) } }
 }
 
 /// A cluster's ID, as a link to its page.
@@ -118,6 +132,14 @@ pub fn pager(list: &Url, skipped: usize, per_page: usize, total: usize) -> Marku
                 }
             }
         }
+    }
+}
+
+/// Ends a row of pairs of which some were skipped, and leads to its start.
+pub fn back_to_skipped(start: &Url) -> Markup {
+    html! {
+        h1 { "That was the last pair" }
+        p { a.button.primary href=(start) data-key="k" { "Back to the skipped ones " kbd { "K" } } }
     }
 }
 

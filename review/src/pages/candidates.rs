@@ -36,12 +36,13 @@ pub fn show(context: &mut PageContext, params: CandidatesParams) -> Result<Page>
         @if found.is_partial { (indexing_notice()) }
         section.card {
             div.scroll { table.list {
-                thead { tr { th { "ID" } (columns.headings()) th { "Alike" } th {} th {} } }
+                thead { tr { th { "ID" } th { "Alike" } (columns.headings()) th {} } }
                 tbody {
                     tr.own {
                         td { (target_link) }
+                        td {}
                         (columns.cells(&target, plain))
-                        td colspan="3" {}
+                        td {}
                     }
                     @for candidate in &found.ranked {
                         (candidate_row(entity, candidate, &columns, &back))
@@ -66,9 +67,8 @@ fn candidate_row(
     html! {
         tr {
             td { (cluster_link(&entity.name, &candidate.cluster.id)) }
+            td { (similarity_meter(candidate)) div { (badges(candidate)) } }
             (columns.cells(&candidate.cluster, plain))
-            td { (similarity_meter(candidate)) }
-            td { (badges(candidate)) }
             td.figure {
                 a.button.small href=(comparison_url(entity, candidate, back)) { "Compare" }
             }

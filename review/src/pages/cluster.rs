@@ -14,7 +14,7 @@ use crate::components::widgets::{
     cluster_link, counted, hidden, note_input, pager, record_link, record_links,
     rules_changed_notice, time,
 };
-use crate::components::{decisions, events, link_graph, outreach};
+use crate::components::{children, decisions, events, link_graph, outreach};
 use crate::urls::{self, Url};
 
 /// How many of the records that gave a golden value are named.
@@ -48,8 +48,9 @@ pub fn show(context: &mut PageContext, params: ClusterParams) -> Result<Page> {
         } @else {
             @if cluster.rules_changed { (rules_changed_notice()) }
             div.halves { (golden_card(&cluster)) (links_card(&cluster)) }
-            (members_form(&cluster, context.overview, skipped, &page_url))
+            (children::cards(context, entity, &cluster)?)
             (outreach::cards(&entity.name, std::slice::from_ref(&cluster.outreach)))
+            (members_form(&cluster, context.overview, skipped, &page_url))
         }
         @if !cluster.decisions.is_empty() {
             section.card {

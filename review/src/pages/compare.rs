@@ -33,6 +33,7 @@ pub fn show(context: &mut PageContext, params: CompareParams) -> Result<Page> {
     let navigation = Navigation {
         after_decision: back.clone().unwrap_or(page_url.clone()),
         leave: back.map(|back| ("Back", back)),
+        upcoming: None,
     };
     let comparison = if a.is_empty() || b.is_empty() {
         html! {

@@ -10,6 +10,8 @@ pub mod pending;
 pub mod queue;
 pub mod record;
 pub mod runs;
+pub mod sample;
+pub mod samples;
 pub mod search;
 pub mod series;
 pub mod sign_in;

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use crate::app::{PageContext, optional};
 use crate::components::layout::{Page, Section};
 use crate::components::pair::{self, Navigation};
-use crate::components::widgets::{counted, tab, with_commas};
+use crate::components::widgets::{back_to_skipped, counted, tab, with_commas};
 use crate::urls::{self, Url};
 
 /// The query parameters of `/queue`.
@@ -48,9 +48,11 @@ pub fn show(context: &mut PageContext, params: QueueParams) -> Result<Page> {
             }
         }
         @if let Some(pair) = queue.pairs.first() {
+            @let next_url = position_url(&queue_url, run, pair.position + 1);
             @let navigation = Navigation {
                 after_decision: position_url(&queue_url, run, pair.position),
-                leave: Some(("Skip", position_url(&queue_url, run, pair.position + 1))),
+                leave: Some(("Skip", next_url.clone())),
+                upcoming: Some(next_url),
             };
             @let records = pair.records.each_ref().map(String::as_str);
             (pair::show(context, entity, records, Some(pair), &navigation)?)
@@ -61,8 +63,8 @@ pub fn show(context: &mut PageContext, params: QueueParams) -> Result<Page> {
     Ok(Page::new(Section::Review, "Review", body).with_undo(position_url(&queue_url, run, from)))
 }
 
-/// A tab for each entity's queue, and two for the lists of each entity with `one_per`. The tab that
-/// leads to `current` is marked.
+/// A tab for each entity's queue, two for the lists of each entity with `one_per`, and one for the
+/// samples. The tab that leads to `current` is marked.
 pub fn tabs(context: &mut PageContext, current: &Url) -> Result<Markup> {
     let mut tabs = Vec::new();
     for EntityOverview { name, one_per, .. } in &context.overview.entities {
@@ -79,6 +81,7 @@ pub fn tabs(context: &mut PageContext, current: &Url) -> Result<Markup> {
             tabs.push((urls::gaps(name), format!("missing a {one_per}"), with_gaps));
         }
     }
+    tabs.push((urls::samples(), String::from("samples to label"), None));
     Ok(html! {
         nav.tabs.pills aria-label="Lists" {
             @for (target, label, count) in &tabs {
@@ -157,12 +160,7 @@ fn end_of_queue(queue_url: &Url, run: u32, queue_length: usize, has_skipped: boo
     html! {
         section.card.empty {
             @if has_skipped {
-                h1 { "That was the last pair" }
-                p {
-                    a.button.primary href=(queue_url) data-key="k" {
-                        "Back to the skipped ones " kbd { "K" }
-                    }
-                }
+                (back_to_skipped(queue_url))
             } @else if queue_length > 0 {
                 h1 { "Every pair is decided" }
                 p {

@@ -39,7 +39,7 @@ fn values_card(record: &RecordView) -> Markup {
     html! {
         section.card {
             h2 { "Values" }
-            table {
+            table.values {
                 thead { tr { th { "Field" } th { "As typed" } th { "Cleaned" } } }
                 tbody {
                     @for field in &record.fields {
@@ -79,7 +79,7 @@ fn cluster_row(context: &mut PageContext, placement: &Membership) -> Result<Mark
     Ok(html! {
         tr {
             th scope="row" { (placement.entity) }
-            td { (cluster_link(&placement.entity, &placement.id)) }
+            td.tight { (cluster_link(&placement.entity, &placement.id)) }
             td {
                 div { (label(entity, &cluster.golden)) }
                 div.soft {

@@ -9,7 +9,6 @@ use serde::Deserialize;
 
 use super::queue::tabs;
 use crate::app::PageContext;
-use crate::batches::latest_verdicts;
 use crate::candidates::one_per_values;
 use crate::components::clusters::{GoldenColumns, plain};
 use crate::components::layout::{Page, Section};
@@ -81,7 +80,7 @@ fn show(context: &mut PageContext, params: &SeriesParams, list: SeriesList) -> R
         .take(PER_PAGE)
         .collect();
     let clusters = context.live_clusters(&entity.name, &index.ids(&on_page))?;
-    let decided = records_pending_same(context, &entity.name)?;
+    let decided = records_pending_same(context, &entity.name, &clusters)?;
     let body = html! {
         (heading)
         @if clusters.is_empty() {
@@ -157,13 +156,18 @@ fn slots_cell(entity: &EntityOverview, cluster: &ClusterSummary, all_slots: &[St
     }
 }
 
-/// The records that a pending "same" decision names.
-fn records_pending_same(context: &mut PageContext, entity: &str) -> Result<BTreeSet<String>> {
-    let log = context.inspector.log()?;
-    let pending = &log[log.len() - context.overview.pending..];
-    Ok(latest_verdicts(pending, entity)
-        .into_iter()
-        .filter(|&(_, verdict)| verdict == Verdict::Same)
-        .flat_map(|((a, b), _)| [a.to_string(), b.to_string()])
+/// The records of these clusters that a pending "same" decision names, with their partners.
+fn records_pending_same(
+    context: &mut PageContext,
+    entity: &str,
+    clusters: &[ClusterSummary],
+) -> Result<BTreeSet<String>> {
+    let members = clusters.iter().flat_map(|cluster| &cluster.members);
+    let names = members.map(|member| member.name.as_str());
+    let views = context.inspector.decisions_about(entity, names)?;
+    Ok(views
+        .iter()
+        .filter(|view| view.is_pending && view.decision.verdict == Verdict::Same)
+        .flat_map(|view| [view.decision.a.to_string(), view.decision.b.to_string()])
         .collect())
 }

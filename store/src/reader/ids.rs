@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 
 use super::StoreReader;
 use crate::backend::Row;
+use crate::id_rows::ExportCell;
 use crate::json::Few;
 use crate::layout::GoldenLayout;
 use crate::{Fault, attached_rows};
@@ -30,9 +31,46 @@ pub struct StoredId {
     pub members: Vec<RecordName>,
     /// The golden record: each column's name, its value, and the records that gave that value.
     pub golden: Vec<(String, Option<String>, Vec<RecordName>)>,
-    /// The name of each export of the entity, and whether it has this cluster. This is empty unless
-    /// the ID is in use.
-    pub exports: Vec<(String, bool)>,
+    /// How the cluster fared in each export of the entity. This is empty unless the ID is in use.
+    pub exports: Vec<StoredListing>,
+}
+
+/// Whether the last run wrote a cluster to an export, and if not, why.
+#[derive(Debug, Clone)]
+pub struct StoredListing {
+    /// The export's name.
+    pub export: String,
+    /// Whether the export has the cluster.
+    pub is_included: bool,
+    /// The export's `where` in that run.
+    pub filter: Option<String>,
+    /// The parts of that `where` which the cluster failed.
+    pub failed_parts: Vec<String>,
+}
+
+impl StoredListing {
+    /// Reads the export at this position from an ID's `exports` array.
+    fn read(layout: &GoldenLayout, cells: &[ExportCell<String>], position: usize) -> Option<Self> {
+        let (name, _) = &layout.exports[position];
+        let is_included = matches!(cells.get(position)?, ExportCell::Listing(Some(_)));
+        let filter = layout.export_filters.get(name);
+        let mut failed_parts = Vec::new();
+        if let Some(filter) = filter
+            && let Some(ExportCell::FailedParts(bits)) = cells.get(layout.exports.len() + position)
+        {
+            for (bit, part) in filter.parts.iter().enumerate() {
+                if bits & (1 << bit) != 0 {
+                    failed_parts.push(part.clone());
+                }
+            }
+        }
+        Some(Self {
+            export: name.clone(),
+            is_included,
+            filter: filter.map(|filter| filter.text.clone()),
+            failed_parts,
+        })
+    }
 }
 
 impl StoredId {
@@ -44,7 +82,7 @@ impl StoredId {
             .collect();
         let values: Vec<Option<String>> = json_list(row, 5)?;
         let origins: Vec<Few<usize>> = json_list(row, 6)?;
-        let export_cells: Vec<Option<String>> = json_list(row, 8)?;
+        let export_cells: Vec<ExportCell<String>> = json_list(row, 8)?;
 
         let mut golden = Vec::new();
         let mut exports = Vec::new();
@@ -59,8 +97,8 @@ impl StoredId {
                     .collect();
                 golden.push((column.clone(), value, records));
             }
-            for ((name, _), cell) in layout.exports.iter().zip(export_cells) {
-                exports.push((name.clone(), cell.is_some()));
+            for position in 0..layout.exports.len() {
+                exports.extend(StoredListing::read(layout, &export_cells, position));
             }
         }
         Ok(Self {

@@ -44,7 +44,8 @@ fn headings_count_and_exports_do_not() {
     run.result.exports.push(ExportResult {
         name: String::from("calls"),
         columns: vec![(String::from("name"), String::from("name"))],
-        included: vec![true, false],
+        filter: None,
+        failed_parts: vec![0, 1],
     });
     fixture.commit(&run);
     assert_eq!(fixture.count("idemlink_export_calls"), 1);
