@@ -39,6 +39,8 @@ HOLD_FORMS = """() => {
 STOP_CLOCK = """() => {
     Object.defineProperty(Event.prototype, "timeStamp", { value: performance.now() + 1000 });
 }"""
+TABLES_OUT_OF_CARDS = """[...document.querySelectorAll(".card > table")]
+    .filter((table) => table.offsetWidth > table.parentElement.clientWidth).map((table) => table.className)"""
 BUTTONS_OFF_SCREEN = """[...document.querySelectorAll("button, .button")]
     .filter((button) => button.getBoundingClientRect().right > innerWidth).map((button) => button.textContent)"""
 
@@ -124,6 +126,8 @@ class Analyst:
                     f"{self.page.url} is wider than {width} px")
             hidden = self.page.evaluate(BUTTONS_OFF_SCREEN)
             require(not hidden, f"{self.page.url} has buttons off a screen of {width} px: {hidden}")
+            cut_off = self.page.evaluate(TABLES_OUT_OF_CARDS)
+            require(not cut_off, f"{self.page.url} has tables wider than their cards at {width} px: {cut_off}")
             if shot and self.shots:
                 self.page.screenshot(path=self.shots / f"{self.name}-{shot}-{width}.png", full_page=True)
 
@@ -244,7 +248,7 @@ def check_households(browser: Browser, job: Job, shots: Path | None) -> None:
 
 def check_survey(browser: Browser, job: Job, shots: Path | None) -> None:
     for year in [2021, 2023]:
-        job.add_row(f"questions_{year}.csv", "D", "Text", AWKWARD_ID, MARKUP, "Remarks")
+        job.add_row(f"questions_{year}.csv", "D", "Text", AWKWARD_ID, MARKUP, "Remarks" * 12)
     job.command("run")
     before, analyst = job.ids("question"), Analyst(browser, shots, "survey")
     with job.serving("--author", "ida") as url:

@@ -6,12 +6,13 @@ use std::collections::BTreeMap;
 use idemlink::inspect::{ClusterView, Link};
 use maud::{Markup, html};
 
+use crate::digests::shortened;
 use crate::urls;
 
 const WIDTH: f64 = 640.0;
 /// The width that is kept free for labels on each side of the ring.
 const LABEL_WIDTH: f64 = 175.0;
-const MAX_LABEL_LENGTH: usize = 22;
+const MAX_LABEL_LENGTH: usize = 19;
 /// With more records than this, none has a label.
 const MAX_LABELLED_RECORDS: usize = 48;
 /// With more links than this, just enough are drawn to hold the records together.
@@ -56,10 +57,13 @@ fn depth_first(cluster: &ClusterView) -> (Vec<&str>, Vec<&Link>) {
     (order, tree)
 }
 
-fn shortened(name: &str) -> String {
-    name.char_indices()
-        .nth(MAX_LABEL_LENGTH)
-        .map_or_else(|| name.to_owned(), |(end, _)| format!("{}…", &name[..end]))
+/// As much of a record's name as fits beside the ring. Names differ at their end, so that is kept.
+fn label(name: &str) -> String {
+    let name = shortened(name);
+    match name.char_indices().nth_back(MAX_LABEL_LENGTH - 1) {
+        Some((start, _)) if start > 0 => format!("…{}", &name[start..]),
+        _ => name,
+    }
 }
 
 /// Whether the link rests on more than a test of its two records alone.
@@ -140,7 +144,7 @@ fn node(name: &str, (x, y): Point, is_labelled: bool) -> Markup {
             title { (name) }
             circle cx=(x) cy=(y) r=(if is_labelled { 6 } else { 3 }) {}
             @if is_labelled {
-                text x=(x + right) y=(y + down) text-anchor=(anchor) { (shortened(name)) }
+                text x=(x + right) y=(y + down) text-anchor=(anchor) { (label(name)) }
             }
         }
     }

@@ -20,7 +20,9 @@ pub fn sentence(entity: &str, rival: &Rival) -> Markup {
             " with a weight of " (format!("{:+.1}", fit.rival))
             ", and " (cluster_link(entity, &rival.compared_id))
             " with " (format!("{:+.1}", fit.compared)) "."
-            @if !rival.is_own_cluster && fit.rival < fit.compared {
+            @if rival.is_own_cluster {
+                span.soft { " A run moves each record to its best cluster last, and merges none after that." }
+            } @else if fit.rival < fit.compared {
                 span.soft { " It joins one only if that is likelier than all its rivals together." }
             }
         } @else {
@@ -53,8 +55,8 @@ pub fn card(
                 }
             }
             p.soft {
-                @if rival.is_own_cluster { "Its other " } @else { "Its " }
-                (counted(members.len(), "record")) ", against " (record_link(&rival.record))
+                @let noun = if rival.is_own_cluster { "other record" } else { "record" };
+                (counted(members.len(), noun)) ", against " (record_link(&rival.record))
             }
             table { tbody {
                 @for &field in &fields {

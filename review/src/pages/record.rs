@@ -62,7 +62,7 @@ fn clusters_card(context: &mut PageContext, record: &RecordView) -> Result<Marku
     Ok(html! {
         section.card {
             h2 { "Clusters" }
-            table { tbody {
+            table.values { tbody {
                 @for placement in &record.clusters { (cluster_row(context, placement)?) }
             } }
             @if record.clusters.is_empty() { p.soft { "It is in none." } }

@@ -241,6 +241,7 @@ mod tests {
                 inspector,
                 overview: &overview,
                 indexer,
+                training_samples: &Default::default(),
                 analyst: "ida",
                 current_url: "/search",
             };
