@@ -5,6 +5,7 @@ use std::io::{self, BufRead, Read};
 use idemlink::{Error, InputKind, Result};
 use serde_json::{Value, json};
 
+use crate::messages::with_flags;
 use crate::output::{Output, complain};
 
 /// The same limit as for a row of a file.
@@ -34,9 +35,10 @@ impl Line {
 
     /// Reports a bad line, and returns its answer, so that the lines in and out stay in step.
     pub fn failed(&self, error: &Error, output: &mut Output) -> Value {
-        complain(&format!("standard input:{}: {error}", self.number));
+        let message = with_flags(error);
+        complain(&format!("standard input:{}: {message}", self.number));
         output.exit_code = error.exit_code();
-        json!({ "line": self.number, "error": error.to_string() })
+        json!({ "line": self.number, "error": message })
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::mpsc;
 use std::thread;
 
-use idemlink::{Committed, Error, Job, Query, Result, Updater, Updates};
+use idemlink::{Committed, Error, InputKind, Job, Query, Result, Updater, Updates};
 use serde_json::{Value, json};
 
 use crate::arguments::{Delete, Upsert};
@@ -87,6 +87,9 @@ fn commit_lines(
             }
         }
         (Err(error @ Error::Store(_)), _) => return Err(error),
+        (Err(Error::Input(cause)), _) if cause.kind() == InputKind::NeedsRun => {
+            return Err(Error::Input(cause));
+        }
         (Err(error), [line]) => answer(line, Err(error)),
         (Err(_), _) => {
             let (first, second) = lines.split_at(lines.len() / 2);
@@ -99,7 +102,10 @@ fn commit_lines(
 
 pub fn delete(job: &Job, options: &Delete) -> Result<Output> {
     let mut updates = updates(options.force);
-    let ids = BTreeSet::from_iter(options.ids.iter().map(|id| id.trim()));
+    // Other commands name a record with its source, so that is how people will paste it.
+    let prefix = format!("{}:", options.source);
+    let ids = options.ids.iter().map(|id| id.trim());
+    let ids = BTreeSet::from_iter(ids.map(|id| id.strip_prefix(&prefix).unwrap_or(id)));
     for id in &ids {
         updates.delete(&options.source, id);
     }

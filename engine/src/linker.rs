@@ -150,7 +150,7 @@ impl Linker {
             begin_stage: &|_| options.stop.map_or(Ok(()), Stop::check),
             ..WholeRun::new(&self.rules, &history)
         };
-        let sources = read_sources(&self.rules, records, None)?;
+        let sources = read_sources(&self.rules, records, None, &[])?;
         let mut outcome = run.resolve(&history, sources.tables)?;
         outcome.list_losses();
         Ok(outcome)

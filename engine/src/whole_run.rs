@@ -13,6 +13,7 @@ use idemlink_pipeline::fitted::Fitted;
 use idemlink_pipeline::guards::IdFindings;
 use idemlink_pipeline::history::History;
 use idemlink_pipeline::ids::{Identified, assign_ids};
+use idemlink_pipeline::intake::file_rows::RowDigester;
 use idemlink_pipeline::intake::updates::RecordUpdates;
 use idemlink_pipeline::intake::{self, Adopted, Attached, Import};
 use idemlink_pipeline::link::{Linked, details_of_tables};
@@ -116,10 +117,12 @@ impl<'a> WholeRun<'a> {
     /// Runs every stage on the stored records with these changes. The history must have all its
     /// records' values.
     pub fn update(&self, mut history: History, updates: &RecordUpdates) -> Result<Outcome> {
-        let (sources, ahead) = updates.apply_to(self.rules, &mut history);
+        let rules = self.rules;
+        let preparer = &prior_preparer(rules, &history);
+        let (sources, ahead) = updates.apply_to(RowDigester { rules, preparer }, &mut history);
         let models = KeptModels(StoredModels(self.models));
         let mut outcome = self.resolve_by(&models, history, sources, Vec::new())?;
-        ahead.note_in(&mut outcome.resolution.state);
+        ahead.note_in(rules, &mut outcome.resolution.state);
         Ok(outcome)
     }
 
@@ -133,7 +136,8 @@ impl<'a> WholeRun<'a> {
     ) -> Result<(Outcome, PartFindings)> {
         let Part { fitted, counter } = part;
         let rules = &fitted.rules;
-        let (sources, ahead) = updates.apply_to(rules, &mut history);
+        let preparer = &fitted.prior;
+        let (sources, ahead) = updates.apply_to(RowDigester { rules, preparer }, &mut history);
         let (table, attached) = intake::admit_part(rules, &history, &fitted.prior, sources)?;
         let input = fitted.receive(history, table)?;
         let clean = |rows: &Table| Ok(fitted.preparer.clean(rules, rows));
@@ -148,7 +152,7 @@ impl<'a> WholeRun<'a> {
             premature_ids: std::mem::take(&mut conclusion.premature_ids),
         };
         let mut outcome = self.outcome(conclusion, input);
-        ahead.note_in(&mut outcome.resolution.state);
+        ahead.note_in(rules, &mut outcome.resolution.state);
         Ok((outcome, findings))
     }
 

@@ -179,19 +179,7 @@ impl Cleaned {
         notation: Notation,
         typed: impl Iterator<Item = &'a str>,
     ) -> Vec<String> {
-        let cleaner = &self.cleaners[field];
-        let mut values = Vec::new();
-        for text in typed {
-            cleaner.for_each_value(text, |part| {
-                let mut cleaned = String::new();
-                if cleaner.clean(part, notation, &mut cleaned) == Reading::Value {
-                    values.push(cleaned);
-                }
-            });
-        }
-        values.sort_unstable();
-        values.dedup();
-        values
+        clean_cell(&self.cleaners[field], notation, typed)
     }
 
     /// What cleaning sets aside of a cell of another table, sorted and distinct.
@@ -402,4 +390,24 @@ fn count_records_with(column: &Column, is_marked: &[bool]) -> usize {
         .iter()
         .filter(|cell| cell.iter().any(|&value| is_marked[value]))
         .count()
+}
+
+/// The cleaned values of one cell, sorted and distinct.
+pub(crate) fn clean_cell<'a>(
+    cleaner: &Cleaner,
+    notation: Notation,
+    typed: impl Iterator<Item = &'a str>,
+) -> Vec<String> {
+    let mut values = Vec::new();
+    for text in typed {
+        cleaner.for_each_value(text, |part| {
+            let mut cleaned = String::new();
+            if cleaner.clean(part, notation, &mut cleaned) == Reading::Value {
+                values.push(cleaned);
+            }
+        });
+    }
+    values.sort_unstable();
+    values.dedup();
+    values
 }

@@ -87,6 +87,7 @@ pub fn conclude(
         attached: attached.rows,
         erasures: next_erasures(run),
         file_rows: run.prior.file_rows.clone(),
+        filtered_rows: run.prior.filtered_rows.clone(),
         ..State::default()
     };
     Conclusion {

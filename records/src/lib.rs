@@ -51,7 +51,7 @@ pub use decision::{Decision, Verdict};
 pub use departed::{Departed, DepartedRecords};
 pub use derived::Derived;
 pub use erasure::{Erasure, ErasureKey, pseudonym};
-pub use file_row::{FileRow, FileRows};
+pub use file_row::{FileRow, FileRows, FilteredRows};
 pub use golden::{GoldenBatch, GoldenTable};
 pub use index::{ClusterIx, FieldIx, IdIx, RecordIx, ValueIx};
 pub use interner::Interner;

@@ -235,6 +235,7 @@ impl Renames {
                 .map(|erasure| self.erasure(erasure))
                 .collect(),
             file_rows: self.file_rows(&old.file_rows),
+            filtered_rows: with_new_keys(&self.sources, &old.filtered_rows),
         }
     }
 

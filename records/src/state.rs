@@ -9,8 +9,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AttachedRow, DepartedRecords, Erasure, FieldIx, FileRows, IdIx, Reason, RecordIx, RecordName,
-    SourceTable, Table, Texts,
+    AttachedRow, DepartedRecords, Erasure, FieldIx, FileRows, FilteredRows, IdIx, Reason, RecordIx,
+    RecordName, SourceTable, Table, Texts,
 };
 
 /// The records, IDs and histories as a run left them. The default is the state before the first
@@ -33,6 +33,8 @@ pub struct State {
     pub erasures: Vec<Erasure>,
     /// For each record that was updated or deleted between runs, what its file gave before that.
     pub file_rows: FileRows,
+    /// The rows that the files of upsert sources last gave in vain.
+    pub filtered_rows: FilteredRows,
 }
 
 impl State {

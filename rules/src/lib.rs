@@ -218,6 +218,11 @@ impl Rules {
         self.sources.iter().chain(&self.attached)
     }
 
+    /// Returns whether any source takes updates between runs.
+    pub fn takes_updates(&self) -> bool {
+        self.all_sources().any(|source| source.mode == Mode::Upsert)
+    }
+
     /// Iterates over the sources that are registers, most trusted first. Which entities each is a
     /// register of is in [`Entity::registers`].
     pub fn registers(&self) -> impl Iterator<Item = &Source> {

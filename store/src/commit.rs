@@ -11,7 +11,8 @@ use crate::slices::Ages;
 use crate::state_cache::StateCache;
 use crate::{
     Fault, Store, StoreError, StoredState, attached_rows, by_name, changes, decisions, digests,
-    erasure, id_histories, index, models, reassignments, renames, review_queue, runs, views,
+    erasure, filtered_rows, id_histories, index, models, reassignments, renames, review_queue,
+    runs, views,
 };
 
 /// A run to store, together with what the store held when it began.
@@ -73,6 +74,11 @@ impl Commit<'_> {
         self.save_decisions(database)?;
         self.save_records_and_ids(database, &layout)?;
         self.save_history(database, None)?;
+        filtered_rows::save(
+            database,
+            &self.stored.state.filtered_rows,
+            &state.filtered_rows,
+        )?;
         review_queue::save(database, state, self.results)?;
         models::save(database, &state.models, self.time)?;
         if self.erases() {

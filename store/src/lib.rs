@@ -49,6 +49,7 @@ mod digests;
 mod erasure;
 mod error;
 mod failures;
+mod filtered_rows;
 mod id_histories;
 mod id_rows;
 mod index;

@@ -10,7 +10,9 @@ use crate::layout::{Layout, SourceLayout};
 use crate::slices::Ages;
 use crate::state_cache::StateCache;
 use crate::values::{self, Selection};
-use crate::{Fault, Store, StoreError, attached_rows, by_name, erasure, id_histories, models};
+use crate::{
+    Fault, Store, StoreError, attached_rows, by_name, erasure, filtered_rows, id_histories, models,
+};
 
 /// What a store held at one moment, with the digests by which a commit tells what has changed. The
 /// default is an empty store.
@@ -82,6 +84,7 @@ fn load(
         departed: by_name::load(database, &by_name::DEPARTED)?,
         erasures: erasure::load(database)?,
         file_rows: by_name::load(database, &by_name::FILE_ROWS)?,
+        filtered_rows: filtered_rows::load(database)?,
     };
     Ok(StoredState {
         state,

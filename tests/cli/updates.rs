@@ -317,3 +317,123 @@ fn forget_leaves_nothing_of_an_updated_record_and_later_updates_skip_it() {
         assert!(!file.contains("quarshie"));
     }
 }
+
+const PEOPLE: &str = r#"
+sources.s = { path = "s.csv", id = "id", mode = "upsert", where = "name != 'test'" }
+fields = { name = "surname", born = "date" }
+entities.thing.match.both = "same(name, born)"
+"#;
+
+fn people(job: &Job) -> String {
+    job.sql("SELECT record_id, name FROM idemlink_contributing ORDER BY 1")
+}
+
+#[test]
+fn a_file_that_a_spreadsheet_has_saved_again_undoes_no_update() {
+    let job = Job::new(PEOPLE);
+    job.night("id,name,born / 1,Varga,25/03/1980 / 2,Okafor,04/05/1981 / 3,Ito,01/02/1970");
+    upsert(&job, "id,name / 1,Vargas");
+    job.ok("delete s s:2");
+    for rows in [
+        "id,name,born / 1,Varga,25/3/1980 / 2,Okafor,4/5/1981 / 3,Ito,1/2/1970",
+        "id,name,born / 1,VARGA,1980-03-25 / 2,Okafor,1981-05-04 / 3,Ito,1970-02-01",
+    ] {
+        assert_eq!(people(job.night(rows)), "1,Vargas / 3,Ito");
+    }
+}
+
+#[test]
+fn a_row_that_fails_the_where_removes_an_updated_record_only_if_it_is_new() {
+    let job = Job::new(PEOPLE);
+    let rows = "id,name,born / 1,Varga,1980-03-25 / 4,test,";
+    job.night(rows);
+    upsert(&job, "id,name / 4,Rossi / 5,Ito");
+    for _ in 0..2 {
+        assert_eq!(people(job.night(rows)), "1,Varga / 4,Rossi / 5,Ito");
+    }
+    job.night(&format!("{rows} / 5,test,"));
+    assert_eq!(people(&job), "1,Varga / 4,Rossi");
+}
+
+#[test]
+fn new_rows_whose_dates_have_another_order_than_the_stored_ones_are_refused() {
+    let job = Job::new(PEOPLE);
+    let days = (13..28).map(|day| format!(" / {day},Varga,{day}/03/1980"));
+    job.night(&format!("id,name,born{}", String::from_iter(days)));
+    let rows = "id,name,born / 4,Varga,03/25/1980 / 5,Okafor,05/04/1981";
+    let words = ["`born` is mdy", "stored ones it is dmy", "05/04/1981"];
+    job.source(rows).fails(2, "upsert s s.csv", &words);
+    job.fails(2, "run", &words);
+}
+
+#[test]
+fn an_update_lists_the_columns_that_it_does_not_read_and_must_name_a_field() {
+    let job = job_after_a_night();
+    job.write("new.csv", "id,a,remark\n1,y,moved\n");
+    assert_eq!(job.json("upsert s new.csv")["unused"][0], "remark");
+    job.write("new.csv", "id,notes\n1,moved\n");
+    job.fails(2, "upsert s new.csv", &["`notes`", "`note`"]);
+
+    let mut updates = Updates::default();
+    updates.upsert("s", Query::new([("id", "1")]));
+    let error = job.library().update(&updates).unwrap_err();
+    says(&error.to_string(), &["names no field"]);
+    assert_eq!(stored(&job), "1,T1,y,, / 2,T2,,q,");
+}
+
+#[test]
+fn an_opt_out_under_a_wrong_heading_is_refused() {
+    let attached = r#"
+sources.calls = { path = "calls.csv", id = "id", mode = "upsert", attach = { thing = "thing_id" } }
+sources.seen = { path = "seen.csv", id = "id", mode = "upsert", attach = { thing = "thing_id" } }"#;
+    let job = Job::new(&format!("{attached}{RULES}"));
+    job.write("t.csv", "id,a\n");
+    job.write("calls.csv", "id,thing_id,note\n");
+    job.write("seen.csv", "id,thing_id\n");
+    job.night("id,a,b / 1,x,");
+    job.write("new.csv", "id,thing_id,result\n1,T0000001,stop\n");
+    job.fails(2, "upsert calls new.csv", &["`result`"]);
+    // The rows of this source have never had more to say than their IDs.
+    job.ok("upsert seen new.csv");
+}
+
+#[test]
+fn a_field_that_no_file_has_needs_no_column_once_an_update_has_filled_it() {
+    let job = Job::new(PEOPLE);
+    job.night("id,name,born / 1,Varga,1980-03-25");
+    job.write(
+        "rules.toml",
+        PEOPLE.replace("born =", "email = 'email', born ="),
+    );
+    job.fails(2, "run", &["no source has a column for `email`"]);
+    upsert(&job, "id,email / 1,v@varga.org");
+    job.ok("run");
+    assert_eq!(job.columns("thing", "email"), "v@varga.org");
+}
+
+#[test]
+fn a_backup_that_is_as_new_as_the_folder_gives_no_id_of_a_later_update_again() {
+    let job = Job::new(RULES).on_sqlite();
+    job.write("t.csv", "id,a,note\n9,z,\n");
+    job.night("id,a,b / 1,x, / 2,,q");
+    job.ok("backup copy.db");
+    assert_eq!(upsert(&job, "id,a,b / 4,lost,"), "s:4 T4*");
+    std::fs::copy(job.path("copy.db"), job.store("rules.db")).unwrap();
+
+    job.write("new.csv", "id,a,b\n5,new,\n");
+    job.fails(2, "upsert s new.csv", &["lacks the update", "--force"]);
+    job.fails(3, "run", &["lacks the update"]);
+    job.ok("run --force");
+    let answer = job.json("upsert s new.csv");
+    assert_eq!(answer["entities"][0]["id"], "T1000000");
+}
+
+#[test]
+fn a_resolver_without_an_index_sees_each_update_at_once_too() {
+    let job = job_after_a_night();
+    job.write("rules.toml", RULES.replace("by_b", "by_other"));
+    let resolver = job.library().resolver().unwrap();
+    upsert(&job, "id,a,b / 3,new,");
+    let answer = resolver.lookup(&Query::new([("a", "new")])).unwrap();
+    assert_eq!(answer.id("thing"), Some("T0000004"));
+}

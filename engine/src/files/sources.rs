@@ -1,13 +1,12 @@
 //! Reads a source from its files or its query.
 
-use idemlink_pipeline::intake::updates::RowCells;
 use idemlink_rules::{Header, Mode, Named, Origin, Problem, Rules, Source, Template};
 use idemlink_store::{Fault, Location, StoreError};
 use idemlink_tables::{ColumnNames, Place, ReadOptions, Reader};
 
 use super::paths::{expand, source_files};
 use crate::error::{Error, InputKind, Result};
-use crate::input::{ReadSource, SourceReader, wanted_columns};
+use crate::input::{NewRows, ReadSource, SourceReader, wanted_columns};
 
 /// Reads a whole source. A query without a `url` is put to the job's store.
 pub(crate) fn read_source(rules: &Rules, source: &Source, store: &Location) -> Result<ReadSource> {
@@ -40,11 +39,7 @@ pub(crate) fn read_source(rules: &Rules, source: &Source, store: &Location) -> R
 }
 
 /// Reads the rows of an update from a file, as the source's own would be read.
-pub(crate) fn read_updates(
-    rules: &Rules,
-    source: &Source,
-    file: &Place,
-) -> Result<Vec<(String, RowCells)>> {
+pub(crate) fn read_updates(rules: &Rules, source: &Source, file: &Place) -> Result<NewRows> {
     let mut rows = SourceReader::new(rules, source);
     rows.add(Reader::open(file, &read_options(rules, source))?, &[])?;
     rows.finish_updates()

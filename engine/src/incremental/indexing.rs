@@ -10,7 +10,6 @@ use idemlink_pipeline::partition::ties::{Node, history_ties};
 use idemlink_pipeline::prepare::Prepared;
 use idemlink_pipeline::versions::{VersionReader, VersionsBuilder};
 use idemlink_records::{FieldIx, RecordIx, State, Table};
-use idemlink_rules::Mode;
 use idemlink_store::{Addition, IndexEntries, Store};
 use rayon::prelude::*;
 
@@ -46,11 +45,8 @@ fn try_to_index(
     let rules = &linker.rules;
     let state = &outcome.resolution.state;
     // Only a job that takes updates pays for an index.
-    let has_upserts = rules
-        .all_sources()
-        .any(|source| source.mode == Mode::Upsert);
     let earlier = store.read(|store| store.index(prior.metadata.run, None))?;
-    if !has_upserts && !is_update && earlier.is_none() {
+    if !rules.takes_updates() && !is_update && earlier.is_none() {
         return Ok(());
     }
     let Some(fitted) = fit(rules, &state.metadata, &state.models) else {

@@ -3,14 +3,13 @@
 use std::borrow::Cow;
 
 use arrow_array::RecordBatch;
-use idemlink_pipeline::intake::updates::RowCells;
 use idemlink_rules::{Rules, Source};
 use idemlink_tables::Reader;
 
 use super::builder::SourceBuilder;
 use super::notations::ColumnEvidence;
 use super::records::check_source;
-use super::source_reader::{ReadSource, SourceReader};
+use super::source_reader::{NewRows, ReadSource, SourceReader};
 use crate::error::{Error, InputKind, Result};
 
 pub(crate) type Batch = RecordBatch;
@@ -55,7 +54,7 @@ pub(crate) fn read_batch_updates(
     rules: &Rules,
     source: &Source,
     batches: &[RecordBatch],
-) -> Result<Vec<(String, RowCells)>> {
+) -> Result<NewRows> {
     read_all(rules, source, batches)?.finish_updates()
 }
 

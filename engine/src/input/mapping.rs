@@ -232,6 +232,14 @@ impl<'a> Mapping<'a> {
         self.recipes.iter().map(|&(field, _)| field)
     }
 
+    /// Returns whether the table's column at this position makes a part of the id or of any value.
+    pub fn reads(&self, position: usize) -> bool {
+        let cell = CellSource::Column(position);
+        let mut recipes = self.recipes.iter();
+        matches!(&self.id, IdRecipe::Columns(cells) if cells.contains(&cell))
+            || recipes.any(|(_, recipe)| recipe.cells().contains(&cell))
+    }
+
     /// Returns each column whose own text becomes a field's values, whole or in pieces.
     pub fn copied_columns(&self) -> impl Iterator<Item = CopiedColumn<'a>> {
         self.recipes.iter().filter_map(|(field, recipe)| {

@@ -29,7 +29,7 @@ pub(crate) use sources::read_sources;
 pub(crate) use {
     batches::{Batch, read_batch_updates},
     mapping::wanted_columns,
-    source_reader::{ReadSource, SourceReader},
+    source_reader::{NewRows, ReadSource, SourceReader},
 };
 
 use idemlink_rules::suggestion;

@@ -1,9 +1,8 @@
 //! Stands in for `batches.rs` in a build without the feature `arrow`.
 
-use idemlink_pipeline::intake::updates::RowCells;
 use idemlink_rules::{Rules, Source};
 
-use super::source_reader::ReadSource;
+use super::source_reader::{NewRows, ReadSource};
 use crate::error::Result;
 
 /// A type without values, since this build can be given no batch.
@@ -14,10 +13,6 @@ pub(super) fn read_batches(_: &Rules, _: &str, batches: &[Batch]) -> Result<Read
     match batches[0] {}
 }
 
-pub(crate) fn read_batch_updates(
-    _: &Rules,
-    _: &Source,
-    batches: &[Batch],
-) -> Result<Vec<(String, RowCells)>> {
+pub(crate) fn read_batch_updates(_: &Rules, _: &Source, batches: &[Batch]) -> Result<NewRows> {
     match batches[0] {}
 }

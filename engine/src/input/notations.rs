@@ -196,9 +196,9 @@ fn check_field(
                         "{} {} and {} {}, so {value} could be misread as a `{}`. \
                          Read them as separate sources or fields.",
                         column.label,
-                        describe_notation(notation),
+                        notation.describe(),
                         other.label,
-                        describe_notation(other_notation),
+                        other_notation.describe(),
                         field.name
                     ),
                 ));
@@ -206,12 +206,4 @@ fn check_field(
         }
     }
     Ok(())
-}
-
-fn describe_notation(notation: Notation) -> String {
-    match (notation.date_order, notation.decimal_comma) {
-        (Some(order), _) => format!("is {}", order.name()),
-        (None, Some(true)) => String::from("has a decimal comma"),
-        (None, _) => String::from("has a decimal point"),
-    }
 }

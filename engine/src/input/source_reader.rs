@@ -23,12 +23,24 @@ pub(crate) struct ReadSource {
     pub rows: RowSummary,
 }
 
+/// The rows of an update.
+pub(crate) struct NewRows {
+    /// Each with its id, in the order in which they came. An id may come more than once.
+    pub rows: Vec<(String, RowCells)>,
+    /// The names of the columns that were not read.
+    pub unused: Vec<String>,
+    /// Whether any column was read, besides those of ids.
+    pub names_a_field: bool,
+}
+
 /// Gathers the rows of a source's tables.
 pub(crate) struct SourceReader<'a> {
     rules: &'a Rules,
     source: &'a Source,
     pub builder: SourceBuilder,
     pub headers: Vec<String>,
+    /// Those of the headers that were not read.
+    unused: Vec<String>,
     pub notations: NotationWatcher,
     /// The line of each row in its table.
     lines: Vec<u64>,
@@ -56,6 +68,7 @@ impl<'a> SourceReader<'a> {
             source,
             builder: SourceBuilder::new(&source.name),
             headers: Vec::new(),
+            unused: Vec::new(),
             notations: NotationWatcher::default(),
             lines: Vec::new(),
             tables: Vec::new(),
@@ -71,6 +84,11 @@ impl<'a> SourceReader<'a> {
             self.builder.column(field);
         }
         self.headers.extend_from_slice(reader.header());
+        for (position, name) in reader.header().iter().enumerate() {
+            if !name.is_empty() && !mapping.reads(position) {
+                self.unused.push(name.clone());
+            }
+        }
         let field_count = self.rules.fields.len();
         let field_columns = mapping
             .copied_columns()
@@ -124,10 +142,18 @@ impl<'a> SourceReader<'a> {
         )
     }
 
-    /// Checks the rows of an update, and returns them as they came. An id may come more than once.
-    pub fn finish_updates(mut self) -> Result<Vec<(String, RowCells)>> {
+    /// Checks the rows of an update, and returns them as they came.
+    pub fn finish_updates(mut self) -> Result<NewRows> {
         let width = column_names(self.rules, &self.source.name).len();
-        Ok(self.take_rows()?.rows(width).collect())
+        let builder = self.take_rows()?;
+        let mut has_columns = builder.has_columns(width);
+        let field_count = self.rules.fields.len();
+        has_columns.drain(field_count..field_count + self.source.attach.len());
+        Ok(NewRows {
+            rows: builder.rows(width).collect(),
+            unused: self.unused,
+            names_a_field: has_columns.contains(&true),
+        })
     }
 
     /// Checks and sorts the rows of a whole source.

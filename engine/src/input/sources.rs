@@ -23,11 +23,13 @@ pub(crate) struct Sources {
 }
 
 /// Reads the sources that were handed over as `records`. A job reads the rule file's other sources
-/// with `read_other`. Without that, they have no records.
+/// with `read_other`. Without that, they have no records. The `updated_fields` need no column, as
+/// updates have filled them.
 pub(crate) fn read_sources(
     rules: &Rules,
     mut records: Records,
     read_other: Option<ReadOther>,
+    updated_fields: &[String],
 ) -> Result<Sources> {
     let batches = std::mem::take(&mut records.batches);
     let mut tables = records.into_sources(rules)?;
@@ -68,8 +70,10 @@ pub(crate) fn read_sources(
     let has_all_headers = tables.is_empty() && (are_others_read || others.is_empty());
     if has_all_headers && !read.is_empty() {
         let has_column = |field: usize| {
-            read.iter()
-                .any(|source| source.table.columns[field].is_some())
+            updated_fields.contains(&rules.fields[field].name)
+                || read
+                    .iter()
+                    .any(|source| source.table.columns[field].is_some())
         };
         check_fields(
             rules,

@@ -28,14 +28,15 @@ impl Job {
             Some(store) => store.version()?.map_or(0, |version| version.run()),
             None => 0,
         };
-        match folder.lag(self.rules(), store, stored_run)? {
-            None => Ok(()),
-            Some(lag) => {
-                let objection = folder.lost_ids_objection(&self.location()?, &lag);
-                let message = format!("nothing was changed, since {objection} in a run.");
-                Err(Error::input(InputKind::NeedsRun, message))
-            }
-        }
+        let location = self.location()?;
+        let lost_update = folder.lost_update(store.as_deref_mut())?;
+        let objection = match (folder.lag(self.rules(), store, stored_run)?, lost_update) {
+            (Some(lag), _) => format!("{} in a run.", folder.lost_ids_objection(&location, &lag)),
+            (None, Some(mark)) => mark.objection(&location),
+            (None, None) => return Ok(()),
+        };
+        let message = format!("nothing was changed, since {objection}");
+        Err(Error::input(InputKind::NeedsRun, message))
     }
 }
 

@@ -24,6 +24,7 @@ mod save;
 mod stopwatch;
 mod threads;
 mod train;
+mod update_mark;
 
 use std::path::{Path, PathBuf};
 

@@ -17,6 +17,7 @@ use idemlink_tables::Place;
 use super::folder::Folder;
 use super::folder_guards::Lag;
 use super::recovery::Recovery;
+use super::update_mark::UpdateMark;
 use crate::error::{Error, Result};
 use crate::outcome::Outcome;
 use crate::whole_run::prior_preparer;
@@ -35,6 +36,10 @@ pub(super) struct Resumption<'a> {
     erasures: Vec<Erasure>,
     /// Set if the rule file has a `renamed_from` that the store has not taken yet.
     has_renamings: bool,
+    /// The last update that the output folder has noted, if the store lacks it.
+    lost_update: Option<UpdateMark>,
+    /// The fields that only updates have given some source values for.
+    pub updated_fields: Vec<String>,
 }
 
 /// The history that a run starts from.
@@ -63,9 +68,12 @@ impl<'a> Resumption<'a> {
             })?,
             None => (RunMetadata::default(), Vec::new(), Vec::new()),
         };
-        let lag = match folder {
-            Some(folder) => folder.lag(rules, store, metadata.run)?,
-            None => None,
+        let (lost_update, lag) = match folder {
+            Some(folder) => (
+                folder.lost_update(store.as_deref_mut())?,
+                folder.lag(rules, store, metadata.run)?,
+            ),
+            None => (None, None),
         };
         let mut recovery = None;
         if let Some(folder) = folder.filter(|_| lag.is_some()) {
@@ -89,6 +97,8 @@ impl<'a> Resumption<'a> {
             recovery,
             erasures,
             has_renamings,
+            lost_update,
+            updated_fields: metadata.updated_columns.into_values().flatten().collect(),
         })
     }
 
@@ -119,16 +129,22 @@ impl<'a> Resumption<'a> {
             folder,
             lag,
             recovery,
+            lost_update,
             ..
         } = self;
         if let Some(import) = &mut import {
             import.is_recovery = lag.is_some() || recovery.is_some();
         }
         metadata.run = metadata.run.max(recovery.as_ref().map_or(0, Recovery::run));
+        metadata.run = metadata
+            .run
+            .max(lost_update.as_ref().map_or(0, |mark| mark.run));
         let Some(folder) = folder else { return };
         let last_ids = match lag {
             Some(lag) => folder.last_ids(rules, &lag.folder_run),
-            None if import.is_some() => folder.last_ids(rules, &folder.last_run()),
+            None if import.is_some() || lost_update.is_some() => {
+                folder.last_ids(rules, &folder.last_run())
+            }
             None => return,
         };
         metadata.run = metadata
@@ -221,6 +237,10 @@ impl<'a> Resumption<'a> {
         has_adopted: bool,
     ) {
         let Some((folder, lag)) = self.folder.zip(self.lag.as_ref()) else {
+            if let Some(mark) = self.lost_update.as_ref().filter(|_| !has_adopted) {
+                let objections = &mut outcome.resolution.summary.objections;
+                objections.push(mark.objection(store));
+            }
             return;
         };
         let objection = if has_adopted {

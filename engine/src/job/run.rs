@@ -17,7 +17,7 @@ use std::{mem, thread};
 use idemlink_pipeline::continuity::follow::Differences;
 use idemlink_pipeline::evaluation::Evaluation;
 use idemlink_pipeline::history::History;
-use idemlink_pipeline::intake::file_rows::AheadOfFiles;
+use idemlink_pipeline::intake::file_rows::{AheadOfFiles, RowDigester};
 use idemlink_pipeline::intake::{Import, stored_sources};
 use idemlink_records::{Audit, Decision, Table};
 use idemlink_rules::{Mode, Rules, Source};
@@ -40,7 +40,7 @@ use crate::linker::Linker;
 use crate::outcome::Outcome;
 use crate::report;
 use crate::stop::Stop;
-use crate::whole_run::WholeRun;
+use crate::whole_run::{WholeRun, prior_preparer};
 
 impl Job {
     /// Reads the sources, links their records, and saves the results to the store and the output
@@ -245,7 +245,7 @@ impl Runner<'_> {
                 Some(store) => load(store, rules, needs_all_values),
                 None => Ok(Loaded::default()),
             });
-            let sources = self.read(&resumption.rules_for_reading(), records);
+            let sources = self.read(resumption, records);
             let loaded = threads::join(loading)?;
             Ok((loaded, sources?))
         })
@@ -253,13 +253,20 @@ impl Runner<'_> {
 
     /// Reads every source, from `records` if it is there. Returns `None` for a run on the stored
     /// records.
-    fn read(&self, rules: &Rules, records: Records) -> Result<Option<Sources>> {
+    fn read(&self, resumption: &Resumption, records: Records) -> Result<Option<Sources>> {
         if !self.purpose.reads_sources() {
             return Ok(None);
         }
+        let rules = &resumption.rules_for_reading();
         let location = &self.location;
         let read_other = |source: &Source| read_source(rules, source, location);
-        read_sources(rules, records, Some(&read_other)).map(Some)
+        read_sources(
+            rules,
+            records,
+            Some(&read_other),
+            &resumption.updated_fields,
+        )
+        .map(Some)
     }
 
     /// Runs the pipeline. It uses the store only to fetch the prior values of changed records.
@@ -303,12 +310,16 @@ impl Runner<'_> {
                 .retain(|&entity| exports.iter().any(|export| export.entity == entity));
         }
 
-        let reads_files = self.purpose.reads_sources();
-        let ahead = reads_files
-            .then(|| AheadOfFiles::after_files(self.rules, &history.state, &mut sources.tables));
+        let ahead = self.purpose.reads_sources().then(|| {
+            let digester = RowDigester {
+                rules: self.rules,
+                preparer: &prior_preparer(self.rules, history),
+            };
+            AheadOfFiles::after_files(digester, &history.state, &mut sources.tables)
+        });
         let mut outcome = run.resolve(history, sources.tables)?;
         if let Some(ahead) = ahead {
-            ahead.note_in(&mut outcome.resolution.state);
+            ahead.note_in(self.rules, &mut outcome.resolution.state);
         }
         set_row_counts(&mut outcome.resolution.summary, sources.row_counts);
         Ok(outcome)

@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use idemlink_pipeline::partition::rows::values_of;
 use idemlink_pipeline::partition::ties::Node;
 use idemlink_records::RecordIx;
-use idemlink_store::{StoreReader, Version};
+use idemlink_store::{Store, StoreReader, Version};
 
 use super::{Answer, Query};
 use crate::error::{Error, Result};
@@ -49,6 +49,14 @@ impl IndexedLookups {
             }
         }
         Ok(version)
+    }
+
+    /// The store's version, whether it has an index or not.
+    pub fn stored_version(&self) -> Result<Option<Version>> {
+        let mut session = self.session();
+        session.connect()?;
+        let version = session.store.as_mut().map(Store::version).transpose();
+        Ok(version.inspect_err(|_| session.reset())?.flatten())
     }
 
     /// Returns `None` if this needs the whole table.

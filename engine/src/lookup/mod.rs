@@ -52,6 +52,7 @@ const POLL_INTERVAL: Duration = Duration::from_secs(2);
 pub struct Resolver(Arc<Shared>);
 
 struct Shared {
+    takes_updates: bool,
     indexed: IndexedLookups,
     view: RwLock<View>,
     /// Held while the view is renewed.
@@ -86,6 +87,7 @@ impl Job {
     pub fn resolver(&self) -> Result<Resolver> {
         let indexed = IndexedLookups::new(self);
         let shared = Arc::new(Shared {
+            takes_updates: self.rules().takes_updates(),
             view: RwLock::new(View::load(self, &indexed)?),
             indexed,
             job: Mutex::new(self.clone()),
@@ -149,6 +151,9 @@ impl Resolver {
 
     /// Says what the next run would do with this record, if it were the only change.
     pub fn lookup(&self, query: &Query) -> Result<Answer> {
+        if self.is_behind()? {
+            self.refresh()?;
+        }
         let snapshot = match self.view() {
             View::InMemory(snapshot) => snapshot,
             View::Indexed(_) => match on_one_thread(|| self.0.indexed.answer(query))? {
@@ -157,6 +162,17 @@ impl Resolver {
             },
         };
         on_one_thread(|| snapshot.answer(query))
+    }
+
+    /// Whether it holds a run in memory that an update may have outdated.
+    fn is_behind(&self) -> Result<bool> {
+        match self.view() {
+            View::InMemory(snapshot) if self.0.takes_updates => {
+                let version = self.0.indexed.stored_version()?;
+                Ok(version.is_some_and(|version| !version.has_state_of(snapshot.version())))
+            }
+            View::InMemory(_) | View::Indexed(_) => Ok(false),
+        }
     }
 
     /// Loads the last run, for a lookup that the index cannot answer. It serves until the store changes.

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use idemlink_pipeline::intake::updates::RowCells;
 use idemlink_records::{ColumnBuilder, FieldIx, RecordIx, RecordName, SourceTable, Table};
 use idemlink_rules::{Named, Rules, Source, ValueSource, suggestion};
 use idemlink_tables::{json_cells, snake_case};
 
-use crate::input::{BadRow, SourceBuilder, column_names};
+use crate::input::{BadRow, NewRows, SourceBuilder, column_names};
 use crate::{Error, InputKind, Records, Result};
 
 /// Stands for a source or an id that is not given. It sorts last, so it wins no tie.
@@ -118,12 +117,8 @@ impl Query {
         self
     }
 
-    /// Reads the query as a row of a source, to be stored. Also returns the names that were not read.
-    pub(crate) fn as_row(
-        &self,
-        rules: &Rules,
-        source: &Source,
-    ) -> Result<(RecordName, RowCells, Vec<String>)> {
+    /// Reads the query as a row of a source, to be stored.
+    pub(crate) fn as_row(&self, rules: &Rules, source: &Source) -> Result<NewRows> {
         let bad_record = |message: String| Error::input(InputKind::Record, message);
         if self.values.iter().any(|(_, text)| text.contains('\0')) {
             return Err(bad_record(String::from(
@@ -143,7 +138,20 @@ impl Query {
             )));
         }
         let id = cells.only_id(source).map_err(bad_record)?;
-        let columns = cells.fields(rules, Some(source), source.extra_columns())?;
+        let carried_ids = source
+            .attach
+            .iter()
+            .map(|(_, column)| cells.field(&column.name, None));
+        let carried_ids = Vec::from_iter(carried_ids);
+        let unread_before = cells.unread().count();
+        let mut columns = cells.fields(rules, Some(source));
+        columns.extend(carried_ids);
+        columns.extend(
+            source
+                .rejects
+                .iter()
+                .map(|(_, column)| cells.field(&column.name, None)),
+        );
 
         let mut builder = SourceBuilder::new(&source.name);
         for (position, texts) in columns.iter().enumerate() {
@@ -159,12 +167,15 @@ impl Query {
         let (id, row) = builder.rows(names.len()).next().expect("it has one row");
         // The record has no value in a field that it does not name.
         let row = row.into_iter().map(|cell| Some(cell.unwrap_or_default()));
-        let unused = cells.unread().map(str::to_owned);
-        Ok((
-            RecordName::new(&source.name, &id),
-            row.collect(),
-            unused.collect(),
-        ))
+        let unused = Vec::from_iter(cells.unread().map(str::to_owned));
+        Ok(NewRows {
+            rows: vec![(id, row.collect())],
+            names_a_field: unused.len() < unread_before
+                || columns[..rules.fields.len()]
+                    .iter()
+                    .any(|texts| !texts.is_empty()),
+            unused,
+        })
     }
 
     /// Reads the query's values into the fields of the rules.
@@ -174,7 +185,16 @@ impl Query {
         let source = find_source(rules, source_name)?;
         let id = cells.id(source).unwrap_or_else(|| UNNAMED.to_owned());
 
-        let columns = cells.fields(rules, source, [].into_iter())?;
+        let unread_before = cells.unread().count();
+        let columns = cells.fields(rules, source);
+        if let Some(first) = cells.unread().next()
+            && cells.unread().count() == unread_before
+        {
+            let choices = suggestion(first, rules.fields.iter().map(|field| field.name.as_str()));
+            let message =
+                format!("no name in this record is a field, such as `{first}`; {choices}");
+            return Err(Error::input(InputKind::UnknownName, message));
+        }
         let values = rules
             .fields
             .iter()
@@ -301,30 +321,14 @@ impl<'q> Cells<'q> {
         }
     }
 
-    /// Reads each field of the rules, and then some extra columns. It is an error if the query has other
-    /// names, but none of those.
-    fn fields<'n>(
-        &mut self,
-        rules: &Rules,
-        source: Option<&Source>,
-        extra_columns: impl Iterator<Item = &'n Named>,
-    ) -> Result<Vec<Vec<String>>> {
-        let unread_before = self.unread().count();
+    /// Reads each field of the rules.
+    fn fields(&mut self, rules: &Rules, source: Option<&Source>) -> Vec<Vec<String>> {
         let mut columns = Vec::new();
         for (position, field) in rules.fields.iter().enumerate() {
             let mapping = source.and_then(|source| source.columns[position].as_deref());
             columns.push(self.field(&field.name, mapping));
         }
-        columns.extend(extra_columns.map(|column| self.field(&column.name, None)));
-        if let Some(first) = self.unread().next()
-            && self.unread().count() == unread_before
-        {
-            let choices = suggestion(first, rules.fields.iter().map(|field| field.name.as_str()));
-            let message =
-                format!("no name in this record is a field, such as `{first}`; {choices}");
-            return Err(Error::input(InputKind::UnknownName, message));
-        }
-        Ok(columns)
+        columns
     }
 
     /// Reads a field from the source's columns or, where those give nothing, under the field's

@@ -11,7 +11,7 @@ use crate::lookup::{Answer, Placer};
 /// The answers of one commit, in the order in which their records came.
 #[derive(Default)]
 pub(super) struct Answers {
-    run: u32,
+    pub run: u32,
     /// Each with whether its record was to be deleted, and was not there.
     answers: Vec<(Answer, bool)>,
 }

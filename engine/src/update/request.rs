@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use idemlink_pipeline::intake::updates::{RecordUpdates, RowCells};
+use idemlink_pipeline::intake::updates::RecordUpdates;
 use idemlink_records::RecordName;
 use idemlink_rules::{Mode, Rules, Source, suggestion};
 
 use crate::error::{Error, InputKind, Result};
 use crate::files::read_updates;
-use crate::input::{Batch, read_batch_updates};
+use crate::input::{Batch, NewRows, read_batch_updates};
 use crate::lookup::Query;
 
 /// Records to add, replace or remove in one commit. Of two changes to one record, the later wins.
@@ -36,6 +36,9 @@ enum ChangeKind {
     Batches(Vec<Batch>),
     Delete(String),
 }
+
+/// Tells whether the store has had a column of any field for a source.
+type HadFields<'a> = &'a mut dyn FnMut(&str) -> Result<bool>;
 
 /// Updates, read by one version of the rules.
 #[derive(Default)]
@@ -80,30 +83,31 @@ impl Updates {
         self
     }
 
-    pub(super) fn read(&self, rules: &Rules) -> Result<ReadUpdates> {
+    pub(super) fn read(&self, rules: &Rules, had_fields: HadFields) -> Result<ReadUpdates> {
         let mut read = ReadUpdates {
             force: self.force,
             ..ReadUpdates::default()
         };
         for (position, change) in self.changes.iter().enumerate() {
             let source = upsert_source(rules, &change.source)?;
+            let mut checked = |rows: NewRows| {
+                check_names_a_field(rules, source, &rows, had_fields).map(|()| rows)
+            };
             match &change.kind {
                 ChangeKind::Record(query) => {
-                    read.add_record(rules, source, query).map_err(|error| {
-                        match (self.changes.len(), error) {
-                            (2.., Error::Input(cause)) => Error::input(
-                                cause.kind(),
-                                format!("record {}: {cause}", position + 1),
-                            ),
-                            (_, error) => error,
-                        }
-                    })?
+                    let rows = query.as_row(rules, source).and_then(checked);
+                    let rows = rows.map_err(|error| self.blame_record(position, error))?;
+                    read.add_rows(source, rows);
                 }
                 ChangeKind::File(path) => {
-                    read.add_rows(source, read_updates(rules, source, &path.as_path().into())?);
+                    let rows = read_updates(rules, source, &path.as_path().into())?;
+                    read.add_rows(source, checked(rows)?);
                 }
                 ChangeKind::Batches(batches) => {
-                    read.add_rows(source, read_batch_updates(rules, source, batches)?);
+                    read.add_rows(
+                        source,
+                        checked(read_batch_updates(rules, source, batches)?)?,
+                    );
                 }
                 ChangeKind::Delete(id) => {
                     let name = RecordName::new(&source.name, id);
@@ -114,21 +118,51 @@ impl Updates {
         }
         Ok(read)
     }
+
+    /// Says which of several records an error is about.
+    fn blame_record(&self, position: usize, error: Error) -> Error {
+        match (self.changes.len(), error) {
+            (2.., Error::Input(cause)) => {
+                Error::input(cause.kind(), format!("record {}: {cause}", position + 1))
+            }
+            (_, error) => error,
+        }
+    }
+}
+
+/// Refuses rows that name no field, as they would be stored blank. Those of an attached source may say
+/// all by the IDs that they carry, unless it has had fields.
+fn check_names_a_field(
+    rules: &Rules,
+    source: &Source,
+    rows: &NewRows,
+    had_fields: HadFields,
+) -> Result<()> {
+    if rows.names_a_field
+        || rows.rows.is_empty()
+        || (!source.attach.is_empty() && !had_fields(&source.name)?)
+    {
+        return Ok(());
+    }
+    let message = match rows.unused.first() {
+        Some(name) => {
+            let fields = rules.fields.iter().map(|field| field.name.as_str());
+            let choices = suggestion(name, fields);
+            format!("no name in this update is a field, such as `{name}`; {choices}")
+        }
+        None => String::from(
+            "this update names no field. Give the record's values; an empty text clears one.",
+        ),
+    };
+    Err(Error::input(InputKind::UnknownName, message))
 }
 
 impl ReadUpdates {
-    fn add_record(&mut self, rules: &Rules, source: &Source, query: &Query) -> Result<()> {
-        let (name, cells, unused) = query.as_row(rules, source)?;
-        self.records.upsert(name.clone(), cells);
-        self.answered.push((name, unused));
-        Ok(())
-    }
-
-    fn add_rows(&mut self, source: &Source, rows: Vec<(String, RowCells)>) {
-        for (id, cells) in rows {
+    fn add_rows(&mut self, source: &Source, new: NewRows) {
+        for (id, cells) in new.rows {
             let name = RecordName::new(&source.name, &id);
             self.records.upsert(name.clone(), cells);
-            self.answered.push((name, Vec::new()));
+            self.answered.push((name, new.unused.clone()));
         }
     }
 

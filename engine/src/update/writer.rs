@@ -93,6 +93,7 @@ impl Writer {
             self.commit_whole(&shared, observe)?;
         }
         let answers: Answers = answers.into_inner().expect("no holder of the lock panics");
+        self.session.job.mark_update(answers.run, now());
         Ok(answers.split(&sizes))
     }
 
@@ -110,9 +111,8 @@ impl Writer {
     }
 
     /// Reads the first few requests as one. Also returns how many answers each of those gets.
-    fn read_shared(&self, requests: &[&Updates]) -> Result<(ReadUpdates, Vec<usize>)> {
-        let rules = self.session.job.rules();
-        let mut shared = requests[0].read(rules)?;
+    fn read_shared(&mut self, requests: &[&Updates]) -> Result<(ReadUpdates, Vec<usize>)> {
+        let mut shared = self.read(requests[0])?;
         let mut sizes = vec![shared.answered.len()];
         let mut names: BTreeSet<RecordName> = BTreeSet::new();
         if requests.len() > 1 {
@@ -120,7 +120,7 @@ impl Writer {
         }
         for request in &requests[1..] {
             // A request that cannot be read gets its error when it comes first.
-            let Ok(read) = request.read(rules) else { break };
+            let Ok(read) = self.read(request) else { break };
             if names.len() >= MOST_SHARED_RECORDS || !shared.can_join(&read, &names) {
                 break;
             }
@@ -129,6 +129,19 @@ impl Writer {
             shared.join(read);
         }
         Ok((shared, sizes))
+    }
+
+    fn read(&mut self, request: &Updates) -> Result<ReadUpdates> {
+        let Session { job, store, .. } = &mut self.session;
+        request.read(job.rules(), &mut |source| {
+            let Some(store) = store else {
+                return Ok(false);
+            };
+            Ok(store.read(|store| {
+                let statistics = store.metadata().sources.get(source);
+                Ok(statistics.is_some_and(|statistics| !statistics.filled.is_empty()))
+            })?)
+        })
     }
 
     /// Returns `false` if only a whole run can make these updates.

@@ -90,6 +90,17 @@ pub struct NotationEvidence {
     pub(crate) numbers: NumberEvidence,
 }
 
+impl Notation {
+    /// Says how a column is written, as the end of a sentence about it.
+    pub fn describe(self) -> String {
+        match (self.date_order, self.decimal_comma) {
+            (Some(order), _) => format!("is {}", order.name()),
+            (None, Some(true)) => String::from("has a decimal comma"),
+            (None, _) => String::from("has a decimal point"),
+        }
+    }
+}
+
 impl NotationEvidence {
     /// Adds the evidence of other values of the same column.
     pub fn add(&mut self, other: &Self) {

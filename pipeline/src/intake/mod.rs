@@ -22,7 +22,7 @@ use crate::error::Result;
 use crate::filter::Rows;
 use crate::history::History;
 use crate::prepare::Preparer;
-use crate::statistics::{self, TableStatistics};
+use crate::statistics::{self, NotationFinder, TableStatistics};
 pub use attached::Attached;
 pub(crate) use attached::AttachedRows;
 pub(crate) use import::carried_over;
@@ -49,6 +49,7 @@ pub fn admit(
     sources: Vec<SourceTable>,
 ) -> Result<Admitted> {
     let (attached, mut sources) = split_attached(rules, sources);
+    check_notations(rules, &history.state, prior, &sources)?;
     add_stored_records(rules, &history.state, &mut sources);
 
     let mut known = TableStatistics::clone(&prior.statistics);
@@ -136,6 +137,34 @@ fn select(
     };
     let meets = rows.meeting(rules, &filter.filter, year)?;
     Ok(table.sources()[0].select(|row| meets[row]))
+}
+
+/// Refuses new rows that would be misread among the stored records that their source keeps.
+fn check_notations(
+    rules: &Rules,
+    prior: &State,
+    preparer: &Preparer,
+    sources: &[SourceTable],
+) -> Result<()> {
+    let finder = NotationFinder {
+        rules,
+        cleaners: &preparer.cleaners,
+        earlier: &preparer.statistics,
+    };
+    for arrived in sources {
+        let is_upsert = rules
+            .source(&arrived.name)
+            .is_some_and(|source| source.mode == Mode::Upsert);
+        if let Some(stored) = prior.table.source(&arrived.name).filter(|_| is_upsert)
+            && stored
+                .ids
+                .iter()
+                .any(|id| arrived.ids.find_sorted(id).is_none())
+        {
+            finder.check_fits_stored(arrived)?;
+        }
+    }
+    Ok(())
 }
 
 /// Gives every listed source a table, and each upsert source its stored records too.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use idemlink_records::{ColumnBuilder, RecordName, SourceTable, State};
 use idemlink_rules::{Rules, Source};
 
-use super::file_rows::AheadOfFiles;
+use super::file_rows::{AheadOfFiles, RowDigester};
 use super::stored_snapshots;
 use crate::continuity::sources::of_source;
 use crate::history::History;
@@ -50,13 +50,14 @@ impl RecordUpdates {
     /// how far it leaves the records ahead of their files.
     pub fn apply_to(
         &self,
-        rules: &Rules,
+        digester: RowDigester,
         history: &mut History,
     ) -> (Vec<SourceTable>, AheadOfFiles) {
+        let rules = digester.rules;
         history.count_partial_run();
         history.deleted.clone_from(&self.deleted);
         let mut sources = self.tables(rules, &history.state);
-        let ahead = AheadOfFiles::after_updates(rules, &history.state, self.names(), &sources);
+        let ahead = AheadOfFiles::after_updates(digester, &history.state, self.names(), &sources);
         sources.extend(stored_snapshots(rules, &history.state));
         (sources, ahead)
     }

@@ -18,8 +18,8 @@ use crate::cleaning::{Cleaned, Cleaners};
 use crate::error::Result;
 pub use crowding::{Crowd, CrowdKey, CrowdKeys};
 pub(crate) use crowding::{matchable, recall as recall_crowds};
-pub(crate) use notation::recall as recall_notations;
 pub use notation::{NotationFinder, is_compared};
+pub(crate) use notation::{recall as recall_notations, recall_one as recall_notation};
 
 /// What is known only from the whole table.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

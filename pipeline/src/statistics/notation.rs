@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::TableStatistics;
 use crate::cleaning::{ColumnNotation, Notations};
-use crate::error::Result;
+use crate::error::{Error, InputKind, Result};
 
 /// Settles the notation of columns, from their values and from what earlier runs found.
 #[derive(Clone, Copy)]
@@ -56,6 +56,46 @@ impl NotationFinder<'_> {
             Ok(_) => earlier.is_none(),
             Err(_) => false,
         }
+    }
+
+    /// Refuses new rows of an upsert source that plainly write a column otherwise than the stored rows
+    /// that stay. Those would outvote them.
+    pub(crate) fn check_fits_stored(&self, rows: &SourceTable) -> Result<()> {
+        for (position, field) in FieldIx::all(self.cleaners.len()).zip(&self.rules.fields) {
+            let cleaner = &self.cleaners[position];
+            let Some(column) = rows.columns[position].as_ref() else {
+                continue;
+            };
+            let earlier = self.earlier.notation(&rows.name, &field.name);
+            if !cleaner.has_notation()
+                || !is_compared(self.rules, position)
+                || earlier.unwrap_or_default() == Notation::default()
+            {
+                continue;
+            }
+            let evidence = cleaner.evidence(column.values.iter());
+            let stored = recall_one(self.rules, self.earlier, &rows.name, position);
+            if let Ok(own) =
+                cleaner.infer_notation_from(|| evidence.clone(), None, Notation::default())
+                && own != Notation::default()
+                && let Some(example) = evidence.read_differently(own, stored)
+            {
+                let message = format!(
+                    "in the new rows of `{}`, `{}` {}, but in the stored ones it {}. So {example} \
+                     would be misread. Write them as the stored ones, or make them a source of their own.",
+                    rows.name,
+                    field.name,
+                    own.describe(),
+                    Notation {
+                        date_order: own.date_order.and(stored.date_order),
+                        ..stored
+                    }
+                    .describe(),
+                );
+                return Err(Error::input(InputKind::Column, message));
+            }
+        }
+        Ok(())
     }
 
     fn of_column(&self, source: &SourceTable, field: FieldIx) -> Result<ColumnNotation> {
@@ -114,19 +154,23 @@ impl NotationFinder<'_> {
 /// The notations of a table that is too small to show them, from the whole table's statistics.
 pub(crate) fn recall(rules: &Rules, table: &Table, statistics: &TableStatistics) -> Notations {
     let mut notations = Notations::new();
-    for (position, field) in FieldIx::all(rules.fields.len()).zip(&rules.fields) {
-        let of_sources = table.sources().iter().map(|source| {
-            let known = statistics.notation(&source.name, &field.name);
-            settled(assumed(
-                rules,
-                &source.name,
-                position,
-                known.unwrap_or_default(),
-            ))
-        });
-        notations.push(of_sources.collect());
+    for field in FieldIx::all(rules.fields.len()) {
+        let sources = table.sources().iter();
+        let of_sources = sources.map(|source| recall_one(rules, statistics, &source.name, field));
+        notations.push(of_sources.map(settled).collect());
     }
     notations
+}
+
+/// The notation of one column, from the whole table's statistics.
+pub(crate) fn recall_one(
+    rules: &Rules,
+    statistics: &TableStatistics,
+    source: &str,
+    field: FieldIx,
+) -> Notation {
+    let known = statistics.notation(source, &rules.fields[field].name);
+    assumed(rules, source, field, known.unwrap_or_default())
 }
 
 fn settled(notation: Notation) -> ColumnNotation {

@@ -113,7 +113,6 @@ fn check_id(id: &str) -> Result<(), Problem> {
 fn read_record(bytes: &[u8]) -> Result<Query, Problem> {
     let text =
         str::from_utf8(bytes).map_err(|_| Problem::malformed("this is not UTF-8. Convert it."))?;
-    // It would pass for a record without values, and clear the stored ones.
     if is_blank(text) {
         return Err(Problem::malformed(
             "the body is empty. Send the record as one JSON object.",

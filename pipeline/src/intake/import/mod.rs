@@ -183,6 +183,7 @@ impl Import {
             departed: stored.departed.clone(),
             erasures: stored.erasures.clone(),
             file_rows: stored.file_rows.clone(),
+            filtered_rows: stored.filtered_rows.clone(),
         };
         (state, adopted)
     }
