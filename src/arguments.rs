@@ -124,8 +124,10 @@ pub enum Command {
         #[arg(long)]
         force: bool,
     },
-    /// Say that two records are the same or apart, for every later run
+    /// Say that two records or clusters are the same or apart, or take a record out, for every later run
     Decide(Decide),
+    /// Set a value of a golden record, for every later run
+    Override(Override),
     /// Copy a SQLite store, as it is at one moment
     Backup {
         /// The copy. It may replace an earlier one
@@ -352,13 +354,14 @@ pub struct Train {
 
 #[derive(Args)]
 pub struct Decide {
-    #[arg(required_unless_present = "from", requires = "b", ignore_case = true)]
+    #[arg(required_unless_present = "from", requires = "a", ignore_case = true)]
     pub verdict: Option<Verdict>,
     /// The entity, as the rule file names it
     pub entity: Option<String>,
-    /// A record, as source:record_id
+    /// A record, as source:record_id, or the ID of a cluster
     pub a: Option<String>,
-    /// The other record
+    /// The other record or cluster
+    #[arg(required_if_eq_any = [("verdict", "same"), ("verdict", "apart"), ("verdict", "undo")])]
     pub b: Option<String>,
     /// Take many decisions from a table with the columns decision, entity, a, b and perhaps note
     #[arg(long, value_name = "FILE", conflicts_with = "verdict")]
@@ -379,14 +382,29 @@ pub enum Verdict {
     Apart,
     /// Take back the decision on this pair
     Undo,
+    /// Take the record A out of its cluster, which keeps the ID
+    Out,
 }
 
-impl From<Verdict> for idemlink::Verdict {
-    fn from(verdict: Verdict) -> Self {
-        match verdict {
-            Verdict::Same => Self::Same,
-            Verdict::Apart => Self::Apart,
-            Verdict::Undo => Self::Undo,
-        }
-    }
+#[derive(Args)]
+pub struct Override {
+    /// The ID of a cluster
+    pub id: String,
+    /// The field, as the rule file names it
+    pub field: String,
+    /// The value. An empty one leaves the field empty
+    #[arg(required_unless_present = "clear", allow_negative_numbers = true)]
+    pub value: Option<String>,
+    /// End the override, so that the records give the value again
+    #[arg(long, conflicts_with = "value")]
+    pub clear: bool,
+    /// The entity, if several have this ID
+    #[arg(long)]
+    pub entity: Option<String>,
+    /// Why, for whoever reads the log
+    #[arg(long)]
+    pub note: Option<String>,
+    /// Who sets it [default: your user name]
+    #[arg(long, value_name = "NAME")]
+    pub author: Option<String>,
 }

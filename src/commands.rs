@@ -2,18 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use idemlink::{Error, InputKind, Job, Proposal, RULE_FILE_SCHEMA, Result, RunOptions, Summary};
+use idemlink::{Error, InputKind, Job, RULE_FILE_SCHEMA, Result, RunOptions, Summary};
 use idemlink_tables::{self as tables, ReadOptions, ReshapeError};
 
 use serde_json::json;
 
-use crate::arguments::{Arguments, Command, Decide, Reshape, Run, Train, author_or_user};
+use crate::arguments::{Arguments, Command, Reshape, Run, Train};
 use crate::output::Output;
 use crate::progress::{spinner, with_stages};
 use crate::text::counted;
 use crate::{
-    evaluation_report, inspection_report, lookup, model_report, pir, profile, report, sample,
-    serve, unattended, update,
+    decide, evaluation_report, inspection_report, lookup, model_report, pir, profile, report,
+    sample, serve, unattended, update,
 };
 
 /// Carries out the subcommand.
@@ -39,7 +39,8 @@ pub fn execute(arguments: &Arguments) -> Result<Output> {
             out,
             force,
         } => forget(&job_with_output(arguments, out.as_ref())?, records, *force),
-        Command::Decide(options) => decide(&arguments.job()?, options),
+        Command::Decide(options) => decide::decide(&arguments.job()?, options),
+        Command::Override(options) => decide::override_value(&arguments.job()?, options),
         Command::Lookup { source } => lookup::execute(&arguments.job()?, source.as_deref()),
         Command::Upsert(options) => update::upsert(&arguments.job()?, options),
         Command::Delete(options) => update::delete(&arguments.job()?, options),
@@ -208,45 +209,6 @@ fn estimate(job: &Job) -> Result<Output> {
     let estimates = job.estimate()?;
     let text = evaluation_report::estimates(&estimates);
     Ok(Output::new(text, json!({ "entities": estimates })))
-}
-
-fn decide(job: &Job, decide: &Decide) -> Result<Output> {
-    let mut proposals = match &decide.from {
-        Some(file) => Proposal::read_all(file)?,
-        None => Vec::new(),
-    };
-    if let Decide {
-        verdict: Some(verdict),
-        entity: Some(entity),
-        a: Some(a),
-        b: Some(b),
-        ..
-    } = decide
-    {
-        proposals.push(Proposal {
-            verdict: (*verdict).into(),
-            entity: entity.clone(),
-            records: [a.clone(), b.clone()],
-            note: None,
-            place: None,
-        });
-    }
-    for proposal in proposals
-        .iter_mut()
-        .filter(|proposal| proposal.note.is_none())
-    {
-        proposal.note.clone_from(&decide.note);
-    }
-    let author = author_or_user(decide.author.as_deref());
-    let decisions = job.decide(&proposals, &author)?;
-    let has_model = decisions.iter().any(|decision| {
-        let entity = idemlink::internal::rules(job.linker()).entity(&decision.entity);
-        entity.is_some_and(|entity| entity.model.is_some())
-    });
-    Ok(Output::new(
-        report::decisions(&decisions, has_model),
-        json!({ "decisions": decisions }),
-    ))
 }
 
 fn reshape(arguments: &Reshape) -> Result<Output> {

@@ -2,8 +2,8 @@
 
 use idemlink::inspect::{
     AttachedView, ClusterView, DecisionView, EarlierClusters, EntityExplanation, Explanation,
-    ExportStatus, FieldView, GoldenValue, IdChange, Link, Outreach, RecordView, RuleOutcome,
-    SearchResult, TestOutcome,
+    ExportStatus, FieldView, GoldenValue, IdChange, Link, Outreach, OverrideView, RecordView,
+    RuleOutcome, SearchResult, TestOutcome,
 };
 use idemlink::{ChangeKind, MatchWeights};
 
@@ -308,6 +308,22 @@ fn member_row(record: &RecordView, entity: &str) -> Vec<String> {
     vec![record.name.clone(), rule.to_owned(), values.join(" | ")]
 }
 
+fn override_row(view: &OverrideView) -> Vec<String> {
+    let entry = &view.entry;
+    let mut remark = format!("by {} at {}", entry.author, entry.time);
+    if let Some(note) = &entry.note {
+        remark += &format!(": {note}");
+    }
+    if view.is_pending {
+        remark += " (from the next run on)";
+    }
+    let value = entry
+        .value
+        .as_ref()
+        .map_or(String::from("cleared"), |value| format!("{value:?}"));
+    vec![entry.field.clone(), value, remark]
+}
+
 fn cluster(cluster: &ClusterView, lines: &mut Vec<String>) {
     let state = if cluster.is_retired {
         String::from("retired, as its records have left")
@@ -331,6 +347,11 @@ fn cluster(cluster: &ClusterView, lines: &mut Vec<String>) {
     }
     let golden = cluster.golden.iter().filter_map(golden_row);
     section("Golden record", golden.collect(), lines);
+    section(
+        "Set by analysts",
+        cluster.overrides.iter().map(override_row).collect(),
+        lines,
+    );
     let members = cluster
         .members
         .iter()

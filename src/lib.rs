@@ -9,6 +9,7 @@
 
 mod arguments;
 mod commands;
+mod decide;
 mod evaluation_report;
 mod inspection_report;
 mod json_lines;

@@ -325,6 +325,9 @@ pub fn decisions(decisions: &[Decision], has_model: bool) -> String {
                  `decision`, save the file, and try again.",
             );
         }
+        [.., last] if last.circumstances.takes_out => {
+            format!("that {} is taken out of its {}", last.a, last.entity)
+        }
         [
             Decision {
                 verdict,

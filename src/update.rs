@@ -123,7 +123,8 @@ pub fn delete(job: &Job, options: &Delete) -> Result<Output> {
 }
 
 pub fn apply(job: &Job, force: bool) -> Result<Output> {
-    let pending = job.inspect(|inspector| inspector.overview())?.pending;
+    let overview = job.inspect(|inspector| inspector.overview())?;
+    let pending = overview.pending + overview.pending_overrides;
     if pending == 0 {
         let text = String::from("No decision is pending, so nothing changed.");
         return Ok(Output::new(text, json!({ "run": null, "decisions": 0 })));

@@ -75,6 +75,8 @@
 
 mod clock;
 #[cfg(feature = "job")]
+mod decide;
+#[cfg(feature = "job")]
 mod draft;
 mod error;
 #[cfg_attr(not(feature = "job"), path = "no_files.rs")]
@@ -121,7 +123,7 @@ pub use idemlink_pipeline::summary::{
     LargeCluster, ModelSummary, Overlap, RegisterSummary, RowSummary, ScoreCounts, SkippedRows,
     SourceSummary, Summary, WeakCluster,
 };
-pub use idemlink_records::{ChangeKind, Decision, RecordName, Verdict};
+pub use idemlink_records::{ChangeKind, Circumstances, Decision, Override, RecordName, Verdict};
 pub use idemlink_rules::{RuleError, SCHEMA as RULE_FILE_SCHEMA};
 pub use idemlink_tables::Rows;
 pub use input::Records;
@@ -132,6 +134,7 @@ pub use proposal::Proposal;
 pub use stop::Stop;
 #[cfg(feature = "job")]
 pub use {
+    decide::GoldenEdit,
     draft::{Init, profile},
     idemlink_profile::{ColumnProfile, Draft, DraftedField, DraftedSource, Profile, ValueCount},
     idemlink_store::{Fault as StoreFault, StoreError},

@@ -15,6 +15,7 @@ pub struct Proposal {
     /// The name of the entity that the decision is about.
     pub entity: String,
     /// The two records, each as `source:record_id`. In a job with one source, the id alone will do.
+    /// [`Job::decide`](crate::Job::decide) takes the IDs of clusters too.
     pub records: [String; 2],
     /// The analyst's reason, which is kept with the decision.
     pub note: Option<String>,
@@ -63,6 +64,7 @@ impl Proposal {
             author: author.to_owned(),
             time: time.to_owned(),
             note: self.note.clone(),
+            circumstances: Default::default(),
             seen: Default::default(),
         })
     }

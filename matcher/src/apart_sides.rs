@@ -10,17 +10,20 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashMap;
 use idemlink_records::RecordIx;
 
-use crate::decisions::DecidedSets;
+use crate::decisions::Apart;
 
 /// The side whose records must stay apart from those of this one.
 pub(crate) fn opposite(side: u32) -> u32 {
     side ^ 1
 }
 
-/// The sorted sides of each record that an "apart" decision concerns.
-pub(crate) fn apart_sides(decided: &DecidedSets) -> HashMap<RecordIx, Vec<u32>> {
+/// By record, its sorted sides. A record that no "apart" concerns has no entry.
+pub(crate) type ApartSides = HashMap<RecordIx, Vec<u32>>;
+
+/// The sides that some "apart" decisions between these sets make.
+pub(crate) fn apart_sides(sets: &[Vec<RecordIx>], aparts: &[Apart]) -> ApartSides {
     let mut opponents: BTreeMap<usize, BTreeSet<usize>> = BTreeMap::new();
-    for &[a, b] in &decided.aparts {
+    for &Apart { sets: [a, b], .. } in aparts {
         opponents.entry(a).or_default().insert(b);
         opponents.entry(b).or_default().insert(a);
     }
@@ -44,7 +47,7 @@ pub(crate) fn apart_sides(decided: &DecidedSets) -> HashMap<RecordIx, Vec<u32>> 
             let number = *pair_numbers.entry(pair).or_insert(next_number);
             sides.insert(2 * number + u32::from(camp > other_camp));
         }
-        for &record in &decided.sets[*set] {
+        for &record in &sets[*set] {
             sides_by_record.insert(record, sides.iter().copied().collect());
         }
     }

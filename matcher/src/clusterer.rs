@@ -80,7 +80,7 @@ impl<'a> Clusterer<'a> {
         let repaired = if self.constraints.is_empty() && !self.has_proposals() {
             Repaired::default()
         } else {
-            repair(self, &mut draft)?
+            repair(self, decided, &mut draft)?
         };
 
         let mut reasons = self.reasons(&draft);
@@ -224,6 +224,7 @@ impl<'a> Clusterer<'a> {
         } else {
             self.labels(&components)
         };
+        let prior_sets = self.without_taken_out(prior_sets, &before_prior_links);
         components.join_groups(&prior_sets);
         Ok(Draft {
             labels: self.labels(&components),
@@ -231,6 +232,34 @@ impl<'a> Clusterer<'a> {
             before_prior_links,
             rule_spans,
         })
+    }
+
+    /// Ends the prior links that a record which is taken out may have stood for: its own, and those among
+    /// the others of its component. One of those stays linked to the rest of the set.
+    fn without_taken_out(
+        &self,
+        prior_sets: Lists<RecordIx>,
+        components: &Labels,
+    ) -> Lists<RecordIx> {
+        if self.input.taken_out.is_empty() {
+            return prior_sets;
+        }
+        let is_taken_out = |record: &RecordIx| self.input.taken_out.binary_search(record).is_ok();
+        let mut kept_sets = Lists::default();
+        for set in prior_sets.iter() {
+            let (taken_out, mut kept): (Vec<_>, Vec<_>) =
+                set.iter().copied().partition(is_taken_out);
+            for record in taken_out {
+                let mut is_first = true;
+                kept.retain(|&other| {
+                    components[other] != components[record] || std::mem::take(&mut is_first)
+                });
+            }
+            if kept.len() > 1 {
+                kept_sets.push(kept);
+            }
+        }
+        kept_sets
     }
 
     fn labels(&self, components: &UnionFind) -> Labels {

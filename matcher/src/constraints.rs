@@ -5,13 +5,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use idemlink_blocking::{Plan, Predicate, Search, Values, classes};
 use idemlink_records::{Cells, Lists, RecordIx, Registers, Table};
 use idemlink_rules::{Condition, OnePer, Rule};
 
 use crate::MatchInput;
-use crate::apart_sides::{apart_sides, opposite};
+use crate::apart_sides::{ApartSides, apart_sides, opposite};
 use crate::constraint_profile::ConstraintProfile;
 use crate::decisions::DecidedSets;
 use crate::links::list_pairs;
@@ -52,7 +52,7 @@ pub(crate) struct Constraints<'a> {
     never_columns: Vec<&'a Cells>,
     pub registers: Registers,
     one_per: Option<OnePerColumn<'a>>,
-    apart_sides: HashMap<RecordIx, Vec<u32>>,
+    apart_sides: ApartSides,
 }
 
 impl<'a> Constraints<'a> {
@@ -73,7 +73,7 @@ impl<'a> Constraints<'a> {
             nevers,
             registers: input.registers(),
             one_per,
-            apart_sides: apart_sides(decided),
+            apart_sides: apart_sides(&decided.sets, &decided.aparts),
         }
     }
 

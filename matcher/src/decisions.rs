@@ -10,7 +10,18 @@ use idemlink_records::{Decision, RecordIx, RecordName, Registers, Table, UnionFi
 /// form a *set*, and an "apart" decision holds between two whole sets.
 #[derive(Debug, Clone, Default)]
 pub struct StandingDecisions<'d> {
-    verdicts: BTreeMap<(&'d RecordName, &'d RecordName), Verdict>,
+    /// By pair, the decision that stands, after its position among those that were added.
+    verdicts: BTreeMap<(&'d RecordName, &'d RecordName), (usize, &'d Decision)>,
+    added: usize,
+}
+
+/// Two sets that were decided apart.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Apart {
+    /// Their positions in [`DecidedSets::sets`].
+    pub sets: [usize; 2],
+    /// Whether they were in two clusters already.
+    pub were_apart: bool,
 }
 
 /// The standing decisions, applied to the records of this run.
@@ -18,8 +29,10 @@ pub struct StandingDecisions<'d> {
 pub(crate) struct DecidedSets {
     /// The records of each set that are in the table. A set may have one such record, or none.
     pub sets: Vec<Vec<RecordIx>>,
-    /// The pairs of sets that were decided apart, as positions in `sets`.
-    pub aparts: Vec<[usize; 2]>,
+    /// The pairs of sets that were decided apart, the earliest first.
+    pub aparts: Vec<Apart>,
+    /// The companions of "same" decisions, each after the position of its decision's set.
+    pub companions: Vec<(usize, RecordIx)>,
     /// The rows of one register that "same" decisions would join. Nothing says which of them the
     /// rest of their set belongs to, so they are left out of it.
     pub rows_of_one_register: Vec<[RecordIx; 2]>,
@@ -41,15 +54,17 @@ impl<'d> StandingDecisions<'d> {
     pub fn add(&mut self, decision: &'d Decision) {
         match decision.verdict {
             Verdict::Undo => self.verdicts.remove(&decision.pair()),
-            verdict @ (Verdict::Same | Verdict::Apart) => {
-                self.verdicts.insert(decision.pair(), verdict)
-            }
+            Verdict::Same | Verdict::Apart => self
+                .verdicts
+                .insert(decision.pair(), (self.added, decision)),
         };
+        self.added += 1;
     }
 
     /// The verdict that stands on the pair which this decision is about.
     pub fn verdict(&self, decision: &'d Decision) -> Option<Verdict> {
-        self.verdicts.get(&decision.pair()).copied()
+        let (_, standing) = self.verdicts.get(&decision.pair())?;
+        Some(standing.verdict)
     }
 
     /// A pair that is decided apart although "same" decisions join it, if there is one.
@@ -63,7 +78,7 @@ impl<'d> StandingDecisions<'d> {
     pub fn pairs(&self, wanted: Verdict) -> impl Iterator<Item = (&'d RecordName, &'d RecordName)> {
         self.verdicts
             .iter()
-            .filter(move |&(_, &verdict)| verdict == wanted)
+            .filter(move |(_, (_, decision))| decision.verdict == wanted)
             .map(|(&pair, _)| pair)
     }
 
@@ -104,13 +119,28 @@ impl<'d> StandingDecisions<'d> {
             set.retain(|record| !own_pairs.as_flattened().contains(record));
             rows_of_one_register.extend(own_pairs);
         }
-        let aparts = self
-            .pairs(Verdict::Apart)
-            .map(|(a, b)| [set_of[a], set_of[b]])
-            .collect();
+        let mut standing = Vec::from_iter(self.verdicts.values());
+        standing.sort_unstable_by_key(|(position, _)| position);
+        let mut aparts = Vec::new();
+        let mut companions = Vec::new();
+        for (_, decision) in standing {
+            let circumstances = &decision.circumstances;
+            if decision.verdict == Verdict::Apart {
+                aparts.push(Apart {
+                    sets: [set_of[&decision.a], set_of[&decision.b]],
+                    were_apart: circumstances.were_apart,
+                });
+            }
+            let present = circumstances
+                .companions
+                .iter()
+                .filter_map(|name| table.find(name));
+            companions.extend(present.map(|record| (set_of[&decision.a], record)));
+        }
         DecidedSets {
             sets,
             aparts,
+            companions,
             rows_of_one_register,
         }
     }

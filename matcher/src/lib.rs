@@ -26,6 +26,7 @@ mod apart_sides;
 mod assume;
 mod closeness;
 mod clusterer;
+mod component_decisions;
 mod constraint_profile;
 mod constraints;
 mod decisions;
@@ -35,6 +36,7 @@ mod near_misses;
 mod plain_rule;
 mod proposals;
 mod rebuild;
+mod rebuilder;
 mod register_matches;
 mod repair;
 mod review;
@@ -78,6 +80,8 @@ pub struct MatchInput<'a> {
     /// Finds the sets of records that the prior run's links hold together, each sorted. It is a
     /// function so that it can run while the match rules do.
     pub prior_links: &'a (dyn Fn() -> Lists<RecordIx> + Sync),
+    /// The records that analysts have taken out of their clusters since the prior run, sorted.
+    pub taken_out: &'a [RecordIx],
     /// The limits on each rule's comparisons, and on the links that it holds in memory.
     pub guards: &'a Guards,
     /// What to report beside the clusters.

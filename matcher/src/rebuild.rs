@@ -6,8 +6,9 @@ use idemlink_records::{RecordIx, UnionFind};
 use idemlink_rules::Guards;
 
 use crate::Excess;
+use crate::apart_sides::ApartSides;
 use crate::constraint_profile::ConstraintProfile;
-use crate::constraints::Constraints;
+use crate::constraints::{Conflict, Constraints};
 use crate::links::{Edge, Links};
 use crate::proposals::Proposal;
 use crate::rivals::{ClusterSpread, RecordKind, RivalJudge, adjacent_classes};
@@ -24,12 +25,41 @@ pub(crate) struct Component<'a> {
 }
 
 impl<'a> Component<'a> {
-    pub fn new(members: &'a [RecordIx], constraints: &'a Constraints<'a>) -> Self {
+    /// Of the "apart" decisions, it heeds only those that make these sides.
+    pub fn new(
+        members: &'a [RecordIx],
+        constraints: &'a Constraints<'a>,
+        sides: &ApartSides,
+    ) -> Self {
+        let mut profiles = constraints.record_profiles(members, &[]);
+        for (profile, record) in profiles.iter_mut().zip(members) {
+            profile.apart_sides = sides.get(record).into_iter().flatten().copied().collect();
+        }
         Self {
             members,
             constraints,
             clusters: UnionFind::new(members.len()),
-            profiles: constraints.record_profiles(members, &[]),
+            profiles,
+        }
+    }
+
+    fn roots(&self, records: [RecordIx; 2]) -> [usize; 2] {
+        records.map(|record| self.clusters.root(self.position(record)))
+    }
+
+    pub fn are_together(&self, records: [RecordIx; 2]) -> bool {
+        let [a, b] = self.roots(records);
+        a == b
+    }
+
+    /// Joins the clusters of two records against `never` and `one_per`, but against no other constraint.
+    pub fn join_against_rules(&mut self, records: [RecordIx; 2]) {
+        let [a, b] = self.roots(records);
+        let conflict = self
+            .constraints
+            .conflict(&self.profiles[a], &self.profiles[b]);
+        if a != b && !matches!(conflict, Some(Conflict::Apart | Conflict::Register)) {
+            self.join_roots(a, b);
         }
     }
 
@@ -53,8 +83,7 @@ impl<'a> Component<'a> {
 
     /// Joins the clusters of two records, whatever the constraints say.
     fn force_join(&mut self, a: RecordIx, b: RecordIx) {
-        let a = self.clusters.root(self.position(a));
-        let b = self.clusters.root(self.position(b));
+        let [a, b] = self.roots([a, b]);
         if a != b {
             self.join_roots(a, b);
         }

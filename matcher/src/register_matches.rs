@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use crate::closeness::Scale;
 use crate::clusterer::Clusterer;
-use crate::decisions::DecidedSets;
+use crate::decisions::{Apart, DecidedSets};
 use crate::forest::DECIDED;
 use crate::links::Links;
 use crate::proposals::Proposal;
@@ -45,7 +45,10 @@ impl<'a> RegisterMatcher<'a> {
         for (number, set) in decided.sets.iter().enumerate() {
             decided_set.extend(set.iter().map(|&record| (record, number)));
         }
-        let aparts = decided.aparts.iter().flat_map(|&[a, b]| [[a, b], [b, a]]);
+        let aparts = decided
+            .aparts
+            .iter()
+            .flat_map(|&Apart { sets: [a, b], .. }| [[a, b], [b, a]]);
         Self {
             clusterer,
             clusters,

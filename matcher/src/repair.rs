@@ -3,22 +3,19 @@
 //! A component is *broken* if it breaks a constraint, or if a model proposes links in it, since
 //! those have yet to be weighed. Only the links of broken components are ever held in memory.
 
-use std::iter::once;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use idemlink_blocking::Plan;
 use idemlink_records::{Cells, ClusterIx, Clusters, Lists, RecordIx};
-use idemlink_rules::PriorLinks;
 use rayon::prelude::*;
 
 use crate::TooCostly;
 use crate::clusterer::{Clusterer, Draft, Labels};
+use crate::component_decisions::ComponentDecisions;
+use crate::decisions::DecidedSets;
 use crate::links::{Edge, Links};
 use crate::proposals::Proposal;
-use crate::rebuild::Component;
-use crate::rule_spans::RuleSpans;
-
-const COMPONENTS_PER_TASK: usize = 32;
+use crate::rebuilder::Rebuilder;
 
 /// What a repair leaves, besides the new labels in the draft.
 #[derive(Default)]
@@ -30,7 +27,11 @@ pub(crate) struct Repaired {
 }
 
 /// Rebuilds the draft's broken components, and brings its labels and rule spans up to date.
-pub(crate) fn repair(clusterer: &Clusterer, draft: &mut Draft) -> Result<Repaired, TooCostly> {
+pub(crate) fn repair(
+    clusterer: &Clusterer,
+    decided: &DecidedSets,
+    draft: &mut Draft,
+) -> Result<Repaired, TooCostly> {
     let components = Clusters::from_labels(draft.labels.iter().copied());
     let component_labels = as_cells(&draft.labels);
     let proposals: Vec<_> = clusterer
@@ -61,6 +62,8 @@ pub(crate) fn repair(clusterer: &Clusterer, draft: &mut Draft) -> Result<Repaire
         prior_links: broken.links_within(&draft.prior_sets),
         rule_links: &rule_links,
         proposals: &proposals,
+        decided,
+        decisions: ComponentDecisions::by_component(decided, &components),
         rule_spans: &draft.rule_spans,
     };
     for placements in rebuilder.rebuild_all() {
@@ -126,16 +129,16 @@ fn restore_rule_spans(
 }
 
 /// Says which components are broken.
-struct BrokenComponents<'a> {
-    components: &'a Clusters,
+pub(crate) struct BrokenComponents<'a> {
+    pub components: &'a Clusters,
     /// A flag for each component, which the threads of a search may set.
     flags: Vec<AtomicBool>,
 }
 
 /// Some links, with their edges grouped by component.
-struct GroupedLinks {
-    links: Links,
-    edges: Lists<Edge>,
+pub(crate) struct GroupedLinks {
+    pub links: Links,
+    pub edges: Lists<Edge>,
 }
 
 impl<'a> BrokenComponents<'a> {
@@ -174,7 +177,7 @@ impl<'a> BrokenComponents<'a> {
         Ok(broken)
     }
 
-    fn has(&self, component: ClusterIx) -> bool {
+    pub fn has(&self, component: ClusterIx) -> bool {
         self.flags[component].load(Relaxed)
     }
 
@@ -212,140 +215,5 @@ impl<'a> BrokenComponents<'a> {
     fn links_within(&self, sets: &Lists<RecordIx>) -> GroupedLinks {
         let in_broken = sets.iter().filter(|set| self.of(set[0]).is_some());
         self.group_links(Links::within(in_broken))
-    }
-}
-
-/// Where a record of a rebuilt component ends up.
-struct Placement {
-    record: RecordIx,
-    label: RecordIx,
-    label_before_prior_links: RecordIx,
-}
-
-/// All the links of the broken components.
-struct Rebuilder<'a> {
-    clusterer: &'a Clusterer<'a>,
-    broken: &'a BrokenComponents<'a>,
-    decided_same: GroupedLinks,
-    prior_links: GroupedLinks,
-    /// For each match rule, its links.
-    rule_links: &'a [GroupedLinks],
-    /// For each match rule, the positions of its proposals in each component.
-    proposals: &'a [Lists<u32>],
-    rule_spans: &'a RuleSpans,
-}
-
-impl Rebuilder<'_> {
-    /// Rebuilds on all cores, and returns each task's outcome in the order of the components.
-    fn rebuild_all(&self) -> Vec<Result<Vec<Placement>, TooCostly>> {
-        (0..self.broken.components.len())
-            .into_par_iter()
-            .step_by(COMPONENTS_PER_TASK)
-            .map(|start| self.rebuild_batch(start))
-            .collect()
-    }
-
-    fn rebuild_batch(&self, start: usize) -> Result<Vec<Placement>, TooCostly> {
-        let components = self.broken.components;
-        let end = components.len().min(start + COMPONENTS_PER_TASK);
-        let batch = (start..end)
-            .map(ClusterIx::new)
-            .filter(|&component| self.broken.has(component));
-        if self.clusterer.has_proposals() {
-            // A component of two is not scored again, as its proposal has its odds.
-            let to_score: Vec<RecordIx> = batch
-                .clone()
-                .map(|component| components.members(component))
-                .filter(|members| members.len() > 2)
-                .flatten()
-                .copied()
-                .collect();
-            self.clusterer.input.values.model().warm(&to_score);
-        }
-        let mut placements = Vec::new();
-        for component in batch {
-            self.rebuild(component.index(), &mut placements)?;
-        }
-        Ok(placements)
-    }
-
-    /// Makes the links of the component with this number in order, and adds its records' places.
-    fn rebuild(&self, number: usize, placements: &mut Vec<Placement>) -> Result<(), TooCostly> {
-        let input = self.clusterer.input;
-        let members = self.broken.components.members(ClusterIx::new(number));
-        let mut component = Component::new(members, &self.clusterer.constraints);
-
-        let decided_same = self.decided_same.edges.get(number);
-        // A model weighs the clusters as they would be with no "same" decision. Otherwise it would
-        // take one of the decided records from its cluster, and leave the two clusters apart.
-        let mut undecided = (!decided_same.is_empty() && self.clusterer.has_proposals())
-            .then(|| Component::new(members, &self.clusterer.constraints));
-        for edge in decided_same {
-            component.force_together(self.decided_same.links.class(edge.classes[0]));
-        }
-        if input.entity.keep_prior_links == Some(PriorLinks::BeforeRules) {
-            for component in once(&mut component).chain(&mut undecided) {
-                self.make_prior_links(component, number)?;
-            }
-        }
-        for (rule_number, rule) in input.entity.matches.iter().enumerate() {
-            let GroupedLinks { links, edges } = &self.rule_links[rule_number];
-            for component in once(&mut component).chain(&mut undecided) {
-                component
-                    .make_links(links, edges.get(number), input.guards)
-                    .map_err(|excess| TooCostly::of_rule("match", rule, excess))?;
-            }
-            self.weigh_proposals(&mut component, undecided.as_mut(), number, rule_number);
-        }
-        let labels_before: Vec<RecordIx> = component.labels().collect();
-        self.make_prior_links(&mut component, number)?;
-
-        for (position, label) in component.labels().enumerate() {
-            placements.push(Placement {
-                record: members[position],
-                label,
-                label_before_prior_links: labels_before[position],
-            });
-        }
-        Ok(())
-    }
-
-    fn make_prior_links(&self, component: &mut Component, number: usize) -> Result<(), TooCostly> {
-        let GroupedLinks { links, edges } = &self.prior_links;
-        component
-            .make_links(links, edges.get(number), self.clusterer.input.guards)
-            .map_err(|excess| TooCostly {
-                rule: String::from("keep_prior_links"),
-                excess,
-            })
-    }
-
-    /// Makes one rule's proposals that hold up. They are weighed in `undecided`, if it is given.
-    fn weigh_proposals(
-        &self,
-        component: &mut Component,
-        undecided: Option<&mut Component>,
-        number: usize,
-        rule_number: usize,
-    ) {
-        let positions = self.proposals[rule_number].get(number);
-        if positions.is_empty() {
-            return;
-        }
-        let proposals: Vec<Proposal> = positions
-            .iter()
-            .map(|&position| self.clusterer.proposals[rule_number][position as usize])
-            .collect();
-        let model = self.clusterer.input.values.model();
-        let linked = match undecided {
-            Some(undecided) => {
-                undecided.weigh_proposals(model, &proposals);
-                component.follow(undecided, &proposals)
-            }
-            None => component.weigh_proposals(model, &proposals),
-        };
-        for record in linked {
-            self.rule_spans.add(record, rule_number as u16);
-        }
     }
 }

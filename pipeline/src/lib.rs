@@ -44,6 +44,7 @@ pub mod intake;
 pub mod labels;
 pub mod link;
 pub mod models;
+mod overrides;
 pub mod pairs;
 pub mod partition;
 pub mod prepare;

@@ -73,6 +73,7 @@ pub fn conclude(
     metadata
         .sources
         .extend(attached.cleaned.statistics_by_source(&attached.table));
+    metadata.overrides_seen = run.prior.overrides.len();
     metadata.accepted_mixed = mixed.accepted;
     summary.renumbering = metadata.renumbering.iter().cloned().collect();
     summary.mixed_clusters = mixed.objections;
@@ -88,6 +89,7 @@ pub fn conclude(
         erasures: next_erasures(run),
         file_rows: run.prior.file_rows.clone(),
         filtered_rows: run.prior.filtered_rows.clone(),
+        overrides: run.prior.overrides.clone(),
         ..State::default()
     };
     Conclusion {
@@ -129,6 +131,7 @@ pub fn next_metadata(
         partial_runs: prior.partial_runs,
         year: Some(statistics.year),
         decisions_seen: decision_count,
+        overrides_seen: prior.overrides_seen,
         sources: statistics.sources.clone(),
         crowded: statistics.crowded.clone(),
         accepted_mixed: BTreeMap::new(),

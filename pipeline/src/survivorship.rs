@@ -14,6 +14,7 @@ use crate::attach::{Attachments, EntityAttachments};
 use crate::error::Result;
 use crate::filter::{CompiledFilter, Filtered, Rows};
 use crate::ids::Identified;
+use crate::overrides;
 use crate::run::Run;
 
 /// One entity's golden records.
@@ -66,7 +67,9 @@ pub fn golden_records(
         rejected: &attachments.entities[position].rejected,
         count: &|cluster, count| counter.count(cluster, count),
     };
-    let golden = survivorship.table();
+    let mut golden = survivorship.table();
+    let state = &identified.states[position];
+    let cleaned = &overrides::apply(run, entity, state, &result.ids, &mut golden);
 
     let attached = &attachments.attached;
     let clusters = GoldenClusters {
@@ -75,7 +78,10 @@ pub fn golden_records(
         golden: &golden,
         counter: &counter,
         attachments: &attachments.entities[position],
-        records: run.prepared.rows(),
+        records: Rows {
+            table: run.table,
+            cleaned,
+        },
         attached_rows: Rows {
             table: &attached.table,
             cleaned: &attached.cleaned.columns,
@@ -85,10 +91,10 @@ pub fn golden_records(
         rules,
         entity,
         golden: &golden,
-        cleaned: &run.cleaned.columns,
+        cleaned,
         count: &|cluster, count| clusters.count(cluster, count),
     };
-    let (order, sort_keys) = ranking.order(&result.ids, &identified.states[position].ledger);
+    let (order, sort_keys) = ranking.order(&result.ids, &state.ledger);
     let rank_counts = match ranking.basis(Lists::default()) {
         RankBasis::Counts(counts) => Some(counts),
         RankBasis::Keys(_) => None,

@@ -153,6 +153,23 @@ class Job:
         else:
             self._native.decide(as_tuples(decisions), author)
 
+    def take_out(self, entity: str, record: str, *, note: str | None = None, author: str | None = None) -> None:
+        """Takes a record out of its cluster from the next run on. The ID stays with the others."""
+        self._native.take_out(entity, record, note, author or getpass.getuser())
+
+    def override(
+        self,
+        id: str,
+        field: str,
+        value: str | None,
+        *,
+        entity: str | None = None,
+        note: str | None = None,
+        author: str | None = None,
+    ) -> None:
+        """Sets a golden value from the next run on. `None` ends that, and an empty text leaves the field empty."""
+        self._native.override_value((entity, id, field), value, note, author or getpass.getuser())
+
     def sample(
         self,
         purpose: Literal["training", "audit"],

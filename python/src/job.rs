@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use arrow_pyarrow::{PyArrowType, Table};
 use idemlink::{
-    Error, InputKind, Proposal, Query, RunOptions, SampleOptions, SamplePurpose, Updates,
+    Error, GoldenEdit, InputKind, Proposal, Query, RunOptions, SampleOptions, SamplePurpose,
+    Updates,
 };
 use pyo3::prelude::*;
 
@@ -142,7 +143,8 @@ impl Job {
     fn pending_decisions(&self, py: Python) -> PyResult<usize> {
         py.detach(|| {
             self.job
-                .inspect(|inspector| Ok(inspector.overview()?.pending))
+                .inspect(|inspector| inspector.overview())
+                .map(|overview| overview.pending + overview.pending_overrides)
         })
         .map_err(to_python_error)
     }
@@ -157,6 +159,40 @@ impl Job {
             .map(proposal)
             .collect::<PyResult<Vec<_>>>()?;
         py.detach(|| self.job.decide(&proposals, author))
+            .map(drop)
+            .map_err(to_python_error)
+    }
+
+    fn take_out(
+        &self,
+        py: Python,
+        entity: &str,
+        record: &str,
+        note: Option<&str>,
+        author: &str,
+    ) -> PyResult<()> {
+        py.detach(|| self.job.take_out(entity, record, note, author))
+            .map(drop)
+            .map_err(to_python_error)
+    }
+
+    fn override_value(
+        &self,
+        py: Python,
+        target: (Option<String>, String, String),
+        value: Option<String>,
+        note: Option<String>,
+        author: &str,
+    ) -> PyResult<()> {
+        let (entity, id, field) = target;
+        let edit = GoldenEdit {
+            entity,
+            id,
+            field,
+            value,
+            note,
+        };
+        py.detach(|| self.job.override_value(&edit, author))
             .map(drop)
             .map_err(to_python_error)
     }

@@ -28,6 +28,11 @@ impl Verdict {
         }
     }
 
+    /// Returns whether one verdict is "same" and the other "apart".
+    pub fn opposes(self, other: Self) -> bool {
+        self != other && self != Self::Undo && other != Self::Undo
+    }
+
     /// Parses a [`name`](Self::name), ignoring case.
     pub fn from_name(name: &str) -> Option<Self> {
         [Self::Same, Self::Apart, Self::Undo]
@@ -57,6 +62,40 @@ pub struct Decision {
     /// listed field is edited later, the decision needs another look.
     #[serde(skip)]
     pub seen: [BTreeMap<String, Vec<String>>; 2],
+    /// What else was so when it was made.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub circumstances: Circumstances,
+}
+
+/// What a job notes with a decision, so that runs do what the analyst meant.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Circumstances {
+    /// The IDs of the two clusters, if the verdict was on those and not just on the records.
+    #[serde(skip_serializing_if = "is_default")]
+    pub clusters: Option<[String; 2]>,
+    /// Set for an "apart" on records of two clusters. It has no say in any link, unless the records
+    /// would otherwise come together.
+    #[serde(skip_serializing_if = "is_default")]
+    pub were_apart: bool,
+    /// Set for an "apart" that takes the record `a` out of its cluster.
+    #[serde(skip_serializing_if = "is_default")]
+    pub takes_out: bool,
+    /// For a "same", the other members that a `never` or `one_per` would keep from coming along. Each
+    /// comes along for as long as its own links hold.
+    #[serde(skip_serializing_if = "is_default")]
+    pub companions: Vec<RecordName>,
+    /// Set if the entry before this one is of the same *batch*: one action of an analyst, which is shown
+    /// and undone as one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub continues_batch: bool,
+    /// The number of the first entry of the batch that this one helps to undo, counted from 1.
+    #[serde(skip_serializing_if = "is_default")]
+    pub undoes: Option<usize>,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 impl Decision {

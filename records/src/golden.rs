@@ -1,5 +1,6 @@
 //! An entity's golden records.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use crate::{Cells, ClusterIx, Texts, ValueIx};
@@ -32,9 +33,43 @@ pub struct GoldenBatch {
     pub completeness: Vec<u32>,
 }
 
+/// One cell of a [`GoldenTable`] that is not a count.
+#[derive(Debug, Clone, Default)]
+pub struct GoldenCell {
+    /// What the table shows.
+    pub text: String,
+    /// The cleaned values.
+    pub values: Vec<ValueIx>,
+    /// The positions of the members that gave them.
+    pub origins: Vec<ValueIx>,
+}
+
 impl GoldenBatch {
     /// The number of rows in a full batch.
     pub const ROWS: usize = 1024;
+
+    /// Makes the batch anew, with the cells that `replacement` gives for a row and a column.
+    fn replace<'c>(
+        &mut self,
+        width: usize,
+        replacement: impl Fn(usize, usize) -> Option<&'c GoldenCell>,
+    ) {
+        let rows = self.sources.len();
+        let texts = self.cells.iter().enumerate().map(|(position, text)| {
+            replacement(position / width, position % width).map_or(text, |cell| &cell.text)
+        });
+        self.cells = texts.collect();
+        for column in 0..self.values.len() {
+            let [mut values, mut origins] = [(); 2].map(|()| Cells::with_capacity(rows));
+            for row in 0..rows {
+                let cell = replacement(row, column);
+                values.push(cell.map_or(self.values[column].get(row), |cell| &cell.values));
+                origins.push(cell.map_or(self.origins[column].get(row), |cell| &cell.origins));
+            }
+            self.values[column] = values;
+            self.origins[column] = origins;
+        }
+    }
 }
 
 impl GoldenTable {
@@ -96,6 +131,42 @@ impl GoldenTable {
             .iter()
             .flat_map(move |column| column.get(row))
             .copied()
+    }
+
+    /// Returns a copy of one cell. The table must still have its cleaned values.
+    pub fn cell(&self, cluster: ClusterIx, column: usize) -> GoldenCell {
+        let (part, row) = self.locate(cluster);
+        GoldenCell {
+            text: part.cells.get(row * self.columns.len() + column).to_owned(),
+            values: part.values[column].get(row).to_vec(),
+            origins: part.origins[column].get(row).to_vec(),
+        }
+    }
+
+    /// Replaces some cells, by cluster and column. `first_columns` has the first column of each field, by
+    /// which the completeness is counted again.
+    pub fn replace(
+        &mut self,
+        cells: &BTreeMap<(ClusterIx, usize), GoldenCell>,
+        first_columns: &[usize],
+    ) {
+        let mut numbers = Vec::from_iter(
+            cells
+                .keys()
+                .map(|(cluster, _)| cluster.index() / GoldenBatch::ROWS),
+        );
+        numbers.dedup();
+        for number in numbers {
+            let part = &mut self.parts[number];
+            let first_row = number * GoldenBatch::ROWS;
+            part.replace(self.columns.len(), |row, column| {
+                cells.get(&(ClusterIx::new(first_row + row), column))
+            });
+            for (row, completeness) in part.completeness.iter_mut().enumerate() {
+                let is_filled = |&&column: &&usize| !part.values[column].get(row).is_empty();
+                *completeness = first_columns.iter().filter(is_filled).count() as u32;
+            }
+        }
     }
 
     /// Frees what only [`chosen`](Self::chosen) reads.

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     AttachedId, AttachedRow, Audit, Decision, Departed, EntityState, Erasure, FileRow, FileRows,
-    PreviousVersions, RecordName, RunMetadata, SourceStatistics, SourceTable, State, Table, Texts,
+    Override, PreviousVersions, RecordName, RunMetadata, SourceStatistics, SourceTable, State,
+    Table, Texts,
 };
 
 /// A map from old names to new ones.
@@ -118,7 +119,19 @@ impl Renames {
             *seen = with_new_keys(&self.fields, seen);
             *record = renamed;
         }
+        for companion in &mut decision.circumstances.companions {
+            *companion = self.record(companion);
+        }
         decision
+    }
+
+    /// Returns an override under the new names.
+    pub fn golden_override(&self, old: &Override) -> Override {
+        Override {
+            entity: self.entity(&old.entity),
+            field: self.field(&old.field),
+            ..old.clone()
+        }
     }
 
     /// Returns an audit under the new names.
@@ -236,6 +249,11 @@ impl Renames {
                 .collect(),
             file_rows: self.file_rows(&old.file_rows),
             filtered_rows: with_new_keys(&self.sources, &old.filtered_rows),
+            overrides: Vec::from_iter(
+                old.overrides
+                    .iter()
+                    .map(|entry| self.golden_override(entry)),
+            ),
         }
     }
 

@@ -9,8 +9,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AttachedRow, DepartedRecords, Erasure, FieldIx, FileRows, FilteredRows, IdIx, Reason, RecordIx,
-    RecordName, SourceTable, Table, Texts,
+    AttachedRow, DepartedRecords, Erasure, FieldIx, FileRows, FilteredRows, IdIx, Override, Reason,
+    RecordIx, RecordName, SourceTable, Table, Texts,
 };
 
 /// The records, IDs and histories as a run left them. The default is the state before the first
@@ -35,6 +35,9 @@ pub struct State {
     pub file_rows: FileRows,
     /// The rows that the files of upsert sources last gave in vain.
     pub filtered_rows: FilteredRows,
+    /// The log of golden values that analysts set, oldest first. It may go on past those that the run
+    /// applied.
+    pub overrides: Vec<Override>,
 }
 
 impl State {
@@ -119,6 +122,9 @@ pub struct RunMetadata {
     pub year: Option<i16>,
     /// How many entries the log of decisions had.
     pub decisions_seen: usize,
+    /// How many entries the log of overrides had.
+    #[serde(default)]
+    pub overrides_seen: usize,
     /// The statistics of each source, by name.
     pub sources: BTreeMap<String, SourceStatistics>,
     /// The crowded values, by field name. Each comes with a postcode within which it is crowded, or

@@ -10,9 +10,9 @@ use crate::record_rows::{RECORDS, RecordChanges};
 use crate::slices::Ages;
 use crate::state_cache::StateCache;
 use crate::{
-    Fault, Store, StoreError, StoredState, attached_rows, by_name, changes, decisions, digests,
-    erasure, filtered_rows, id_histories, index, models, reassignments, renames, review_queue,
-    runs, views,
+    Fault, Store, StoreError, StoreReader, StoredState, attached_rows, by_name, changes, decisions,
+    digests, erasure, filtered_rows, id_histories, index, models, overrides, reassignments,
+    renames, review_queue, runs, settled_pairs, views,
 };
 
 /// A run to store, together with what the store held when it began.
@@ -72,6 +72,7 @@ impl Commit<'_> {
             renames::apply_to_history(database, step)?;
         }
         self.save_decisions(database)?;
+        self.save_overrides(database)?;
         self.save_records_and_ids(database, &layout)?;
         self.save_history(database, None)?;
         filtered_rows::save(
@@ -86,7 +87,14 @@ impl Commit<'_> {
             index::clear(database)?;
         }
         layout.save(database)?;
-        views::update(database, &self.stored.layout, &layout, self.renames)
+        views::update(database, &self.stored.layout, &layout, self.renames)?;
+
+        // Analysts may have decided pairs of the new queue while the run was at work.
+        settled_pairs::clear(database)?;
+        let mut reader = StoreReader { database, layout };
+        let applied = state.metadata.decisions_seen;
+        let pending = reader.decisions_at(applied..usize::MAX)?;
+        reader.settle_queue(applied, &Vec::from_iter(pending.into_values()))
     }
 
     /// Writes a run on a slice, which renames nothing and keeps the models and the columns. Returns how
@@ -105,6 +113,9 @@ impl Commit<'_> {
             changed_rows += ids.len();
         }
         self.save_history(database, Some(ages))?;
+        if self.state.metadata.decisions_seen > self.stored.layout.metadata.decisions_seen {
+            settled_pairs::clear(database)?;
+        }
         review_queue::save_slice(database, &self.stored.state, self.state, self.results)?;
         Layout::of(self.state, self.results).save(database)?;
         Ok(changed_rows)
@@ -168,6 +179,22 @@ impl Commit<'_> {
             log.push(pending);
         }
         decisions::save_from(database, 0, &log)
+    }
+
+    /// Does the same for the log of overrides.
+    fn save_overrides(&self, database: &mut dyn Backend) -> Result<(), Fault> {
+        let stored = &self.stored.state.overrides;
+        if self.renames.is_empty() && self.state.overrides == *stored {
+            return Ok(());
+        }
+        let mut log = self.state.overrides.clone();
+        for mut pending in overrides::load_from(database, stored.len())? {
+            for step in self.renames {
+                pending = step.golden_override(&pending);
+            }
+            log.push(pending);
+        }
+        overrides::save_from(database, 0, &log)
     }
 
     /// Writes the changed rows to the recent tables. Or else it folds those, writes the changed

@@ -1,37 +1,47 @@
 //! `idemlink_decisions`: the log of decisions. It only grows, but its entries follow their records
 //! to new names.
 
-use idemlink_records::{Decision, RecordName, Verdict};
+use idemlink_records::{Circumstances, Decision, RecordName, Verdict};
 
-use crate::backend::{Access, Backend, Row, TableShape};
-use crate::{Cell, Fault, Store, StoreError};
+use crate::backend::{Backend, Row, TableShape};
+use crate::{Cell, Fault, Store, StoreError, StoreReader};
 
 const DECISIONS: TableShape = TableShape {
     name: "idemlink_decisions",
     columns: &[
-        "number", "verdict", "entity", "a", "b", "author", "time", "note", "a_values", "b_values",
+        "number",
+        "verdict",
+        "entity",
+        "a",
+        "b",
+        "author",
+        "time",
+        "note",
+        "a_values",
+        "b_values",
+        "circumstances",
     ],
     key: 1,
 };
+
+/// The start of a query whose rows [`read_entry`] reads.
+pub(crate) const SELECT: &str = "SELECT verdict, entity, a, b, author, time, note, number, a_values, \
+                                 b_values, circumstances FROM idemlink_decisions";
 
 impl Store {
     /// Returns the whole log of decisions, oldest first.
     pub fn decisions(&mut self) -> Result<Vec<Decision>, StoreError> {
         self.with_database(load)
     }
+}
 
-    /// Shows the log to `choose`, and appends the decisions that it gives. No other decision can
-    /// come between. The inner result is that of `choose`, and if it is an error nothing is stored.
-    pub fn decide<E>(
-        &mut self,
-        choose: impl FnOnce(&[Decision]) -> Result<Vec<Decision>, E>,
-    ) -> Result<Result<Vec<Decision>, E>, StoreError> {
-        self.transaction(Access::Write, |database| {
-            let log = load(database)?;
-            let chosen = choose(&log);
-            save_from(database, log.len(), chosen.as_deref().unwrap_or_default())?;
-            Ok(chosen)
-        })
+impl StoreReader<'_> {
+    /// Appends to the log. The transaction must be one that [writes](Store::read_to_write), so that no
+    /// other decision can come between what was read and this.
+    pub fn append_decisions(&mut self, decisions: &[Decision]) -> Result<(), Fault> {
+        let position = self.decision_count()?;
+        save_from(self.database, position, decisions)?;
+        self.settle_queue(position, decisions)
     }
 }
 
@@ -47,7 +57,9 @@ pub(crate) fn save_from(
     database.upsert_rows(&DECISIONS, rows)
 }
 
-fn to_row(number: usize, decision: &Decision) -> [Cell; 10] {
+fn to_row(number: usize, decision: &Decision) -> [Cell; 11] {
+    let circumstances =
+        Some(&decision.circumstances).filter(|&noted| *noted != Circumstances::default());
     [
         number.into(),
         decision.verdict.name().into(),
@@ -59,30 +71,31 @@ fn to_row(number: usize, decision: &Decision) -> [Cell; 10] {
         decision.note.as_deref().into(),
         serde_json::json!(decision.seen[0]).to_string().into(),
         serde_json::json!(decision.seen[1]).to_string().into(),
+        circumstances
+            .map(|noted| serde_json::json!(noted).to_string())
+            .into(),
     ]
 }
 
 /// Loads the whole log, and checks that no entry is missing.
 pub(crate) fn load(database: &mut dyn Backend) -> Result<Vec<Decision>, Fault> {
-    load_from(database, 0)
-}
-
-/// Loads the log from this position on.
-pub(crate) fn load_from(
-    database: &mut dyn Backend,
-    position: usize,
-) -> Result<Vec<Decision>, Fault> {
-    let sql = "SELECT verdict, entity, a, b, author, time, note, number, a_values, b_values \
-               FROM idemlink_decisions WHERE number > $1 ORDER BY number";
     let mut log = Vec::new();
-    database.query(sql, &[position.into()], &mut |row| {
-        if row.number(7)? != Some((position + log.len() + 1) as i64) {
+    database.query(&format!("{SELECT} ORDER BY number"), &[], &mut |row| {
+        let (position, decision) = read_entry(row)?;
+        if position != log.len() {
             return Err(damaged("has a gap"));
         }
-        log.push(read_decision(row)?);
+        log.push(decision);
         Ok(())
     })?;
     Ok(log)
+}
+
+/// Reads a decision, after its position in the log.
+pub(crate) fn read_entry(row: &dyn Row) -> Result<(usize, Decision), Fault> {
+    let position = row.number_u32(7)?.and_then(|number| number.checked_sub(1));
+    let position = position.ok_or_else(|| damaged("has an entry without a number"))?;
+    Ok((position as usize, read_decision(row)?))
 }
 
 fn read_decision(row: &dyn Row) -> Result<Decision, Fault> {
@@ -99,6 +112,7 @@ fn read_decision(row: &dyn Row) -> Result<Decision, Fault> {
             serde_json::from_str(row.required(8)?)?,
             serde_json::from_str(row.required(9)?)?,
         ],
+        circumstances: serde_json::from_str(row.text(10)?.unwrap_or("{}"))?,
     })
 }
 

@@ -12,7 +12,7 @@
 //!    writes the rows in which they differ.
 //!
 //! Between and during runs, [`Store::read`] lends a [`StoreReader`], which finds single records and
-//! clusters by the indexes. [`Store::decide`] appends to the log of decisions, and [`Store::write`]
+//! clusters by the indexes. [`StoreReader::append_decisions`] appends to the log of decisions, and [`Store::write`]
 //! lends a [`Transaction`] for a program's own tables. A failure is a [`StoreError`]: a [`Fault`]
 //! with the name of the store.
 //!
@@ -61,6 +61,7 @@ mod location;
 mod meta;
 mod migrations;
 mod models;
+mod overrides;
 #[cfg_attr(not(feature = "postgres"), path = "left_out/postgres.rs")]
 mod postgres;
 mod reader;
@@ -69,6 +70,7 @@ mod record_rows;
 mod renames;
 mod review_queue;
 mod runs;
+mod settled_pairs;
 mod slices;
 #[cfg_attr(not(feature = "sqlite"), path = "left_out/sqlite.rs")]
 mod sqlite;
@@ -88,8 +90,9 @@ pub use failures::StoredFailure;
 pub use index::{Addition, Index, IndexEntries};
 pub use load::StoredState;
 pub use location::{Location, RunLock};
+pub use overrides::OverrideEntries;
 pub use reader::{
-    ChangedId, EarlierIds, StoreReader, StoredChange, StoredHistories, StoredId, StoredListing,
+    ChangedId, EarlierIds, LogEntries, StoreReader, StoredChange, StoredHistories, StoredId, StoredListing,
     StoredPair, StoredRecord, StoredRun,
 };
 pub use slices::SliceRows;

@@ -11,7 +11,8 @@ use crate::slices::Ages;
 use crate::state_cache::StateCache;
 use crate::values::{self, Selection};
 use crate::{
-    Fault, Store, StoreError, attached_rows, by_name, erasure, filtered_rows, id_histories, models,
+    Fault, Store, StoreError, StoreReader, attached_rows, by_name, erasure, filtered_rows,
+    id_histories, models, overrides,
 };
 
 /// What a store held at one moment, with the digests by which a commit tells what has changed. The
@@ -39,6 +40,13 @@ impl Store {
     /// in its columns. [`Store::previous_versions`] gives what a run needs of the others.
     pub fn load(&mut self, needs_values: impl Fn(&str) -> bool) -> Result<StoredState, StoreError> {
         self.transaction(Access::Read, |database| load(database, needs_values))
+    }
+}
+
+impl StoreReader<'_> {
+    /// Loads the whole state that the last run left, with all its values.
+    pub fn load_state(&mut self) -> Result<State, Fault> {
+        Ok(load(self.database, |_| true)?.state)
     }
 }
 
@@ -85,6 +93,7 @@ fn load(
         erasures: erasure::load(database)?,
         file_rows: by_name::load(database, &by_name::FILE_ROWS)?,
         filtered_rows: filtered_rows::load(database)?,
+        overrides: overrides::load_from(database, 0)?,
     };
     Ok(StoredState {
         state,

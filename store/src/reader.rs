@@ -16,6 +16,7 @@ use std::collections::BTreeMap;
 use idemlink_records::{Erasure, RunMetadata};
 
 pub use self::changed_ids::ChangedId;
+pub use self::decisions::LogEntries;
 pub use self::earlier_ids::EarlierIds;
 pub use self::history::{StoredChange, StoredRun};
 pub use self::id_histories::StoredHistories;

@@ -3,7 +3,7 @@
 use crate::backend::{Backend, Row};
 use crate::{Fault, Store, StoreError, StoreReader};
 
-/// A value that changes with each run, decision and model.
+/// A value that changes with each run, decision, override and model.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Version {
     /// The last run's time, since a restored store may count up to the same run again.
@@ -11,6 +11,7 @@ pub struct Version {
     run: Option<i64>,
     decisions: Option<i64>,
     models: Option<i64>,
+    overrides: Option<i64>,
 }
 
 impl Version {
@@ -20,12 +21,13 @@ impl Version {
             run: row.number(1)?,
             decisions: row.number(2)?,
             models: row.number(3)?,
+            overrides: row.number(4)?,
         })
     }
 
     fn load(database: &mut dyn Backend) -> Result<Option<Self>, Fault> {
         let sql = "SELECT time, run, (SELECT max(number) FROM idemlink_decisions), \
-                   (SELECT count(*) FROM idemlink_models) \
+                   (SELECT count(*) FROM idemlink_models), (SELECT max(number) FROM idemlink_overrides) \
                    FROM idemlink_runs ORDER BY run DESC LIMIT 1";
         Ok(database.collect(sql, &[], Self::read)?.pop())
     }
@@ -40,12 +42,17 @@ impl Version {
         self.decisions.unwrap_or_default() as usize
     }
 
+    /// Returns how many entries the log of overrides has.
+    pub fn overrides(&self) -> usize {
+        self.overrides.unwrap_or_default() as usize
+    }
+
     /// Returns whether no model was stored between the two versions.
     pub fn has_models_of(&self, other: &Self) -> bool {
         self.models == other.models
     }
 
-    /// Returns whether the two versions differ in nothing but pending decisions.
+    /// Returns whether the two versions differ in nothing but pending decisions and overrides.
     pub fn has_state_of(&self, other: &Self) -> bool {
         self.run == other.run && self.time == other.time && self.has_models_of(other)
     }

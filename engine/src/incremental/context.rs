@@ -1,8 +1,7 @@
 //! What all changes to one version of a store share, and is loaded once.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use foldhash::HashMap;
 use idemlink_blocking::signature;
 use idemlink_fields::CLEANING_VERSION;
 use idemlink_pipeline::budgets;
@@ -12,7 +11,7 @@ use idemlink_pipeline::guards::counts::Counts;
 use idemlink_pipeline::models::{Models, StoredModels};
 use idemlink_pipeline::prepare::Preparer;
 use idemlink_pipeline::statistics::TableStatistics;
-use idemlink_records::{Decision, Erasure, RecordName, RunMetadata};
+use idemlink_records::{Erasure, RunMetadata};
 use idemlink_rules::{Condition, Rules, Test};
 use idemlink_store::{Index, StoreReader, Version};
 use serde::{Deserialize, Serialize};
@@ -33,6 +32,10 @@ pub(super) struct Notes {
     pub next_numbers: Vec<u128>,
     /// By entity, at most so many records are read by its model.
     pub model_records: BTreeMap<String, usize>,
+    /// Set if no run made the index. The rule file may then have edits that the store has not taken, so
+    /// nothing may be committed by it.
+    #[serde(default)]
+    pub is_for_reading: bool,
 }
 
 impl Notes {
@@ -102,41 +105,12 @@ pub(super) fn fit(
     ))
 }
 
-/// The log of decisions, with the entries that name each record.
-#[derive(Default)]
-pub(super) struct DecisionLog {
-    pub entries: Vec<Decision>,
-    positions: HashMap<RecordName, Vec<usize>>,
-}
-
-impl DecisionLog {
-    fn extend(&mut self, decisions: Vec<Decision>) {
-        for decision in decisions {
-            for name in [&decision.a, &decision.b] {
-                let positions = self.positions.entry(name.clone()).or_default();
-                positions.push(self.entries.len());
-            }
-            self.entries.push(decision);
-        }
-    }
-
-    /// The positions of the decisions that name any of these records, in order.
-    pub fn positions_naming<'n>(
-        &self,
-        names: impl Iterator<Item = &'n RecordName>,
-    ) -> BTreeSet<usize> {
-        let positions = names.filter_map(|name| self.positions.get(name));
-        positions.flatten().copied().collect()
-    }
-}
-
 /// One version of a store, ready for work on slices of it.
 pub(crate) struct Context {
     pub(super) version: Version,
     pub fitted: Fitted,
     pub(super) notes: Notes,
     pub(super) index: Index,
-    pub(super) log: DecisionLog,
     pub(super) erasures: Vec<Erasure>,
 }
 
@@ -165,16 +139,11 @@ impl Context {
             Some(context) => context.follow(linker, store, &version)?,
             None => Self::new(linker, store, &version)?,
         };
-        let known = context.log.entries.len();
-        if version.decisions() > known {
-            context.log.extend(store.decisions_from(known)?);
-        }
         context.version = version;
         context.reset_statistics(store.metadata());
         Ok(context)
     }
 
-    /// Loads all but the decisions.
     fn new(linker: &Linker, store: &mut StoreReader, version: &Version) -> Result<Self, Halt> {
         let (index, notes) = load_index(store, None)?;
         let models = store.models()?;
@@ -186,7 +155,6 @@ impl Context {
             fitted: fitted.ok_or(Halt::NeedsWholeRun("a rule needs every record"))?,
             notes,
             index,
-            log: DecisionLog::default(),
             erasures: store.erasures()?,
         })
     }

@@ -10,16 +10,19 @@ use idemlink_pipeline::partition::ties::{Node, history_ties};
 use idemlink_pipeline::prepare::Prepared;
 use idemlink_pipeline::versions::{VersionReader, VersionsBuilder};
 use idemlink_records::{FieldIx, RecordIx, State, Table};
-use idemlink_store::{Addition, IndexEntries, Store};
+use idemlink_store::{Addition, IndexEntries, Store, StoreReader};
 use rayon::prelude::*;
 
 use super::context::{Notes, fit, settings_digest};
 use super::signatures::{self, Found, Passes};
 use crate::error::Result;
+use crate::job::{Job, has_rules_of_last_run};
 use crate::linker::Linker;
 use crate::outcome::Outcome;
 
 const RECORDS_PER_TASK: usize = 8_192;
+/// So many records are linked again in a moment, and need no index for that.
+const FEW_RECORDS: usize = 1_000;
 
 /// Brings the index up to a whole run that was just committed. `prior` is the state that the run found
 /// in the store. The run stands in any case, so a failure is only logged.
@@ -61,12 +64,7 @@ fn try_to_index(
                 .map(|model| (entity.name.clone(), model.records)),
         );
     }
-    let notes = Notes {
-        settings: settings_digest(linker, &state.metadata, &state.models),
-        counts: Counts::of(state),
-        next_numbers: IdCounter::after(rules, state).first_numbers,
-        model_records,
-    };
+    let notes = notes_of(linker, state, model_records);
 
     let earlier = earlier.filter(|index| {
         let has_same_settings = Notes::of(index).is_some_and(|old| old.settings == notes.settings);
@@ -82,6 +80,56 @@ fn try_to_index(
         notes: notes.to_text(),
     };
     Ok(store.save_index(earlier, addition)?)
+}
+
+fn notes_of(linker: &Linker, state: &State, model_records: BTreeMap<String, usize>) -> Notes {
+    Notes {
+        settings: settings_digest(linker, &state.metadata, &state.models),
+        counts: Counts::of(state),
+        next_numbers: IdCounter::after(&linker.rules, state).first_numbers,
+        model_records,
+        is_for_reading: false,
+    }
+}
+
+impl Job {
+    /// Gives a large store the index by which previews and lookups read only the records that they concern,
+    /// if it has none. That takes about as long as a run, and every later run keeps the index up.
+    pub fn build_index(&self) -> Result<()> {
+        let location = self.location()?;
+        let Some(mut store) = Store::open(&location)? else {
+            return Ok(());
+        };
+        let is_needless = |store: &mut StoreReader| {
+            Ok(!store.has_more_records_than(FEW_RECORDS)?
+                || store.index(store.metadata().run, None)?.is_some())
+        };
+        if store.read(is_needless)? {
+            return Ok(());
+        }
+        let mut turns = location.turns()?;
+        let _turn = turns.wait()?;
+        if store.read(is_needless)? {
+            return Ok(());
+        }
+        let rules = self.rules();
+        let state = store.load(|_| true)?.state;
+        let fits_rules =
+            has_rules_of_last_run(rules, &state) && state.table.fields() == rules.field_names();
+        let Some(fitted) = fit(rules, &state.metadata, &state.models).filter(|_| fits_rules) else {
+            return Ok(());
+        };
+        let notes = Notes {
+            is_for_reading: true,
+            ..notes_of(self.linker(), &state, BTreeMap::new())
+        };
+        let addition = Addition {
+            run: state.metadata.run,
+            entries: entries_of(&fitted, &State::default(), &state, &state.table),
+            notes: notes.to_text(),
+        };
+        Ok(store.save_index(None, addition)?)
+    }
 }
 
 /// The entries of all that a run has added to its prior state, or changed in it.

@@ -5,7 +5,7 @@
 //! |---|---|
 //! | `signatures` | defines what the store's index files under which signature |
 //! | `indexing` | gives the index the entries of a run |
-//! | `context` | holds what all changes share: the models, the decisions and the index |
+//! | `context` | holds what all changes share: the models and the index |
 //! | `neighbourhood` | follows links and ties from the changed records, until none leads further |
 //! | `partners` | tells which candidates a run would weigh a link to |
 //! | `crowds` | counts the holders of each value that comes or goes |
@@ -28,7 +28,7 @@ use idemlink_store::Fault;
 use crate::error::Error;
 pub(crate) use context::Context;
 pub(crate) use indexing::index_whole_run;
-pub(crate) use neighbourhood::{Neighbourhood, Purpose};
+pub(crate) use neighbourhood::{Neighbourhood, Purpose, Slice};
 
 /// Why work on a slice ends early. It has changed nothing.
 pub(crate) enum Halt {

@@ -17,7 +17,7 @@ use idemlink_pipeline::partition::ties::Node;
 use idemlink_pipeline::prepare::{Prepared, Preparer};
 use idemlink_records::{Decision, RecordIx, RecordName, Table};
 use idemlink_rules::Entity;
-use idemlink_store::{SliceRows, StoreReader, StoredRecord, StoredState};
+use idemlink_store::{LogEntries, SliceRows, StoreReader, StoredRecord, StoredState};
 
 use super::partners::are_partners;
 use super::signatures::{self, Found, Passes};
@@ -38,6 +38,8 @@ pub(crate) struct Slice {
     pub stored: StoredState,
     /// The decisions on its records, oldest first.
     pub decisions: Vec<Decision>,
+    /// The position of each of those in the whole log.
+    pub positions: Vec<usize>,
 }
 
 /// What a slice is for.
@@ -45,7 +47,7 @@ pub(crate) struct Slice {
 pub(crate) enum Purpose {
     /// Every result in it is stored.
     Update,
-    /// Only where the new versions go is asked.
+    /// Only the clusters and their IDs are asked for.
     Lookup,
 }
 
@@ -64,6 +66,7 @@ pub(crate) struct Neighbourhood<'a, 's> {
     to_review: Vec<Version>,
     purpose: Purpose,
     rows: SliceRows,
+    decisions: LogEntries,
     pairs_tested: usize,
 }
 
@@ -79,6 +82,7 @@ impl<'a, 's> Neighbourhood<'a, 's> {
             to_review: Vec::new(),
             purpose,
             rows: SliceRows::default(),
+            decisions: LogEntries::new(),
             pairs_tested: 0,
         }
     }
@@ -112,14 +116,22 @@ impl<'a, 's> Neighbourhood<'a, 's> {
         }
     }
 
-    /// Takes in the partitions of the decisions that no run has applied.
-    pub fn reach_pending_decisions(&mut self) {
-        let applied = self.store.metadata().decisions_seen;
-        let pending = self.context.log.entries.iter().skip(applied);
-        let names = Vec::from_iter(pending.map(|decision| decision.a.clone()));
-        for name in names {
-            self.reach(Node::Record(name));
+    /// Takes in the partitions of the decisions and overrides that no run has applied.
+    pub fn reach_pending(&mut self) -> Result<(), Halt> {
+        let metadata = self.store.metadata();
+        let decisions = metadata.decisions_seen..self.context.version.decisions();
+        let overrides = metadata.overrides_seen..self.context.version.overrides();
+        if !decisions.is_empty() {
+            for decision in self.store.decisions_at(decisions)?.into_values() {
+                self.reach(Node::Record(decision.a));
+            }
         }
+        if !overrides.is_empty() {
+            for entry in self.store.overrides_from(overrides.start)? {
+                self.reach(Node::id(&entry.entity, &entry.id));
+            }
+        }
+        Ok(())
     }
 
     /// Searches until nothing leads further, and loads all that was reached.
@@ -143,18 +155,23 @@ impl<'a, 's> Neighbourhood<'a, 's> {
                 self.rows.names.insert(name);
             }
         }
-        let log = &self.context.log;
-        let positions = log.positions_naming(self.rows.names.iter());
-        let applied = positions.range(..self.store.metadata().decisions_seen);
+        let applied = self.decisions.range(..self.store.metadata().decisions_seen);
         let mut stored = self.store.load_slice(self.rows)?;
-        stored.state.metadata.decisions_seen = applied.count();
-        stored.state.erasures.clone_from(&self.context.erasures);
-        let decisions = positions
-            .iter()
-            .map(|&position| log.entries[position].clone());
+        let state = &mut stored.state;
+        state.metadata.decisions_seen = applied.count();
+        state.erasures.clone_from(&self.context.erasures);
+        if self.purpose == Purpose::Update && self.context.version.overrides() > 0 {
+            for entity in &state.entities {
+                let ids = Vec::from_iter(entity.ledger.ids.iter());
+                let entries = self.store.overrides_naming(&entity.name, &ids)?;
+                state.overrides.extend(entries.into_values());
+            }
+        }
+        let (positions, decisions) = self.decisions.into_iter().unzip();
         Ok(Slice {
             stored,
-            decisions: decisions.collect(),
+            decisions,
+            positions,
         })
     }
 
@@ -266,10 +283,12 @@ impl<'a, 's> Neighbourhood<'a, 's> {
             self.unsearched
                 .push((record.name.clone(), record.values.clone()));
         }
-        let log = &self.context.log;
-        for position in log.positions_naming(names.into_iter()) {
-            let decision = &log.entries[position];
-            next.extend([&decision.a, &decision.b].map(|name| Node::Record(name.clone())));
+        if self.context.version.decisions() > 0 {
+            let decisions = self.store.decisions_naming(names)?;
+            for decision in decisions.values() {
+                next.extend([&decision.a, &decision.b].map(|name| Node::Record(name.clone())));
+            }
+            self.decisions.extend(decisions);
         }
         for (entity, ids) in ids_by_entity {
             let members = self.store.add_ids(&mut self.rows, entity, &ids)?;

@@ -72,6 +72,7 @@ impl Context {
     /// Halts where a whole run would do more than link: fold the store, or train a model.
     fn check_is_routine(&self, updates: &RecordUpdates) -> Result<(), Halt> {
         let notes = &self.notes;
+        require(!notes.is_for_reading, "no run has made the index")?;
         let ids: usize = notes
             .counts
             .entities
@@ -124,7 +125,7 @@ impl Context {
             search.reach(node);
         }
         search.reach_from(&new);
-        search.reach_pending_decisions();
+        search.reach_pending()?;
         search.gather()
     }
 
@@ -228,7 +229,8 @@ impl Context {
         }
         let metadata = &mut state.metadata;
         metadata.sources = sources;
-        metadata.decisions_seen = self.log.entries.len();
+        metadata.decisions_seen = self.version.decisions();
+        metadata.overrides_seen = self.version.overrides();
         for entity in &prior.entities {
             let of_slice = BTreeSet::from_iter(entity.ledger.ids.iter());
             let all = whole.accepted_mixed.get(&entity.name).into_iter().flatten();

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::excerpt::{EntityValues, Excerpt};
 use super::links::LinkFinder;
-use super::{DecisionView, Inspector, Link, Outreach, RecordView};
+use super::{DecisionView, Inspector, Link, Outreach, OverrideView, RecordView};
 use crate::{Error, InputKind, Result};
 use idemlink_pipeline::pairs::PairTester;
 
@@ -58,6 +58,8 @@ pub struct ClusterView {
     pub history: Vec<IdChange>,
     /// The decisions that stand on any member.
     pub decisions: Vec<DecisionView>,
+    /// The golden values that analysts have set, and the endings of such that are pending.
+    pub overrides: Vec<OverrideView>,
     /// Whether the rules or the model changed since the last run. The links are then by the current
     /// ones, and the members by the earlier ones.
     pub rules_changed: bool,
@@ -161,7 +163,7 @@ impl Inspector<'_, '_> {
     }
 
     /// The stored row of this ID or, if it was merged, of the ID that it forwards to.
-    fn follow_merges(&mut self, entity: &Entity, id: &str) -> Result<StoredId> {
+    pub(crate) fn follow_merges(&mut self, entity: &Entity, id: &str) -> Result<StoredId> {
         let mut stored = self.store.id(&entity.name, id)?;
         if let Some(row) = &stored
             && let Some(current) = &row.current_id
@@ -228,6 +230,7 @@ impl Inspector<'_, '_> {
             outreach: self.outreach(entity, &stored)?,
             history: self.with_times(changes)?,
             decisions: self.decisions_on(entity, &stored.members)?,
+            overrides: self.overrides_on(&entity.name, &stored.id)?,
             rules_changed: self.has_changed(entity)?,
             parent_id: stored.parent_id,
             id: stored.id,
@@ -250,8 +253,8 @@ impl Inspector<'_, '_> {
         else {
             return Ok(Vec::new());
         };
-        let applied_count = self.store.metadata().decisions_seen;
-        let standing = StandingDecisions::of(&entity.name, self.log()?.iter().take(applied_count));
+        let applied = self.applied_decisions(excerpt, members)?;
+        let standing = StandingDecisions::of(&entity.name, applied.values());
         let tests = PairTester::new(entity, &values);
         Ok(LinkFinder::new(excerpt, &tests, &standing).all(members))
     }

@@ -35,7 +35,7 @@ pub(super) struct EntityValues {
 
 impl<'a> Inspector<'a, '_> {
     /// Prepares records by the statistics of the last run.
-    pub(super) fn preparer(&self) -> &Preparer {
+    pub(crate) fn preparer(&self) -> &Preparer {
         self.preparer.get_or_init(|| {
             Preparer::new(self.rules, TableStatistics::of_run(self.store.metadata()))
         })
@@ -58,7 +58,7 @@ impl<'a> Inspector<'a, '_> {
     }
 
     /// Reads the stored records of these names, and skips those that the last run did not have.
-    pub(super) fn fetch<'n>(
+    pub(crate) fn fetch<'n>(
         &mut self,
         names: impl IntoIterator<Item = &'n RecordName>,
     ) -> Result<Vec<StoredRecord>> {

@@ -180,8 +180,8 @@ impl Inspector<'_, '_> {
         explanation.model = applied.map(|applied| applied.weigh(pair[0], pair[1]));
 
         let tests = PairTester::new(entity, &values);
-        let applied_count = self.store.metadata().decisions_seen;
-        let standing = StandingDecisions::of(&entity.name, self.log()?.iter().take(applied_count));
+        let applied = self.applied_decisions(excerpt, &members.concat())?;
+        let standing = StandingDecisions::of(&entity.name, applied.values());
         let link_finder = LinkFinder::new(excerpt, &tests, &standing);
         if explanation.together {
             explanation.chain = link_finder.chain(&members[0], pair[0], pair[1]);

@@ -14,15 +14,16 @@ mod earlier_run;
 mod excerpt;
 mod explain;
 mod feed;
+mod joins;
 mod links;
 mod outcomes;
 mod outreach;
+mod overrides;
 mod pending;
 mod queue;
 mod records;
 mod rivals;
 mod runs;
-mod slice;
 mod whole_runs;
 
 use std::cell::OnceCell;
@@ -38,18 +39,21 @@ use idemlink_rules::{Entity, OnePer, Rules, suggestion};
 use idemlink_store::{Store, StoreReader};
 use serde::Serialize;
 
-use crate::{Error, InputKind, Result};
+use crate::{Error, InputKind, Linker, Result};
 pub use audit::AuditView;
 pub use cause::Cause;
 pub use cluster::{ClusterSummary, ClusterView, GoldenValue, IdChange, SearchResult};
+pub(crate) use decisions::latest_on_pairs;
 pub use decisions::{DecisionView, Edit};
 pub(crate) use earlier_run::check_run_is_known;
 pub use earlier_run::{EarlierCluster, EarlierClusters, EarlierMember};
 pub use explain::{EntityExplanation, Explanation};
 pub use feed::{ChangedCluster, FeedCursor, FeedPage, IdStatus};
+pub use joins::JoinConflict;
 pub use links::Link;
 pub use outcomes::{RuleOutcome, TestOutcome};
 pub use outreach::{AttachedView, ExportStatus, Outreach};
+pub use overrides::OverrideView;
 pub use pending::{PendingEffect, PreviewCluster};
 pub use queue::{Queue, QueuedPair};
 pub use records::{FieldView, Membership, RawRecord, RecordView};
@@ -59,15 +63,15 @@ pub use runs::{FailedRun, RunView};
 /// A consistent view of a job's store, read by the current rule file. See
 /// [`Job::inspect`](crate::Job::inspect).
 pub struct Inspector<'a, 'r> {
-    rules: &'a Rules,
-    store: &'a mut StoreReader<'r>,
+    linker: &'a Linker,
+    /// The linker's rules.
+    pub(crate) rules: &'a Rules,
+    pub(crate) store: &'a mut StoreReader<'r>,
     /// The decision log. Like the fields below, it is loaded when it is first needed.
     log: Option<Vec<Decision>>,
     /// The stored models that fit the current rules, by the name of their entity.
     models: Option<BTreeMap<String, Arc<Model>>>,
     preparer: OnceCell<Preparer>,
-    /// What the pending decisions have settled in each entity's review queue.
-    settled: BTreeMap<String, Arc<queue::Settled>>,
 }
 
 /// A job's sources, fields and entities, and where it stands.
@@ -86,6 +90,8 @@ pub struct Overview {
     pub entities: Vec<EntityOverview>,
     /// How many decisions wait for the next run.
     pub pending: usize,
+    /// How many overrides do.
+    pub pending_overrides: usize,
     /// Whether a source reuses its ids, so that a name from an earlier run may be another record's
     /// now.
     pub renumbers: bool,
@@ -109,7 +115,7 @@ pub struct EntityOverview {
 
 /// Lends `work` an inspector within one read of the store. It fails if there has been no run.
 pub(crate) fn open<T>(
-    rules: &Rules,
+    linker: &Linker,
     store: Option<Store>,
     work: impl FnOnce(&mut Inspector) -> Result<T>,
 ) -> Result<T> {
@@ -118,15 +124,7 @@ pub(crate) fn open<T>(
         if store.metadata().run == 0 {
             return Ok(Err(Error::no_run()));
         }
-        let mut inspector = Inspector {
-            rules,
-            store,
-            log: None,
-            models: None,
-            preparer: OnceCell::new(),
-            settled: BTreeMap::new(),
-        };
-        Ok(work(&mut inspector))
+        Ok(work(&mut Inspector::new(linker, store)))
     })?
 }
 
@@ -149,7 +147,18 @@ impl EntityOverview {
     }
 }
 
-impl<'a> Inspector<'a, '_> {
+impl<'a, 'r> Inspector<'a, 'r> {
+    pub(crate) fn new(linker: &'a Linker, store: &'a mut StoreReader<'r>) -> Self {
+        Self {
+            linker,
+            rules: &linker.rules,
+            store,
+            log: None,
+            models: None,
+            preparer: OnceCell::new(),
+        }
+    }
+
     /// Describes the job and its last run.
     pub fn overview(&mut self) -> Result<Overview> {
         let rules = self.rules;
@@ -168,11 +177,15 @@ impl<'a> Inspector<'a, '_> {
             fields: rules.field_names(),
             entities: entities.collect(),
             pending,
+            pending_overrides: self
+                .store
+                .override_count()?
+                .saturating_sub(self.store.metadata().overrides_seen),
             renumbers: !self.store.metadata().renumbering.is_empty(),
         })
     }
 
-    fn entity(&self, name: &str) -> Result<&'a Entity> {
+    pub(crate) fn entity(&self, name: &str) -> Result<&'a Entity> {
         self.rules.entity(name).ok_or_else(|| {
             let names = self
                 .rules

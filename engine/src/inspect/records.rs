@@ -140,7 +140,7 @@ impl Excerpt<'_> {
 
 impl Inspector<'_, '_> {
     /// A record of the last run, by `source:record_id`.
-    pub(super) fn stored(&mut self, text: &str) -> Result<StoredRecord> {
+    pub(crate) fn stored(&mut self, text: &str) -> Result<StoredRecord> {
         let name = record_name(self.rules, text)
             .map_err(|cause| Error::input(InputKind::UnknownName, cause))?;
         match self.store.record(&name)? {

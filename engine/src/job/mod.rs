@@ -1,9 +1,6 @@
 //! A job: a rule file with its sources, its store and its output folder. Start at `run.rs`.
 
 mod broken_rules;
-mod contradictions;
-mod decide;
-mod decision_file;
 mod estimate;
 mod failure;
 mod folder;
@@ -38,7 +35,7 @@ use crate::files::{expand, expand_path};
 use crate::inspect::{self, Inspector};
 use crate::linker::Linker;
 use folder::Folder;
-pub(crate) use last_run::LastRun;
+pub(crate) use last_run::{LastRun, has_rules_of_last_run};
 pub use notice::Notice;
 pub use options::RunOptions;
 pub use sample::{Sample, SampleOptions, SamplePurpose};
@@ -122,7 +119,7 @@ impl Job {
     /// Calls `work` with an [`Inspector`], which answers questions about the last run. All its
     /// answers are from one moment of the store, and it changes nothing.
     pub fn inspect<T>(&self, work: impl FnOnce(&mut Inspector) -> Result<T>) -> Result<T> {
-        inspect::open(&self.linker.rules, Store::open(&self.location()?)?, work)
+        inspect::open(&self.linker, Store::open(&self.location()?)?, work)
     }
 
     pub(crate) fn rules(&self) -> &Rules {

@@ -9,8 +9,8 @@ use idemlink_pipeline::guards::list_first_few;
 use idemlink_pipeline::history::History;
 use idemlink_pipeline::versions::VersionReader;
 use idemlink_records::{
-    AttachedId, AttachedRow, Decision, DepartedRecords, Erasure, FileRows, RecordName, RunMetadata,
-    State, Table,
+    AttachedId, AttachedRow, Decision, DepartedRecords, Erasure, FileRows, Override, RecordName,
+    RunMetadata, State, Table,
 };
 use idemlink_rules::Rules;
 use idemlink_tables::{Place, read_text};
@@ -32,6 +32,7 @@ pub(super) struct Recovery {
     /// The run's metadata without the table statistics, which can be measured again.
     metadata: RunMetadata,
     decisions: Vec<Decision>,
+    overrides: Vec<Override>,
     /// The attached rows that may be in no file any more, or that apply to more than the IDs they
     /// carry.
     attached: BTreeMap<RecordName, AttachedRow>,
@@ -50,6 +51,7 @@ impl Recovery {
             departed,
             erasures,
             file_rows,
+            overrides,
             ..
         } = &outcome.resolution.state;
         let attached = attached.iter().filter(|(name, row)| {
@@ -67,6 +69,7 @@ impl Recovery {
                 ..metadata.clone()
             },
             decisions: outcome.resolution.decisions.clone(),
+            overrides: overrides.clone(),
             attached: attached
                 .map(|(name, row)| (name.clone(), row.clone()))
                 .collect(),
@@ -82,6 +85,7 @@ impl Recovery {
         (has_rows
             || has_metadata
             || !recovery.decisions.is_empty()
+            || !recovery.overrides.is_empty()
             || !recovery.erasures.is_empty())
         .then_some(recovery)
     }
@@ -119,6 +123,7 @@ impl Recovery {
             format,
             metadata,
             decisions,
+            overrides,
             attached,
             departed,
             erasures,
@@ -143,10 +148,15 @@ impl Recovery {
             .iter()
             .map(|decision| renames.decision(decision, false))
             .collect();
+        let overrides = overrides
+            .iter()
+            .map(|entry| renames.golden_override(entry))
+            .collect();
         Self {
             format,
             metadata,
             decisions,
+            overrides,
             attached,
             departed,
             erasures,
@@ -224,6 +234,11 @@ impl Recovery {
         history.decisions = decisions.into();
 
         let state = history.state.to_mut();
+        let only_stored = state
+            .overrides
+            .extract_if(.., |entry| !has_override(&self.overrides, entry));
+        let only_stored = Vec::from_iter(only_stored);
+        state.overrides = [self.overrides, only_stored].concat();
         state.attached = self.attached;
         state.departed = self.departed;
         state.file_rows = self.file_rows;
@@ -250,6 +265,11 @@ impl Recovery {
                 "{} decisions that only the output folder has (number {numbers})",
                 decisions.len()
             ));
+        }
+        let overrides = self.overrides.iter();
+        let lost = overrides.filter(|entry| !has_override(&history.state.overrides, entry));
+        if let count @ 1.. = lost.count() {
+            losses.push(format!("{count} overrides that only the output folder has"));
         }
         let is_known = |name: &RecordName, row: &AttachedRow| {
             history
@@ -303,6 +323,13 @@ fn missing_from(log: &[Decision], other: &[Decision]) -> Vec<usize> {
         }
     }
     positions
+}
+
+/// Whether a log has an entry, perhaps under other names or with its value erased.
+fn has_override(log: &[Override], entry: &Override) -> bool {
+    log.iter().any(|other| {
+        other.id == entry.id && other.time == entry.time && other.author == entry.author
+    })
 }
 
 /// Whether an attached row applies to more than a new reading of its ID would find: the ID has

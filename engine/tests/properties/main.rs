@@ -11,6 +11,7 @@ mod nights;
 mod opt_outs;
 mod oracle;
 mod stages;
+mod stewardship;
 mod stored;
 mod updates;
 

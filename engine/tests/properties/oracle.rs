@@ -126,6 +126,7 @@ impl Case {
             prior.decide(Decision {
                 verdict,
                 entity: "thing".into(),
+                circumstances: Default::default(),
                 seen: Default::default(),
                 a: self.name(a),
                 b: self.name(b),

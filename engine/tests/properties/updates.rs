@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
-use idemlink::{Committed, Job, Outcome, Proposal, Query, RunOptions, Updates, Verdict};
+use idemlink::{
+    Committed, GoldenEdit, Job, Outcome, Proposal, Query, RunOptions, Updates, Verdict,
+};
 use proptest::prelude::*;
 use tempfile::TempDir;
 
@@ -35,7 +37,7 @@ const EDITS: usize = 6;
 /// Whether each edit of the rule file is made.
 type Edits = [bool; EDITS];
 
-fn rules(edits: Edits, by_model: bool) -> String {
+pub fn rules(edits: Edits, by_model: bool) -> String {
     let choices: [[&str; 2]; EDITS] = [
         ["", "entities.home.keep_prior_links = true"],
         [
@@ -83,7 +85,7 @@ fn rules(edits: Edits, by_model: bool) -> String {
 }
 
 /// A member of some family. A few have another family's phone, or an agency's that may be crowded.
-fn person(random: &mut Rng) -> Vec<(&'static str, String)> {
+pub fn person(random: &mut Rng) -> Vec<(&'static str, String)> {
     let family = random.usize(..FAMILIES);
     let phone = match random.u8(..12) {
         0 => random.usize(..FAMILIES),
@@ -118,23 +120,23 @@ fn person(random: &mut Rng) -> Vec<(&'static str, String)> {
 }
 
 /// A job in a folder of its own.
-struct Place(TempDir);
+pub struct Place(pub TempDir);
 
 impl Place {
-    fn job(&self) -> Job {
+    pub fn job(&self) -> Job {
         Job::open(self.0.path().join("rules.toml")).unwrap()
     }
 
-    fn sql(&self, sql: &str) -> Vec<Vec<String>> {
+    pub fn sql(&self, sql: &str) -> Vec<Vec<String>> {
         query(&self.job(), sql)
     }
 
-    fn drop_caches(&self) {
+    pub fn drop_caches(&self) {
         self.sql("DELETE FROM idemlink_index");
         self.sql("DELETE FROM idemlink_outline");
     }
 
-    fn run(&self, rows: &[Row]) -> Outcome {
+    pub fn run(&self, rows: &[Row]) -> Outcome {
         let mut records = records(rows);
         for source in ["clinic", "signups", "calls"] {
             records.add_source(source);
@@ -250,13 +252,15 @@ impl Twins {
     }
 
     fn step(&mut self) {
-        match self.random.u8(..20) {
+        match self.random.u8(..22) {
             0..=8 => self.upsert(),
             9..=11 => self.delete(),
             12 | 13 => self.report_call(),
             14 | 15 => self.decide(),
             16 | 17 => self.change_clinic(),
             18 => self.edit_rules(),
+            19 => self.override_value(),
+            20 => self.take_out(),
             _ => self.damage_index(),
         }
         let [tables, expected] = [&self.job, &self.twin].map(Place::tables);
@@ -383,6 +387,29 @@ impl Twins {
         if self.random.bool() {
             self.update_both(Updates::default());
         }
+    }
+
+    fn override_value(&mut self) {
+        let (field, value) = person(&mut self.random).swap_remove(self.random.usize(..2));
+        let edit = GoldenEdit {
+            id: self
+                .pick("SELECT id FROM idemlink_id WHERE entity = 'home' ORDER BY id")
+                .unwrap(),
+            field: field.to_owned(),
+            value: Some(value),
+            ..GoldenEdit::default()
+        };
+        let [is_taken, is_taken_by_twin] =
+            [&self.job, &self.twin].map(|place| place.job().override_value(&edit, "test").is_ok());
+        assert_eq!(is_taken, is_taken_by_twin);
+    }
+
+    fn take_out(&mut self) {
+        let sql = "SELECT source, ':', record_id FROM idemlink_contributing ORDER BY 1, 3";
+        let record = self.pick(sql).unwrap();
+        let [is_taken, is_taken_by_twin] = [&self.job, &self.twin]
+            .map(|place| place.job().take_out("home", &record, None, "test").is_ok());
+        assert_eq!(is_taken, is_taken_by_twin);
     }
 
     fn edit_rules(&mut self) {

@@ -3,6 +3,7 @@
 //! A record that `assume_one` placed is *assumed*: it has no values that say which child of its
 //! parent it is. Any other record is *identified*.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 
 use foldhash::HashMap;
@@ -145,14 +146,31 @@ impl<'a> Claimants<'a> {
         })
     }
 
-    /// Returns the claims of all records, as [`tally`] leaves them.
+    /// The records of this run, but for those that were taken out of their clusters.
+    fn records(&self) -> impl Iterator<Item = RecordIx> {
+        let IdAssignment {
+            table, taken_out, ..
+        } = self.assignment;
+        RecordIx::all(table.len()).filter(|record| taken_out.binary_search(record).is_err())
+    }
+
+    /// Adds what the records that were taken out would claim. That tells which IDs they split from.
+    pub fn with_taken_out<'c>(&self, claims: &'c [Claim]) -> Cow<'c, [Claim]> {
+        let taken_out = self.assignment.taken_out;
+        if taken_out.is_empty() {
+            return Cow::Borrowed(claims);
+        }
+        let added = taken_out.iter().filter_map(|&record| self.claim(record));
+        Cow::Owned(tally(claims.iter().copied().chain(added).collect()))
+    }
+
+    /// Returns the claims of all records that may keep their ID, as [`tally`] leaves them.
     pub fn all_claims(&self) -> Vec<Claim> {
         // Going in record order reads each list from start to end. Nearly every cluster claims just
         // one ID, so its first claim is added up in place, and little is left to sort.
         let mut first_claims: Vec<Option<Claim>> = vec![None; self.cluster_is_identified.len()];
         let mut claims = Vec::new();
-        let records = RecordIx::all(self.assignment.prior_places.len());
-        for claim in records.filter_map(|record| self.claim(record)) {
+        for claim in self.records().filter_map(|record| self.claim(record)) {
             match &mut first_claims[claim.cluster] {
                 Some(first) if first.id == claim.id => first.add(&claim),
                 Some(_) => claims.push(claim),
@@ -201,7 +219,7 @@ impl<'a> Claimants<'a> {
         for claim in claims {
             is_claimed[claim.id] = true;
         }
-        let refused = RecordIx::all(clusters.records()).filter_map(|record| {
+        let refused = self.records().filter_map(|record| {
             let id = self
                 .assignment
                 .held_before(record)

@@ -36,11 +36,13 @@ pub(super) struct Merges<'a> {
 }
 
 impl<'a> Merges<'a> {
-    /// `claim_of` gives a record's claim on the ID that it last held.
+    /// `claim_of` gives a record's claim on the ID that it last held. A record that was `taken_out` may
+    /// go back to an earlier ID, but has no claim on that one.
     pub fn new(
         ledger: &'a Ledger,
         histories: &PresentHistories,
         claim_of: impl Fn(RecordIx) -> Option<Claim>,
+        taken_out: &[RecordIx],
     ) -> Self {
         let mut by_side: HashMap<MergeMark, Vec<Claim>> = HashMap::default();
         for (&record, history) in histories {
@@ -48,7 +50,8 @@ impl<'a> Merges<'a> {
                 continue;
             };
             for &mark in &history.marks {
-                if ledger.current(mark.id) == ledger.current(claim.id) {
+                let is_barred = mark.id == claim.id && taken_out.binary_search(&record).is_ok();
+                if !is_barred && ledger.current(mark.id) == ledger.current(claim.id) {
                     by_side.entry(mark).or_default().push(Claim {
                         id: mark.id,
                         ..claim

@@ -66,6 +66,8 @@ pub struct IdAssignment<'a> {
     pub registers: &'a Registers,
     /// The successors of IDs whose records have left. Each ID has at most one.
     pub successors: &'a [Successor],
+    /// The records that an analyst has taken out of their clusters, sorted. None keeps its ID.
+    pub taken_out: &'a [RecordIx],
 }
 
 /// The cluster that a match rule links to the departed records of an ID.
@@ -103,9 +105,8 @@ impl IdAssignment<'_> {
         let claims = claimants.all_claims();
         let returns = self.returns(&histories, &claimants);
         let successor_claims = self.successor_claims(&claims, &returns);
-        let merges = Merges::new(prior_ledger, &histories, |record| {
-            claimants.claim(record).or(returns.get(&record).copied())
-        });
+        let claim_of = |record| claimants.claim(record).or(returns.get(&record).copied());
+        let merges = Merges::new(prior_ledger, &histories, claim_of, self.taken_out);
 
         // The rounds, from the most binding: undone merges, registers, inheritance, restoring,
         // successors.
@@ -122,7 +123,7 @@ impl IdAssignment<'_> {
 
         let mut update = LedgerUpdate::new(prior_ledger, self.run);
         let unused_ids = (0..).map(|position| new_id(self.prefix, (self.number)(position)));
-        let ids = update.give_ids(&grants, &claims, unused_ids);
+        let ids = update.give_ids(&grants, &claimants.with_taken_out(&claims), unused_ids);
         let mut late_claims = successor_claims;
         late_claims.extend(returns.values());
         update.forward_or_retire(&grants, &ids, &claims, &tally(late_claims));

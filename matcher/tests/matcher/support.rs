@@ -29,6 +29,7 @@ pub fn decision(verdict: Verdict, a: &str, b: &str) -> Decision {
         author: String::new(),
         time: String::new(),
         note: None,
+        circumstances: Default::default(),
         seen: Default::default(),
     }
 }
@@ -135,6 +136,7 @@ impl Case {
             eligible: self.eligible.as_deref(),
             decisions: &StandingDecisions::of("person", &self.decisions),
             prior_links: &|| self.sets(&self.prior_links),
+            taken_out: &[],
             guards: &self.guards,
             details: Default::default(),
         };

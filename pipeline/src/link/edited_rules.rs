@@ -60,6 +60,7 @@ impl Linked {
             eligible: eligible.as_deref(),
             decisions: &StandingDecisions::of(&entity.name, run.decisions),
             prior_links: &Lists::default,
+            taken_out: &[],
             guards: &run.guards,
         };
         Some(input.link().ok()?.clusters)

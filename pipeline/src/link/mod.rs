@@ -120,6 +120,7 @@ impl Linked {
             eligible: eligible.as_deref(),
             decisions: &decisions,
             prior_links: &|| run.prior_links(entity, &edited, fingerprint),
+            taken_out: &run.taken_out(&entity.name),
             guards: &run.guards,
             details: self.details,
         };

@@ -2,9 +2,11 @@
 //! together.
 
 use foldhash::HashSet;
+use idemlink_matcher::StandingDecisions;
 use idemlink_records::{EntityState, IdIx, Lists, Reason, RecordIx, RecordName, Verdict};
 use idemlink_rules::Entity;
 
+use crate::decisions::latest;
 use crate::run::Run;
 
 impl Run<'_> {
@@ -48,15 +50,22 @@ impl Run<'_> {
         Lists::grouped(has_lapsed.len(), kept)
     }
 
-    /// The prior IDs whose links a new "apart" or "undo" puts in doubt.
+    /// The prior IDs whose links a new "apart" or "undo" puts in doubt. Taking a record out does not, nor
+    /// does an "apart" that was withdrawn before any run applied it.
     fn parted_by_decisions(&self, entity: &Entity, prior: &EntityState) -> Vec<IdIx> {
         let id_of = |name: &RecordName| prior.assigned_ids[self.prior.table.find(name)?];
-        let pending = self
-            .decisions
-            .iter()
-            .skip(self.prior.metadata.decisions_seen);
+        let pending = self.pending_decisions();
+        let applied = &self.decisions[..self.decisions.len() - pending.len()];
+        let applied =
+            StandingDecisions::of(&entity.name, applied.iter().filter(|_| !pending.is_empty()));
         let mut ids = Vec::new();
-        for decision in pending.filter(|decision| decision.entity == entity.name) {
+        for position in latest(pending).into_values() {
+            let decision = &pending[position];
+            let was_same = applied.verdict(decision) == Some(Verdict::Same);
+            let is_harmless = decision.circumstances.takes_out || decision.verdict == Verdict::Undo;
+            if decision.entity != entity.name || (is_harmless && !was_same) {
+                continue;
+            }
             match (decision.verdict, id_of(&decision.a), id_of(&decision.b)) {
                 (Verdict::Apart | Verdict::Undo, Some(a), Some(b)) if a == b => ids.push(a),
                 (Verdict::Undo, Some(id), None) | (Verdict::Undo, None, Some(id)) => ids.push(id),

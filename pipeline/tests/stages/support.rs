@@ -71,6 +71,7 @@ pub fn decision(verdict: Verdict, a: &str, b: &str) -> Decision {
         author: String::new(),
         time: String::new(),
         note: None,
+        circumstances: Default::default(),
         seen: Default::default(),
     }
 }

@@ -134,3 +134,40 @@ CREATE TABLE idemlink_reassignment (
 -- Format 1 kept no such rows, so the members are known only from its last run on.
 INSERT INTO idemlink_meta (key, value)
 SELECT 'members_known_from', CAST(run AS TEXT) FROM idemlink_runs WHERE run = (SELECT max(run) FROM idemlink_runs);
+
+-- What else was so when a decision was made, as JSON. Format 1 told the app's batches only by their notes.
+ALTER TABLE idemlink_decisions ADD COLUMN circumstances TEXT;
+UPDATE idemlink_decisions AS d SET circumstances = '{"continues_batch":true}'
+WHERE (note LIKE 'Takes %' OR note LIKE 'Replaces entry %' OR note LIKE 'Undoes entry %') AND EXISTS (
+    SELECT 1 FROM idemlink_decisions e
+    WHERE e.number = d.number - 1 AND e.note = d.note AND e.time = d.time AND e.author = d.author
+);
+CREATE INDEX idemlink_decisions_a ON idemlink_decisions (a);
+CREATE INDEX idemlink_decisions_b ON idemlink_decisions (b);
+
+-- The pairs of idemlink_review that a pending decision has settled, each with that decision's number.
+CREATE TABLE idemlink_settled (
+    entity TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    decision INTEGER NOT NULL,
+    PRIMARY KEY (entity, position)
+) WITHOUT ROWID;
+INSERT INTO idemlink_settled (entity, position, decision)
+SELECT r.entity, r.position, d.number FROM idemlink_review r, idemlink_decisions d
+WHERE r.reason NOT LIKE 'decision:%' AND d.verdict <> 'undo' AND d.number = (
+    SELECT max(number) FROM idemlink_decisions e
+    WHERE e.entity = r.entity AND (e.a = r.a AND e.b = r.b OR e.a = r.b AND e.b = r.a)
+);
+
+-- The log of golden values that analysts set. An entry without a value ends an override.
+CREATE TABLE idemlink_overrides (
+    number INTEGER PRIMARY KEY,
+    entity TEXT NOT NULL,
+    id TEXT NOT NULL,
+    field TEXT NOT NULL,
+    value TEXT,
+    author TEXT NOT NULL,
+    time TEXT NOT NULL,
+    note TEXT
+);
+CREATE INDEX idemlink_overrides_id ON idemlink_overrides (entity, id);

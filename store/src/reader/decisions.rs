@@ -1,23 +1,22 @@
-//! Reads the log of decisions, leaving out its bulk until that is asked for.
+//! Reads parts of the log of decisions.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use idemlink_records::{Decision, RecordName, Verdict};
 
 use super::StoreReader;
-use crate::Fault;
-use crate::backend::Row;
+use crate::backend::{KEYS_PER_QUERY, placeholders};
+use crate::decisions::{SELECT, read_entry};
+use crate::{Cell, Fault};
+
+/// Some entries of the log, by their positions in it, which count from 0.
+pub type LogEntries = BTreeMap<usize, Decision>;
 
 impl StoreReader<'_> {
-    /// Returns the whole log, oldest first. The decisions lack the values that their records had
-    /// then, which are most of the log's size. [`recall_seen`](Self::recall_seen) adds them.
+    /// Returns the whole log, oldest first.
     pub fn decisions(&mut self) -> Result<Vec<Decision>, Fault> {
-        let sql = "SELECT verdict, entity, a, b, author, time, note \
-                   FROM idemlink_decisions ORDER BY number";
-        self.database.collect(sql, &[], read_decision)
-    }
-
-    /// Returns the entries from this position on, with the values that their records had.
-    pub fn decisions_from(&mut self, position: usize) -> Result<Vec<Decision>, Fault> {
-        crate::decisions::load_from(self.database, position)
+        crate::decisions::load(self.database)
     }
 
     /// Returns how many entries the log has.
@@ -27,37 +26,55 @@ impl StoreReader<'_> {
         Ok(rows.pop().flatten().unwrap_or(0) as usize)
     }
 
-    /// Fills in the values that a decision's records had when it was made. `number` is its place in
-    /// the log, counted from 1.
-    pub fn load_seen_values(
-        &mut self,
-        number: usize,
-        decision: &mut Decision,
-    ) -> Result<(), Fault> {
-        let sql = "SELECT a_values, b_values FROM idemlink_decisions WHERE number = $1";
-        self.database.query(sql, &[number.into()], &mut |row| {
-            decision.seen = [
-                serde_json::from_str(row.required(0)?)?,
-                serde_json::from_str(row.required(1)?)?,
-            ];
-            Ok(())
-        })
+    /// Returns the entries at these positions, as far as the log goes.
+    pub fn decisions_at(&mut self, positions: Range<usize>) -> Result<LogEntries, Fault> {
+        let sql = format!("{SELECT} WHERE number > $1 AND number <= $2");
+        let binds =
+            [positions.start, positions.end].map(|position| position.min(u32::MAX as usize).into());
+        Ok(self
+            .database
+            .collect(&sql, &binds, read_entry)?
+            .into_iter()
+            .collect())
     }
-}
 
-fn read_decision(row: &dyn Row) -> Result<Decision, Fault> {
-    Ok(Decision {
-        verdict: Verdict::from_name(row.required(0)?).ok_or_else(unreadable)?,
-        entity: row.required_string(1)?,
-        a: RecordName::parse(row.required(2)?).ok_or_else(unreadable)?,
-        b: RecordName::parse(row.required(3)?).ok_or_else(unreadable)?,
-        author: row.required_string(4)?,
-        time: row.required_string(5)?,
-        note: row.string(6)?,
-        seen: Default::default(),
-    })
-}
+    /// Returns the entries that name any of these records.
+    pub fn decisions_naming<'n>(
+        &mut self,
+        names: impl IntoIterator<Item = &'n RecordName>,
+    ) -> Result<LogEntries, Fault> {
+        let names = Vec::from_iter(BTreeSet::from_iter(names));
+        let mut entries = LogEntries::new();
+        for names in names.chunks(KEYS_PER_QUERY) {
+            let list = placeholders(1..names.len() + 1);
+            let sql = format!("{SELECT} WHERE a IN ({list}) OR b IN ({list})");
+            let binds = Vec::from_iter(names.iter().map(|name| Cell::from(name.to_string())));
+            entries.extend(self.database.collect(&sql, &binds, read_entry)?);
+        }
+        Ok(entries)
+    }
 
-fn unreadable() -> Fault {
-    Fault::Damaged("a decision cannot be read".into())
+    /// Returns the entries that name any of these records, or one that a chain of "same" leads to. No other
+    /// entry bears on them.
+    pub fn decisions_around<'n>(
+        &mut self,
+        names: impl IntoIterator<Item = &'n RecordName>,
+    ) -> Result<LogEntries, Fault> {
+        let mut entries = LogEntries::new();
+        let mut reached = BTreeSet::from_iter(names.into_iter().cloned());
+        let mut unread = Vec::from_iter(reached.iter().cloned());
+        while !unread.is_empty() {
+            let found = self.decisions_naming(&unread)?;
+            let sames = found
+                .values()
+                .filter(|decision| decision.verdict == Verdict::Same);
+            let partners = sames.flat_map(|decision| [&decision.a, &decision.b]);
+            unread = partners
+                .filter(|&name| reached.insert(name.clone()))
+                .cloned()
+                .collect();
+            entries.extend(found);
+        }
+        Ok(entries)
+    }
 }

@@ -1,5 +1,7 @@
 //! Reads the review queue.
 
+use std::collections::BTreeSet;
+
 use idemlink_records::RecordName;
 
 use super::StoreReader;
@@ -7,7 +9,8 @@ use crate::backend::Row;
 use crate::{Fault, review_queue};
 
 const SELECT_PAIRS: &str =
-    "SELECT a, b, a_id, b_id, reason, CAST(score AS TEXT), position FROM idemlink_review";
+    "SELECT a, b, a_id, b_id, reason, CAST(score AS TEXT), position FROM idemlink_review r";
+const IS_OPEN: &str = "NOT EXISTS (SELECT 1 FROM idemlink_settled s WHERE s.entity = r.entity AND s.position = r.position)";
 
 /// A pair in the review queue.
 #[derive(Debug, Clone)]
@@ -47,7 +50,7 @@ fn unreadable() -> Fault {
 }
 
 impl StoreReader<'_> {
-    /// Returns up to `count` pairs of the entity's queue from position `from` on, the most valuable
+    /// Returns up to `count` open pairs of the entity's queue from position `from` on, the most valuable
     /// first.
     pub fn queue(
         &mut self,
@@ -56,7 +59,7 @@ impl StoreReader<'_> {
         count: usize,
     ) -> Result<Vec<StoredPair>, Fault> {
         let sql = format!(
-            "{SELECT_PAIRS} WHERE entity = $1 AND position >= $2 ORDER BY position LIMIT $3"
+            "{SELECT_PAIRS} WHERE entity = $1 AND position >= $2 AND {IS_OPEN} ORDER BY position LIMIT $3"
         );
         let binds = [entity.into(), from.into(), count.into()];
         self.database.collect(&sql, &binds, StoredPair::read)
@@ -67,20 +70,37 @@ impl StoreReader<'_> {
         review_queue::length(self.database, entity)
     }
 
-    /// Returns the queued pairs that have this ID on either side, in the order of the queue.
+    /// Returns the open pairs that have this ID on either side, in the order of the queue.
     pub fn queued_with(&mut self, entity: &str, id: &str) -> Result<Vec<StoredPair>, Fault> {
         let sql = format!(
-            "{SELECT_PAIRS} WHERE entity = $1 AND a_id = $2 \
-             UNION {SELECT_PAIRS} WHERE entity = $1 AND b_id = $2 ORDER BY position"
+            "{SELECT_PAIRS} WHERE entity = $1 AND a_id = $2 AND {IS_OPEN} \
+             UNION {SELECT_PAIRS} WHERE entity = $1 AND b_id = $2 AND {IS_OPEN} ORDER BY position"
         );
         let binds = [entity.into(), id.into()];
         self.database.collect(&sql, &binds, StoredPair::read)
     }
 
-    /// Returns the queued pairs that have one of these IDs on their first side, in no order.
-    pub fn queued_from(&mut self, entity: &str, ids: &[&str]) -> Result<Vec<StoredPair>, Fault> {
+    /// Returns the queued pairs, open or not, that have one of these IDs on their first side. `None` stands
+    /// for a record without one.
+    pub(crate) fn queued_from(
+        &mut self,
+        entity: &str,
+        ids: &[Option<String>],
+    ) -> Result<Vec<StoredPair>, Fault> {
         let select = format!("{SELECT_PAIRS} WHERE entity = $1 AND a_id");
-        self.database
-            .collect_by_keys(&select, entity, ids, StoredPair::read)
+        let keys = Vec::from_iter(BTreeSet::from_iter(
+            ids.iter().flatten().map(String::as_str),
+        ));
+        let mut pairs = self
+            .database
+            .collect_by_keys(&select, entity, &keys, StoredPair::read)?;
+        if ids.contains(&None) {
+            let sql = format!("{select} IS NULL");
+            pairs.extend(
+                self.database
+                    .collect(&sql, &[entity.into()], StoredPair::read)?,
+            );
+        }
+        Ok(pairs)
     }
 }

@@ -66,6 +66,12 @@ impl StoreReader<'_> {
         })
     }
 
+    /// Returns whether the last run had more than so many records.
+    pub fn has_more_records_than(&mut self, count: usize) -> Result<bool, Fault> {
+        let sql = "SELECT source FROM idemlink_record LIMIT 1 OFFSET $1";
+        self.database.has_rows(sql, &[count.into()])
+    }
+
     /// Visits every record, in order of source and id. This reads the whole table.
     pub fn for_each_record(&mut self, mut visit: impl FnMut(StoredRecord)) -> Result<(), Fault> {
         let sql = format!("{SELECT_RECORDS} ORDER BY source, record_id");

@@ -51,6 +51,7 @@ pub fn same(a: RecordName, b: RecordName) -> Decision {
         author: String::from("ann"),
         time: String::from(TIME),
         note: Some(String::from("spoke to both")),
+        circumstances: Default::default(),
         seen: Default::default(),
     }
 }
@@ -162,8 +163,8 @@ impl Fixture {
     }
 
     pub fn decide(&mut self, decision: Decision) {
-        let decided = self.store.decide(|_| Ok::<_, ()>(vec![decision]));
-        decided.unwrap().unwrap();
+        let append = |store: &mut idemlink_store::StoreReader| store.append_decisions(&[decision]);
+        self.store.read_to_write(append).unwrap();
     }
 
     /// The whole state, as a new connection loads it.

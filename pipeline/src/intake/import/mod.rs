@@ -184,6 +184,7 @@ impl Import {
             erasures: stored.erasures.clone(),
             file_rows: stored.file_rows.clone(),
             filtered_rows: stored.filtered_rows.clone(),
+            overrides: stored.overrides.clone(),
         };
         (state, adopted)
     }

@@ -1,33 +1,69 @@
-//! Checks analysts' decisions, and stores them for every later run.
+//! Finds the records that decisions name, and refuses the decisions that those records rule out.
 
 use std::collections::BTreeMap;
 
 use idemlink_matcher::StandingDecisions;
 use idemlink_records::{Decision, FieldIx, RecordName, Verdict};
 use idemlink_rules::Origin;
-use idemlink_store::{Store, StoredRecord};
+use idemlink_store::{LogEntries, Store, StoredRecord};
 
-use super::contradictions::check_against;
-use super::{Job, RunOptions};
-use crate::clock::now;
-use crate::error::{Error, InputKind, Result};
+use crate::error::Result;
+use crate::job::{Job, RunOptions};
 use crate::outcome::Outcome;
 use crate::proposal::Proposal;
 
 /// Finds records in the last run or, failing that, in the sources as they are now.
-struct RecordFinder<'a> {
+pub(super) struct RecordFinder<'a> {
     job: &'a Job,
-    store: Option<Store>,
+    store: Option<&'a mut Store>,
+    /// Every name that was asked of the store, with its record if there is one.
+    fetched: BTreeMap<RecordName, Option<StoredRecord>>,
     /// A dry run on the current sources, which is made only once the store lacks a record.
     dry_run: Option<Outcome>,
+    /// The stored log, once a check has needed all of it.
+    log: Option<Vec<Decision>>,
 }
 
-impl RecordFinder<'_> {
-    fn stored(&mut self, record: &RecordName) -> Result<Option<StoredRecord>> {
-        match &mut self.store {
-            Some(store) => Ok(store.read(|store| store.record(record))?),
-            None => Ok(None),
+impl<'a> RecordFinder<'a> {
+    pub fn new(job: &'a Job, store: Option<&'a mut Store>) -> Self {
+        Self {
+            job,
+            store,
+            fetched: BTreeMap::new(),
+            dry_run: None,
+            log: None,
         }
+    }
+
+    /// Notes in each decision what its records say now, and whether they are apart. Refuses an unknown
+    /// record, and a "same" that no run could apply.
+    pub fn check(&mut self, new: &mut [Decision], proposals: &[Proposal]) -> Result<()> {
+        self.fetch(new.iter().flat_map(|decision| [&decision.a, &decision.b]))?;
+        for (position, proposal) in proposals.iter().enumerate() {
+            // A decision that an undo brings back was checked in its time.
+            if proposal.verdict != Verdict::Undo && new[position].circumstances.undoes.is_none() {
+                self.note_seen_values(&mut new[position], proposal)?;
+                self.check_same_parent(&new[position], proposal, new)?;
+            }
+        }
+        self.check_registers(new, proposals)
+    }
+
+    fn fetch<'n>(&mut self, names: impl Iterator<Item = &'n RecordName>) -> Result<()> {
+        let unknown = Vec::from_iter(names.filter(|name| !self.fetched.contains_key(name)));
+        self.fetched
+            .extend(unknown.iter().map(|&name| (name.clone(), None)));
+        if let Some(store) = self.store.as_mut().filter(|_| !unknown.is_empty()) {
+            for record in store.read(|store| store.records(unknown))? {
+                self.fetched.insert(record.name.clone(), Some(record));
+            }
+        }
+        Ok(())
+    }
+
+    fn stored(&mut self, record: &RecordName) -> Result<Option<StoredRecord>> {
+        self.fetch([record].into_iter())?;
+        Ok(self.fetched[record].clone())
     }
 
     /// Returns a record's values as typed, by field, or `None` if there is no such record.
@@ -71,6 +107,13 @@ impl RecordFinder<'_> {
             };
             *seen = values;
         }
+        let ids = records.map(|record| {
+            let stored = self.fetched[record].as_ref()?;
+            Some(&stored.ids_and_reasons.get(&decision.entity)?.0)
+        });
+        if decision.verdict == Verdict::Apart {
+            decision.circumstances.were_apart = matches!(ids, [Some(a), Some(b)] if a != b);
+        }
         Ok(())
     }
 
@@ -79,7 +122,7 @@ impl RecordFinder<'_> {
         &mut self,
         decision: &Decision,
         proposal: &Proposal,
-        log: &[Decision],
+        new: &[Decision],
     ) -> Result<()> {
         let Decision { a, b, entity, .. } = decision;
         let rules = self.job.rules();
@@ -87,27 +130,27 @@ impl RecordFinder<'_> {
             return Ok(());
         };
         let parent = &rules.entities[parent].name;
-        if decision.verdict != Verdict::Same || self.are_joined(parent, decision, log)? {
+        if decision.verdict != Verdict::Same || self.are_joined(parent, decision, new)? {
             return Ok(());
         }
         Err(proposal.refuse(format!(
-            "{a} and {b} are not one {parent}, so they cannot be one {entity}. \
-             First run: idemlink decide same {parent} {a} {b}"
+            "{a} and {b} are not one {parent}, so they cannot be one {entity} until \
+             they are decided the same {parent}. First run: idemlink decide same {parent} {a} {b}"
         )))
     }
 
     /// Refuses the last "same" that would join two rows of a register, directly or through other
-    /// decisions. `log` ends with the `new` decisions.
-    fn check_registers(
-        &mut self,
-        log: &[Decision],
-        new: &[Decision],
-        proposals: &[Proposal],
-    ) -> Result<()> {
+    /// decisions.
+    fn check_registers(&mut self, new: &[Decision], proposals: &[Proposal]) -> Result<()> {
         let job = self.job;
         let entities = job.rules().entities.iter();
         for entity in entities.filter(|entity| !entity.registers.is_empty()) {
-            let sets = StandingDecisions::of(&entity.name, log).sets();
+            let names = new.iter().flat_map(|decision| [&decision.a, &decision.b]);
+            let log = match &mut self.store {
+                Some(store) => store.read(|store| store.decisions_around(names))?,
+                None => LogEntries::new(),
+            };
+            let sets = StandingDecisions::of(&entity.name, log.values().chain(new)).sets();
             let mut to_blame = BTreeMap::new();
             for (decision, proposal) in new.iter().zip(proposals) {
                 if decision.entity == entity.name && decision.verdict == Verdict::Same {
@@ -153,9 +196,9 @@ impl RecordFinder<'_> {
             .and_then(|mut stored| Some(stored.ids_and_reasons.remove(entity)?.0)))
     }
 
-    /// Whether two records are in one cluster, or will be once the decisions in the log are
+    /// Whether two records are in one cluster, or will be once the log and the `new` decisions are
     /// applied. A record without an ID gets the benefit of the doubt.
-    fn are_joined(&mut self, entity: &str, decision: &Decision, log: &[Decision]) -> Result<bool> {
+    fn are_joined(&mut self, entity: &str, decision: &Decision, new: &[Decision]) -> Result<bool> {
         let Some((a, b)) = self
             .id(entity, &decision.a)?
             .zip(self.id(entity, &decision.b)?)
@@ -168,12 +211,19 @@ impl RecordFinder<'_> {
         // Each set of records that are decided "same" joins their clusters. Follow the sets from
         // `a`.
         let mut ids_by_set: BTreeMap<usize, Vec<String>> = BTreeMap::new();
-        for (record, set) in StandingDecisions::of(entity, log).sets() {
+        let log = match (self.log.take(), &mut self.store) {
+            (None, Some(store)) => store.decisions()?,
+            (known, _) => known.unwrap_or_default(),
+        };
+        let sets = StandingDecisions::of(entity, log.iter().chain(new)).sets();
+        self.fetch(sets.keys().copied())?;
+        for (record, set) in sets {
             ids_by_set
                 .entry(set)
                 .or_default()
                 .extend(self.id(entity, record)?);
         }
+        self.log = Some(log);
         let mut reached = vec![a];
         while let Some((_, ids)) = ids_by_set
             .extract_if(.., |_, ids| ids.iter().any(|id| reached.contains(id)))
@@ -182,104 +232,5 @@ impl RecordFinder<'_> {
             reached.extend(ids);
         }
         Ok(reached.contains(&b))
-    }
-}
-
-impl Job {
-    /// Checks analysts' decisions and stores all of them, or none. They take effect at the next
-    /// run, and hold in every later one.
-    ///
-    /// It refuses a decision that names an unknown record, contradicts another, or would join two
-    /// rows of a register.
-    pub fn decide(&self, proposals: &[Proposal], author: &str) -> Result<Vec<Decision>> {
-        let location = self.location()?;
-        let time = now();
-        let mut new = proposals
-            .iter()
-            .map(|proposal| proposal.decision(self.rules(), author, &time))
-            .collect::<Result<Vec<_>>>()?;
-        let mut store = Store::open(&location)?;
-        let mut log = match &mut store {
-            Some(store) => store.decisions()?,
-            None => Vec::new(),
-        };
-        check_against(&log, &new, proposals)?;
-        log.extend_from_slice(&new);
-
-        let mut finder = RecordFinder {
-            job: self,
-            store,
-            dry_run: None,
-        };
-        for (decision, proposal) in new.iter_mut().zip(proposals) {
-            if decision.verdict != Verdict::Undo {
-                finder.note_seen_values(decision, proposal)?;
-                finder.check_same_parent(decision, proposal, &log)?;
-            }
-        }
-        finder.check_registers(&log, &new, proposals)?;
-
-        let mut store = match finder.store {
-            Some(store) => store,
-            None => Store::create(&location)?,
-        };
-        // The log is checked again, since another analyst may have decided meanwhile.
-        store.decide(|log| check_against(log, &new, proposals).map(|()| new.clone()))?
-    }
-
-    /// Decides a record apart from each other record of its cluster, so that the next run takes it
-    /// out. Any "same" between it and one of those is undone first.
-    pub fn take_out(
-        &self,
-        entity: &str,
-        record: &str,
-        note: Option<&str>,
-        author: &str,
-    ) -> Result<Vec<Decision>> {
-        let (name, cluster) = self.inspect(|inspector| {
-            let view = inspector.record(record)?;
-            let cluster = view
-                .id(entity)
-                .map(|id| inspector.cluster(entity, id))
-                .transpose()?;
-            Ok((view.name, cluster))
-        })?;
-        let cluster = cluster
-            .filter(|cluster| cluster.members.len() > 1)
-            .ok_or_else(|| {
-                Error::input(
-                    InputKind::Decision,
-                    format!("{name} shares its {entity} with no other record."),
-                )
-            })?;
-        let propose = |verdict, records| Proposal {
-            verdict,
-            entity: entity.to_owned(),
-            records,
-            note: note.map(str::to_owned),
-            place: None,
-        };
-        let mut proposals = Vec::new();
-        for view in &cluster.decisions {
-            let decision = &view.decision;
-            let pair = [decision.a.to_string(), decision.b.to_string()];
-            if decision.verdict == Verdict::Same && pair.contains(&name) {
-                proposals.push(propose(Verdict::Undo, pair));
-            }
-        }
-        for member in &cluster.members {
-            if member.name != name {
-                proposals.push(propose(Verdict::Apart, [name.clone(), member.name.clone()]));
-            }
-        }
-        self.decide(&proposals, author)
-    }
-
-    /// Returns the log of decisions, oldest first.
-    pub fn decisions(&self) -> Result<Vec<Decision>> {
-        match Store::open(&self.location()?)? {
-            Some(mut store) => Ok(store.decisions()?),
-            None => Ok(Vec::new()),
-        }
     }
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use idemlink_matcher::StandingDecisions;
 use idemlink_records::{Decision, RecordName, Verdict};
+use idemlink_store::LogEntries;
 
 use crate::error::{Error, InputKind, Result};
 use crate::proposal::Proposal;
@@ -103,9 +104,10 @@ fn shortest_chain<'a>(
     chain
 }
 
-/// Refuses the first of the new decisions that contradicts those before it.
+/// Refuses the first of the new decisions that contradicts those before it. `log` must have
+/// all the stored entries that bear on their records.
 pub(super) fn check_against(
-    log: &[Decision],
+    log: &LogEntries,
     new: &[Decision],
     proposals: &[Proposal],
 ) -> Result<()> {
@@ -118,7 +120,7 @@ pub(super) fn check_against(
         let Decision { a, b, entity, .. } = decision;
         let standing = by_entity
             .entry(entity)
-            .or_insert_with(|| StandingDecisions::of(entity, log));
+            .or_insert_with(|| StandingDecisions::of(entity, log.values()));
         match (standing.verdict(decision), decision.verdict) {
             (None, Verdict::Undo) => {
                 return Err(proposals[position].refuse(format!(
