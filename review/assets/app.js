@@ -47,9 +47,7 @@ addEventListener("submit", (event) => {
   event.preventDefault();
   const body = new URLSearchParams(new FormData(form, event.submitter));
   const target = event.submitter?.getAttribute("formaction") ?? form.getAttribute("action");
-  // Withdrawing a decision stays on its pair.
-  const movesOn = form.matches(".decide") && body.get("verdict") !== "undo";
-  go(target, { method: "POST", body }, movesOn);
+  go(target, { method: "POST", body }, form.matches(".decide"));
 });
 
 addEventListener("click", (event) => {
@@ -73,7 +71,7 @@ async function go(url, request, movesOn) {
   if (isLoading) return;
   setLoading(true);
   const previousBody = document.body;
-  const sentNote = takeNote();
+  const sentNote = takeNote(request.method === "POST");
   if (movesOn && upcoming) {
     show(upcoming);
     scrollTo(0, 0);
@@ -107,9 +105,10 @@ async function parse(answer) {
 }
 
 // Empties the note, which has gone with its pair, so that any text there is meant for the next.
-function takeNote() {
+function takeNote(isSent) {
   const note = document.querySelector(".note");
-  if (!note) return "";
+  // The note of a refused verdict goes back to its pair.
+  if (!note || (note.matches(".kept") && !isSent)) return "";
   const text = note.value;
   note.value = "";
   note.blur();

@@ -1,33 +1,14 @@
-//! The forms that change something. All that the app can do is to append to the log of decisions.
-//! Each action returns the address of the page to show next.
+//! The forms that change something. All but `apply` only append to the logs of decisions and overrides.
+//! Each leads to the page to show next.
 
-use idemlink::{Decision, Error, InputKind, Job, Proposal, RecordName, Result, Verdict};
+use idemlink::{Error, GoldenEdit, InputKind, Job, Proposal, Result, Updates, Verdict};
 use serde::Deserialize;
 
-use crate::batches::{batch_at, reversal};
 use crate::urls::Url;
 
 /// The largest cluster that a record can be taken out of. That stores a decision for each other
 /// member, and thousands of decisions in one cluster would stall every run.
 pub const MAX_TAKE_OUT_CLUSTER_SIZE: usize = 200;
-
-/// The form for a verdict on the records `a` and `b`.
-#[derive(Deserialize)]
-pub struct DecideForm {
-    verdict: String,
-    entity: String,
-    a: String,
-    b: String,
-    /// The number of the decision on this pair that the analyst was shown.
-    seen: Option<usize>,
-    /// The run that the page showed.
-    run: Option<u32>,
-    #[serde(default)]
-    note: String,
-    /// The page to show afterwards.
-    #[serde(default)]
-    next: String,
-}
 
 /// The form that takes a record out of its cluster.
 #[derive(Deserialize)]
@@ -43,53 +24,28 @@ pub struct TakeOutForm {
     next: String,
 }
 
-/// The form that undoes a batch of decisions.
+/// A form that takes back an entry of the log.
 #[derive(Deserialize)]
-pub struct UndoForm {
-    /// The number of any entry of the batch.
+pub struct EntryForm {
     number: usize,
     /// The page to show afterwards.
     #[serde(default)]
     next: String,
 }
 
-/// Stores a verdict on a pair. It replaces a different verdict that stands, but only if the
-/// analyst was shown that one.
-pub fn decide(job: &Job, author: &str, form: DecideForm) -> Result<Url> {
-    check_form_is_current(job, form.run)?;
-    let Some(verdict) = Verdict::from_name(&form.verdict) else {
-        return Err(Error::input(
-            InputKind::Decision,
-            format!("`{}` is none of same, apart and undo.", form.verdict),
-        ));
-    };
-    let records = [form.a, form.b];
-    let mut verdicts = Vec::new();
-    let mut app_note = None;
-    let standing = standing_decision(job, &form.entity, &records)?;
-    if let Some((number, contrary)) = standing.filter(|(_, other)| other.verdict != verdict) {
-        if form.seen != Some(number) {
-            return Err(decided_meanwhile(&contrary));
-        }
-        if verdict != Verdict::Undo {
-            verdicts.push(Verdict::Undo);
-            app_note = Some(format!("Replaces entry {number}"));
-        }
-    }
-    verdicts.push(verdict);
-    let note = combine_notes(app_note, &form.note);
-    let proposals: Vec<_> = verdicts
-        .into_iter()
-        .map(|verdict| Proposal {
-            verdict,
-            entity: form.entity.clone(),
-            records: records.clone(),
-            note: note.clone(),
-            place: None,
-        })
-        .collect();
-    job.decide(&proposals, author)?;
-    Ok(Url::on_site(&form.next))
+/// The form that sets a golden value, or ends that.
+#[derive(Deserialize)]
+pub struct OverrideForm {
+    entity: String,
+    id: String,
+    field: String,
+    /// The form that clears an override has none.
+    value: Option<String>,
+    #[serde(default)]
+    note: String,
+    /// The page to show afterwards.
+    #[serde(default)]
+    next: String,
 }
 
 /// Decides that a record is apart from every other member of its cluster.
@@ -101,87 +57,103 @@ pub fn take_out(job: &Job, author: &str, form: TakeOutForm) -> Result<Url> {
             inspector.cluster_summaries(&form.entity, record.id(&form.entity).as_slice())?;
         Ok(clusters.first().map_or(0, |cluster| cluster.members.len()))
     })?;
-    if size > MAX_TAKE_OUT_CLUSTER_SIZE {
-        return Err(Error::input(
-            InputKind::Limit,
-            format!(
-                "{size} records are too many to take one out of. Correct the rule that links them."
-            ),
-        ));
-    }
-    let note = combine_notes(Some(format!("Takes {} out", form.record)), &form.note);
-    job.take_out(&form.entity, &form.record, note.as_deref(), author)?;
+    check_can_take_out(size)?;
+    job.take_out(
+        &form.entity,
+        &form.record,
+        typed_note(&form.note).as_deref(),
+        author,
+    )?;
     Ok(Url::on_site(&form.next))
 }
 
-/// Reverses what still stands of a batch of decisions.
-pub fn undo(job: &Job, author: &str, form: UndoForm) -> Result<Url> {
-    let number = form.number;
-    let proposals = job.inspect(|inspector| {
-        let log = inspector.log()?;
-        if !(1..=log.len()).contains(&number) {
-            return Err(Error::input(
-                InputKind::UnknownName,
-                format!("the log has no entry {number}."),
-            ));
-        }
-        Ok(reversal(log, batch_at(log, number - 1)))
-    })?;
-    if proposals.is_empty() {
-        return Err(Error::input(
-            InputKind::Decision,
-            format!("Nothing of entry {number} stands now, so there is nothing to undo."),
-        ));
+/// Refuses to take a record out of a cluster of this size, if that is over the limit.
+pub fn check_can_take_out(size: usize) -> Result<()> {
+    if size <= MAX_TAKE_OUT_CLUSTER_SIZE {
+        return Ok(());
     }
-    job.decide(&proposals, author)?;
+    let message = format!(
+        "{size} records are too many to take one out of. Correct the rule that links them."
+    );
+    Err(Error::input(InputKind::Limit, message))
+}
+
+/// Puts the pairs of a batch back as they were before it.
+pub fn undo(job: &Job, author: &str, form: EntryForm) -> Result<Url> {
+    job.undo(form.number, author)?;
     Ok(Url::on_site(&form.next))
 }
 
-/// Joins what the app has to say about a batch, and then what the analyst typed, into one note.
-pub fn combine_notes(app_note: Option<String>, typed: &str) -> Option<String> {
+/// Withdraws one decision. An earlier one that it repeated still stands, but none that it replaced.
+pub fn withdraw(job: &Job, author: &str, form: EntryForm) -> Result<Url> {
+    let batch = job.inspect(|inspector| inspector.batch(form.number))?;
+    let Some(view) = batch
+        .iter()
+        .find(|view| view.number == form.number && view.stands)
+    else {
+        let message =
+            "That decision no longer stands, so nothing was withdrawn. Load the pair again.";
+        return Err(Error::input(InputKind::Decision, message));
+    };
+    if view.is_repeat {
+        return undo(job, author, form);
+    }
+    let decision = &view.decision;
+    let proposal = Proposal {
+        verdict: Verdict::Undo,
+        entity: decision.entity.clone(),
+        records: [decision.a.to_string(), decision.b.to_string()],
+        note: None,
+        place: None,
+    };
+    job.decide(&[proposal], author)?;
+    Ok(Url::on_site(&form.next))
+}
+
+/// Sets a golden value, or ends that.
+pub fn override_value(job: &Job, author: &str, form: OverrideForm) -> Result<Url> {
+    let edit = GoldenEdit {
+        entity: Some(form.entity),
+        id: form.id,
+        field: form.field,
+        value: form.value,
+        note: typed_note(&form.note),
+    };
+    job.override_value(&edit, author)?;
+    Ok(Url::on_site(&form.next))
+}
+
+/// Applies all that is pending, in a commit that reads no source.
+pub fn apply(job: &Job) -> Result<Url> {
+    let (overview, rules_changed) =
+        job.inspect(|inspector| Ok((inspector.overview()?, inspector.rules_changed()?)))?;
+    if rules_changed {
+        let message = "The rules or the model have changed since the last run, and that would take effect \
+                       too. Nothing was applied. The decisions wait for the job's next run.";
+        return Err(Error::input(InputKind::Decision, message));
+    }
+    let pending = Url::new("/pending");
+    if overview.pending + overview.pending_overrides == 0 {
+        return Ok(pending);
+    }
+    Ok(pending.with("applied", job.update(&Updates::default())?.run))
+}
+
+/// What an analyst typed as a note, on one line.
+pub fn typed_note(typed: &str) -> Option<String> {
     let typed = typed.replace(char::is_control, " ");
-    match (app_note, typed.trim()) {
-        (app_note, "") => app_note,
-        (Some(app_note), typed) => Some(format!("{app_note}: {typed}")),
-        (None, typed) => Some(typed.to_owned()),
-    }
+    Some(typed.trim().to_owned()).filter(|note| !note.is_empty())
 }
 
-/// The decision that stands on a pair, with its number in the log.
-fn standing_decision(
-    job: &Job,
-    entity: &str,
-    records: &[String; 2],
-) -> Result<Option<(usize, Decision)>> {
-    let [Some(a), Some(b)] = records.each_ref().map(|name| RecordName::parse(name)) else {
-        return Ok(None);
-    };
-    job.inspect(|inspector| {
-        let log = inspector.log()?;
-        let latest = log.iter().rposition(|decision| {
-            decision.entity == entity && [(&a, &b), (&b, &a)].contains(&decision.pair())
-        });
-        Ok(latest
-            .filter(|&position| log[position].verdict != Verdict::Undo)
-            .map(|position| (position + 1, log[position].clone())))
+/// Reads a form's verdict on a pair.
+pub fn same_or_apart(name: &str) -> Result<Verdict> {
+    let verdict = Verdict::from_name(name).filter(|&verdict| verdict != Verdict::Undo);
+    verdict.ok_or_else(|| {
+        Error::input(
+            InputKind::Decision,
+            format!("`{name}` is neither same nor apart."),
+        )
     })
-}
-
-/// The error for a verdict that contradicts a decision which the analyst has not seen.
-fn decided_meanwhile(contrary: &Decision) -> Error {
-    let Decision { author, a, b, .. } = contrary;
-    let verdict = if contrary.verdict == Verdict::Same {
-        "the same"
-    } else {
-        "apart"
-    };
-    Error::input(
-        InputKind::Decision,
-        format!(
-            "Meanwhile, {author} decided that {a} and {b} are {verdict}, so yours was not stored. \
-         Open the pair again to change that."
-        ),
-    )
 }
 
 /// Refuses a form from an earlier run, if its record names may have passed to other records since.

@@ -9,11 +9,10 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use idemlink::inspect::Inspector;
 use idemlink::{
     Error, Estimate, InputKind, Job, Proposal, Result, RunOptions, SampleOptions, SamplePurpose,
-    Verdict,
 };
 use serde::Deserialize;
 
-use crate::actions::{check_form_is_current, combine_notes};
+use crate::actions::{check_form_is_current, same_or_apart, typed_note};
 use crate::urls::{self, Url};
 
 /// The most pairs that one draw takes. Each page of a sample reads all of its labels.
@@ -184,17 +183,13 @@ pub struct LabelForm {
 /// Stores a label just as `decide --from` would. It replaces no other decision.
 pub fn label(job: &Job, author: &str, form: LabelForm) -> Result<Url> {
     check_form_is_current(job, form.run)?;
-    let verdict = Verdict::from_name(&form.verdict).filter(|&verdict| verdict != Verdict::Undo);
-    let Some(verdict) = verdict else {
-        let message = format!("`{}` is neither same nor apart.", form.verdict);
-        return Err(Error::input(InputKind::Decision, message));
-    };
     let proposal = Proposal {
-        verdict,
+        verdict: same_or_apart(&form.verdict)?,
         entity: form.entity,
         records: [form.a, form.b],
-        note: combine_notes(None, &form.note),
-        place: None,
+        note: typed_note(&form.note),
+        // Like a row of a file, a label concerns only its two records.
+        place: Some(String::from("This label")),
     };
     job.decide(&[proposal], author)?;
     Ok(Url::on_site(&form.next))

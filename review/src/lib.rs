@@ -7,7 +7,7 @@
 //! A request passes through `access`, which checks where it comes from and who sent it, and
 //! `routes` then gives it to a page or an action. A page, in `pages`, reads the store through a
 //! `PageContext` and builds its HTML from `components`. An action, in `actions`, appends to the
-//! log of decisions and redirects to a page. A decision changes no cluster until the next run.
+//! log of decisions and redirects to a page. A decision changes no cluster until it is applied.
 //!
 //! Each request opens the rule file and the store anew, so an edit or a run shows at once. Only
 //! the sessions, the search index and the samples for training last between requests, and all are in
@@ -19,17 +19,18 @@ mod access;
 mod actions;
 mod api;
 mod app;
-mod batches;
 mod candidates;
 mod components;
 mod digests;
 mod labelling;
 mod pages;
+mod previews;
 mod problems;
 mod routes;
 mod search;
 mod server;
 mod urls;
+mod verdicts;
 
 pub use access::{SignIn, Users};
 pub use api::ApiToken;

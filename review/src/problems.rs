@@ -33,7 +33,7 @@ pub fn page(error: &Error) -> Response {
 
 /// A message up to the first sentence that gives a command. What it advises from there on is for
 /// whoever runs the job.
-fn without_commands(message: &str) -> String {
+pub fn without_commands(message: &str) -> String {
     let signs = SIGNS_OF_A_COMMAND.iter();
     let command = signs.filter_map(|sign| message.find(sign)).min();
     match command.and_then(|command| message[..command].rfind(". ")) {

@@ -7,7 +7,7 @@ use axum::extract::rejection::FormRejection;
 use axum::extract::{DefaultBodyLimit, Query, State};
 use axum::http::header::CONTENT_TYPE;
 use axum::http::{StatusCode, Uri};
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, get, post};
 use axum::{Extension, Form, Router, middleware};
 use idemlink::{Job, Result};
@@ -16,8 +16,7 @@ use serde::de::DeserializeOwned;
 use crate::access::{self, Analyst};
 use crate::app::{App, PageContext};
 use crate::components::layout::{self, Page};
-use crate::urls::Url;
-use crate::{actions, labelling, pages, problems};
+use crate::{actions, labelling, pages, problems, verdicts};
 
 /// The limit on the body of a request.
 const MAX_FORM_BYTES: usize = 64 << 10;
@@ -43,9 +42,15 @@ pub fn router(app: Arc<App>) -> Router {
         .route("/updates", page(pages::updates::list))
         .route("/decisions", page(pages::decisions::show))
         .route("/pending", page(pages::pending::show))
-        .route("/decide", action(actions::decide))
-        .route("/take-out", action(actions::take_out))
+        .route("/decide", action(verdicts::decide))
+        .route(
+            "/take-out",
+            action(actions::take_out).merge(page(pages::take_out::show)),
+        )
         .route("/undo", action(actions::undo))
+        .route("/withdraw", action(actions::withdraw))
+        .route("/override", action(actions::override_value))
+        .route("/apply", post(apply))
         .route("/sign-out", post(access::sign_out))
         .method_not_allowed_fallback(async || {
             let message = "This address is no page. Only a form of the app can use it.";
@@ -142,17 +147,23 @@ async fn draw_sample(
         return layout::problem(StatusCode::BAD_REQUEST, message);
     };
     run_blocking(move || {
-        let next = labelling::draw(&app.files.open()?, &app.training_samples, form)?;
-        Ok(Redirect::to(next.as_str()).into_response())
+        Ok(labelling::draw(&app.files.open()?, &app.training_samples, form)?.into_response())
     })
     .await
 }
 
-/// A function that acts on a form in an analyst's name, and returns the page to show next.
-type ActionFn<F> = fn(&Job, &str, F) -> Result<Url>;
+/// Applies the pending decisions. That may wait for a run, so it too holds up nobody.
+async fn apply(State(app): State<Arc<App>>) -> Response {
+    run_blocking(move || Ok(actions::apply(&app.files.open()?)?.into_response())).await
+}
+
+/// A function that acts on a form in an analyst's name, and returns a page or its address.
+type ActionFn<F, R> = fn(&Job, &str, F) -> Result<R>;
 
 /// The POST route of an action.
-fn action<F: DeserializeOwned + Send + 'static>(act: ActionFn<F>) -> MethodRouter<Arc<App>> {
+fn action<F: DeserializeOwned + Send + 'static, R: IntoResponse + 'static>(
+    act: ActionFn<F, R>,
+) -> MethodRouter<Arc<App>> {
     post(
         move |State(app): State<Arc<App>>,
               Extension(analyst): Extension<Analyst>,
@@ -160,11 +171,11 @@ fn action<F: DeserializeOwned + Send + 'static>(act: ActionFn<F>) -> MethodRoute
     )
 }
 
-async fn serve_action<F: Send + 'static>(
+async fn serve_action<F: Send + 'static, R: IntoResponse + 'static>(
     app: Arc<App>,
     analyst: Analyst,
     form: Result<Form<F>, FormRejection>,
-    act: ActionFn<F>,
+    act: ActionFn<F, R>,
 ) -> Response {
     let is_too_large = form
         .as_ref()
@@ -180,8 +191,7 @@ async fn serve_action<F: Send + 'static>(
     let files = app.files.clone();
     run_blocking(move || {
         let Form(form) = form.map_err(|why| problems::bad_form(&why))?;
-        let next = act(&files.open()?, &analyst.name, form)?;
-        Ok(Redirect::to(next.as_str()).into_response())
+        Ok(act(&files.open()?, &analyst.name, form)?.into_response())
     })
     .await
 }

@@ -12,6 +12,7 @@ use idemlink::{Error, InputKind, Result};
 use crate::access::{Authenticator, SignIn};
 use crate::api::{self, ApiToken};
 use crate::app::{App, JobFiles};
+use crate::previews;
 use crate::routes::router;
 use crate::search::Indexer;
 
@@ -123,6 +124,7 @@ impl Server {
             Some(token) => api::router(token, backend.clone()),
             None => api::switched_off(),
         };
+        previews::keep_quick(files.clone());
         let app = Arc::new(App {
             authenticator,
             indexer: Indexer::start(files.clone()),

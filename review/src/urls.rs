@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use axum::response::{IntoResponse, Redirect, Response};
+
 /// A path within the app, with its query.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Url(String);
@@ -37,6 +39,13 @@ impl Url {
     }
 }
 
+/// An action answers with the page to show next.
+impl IntoResponse for Url {
+    fn into_response(self) -> Response {
+        Redirect::to(&self.0).into_response()
+    }
+}
+
 impl maud::Render for Url {
     fn render_to(&self, buffer: &mut String) {
         self.0.render_to(buffer);
@@ -66,6 +75,13 @@ pub fn compare(entity: &str, a: &str, b: &str) -> Url {
         .with("entity", entity)
         .with("a", a)
         .with("b", b)
+}
+
+/// The page that shows what taking a record out would do.
+pub fn take_out(entity: &str, record: &str) -> Url {
+    Url::new("/take-out")
+        .with("entity", entity)
+        .with("record", record)
 }
 
 /// The page of one record.

@@ -92,8 +92,8 @@ pub use load::StoredState;
 pub use location::{Location, RunLock};
 pub use overrides::OverrideEntries;
 pub use reader::{
-    ChangedId, EarlierIds, LogEntries, StoreReader, StoredChange, StoredHistories, StoredId, StoredListing,
-    StoredPair, StoredRecord, StoredRun,
+    ChangedId, EarlierIds, LogEntries, StoreReader, StoredChange, StoredHistories, StoredId,
+    StoredListing, StoredPair, StoredRecord, StoredRun,
 };
 pub use slices::SliceRows;
 pub use store::Store;

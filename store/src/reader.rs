@@ -66,6 +66,11 @@ impl StoreReader<'_> {
         self.layout.entity(entity)?.fingerprint
     }
 
+    /// Returns the names of the last run's fields, in order.
+    pub fn field_names(&self) -> &[String] {
+        &self.layout.fields
+    }
+
     /// Returns the names of the entities, with those that the rule file no longer has.
     pub fn entity_names(&self) -> Vec<String> {
         self.layout.entity_names().cloned().collect()

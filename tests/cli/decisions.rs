@@ -173,3 +173,91 @@ fn a_contradiction_names_every_line_that_may_be_the_slip() {
         &["d.csv:3", "d.csv:2 says the opposite"],
     );
 }
+
+#[test]
+fn same_brings_along_the_members_that_never_would_tear_off_while_their_links_hold() {
+    let job = Job::on_one_source(
+        "fields = { a = 'code', b = 'code' }
+         entities.thing = { match.by_a = 'same(a)', never.two_b = 'differ(b)' }",
+    );
+    job.night("id,a,b / 1,x,p / 2,x,p / 3,y,q / 4,y,q");
+    job.ok("decide same thing T0000001 T0000002");
+    job.night("id,a,b / 1,x,p / 2,x,p / 3,y,q / 4,y,q");
+    assert_eq!(job.ids("thing"), "T1: 1 2 3 4");
+    job.ok("decide apart thing s:2 s:3");
+    job.night("id,a,b / 1,x,p / 2,x,p / 3,y,q / 4,z,q");
+    assert_eq!(job.ids("thing").split(" | ").count(), 3);
+}
+
+#[test]
+fn apart_on_two_clusters_binds_once_a_link_would_join_them() {
+    let job = Job::new(TWO_KEYS);
+    job.night("id,a,b / 1,x, / 2,x, / 3,y,")
+        .ok("decide apart thing T0000001 T0000002");
+    assert_eq!(
+        job.night("id,a,b / 1,x,q / 2,x, / 3,y,q").ids("thing"),
+        "T1: 1 2 | T2: 3"
+    );
+}
+
+#[test]
+fn ids_are_followed_through_merges_and_undone_by_the_ones_that_were_typed() {
+    let job = Job::new(TWO_KEYS);
+    job.night("id,a,b / 1,x, / 2,x, / 3,y, / 4,z,");
+    job.ok("decide same thing T0000001 T0000002");
+    job.ok("run");
+    job.fails(
+        2,
+        "decide apart thing T0000001 T0000002",
+        &["one thing already"],
+    );
+    job.fails(2, "decide undo thing T0000001 T0000003", &["none to undo"]);
+    job.ok("decide undo thing T0000002 T0000001");
+    job.ok("run");
+    assert_eq!(job.ids("thing"), "T1: 1 2 | T2: 3 | T3: 4");
+}
+
+#[test]
+fn rows_of_a_file_concern_only_their_records() {
+    let job = Job::new(TWO_KEYS);
+    job.night("id,a,b / 1,x, / 2,x, / 3,y, / 4,y,");
+    job.ok("decide apart thing T0000001 T0000002");
+    job.fails(
+        2,
+        "decide same thing s:2 s:4",
+        &[
+            "T0000001 and T0000002 are apart",
+            "decide undo thing s:1 s:3",
+        ],
+    );
+    job.write("d.csv", "decision,entity,a,b\nsame,thing,s:2,s:4\n");
+    job.ok("decide --from d.csv");
+}
+
+#[test]
+fn a_record_that_is_taken_out_ends_only_the_links_that_went_through_it() {
+    let job = Job::new(&format!("{TWO_KEYS}keep_prior_links = true"));
+    job.night("id,a,b / 1,x,q / 2,x,p / 3,,q / 4,y, / 5,y,p");
+    let rows = "id,a,b / 1,x,q / 2,x,p / 3,,q / 4,y,";
+    assert_eq!(job.night(rows).ids("thing"), "T1: 1 2 3 4");
+    says(
+        &job.ok("decide out thing s:1"),
+        &["s:1 is taken out of its thing"],
+    );
+    assert_eq!(job.night(rows).ids("thing"), "T1: 2 4 | T2: 1 | T3: 3");
+    says(&job.changes(), &["split T1 T2"]);
+    job.fails(2, "decide out thing s:1", &["no other record"]);
+    job.fails(2, "decide out thing s:2 s:4", &["one record"]);
+}
+
+#[test]
+fn a_record_that_is_taken_out_gets_back_an_id_that_was_merged_but_not_the_one_that_survived() {
+    for (record, ids) in [("s:1", "T1: 2 | T3: 1"), ("s:2", "T1: 1 | T2: 2")] {
+        let job = Job::new(TWO_KEYS);
+        job.night("id,a,b / 1,x, / 2,y,")
+            .night("id,a,b / 1,x,q / 2,y,q");
+        job.ok(&format!("decide out thing {record}"));
+        job.ok("run");
+        assert_eq!(job.ids("thing"), ids);
+    }
+}

@@ -30,6 +30,7 @@ mod names;
 mod no_output;
 mod old_stores;
 mod outreach;
+mod overrides;
 mod pir;
 mod prior;
 mod recovery;

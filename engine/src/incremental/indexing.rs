@@ -10,13 +10,14 @@ use idemlink_pipeline::partition::ties::{Node, history_ties};
 use idemlink_pipeline::prepare::Prepared;
 use idemlink_pipeline::versions::{VersionReader, VersionsBuilder};
 use idemlink_records::{FieldIx, RecordIx, State, Table};
-use idemlink_store::{Addition, IndexEntries, Store, StoreReader};
+use idemlink_store::{Addition, IndexEntries, Store};
 use rayon::prelude::*;
 
 use super::context::{Notes, fit, settings_digest};
 use super::signatures::{self, Found, Passes};
 use crate::error::Result;
-use crate::job::{Job, has_rules_of_last_run};
+use crate::inspect::Inspector;
+use crate::job::Job;
 use crate::linker::Linker;
 use crate::outcome::Outcome;
 
@@ -100,25 +101,16 @@ impl Job {
         let Some(mut store) = Store::open(&location)? else {
             return Ok(());
         };
-        let is_needless = |store: &mut StoreReader| {
-            Ok(!store.has_more_records_than(FEW_RECORDS)?
-                || store.index(store.metadata().run, None)?.is_some())
-        };
-        if store.read(is_needless)? {
+        if self.fitted_for_new_index(&mut store)?.is_none() {
             return Ok(());
         }
         let mut turns = location.turns()?;
         let _turn = turns.wait()?;
-        if store.read(is_needless)? {
-            return Ok(());
-        }
-        let rules = self.rules();
-        let state = store.load(|_| true)?.state;
-        let fits_rules =
-            has_rules_of_last_run(rules, &state) && state.table.fields() == rules.field_names();
-        let Some(fitted) = fit(rules, &state.metadata, &state.models).filter(|_| fits_rules) else {
+        // A run may have come meanwhile.
+        let Some(fitted) = self.fitted_for_new_index(&mut store)? else {
             return Ok(());
         };
+        let state = store.load(|_| true)?.state;
         let notes = Notes {
             is_for_reading: true,
             ..notes_of(self.linker(), &state, BTreeMap::new())
@@ -129,6 +121,20 @@ impl Job {
             notes: notes.to_text(),
         };
         Ok(store.save_index(None, addition)?)
+    }
+
+    /// The rules as the last run fitted them, if the store needs an index and can have one by those.
+    fn fitted_for_new_index(&self, store: &mut Store) -> Result<Option<Fitted>> {
+        store.read(|store| {
+            let run = store.metadata().run;
+            if !store.has_more_records_than(FEW_RECORDS)? || store.index(run, None)?.is_some() {
+                return Ok(Ok(None));
+            }
+            let models = store.models()?;
+            let fitted = fit(self.rules(), store.metadata(), &models);
+            let has_changed = Inspector::new(self.linker(), store).rules_changed();
+            Ok(has_changed.map(|has_changed| fitted.filter(|_| !has_changed)))
+        })?
     }
 }
 

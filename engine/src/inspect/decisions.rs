@@ -1,6 +1,6 @@
 //! The log of decisions, with what has become of each.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use idemlink_pipeline::link::edited_fields;
 use idemlink_records::{Decision, RecordIx, RecordName, Verdict};
@@ -30,6 +30,8 @@ pub struct DecisionView {
     pub stands: bool,
     /// Whether it gave way to a later entry that says the same.
     pub is_repeated: bool,
+    /// Whether it says the same as the entry that stood before it.
+    pub is_repeat: bool,
     /// Those of its records that the last run did not have. It has no effect on them until they come.
     pub absent: Vec<String>,
     /// The fields that the rules read and that changed since the decision, which then needs another
@@ -180,29 +182,34 @@ impl Inspector<'_, '_> {
             .store
             .decisions_naming(entries.values().map(|decision| &decision.a))?;
         let mut last_on_pair = BTreeMap::new();
-        let mut successors = BTreeMap::new();
+        let mut followed = BTreeSet::new();
+        let (mut repeated, mut repeats) = (BTreeSet::new(), BTreeSet::new());
         for (&position, decision) in &on_records {
-            if let Some(earlier) =
-                last_on_pair.insert((&decision.entity, decision.pair()), position)
+            let Some(earlier) = last_on_pair.insert((&decision.entity, decision.pair()), position)
+            else {
+                continue;
+            };
+            followed.insert(earlier);
+            if decision.verdict == on_records[&earlier].verdict
+                && decision.circumstances.undoes.is_none()
             {
-                successors.insert(earlier, decision);
+                repeated.insert(earlier);
+                repeats.insert(position);
             }
         }
         let applied_count = self.store.metadata().decisions_seen;
-        let views = entries.into_iter().map(|(position, decision)| {
-            let successor = successors.get(&position);
-            DecisionView {
+        let views = entries
+            .into_iter()
+            .map(|(position, decision)| DecisionView {
                 number: position + 1,
                 is_pending: position >= applied_count,
-                stands: decision.verdict != Verdict::Undo && successor.is_none(),
-                is_repeated: successor.is_some_and(|later| {
-                    later.verdict == decision.verdict && later.circumstances.undoes.is_none()
-                }),
+                stands: decision.verdict != Verdict::Undo && !followed.contains(&position),
+                is_repeated: repeated.contains(&position),
+                is_repeat: repeats.contains(&position),
                 absent: Vec::new(),
                 edits: Vec::new(),
                 decision,
-            }
-        });
+            });
         Ok(views.collect())
     }
 }

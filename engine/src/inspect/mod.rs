@@ -218,6 +218,16 @@ impl<'a, 'r> Inspector<'a, 'r> {
             .and_then(|models| models.get(&entity.name).cloned()))
     }
 
+    /// Whether the fields, or the rules or the model of any entity, are no longer those of the last run.
+    pub fn rules_changed(&mut self) -> Result<bool> {
+        for entity in &self.rules.entities {
+            if self.has_changed(entity)? {
+                return Ok(true);
+            }
+        }
+        Ok(self.store.field_names() != self.rules.field_names())
+    }
+
     /// Whether the entity's rules or model are no longer those of the last run.
     fn has_changed(&mut self, entity: &Entity) -> Result<bool> {
         let model = self.model(entity)?;

@@ -35,7 +35,7 @@ use crate::files::{expand, expand_path};
 use crate::inspect::{self, Inspector};
 use crate::linker::Linker;
 use folder::Folder;
-pub(crate) use last_run::{LastRun, has_rules_of_last_run};
+pub(crate) use last_run::LastRun;
 pub use notice::Notice;
 pub use options::RunOptions;
 pub use sample::{Sample, SampleOptions, SamplePurpose};

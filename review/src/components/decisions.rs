@@ -4,9 +4,8 @@ use idemlink::inspect::DecisionView;
 use idemlink::{Decision, Result, Verdict};
 use maud::{Markup, html};
 
-use super::widgets::{counted, hidden, record_link, time};
+use super::widgets::{hidden, record_link, time};
 use crate::app::PageContext;
-use crate::batches::{in_same_batch, latest_batch_by};
 use crate::urls::{self, Url};
 
 /// A verdict as a coloured badge.
@@ -22,10 +21,10 @@ fn pair_links(decision: &Decision) -> Markup {
     }
 }
 
-/// A form that undoes the batch of the entry `number`, and then leads to `next`.
-fn undo_form(number: usize, next: &Url, button: Markup) -> Markup {
+/// A form that sends the entry `number` to an action, and then leads to `next`.
+pub fn entry_form(action: &str, number: usize, next: &Url, button: Markup) -> Markup {
     html! {
-        form method="post" action="/undo" {
+        form.inline method="post" action=(action) {
             (hidden("number", number))
             (hidden("next", next))
             (button)
@@ -33,36 +32,62 @@ fn undo_form(number: usize, next: &Url, button: Markup) -> Markup {
     }
 }
 
-/// A bar that offers to undo the analyst's last pending batch. It is empty if there is none.
-pub fn undo_bar(context: &mut PageContext, next: Url) -> Result<Markup> {
-    if context.overview.pending == 0 {
-        return Ok(html! {});
+/// A decision in one line, with its author and note.
+pub fn sentence(view: &DecisionView) -> Markup {
+    let decision = &view.decision;
+    html! {
+        (verdict_badge(decision.verdict)) " " (pair_links(decision))
+        ", by " (decision.author) ", " (time(&decision.time))
+        @if let Some(note) = &decision.note { ": " q { (note) } }
+        @if view.is_pending { " " span.badge.pending { "pending" } }
     }
-    let log = context.inspector.log()?;
-    let first_pending = log.len() - context.overview.pending;
-    let Some(batch) = latest_batch_by(log, first_pending, context.analyst) else {
-        return Ok(html! {});
+}
+
+/// A bar that confirms the analyst's last withdrawal, and offers to undo their last pending batch. It is
+/// empty if there is neither.
+pub fn undo_bar(context: &mut PageContext, next: Url) -> Result<Markup> {
+    let recent = context.inspector.recent_decisions_by(context.analyst)?;
+    let takes_back = |decision: &Decision| {
+        decision.verdict == Verdict::Undo || decision.circumstances.undoes.is_some()
     };
-    let number = batch.end;
-    let last = &log[batch.end - 1];
-    let count = log[batch]
+    let withdrawal = recent
+        .first()
+        .map(|view| &view.decision)
+        .filter(|decision| takes_back(decision));
+    let last = recent
         .iter()
-        .filter(|decision| decision.verdict != Verdict::Undo)
-        .count();
-    let button = html! { button data-key="u" { "Undo " kbd { "U" } } };
+        .find(|view| view.stands && !takes_back(&view.decision));
     Ok(html! {
-        footer.last-act role="status" {
-            span.soft { "Your last decision" }
-            (verdict_badge(last.verdict))
-            @if count > 1 {
-                span { (record_link(&last.a.to_string())) " from " (counted(count, "record")) }
-            } @else {
-                span { (pair_links(last)) }
+        @if withdrawal.is_some() || last.is_some() {
+            footer.last-act role="status" {
+                @if let Some(decision) = withdrawal {
+                    span.grow {
+                        b { "Withdrawn:" } " the decision on " (pair_links(decision)) "."
+                        @if decision.verdict != Verdict::Undo {
+                            " An earlier " (verdict_badge(decision.verdict)) " stands."
+                        }
+                    }
+                }
+                @if let Some(last) = last { (undo_offer(last, next)) }
             }
-            span.soft { "It takes effect at the next run." }
-            (undo_form(number, &next.with("undone", number), button))
         }
     })
+}
+
+fn undo_offer(last: &DecisionView, next: Url) -> Markup {
+    let decision = &last.decision;
+    let button = html! { button data-key="u" { "Undo " kbd { "U" } } };
+    html! {
+        span.soft { "Your last decision" }
+        @if decision.circumstances.takes_out {
+            span { "takes " (record_link(&decision.a.to_string())) " out" }
+        } @else {
+            (verdict_badge(decision.verdict))
+            span { (pair_links(decision)) }
+        }
+        a.soft href="/pending" { "It is pending." }
+        (entry_form("/undo", last.number, &next.with("undone", last.number), button))
+    }
 }
 
 /// A sentence for each value of the two records that has changed since the decision.
@@ -83,26 +108,36 @@ fn quoted(values: &[String]) -> Markup {
 
 /// Whether this is a "same" or an "apart" that no longer stands.
 fn is_withdrawn(view: &DecisionView) -> bool {
-    !view.stands && view.decision.verdict != Verdict::Undo
+    !view.stands && !view.is_repeated && view.decision.verdict != Verdict::Undo
 }
 
 fn status(view: &DecisionView) -> Markup {
     html! {
         @if !view.edits.is_empty() {
             span.badge.warning { "look again" }
+        } @else if view.is_repeated {
+            span.soft { "repeated later" }
         } @else if is_withdrawn(view) {
             span.soft { "withdrawn" }
         } @else if view.is_pending {
             span.badge.pending { "pending" }
+        } @else if !view.absent.is_empty() {
+            span.soft { "idle, as " (view.absent.join(" and ")) " left" }
         } @else {
             span.soft { "applied" }
         }
     }
 }
 
+/// Whether two entries are next to each other in the log, and of one batch.
+fn in_same_batch(x: &DecisionView, y: &DecisionView) -> bool {
+    let later = if x.number > y.number { x } else { y };
+    x.number.abs_diff(y.number) == 1 && later.decision.circumstances.continues_batch
+}
+
 /// A table of decisions, grouped by batch. An undo leads back to `current_url`.
 pub fn table(views: &[DecisionView], current_url: &str) -> Markup {
-    let batches = views.chunk_by(|x, y| in_same_batch(&x.decision, &y.decision));
+    let batches = views.chunk_by(in_same_batch);
     html! {
         div.scroll {
             table.decisions {
@@ -154,11 +189,18 @@ fn batch_cells(batch: &[DecisionView], current_url: &str) -> Markup {
         td.tight rowspan=(batch.len()) {
             (decision.author) " " span.soft { (time(&decision.time)) }
         }
-        td rowspan=(batch.len()) { (decision.note.as_deref().unwrap_or_default()) }
+        td rowspan=(batch.len()) {
+            @if let Some(number) = decision.circumstances.undoes {
+                div.soft { "Undoes entry " (number) }
+            } @else if let Some(view) = batch.iter().find(|view| view.decision.circumstances.takes_out) {
+                div.soft { "Takes " (record_link(&view.decision.a.to_string())) " out" }
+            }
+            (decision.note.as_deref().unwrap_or_default())
+        }
         td.figure rowspan=(batch.len()) {
             @if batch.iter().any(|view| view.stands) {
                 @let button = html! { button.small { "Undo" } };
-                (undo_form(first.number, &Url::on_site(current_url), button))
+                (entry_form("/undo", first.number, &Url::on_site(current_url), button))
             }
         }
     }

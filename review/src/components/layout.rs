@@ -88,7 +88,7 @@ pub fn full_page(page: Page, context: &mut PageContext, can_sign_out: bool) -> R
 
 fn menu(context: &PageContext, current: Section, can_sign_out: bool) -> Markup {
     let overview = context.overview;
-    let pending = (overview.pending > 0).then_some(overview.pending);
+    let pending = Some(overview.pending + overview.pending_overrides).filter(|&count| count > 0);
     let sections = [
         (Section::Review, "/queue", "Review", None),
         (Section::Search, "/search", "Search", None),

@@ -9,7 +9,7 @@ use maud::{Markup, html};
 use super::records::{MAX_ROWS, cells, filled_fields, headings};
 use super::widgets::{
     cluster_link, counted, hidden, joined, note_input, probability, record_link,
-    rules_changed_notice, time,
+    rules_changed_notice,
 };
 use super::{candidates, decisions, outreach, rival, rules, side_by_side, weights};
 use crate::app::PageContext;
@@ -112,17 +112,14 @@ fn with_other_members(
 }
 
 impl Pair<'_> {
-    /// The decision that stands on exactly these two records, if there is one.
+    /// The latest decision that stands between the two sides, if there is one.
     fn standing_decision(&self) -> Option<&DecisionView> {
-        self.explanation
-            .decisions
-            .iter()
-            .filter(|view| view.stands)
-            .find(|view| {
-                [&view.decision.a, &view.decision.b]
-                    .iter()
-                    .all(|record| self.names.contains(&record.to_string().as_str()))
-            })
+        self.explanation.decisions.iter().rfind(|view| {
+            let names = [view.decision.a.to_string(), view.decision.b.to_string()];
+            let has_one =
+                |side: &Vec<RecordView>| side.iter().any(|record| names.contains(&record.name));
+            view.stands && self.sides.iter().all(has_one)
+        })
     }
 
     fn decision_form(&self, navigation: &Navigation, run: u32) -> Markup {
@@ -143,7 +140,6 @@ impl Pair<'_> {
                     a.button href=(target) data-key="k" { (label) " " kbd { "K" } }
                 }
                 (note_input("Note, if any  ( N )"))
-                @if standing.is_some() { button name="verdict" value="undo" { "Withdraw" } }
             }
         }
     }
@@ -170,7 +166,7 @@ impl Pair<'_> {
                 (self.clusters_item())
                 @if self.explanation.chain.len() > 1 { (self.chain_item()) }
                 (self.conflicts_item())
-                @if let Some(view) = self.standing_decision() { (decision_item(view)) }
+                @if let Some(view) = self.standing_decision() { (decision_item(view, current_url)) }
             }
         }
     }
@@ -293,15 +289,13 @@ impl Pair<'_> {
 }
 
 /// Shows the decision that stands on a pair, and what has changed in its records since.
-fn decision_item(view: &DecisionView) -> Markup {
-    let decision = &view.decision;
+fn decision_item(view: &DecisionView, current_url: &str) -> Markup {
+    let button = html! { button { "Withdraw this decision" } };
     html! {
         dt { "Decided" }
         dd {
-            (decisions::verdict_badge(decision.verdict))
-            " by " (decision.author) ", " (time(&decision.time))
-            @if let Some(note) = &decision.note { ": " q { (note) } }
-            @if view.is_pending { " " span.badge.pending { "pending" } }
+            (decisions::sentence(view)) " "
+            (decisions::entry_form("/withdraw", view.number, &Url::on_site(current_url), button))
             (decisions::edits(view))
             @if !view.edits.is_empty() {
                 div.soft { "Decide it again to confirm it, or the opposite to replace it." }

@@ -11,10 +11,9 @@ use crate::components::clusters::{golden_value, plain};
 use crate::components::layout::{Page, Section};
 use crate::components::records::{MAX_ROWS, cells, filled_fields, headings};
 use crate::components::widgets::{
-    cluster_link, counted, hidden, note_input, pager, record_link, record_links,
-    rules_changed_notice, time,
+    cluster_link, counted, pager, record_link, record_links, rules_changed_notice, time,
 };
-use crate::components::{children, decisions, events, link_graph, outreach};
+use crate::components::{children, decisions, events, link_graph, outreach, overrides};
 use crate::urls::{self, Url};
 
 /// How many of the records that gave a golden value are named.
@@ -47,10 +46,10 @@ pub fn show(context: &mut PageContext, params: ClusterParams) -> Result<Page> {
             p.notice { "This ID is retired, as its records have left." }
         } @else {
             @if cluster.rules_changed { (rules_changed_notice()) }
-            div.halves { (golden_card(&cluster)) (links_card(&cluster)) }
+            div.halves { (golden_card(&cluster, context.overview, &page_url)) (links_card(&cluster)) }
             (children::cards(context, entity, &cluster)?)
             (outreach::cards(&entity.name, std::slice::from_ref(&cluster.outreach)))
-            (members_form(&cluster, context.overview, skipped, &page_url))
+            (members_card(&cluster, context.overview, skipped))
         }
         @if !cluster.decisions.is_empty() {
             section.card {
@@ -81,7 +80,7 @@ fn heading(entity: &EntityOverview, cluster: &ClusterView) -> Markup {
     }
 }
 
-fn golden_card(cluster: &ClusterView) -> Markup {
+fn golden_card(cluster: &ClusterView, overview: &Overview, page_url: &Url) -> Markup {
     html! {
         section.card {
             h2 { "Golden record" }
@@ -98,6 +97,7 @@ fn golden_card(cluster: &ClusterView) -> Markup {
                     }
                 }
             }
+            (overrides::editor(cluster, &overview.fields, page_url))
         }
     }
 }
@@ -142,8 +142,8 @@ fn can_take_out(cluster: &ClusterView) -> bool {
     (2..=MAX_TAKE_OUT_CLUSTER_SIZE).contains(&cluster.members.len())
 }
 
-/// One page of the members, in a form whose buttons each take one out.
-fn members_form(cluster: &ClusterView, overview: &Overview, skipped: usize, next: &Url) -> Markup {
+/// One page of the members, each with a button to take it out.
+fn members_card(cluster: &ClusterView, overview: &Overview, skipped: usize) -> Markup {
     let fields = filled_fields(&cluster.members);
     let other_entities: Vec<&str> = overview
         .entities
@@ -153,16 +153,8 @@ fn members_form(cluster: &ClusterView, overview: &Overview, skipped: usize, next
         .collect();
     let cluster_url = urls::cluster(&cluster.entity, &cluster.id);
     html! {
-        form.card method="post" action="/take-out" {
-            // Enter presses a form's first button, and must not take a record out.
-            button hidden disabled {}
-            (hidden("entity", &cluster.entity))
-            (hidden("next", next))
-            (hidden("run", overview.run))
-            header {
-                h2 { "Members" }
-                @if can_take_out(cluster) { (note_input("Note for taking one out, if any  ( N )")) }
-            }
+        section.card {
+            h2 { "Members" }
             div.scroll { table.members {
                 thead {
                     tr {
@@ -207,7 +199,7 @@ fn member_row(
                     @if is_leaving(cluster, member) {
                         span.badge.apart { "will leave" }
                     } @else {
-                        button.small name="record" value=(member.name) { "Take out" }
+                        a.button.small href=(urls::take_out(&cluster.entity, &member.name)) { "Take out…" }
                     }
                 }
             }

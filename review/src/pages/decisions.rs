@@ -7,6 +7,7 @@ use serde::Deserialize;
 use crate::app::PageContext;
 use crate::components::decisions::table;
 use crate::components::layout::{Page, Section};
+use crate::components::overrides;
 use crate::components::widgets::pager;
 use crate::urls::Url;
 
@@ -24,6 +25,7 @@ pub struct DecisionsParams {
 pub fn show(context: &mut PageContext, params: DecisionsParams) -> Result<Page> {
     let skipped = params.skip as usize;
     let (views, total) = context.inspector.decisions(skipped, PER_PAGE)?;
+    let overrides = context.inspector.overrides(PER_PAGE)?;
     let body = html! {
         div.heading {
             h1 { "Decisions" }
@@ -35,6 +37,7 @@ pub fn show(context: &mut PageContext, params: DecisionsParams) -> Result<Page> 
             section.card { (table(&views, context.current_url)) }
         }
         (pager(&Url::new("/decisions"), skipped, PER_PAGE, total))
+        (overrides::card("The latest golden values that were set", &overrides))
     };
-    Ok(Page::new(Section::Decisions, "Decisions", body))
+    Ok(Page::new(Section::Decisions, "Decisions", body).with_undo(Url::new("/decisions")))
 }

@@ -15,4 +15,5 @@ pub mod samples;
 pub mod search;
 pub mod series;
 pub mod sign_in;
+pub mod take_out;
 pub mod updates;

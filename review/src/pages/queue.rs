@@ -121,8 +121,8 @@ fn position_of_decision(
     entity: &str,
     number: usize,
 ) -> Result<Option<usize>> {
-    let log = context.inspector.log()?;
-    let decision = log.get(number.wrapping_sub(1));
+    let batch = context.inspector.batch(number)?;
+    let decision = batch.last().map(|view| &view.decision);
     let Some(decision) = decision.filter(|decision| decision.entity == entity) else {
         return Ok(None);
     };

@@ -123,7 +123,9 @@ fn other_hosts_and_origins_are_refused_and_no_get_decides() {
         .with("Sec-Fetch-Dest", "image")
         .get("/")
         .is(403, &[]);
-    for action in ["decide", "take-out", "undo", "sign-out"] {
+    for action in [
+        "decide", "take-out", "undo", "withdraw", "override", "apply", "sign-out",
+    ] {
         browser.get(&format!("/{action}?{SAME}")).is(405, &[]);
     }
     assert_eq!(log(&job), "");

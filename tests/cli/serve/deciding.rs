@@ -4,7 +4,7 @@ use std::thread;
 use super::browser::{App, log};
 use crate::support::{Job, TWO_KEYS, says};
 
-const WITH_REVIEW: &str = r#"
+pub const WITH_REVIEW: &str = r#"
 fields = { a = "code", b = "code" }
 [entities.thing]
 keep_prior_links = true
@@ -12,7 +12,7 @@ match.by_a = "same(a)"
 review.near = "same(b)"
 "#;
 
-fn on_pair(verdict: &str, a: usize, b: usize) -> String {
+pub fn on_pair(verdict: &str, a: usize, b: usize) -> String {
     format!("verdict={verdict}&entity=thing&a=s:{a}&b=s:{b}")
 }
 
@@ -105,7 +105,7 @@ fn one_undo_takes_back_the_whole_of_taking_out() {
     browser.act("/take-out", "entity=thing&record=s:3&note=a+lodger");
     says(
         &browser.read("/cluster?entity=thing&id=T0000001"),
-        &["will leave", "s:3 from 2 records", "a lodger"],
+        &["will leave", "takes s:3 out", "a lodger"],
     );
     job.ok("run");
     assert_eq!(job.ids("thing"), "T1: 1 2 | T2: 3");
@@ -191,11 +191,9 @@ fn a_decision_that_the_analyst_has_not_seen_is_not_overruled() {
     job.night("id,a,b / 1,k, / 2,l,");
     let app = App::start(&job, "--author ida");
     job.ok("decide same thing s:2 s:1 --author noor");
-    for verdict in ["apart", "undo"] {
-        app.browser()
-            .post("/decide", &on_pair(verdict, 1, 2))
-            .is(400, &["Meanwhile, noor decided", "not stored"]);
-    }
+    app.browser()
+        .post("/decide", &on_pair("apart", 1, 2))
+        .is(409, &["same s:2 and s:1 , by noor", "not stored"]);
     assert_eq!(log(&job), "noor same 2 1");
 }
 

@@ -9,6 +9,7 @@ mod proxy;
 mod reasons;
 mod runs;
 mod search;
+mod stewardship;
 mod updates;
 
 pub use browser::App;
