@@ -108,6 +108,11 @@ class Analyst:
     def follow(self, link: str) -> None:
         self.click(self.page.get_by_role("link", name=re.compile(f"^{re.escape(link)}")))
 
+    def take_out(self, record: str) -> None:
+        self.act_in_row(record, "Take out…")
+        self.sees("Afterwards", shot="take-out")
+        self.click(self.page.get_by_role("button", name="Take out"))
+
     def act_in_row(self, row: str, label: str) -> None:
         self.click(self.page.locator("tr", has_text=row).get_by_text(label, exact=True))
 
@@ -219,12 +224,18 @@ def check_households(browser: Browser, job: Job, shots: Path | None) -> None:
             analyst.search(misspelt)
             analyst.sees("1 near miss", shot="search")
             analyst.follow(before[record])
-            analyst.act_in_row(record, "Take out")
+            analyst.take_out(record)
             analyst.sees("will leave", shot="cluster")
         analyst.press("u")
         expect(analyst.page.get_by_text("will leave")).to_have_count(0)
+        analyst.sees("Withdrawn")
+        analyst.page.get_by_text("Set a value").click()
+        analyst.page.get_by_label("Field").select_option("phone")
+        analyst.page.get_by_label("Value", exact=True).fill("212-555-0199")
+        analyst.click(analyst.page.get_by_role("button", name="Set", exact=True))
+        analyst.sees("is set to", shot="override")
         analyst.follow("Pending")
-        analyst.sees("merge household", "split household", "asked at the door", shot="pending")
+        analyst.sees("merge household", "split household", "asked at the door", "Apply now", shot="pending")
 
         job.command("run")
         after = job.ids("household")
@@ -272,7 +283,7 @@ def check_survey(browser: Browser, job: Job, shots: Path | None) -> None:
         analyst.search("cumulativ enrolment")
         analyst.sees("1 near miss", shot="search")
         analyst.follow(before["questions:2023|A.3"])
-        analyst.act_in_row("2023|A.3", "Take out")
+        analyst.take_out("2023|A.3")
         analyst.sees("will leave", shot="cluster")
 
         job.command("run")

@@ -4,10 +4,10 @@
     benches/make_households.py data --records 1000000
     benches/review_latency.py target/release/idemlink data/night1 benches/rules/households.toml WORK
 
-In the folder WORK, it copies the rule file with one more `review` rule, runs it, stores 5,000 decisions, runs it again,
-and leaves 1,000 more pending. A folder that is prepared already is used as it is.
+In the folder WORK, it copies the rule file with one more `review` rule, runs it, stores 50,000 decisions, runs it again,
+and leaves 50,000 more pending. A folder that is prepared already is used as it is.
 Each sample asks about another record, on a new connection or in a new process.
-It exits with 1 if a median is over 200 ms.
+It exits with 1 if a median is over 100 ms.
 """
 
 import argparse
@@ -24,8 +24,9 @@ from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
 REVIEW_RULE = '\n[entities.household.review]\nnamesakes_in_one_building = "same(last_name, building(address))"\n'
-APPLIED_SAME, APPLIED_APART, PENDING = 500, 4500, 1000
-LIMIT_MS = 200
+# So many are stored before the second run, and as many after it.
+SAME, APART = 1_000, 49_000
+LIMIT_MS = 100
 
 Row = dict[str, str]
 
@@ -57,12 +58,14 @@ class Job:
         self.folder.mkdir(parents=True, exist_ok=True)
         (self.folder / "rules.toml").write_text(rules.read_text() + REVIEW_RULE)
         self.command("run")
-        records = [name(record) for record in self.table("contributing", every=50)]
+        records = [name(record) for record in self.table("contributing", every=5)]
         chance.shuffle(records)
-        self.decide("same", self.queue()[:APPLIED_SAME])
-        self.decide("apart", list(zip(records[::2], records[1::2], strict=False))[:APPLIED_APART])
+        pairs = list(zip(records[::2], records[1::2], strict=False))
+        self.decide("same", self.queue()[:SAME])
+        self.decide("apart", pairs[:APART])
         self.command("run")
-        self.decide("same", self.queue()[:PENDING])
+        self.decide("apart", pairs[APART : 2 * APART])
+        self.decide("same", self.queue()[:SAME])
         (self.folder / "prepared").touch()
 
 
@@ -92,6 +95,7 @@ class App:
 def tasks(job: Job, app: App, chance: random.Random) -> dict[str, Callable[[], object]]:
     records, queue = [row for row in job.table("contributing", every=97) if row["last_name"]], job.queue()
     with_phone = [record for record in records if record["phone"]]
+    linked = [record for record in records if record["household_rule"]]
 
     def household() -> str:
         return chance.choice(records)["household_id"]
@@ -115,10 +119,11 @@ def tasks(job: Job, app: App, chance: random.Random) -> dict[str, Callable[[], o
         "search, ID": lambda: app.get("/search", q=household()),
         "cluster": lambda: app.get("/cluster", entity="household", id=household()),
         "record": lambda: app.get("/record", name=name(chance.choice(records))),
-        "pending": lambda: app.get("/pending", skip=chance.randrange(PENDING)),
-        "decisions": lambda: app.get("/decisions", skip=chance.randrange(APPLIED_APART)),
+        "pending": lambda: app.get("/pending", skip=chance.randrange(2 * SAME)),
+        "taking out, its preview": lambda: app.get("/take-out", entity="household", record=name(chance.choice(linked))),
+        "decisions": lambda: app.get("/decisions", skip=chance.randrange(APART)),
         "runs": lambda: app.get("/runs"),
-        "a run's changes": lambda: app.get("/run", number=2, skip=chance.randrange(APPLIED_SAME)),
+        "a run's changes": lambda: app.get("/run", number=2, skip=chance.randrange(SAME)),
         "`show`": lambda: job.command("show", household()),
         "`explain`": lambda: job.command("explain", *chance.choice(queue)),
         "storing a decision": lambda: on_pair("POST", "/decide", verdict="same"),

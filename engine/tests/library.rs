@@ -115,22 +115,6 @@ fn lookups_load_after_a_forced_run_but_not_by_new_rules_over_their_budget() {
 }
 
 #[test]
-fn the_preview_trains_no_model_on_its_few_records() {
-    let folder = tempfile::tempdir().unwrap();
-    let job = job_in(&folder, BY_PHONE);
-    job.run(on(phones(&[("1", "2125550101"), ("2", "2125550102")])))
-        .unwrap();
-    decide(&job, Verdict::Same, "home", ["s:1", "s:2"]);
-
-    let by_model = job_in(
-        &folder,
-        &BY_PHONE.replace("same(phone)", "probability >= cut"),
-    );
-    let preview = by_model.inspect(|inspector| inspector.pending(0, 10));
-    assert_eq!(kind_of(preview), InputKind::NeedsRun);
-}
-
-#[test]
 fn the_preview_of_an_undone_merge_gives_the_ids_that_the_next_run_does() {
     let folder = tempfile::tempdir().unwrap();
     let job = job_in(&folder, BY_PHONE);

@@ -4,7 +4,7 @@ use crate::support::{Job, says};
 
 const RULES: &str = r#"
 fields = { a = "code", phone = "phone", size = "number", born = "date" }
-entities.thing = { match.by_a = "same(a)", golden.phone = "top 2", rank_by = ["size"] }
+entities.thing = { match.by_a = "same(a)", golden.phone = "top(2)", rank_by = ["size"] }
 exports.large.where = "size > 5"
 "#;
 const ROWS: &str =
@@ -89,7 +89,7 @@ fn forgetting_a_record_erases_the_values_that_may_be_its_own() {
     job.ok("forget s:2 s:3 --force");
     assert_eq!(
         job.sql("SELECT value, note FROM idemlink_overrides ORDER BY number"),
-        ", / 7, / ,"
+        " / 7 / "
     );
     assert_eq!(job.columns("thing", "phone_1,size"), "212-555-0101,7");
 }

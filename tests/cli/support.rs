@@ -187,7 +187,7 @@ impl Job {
             .map(Result::unwrap);
         let tables = files.filter(|file| {
             file.path().is_file()
-                && !["summary.json", "report.html"]
+                && !["summary.json", "report.html", ".last-update"]
                     .iter()
                     .any(|name| file.file_name() == *name)
         });

@@ -378,7 +378,7 @@ fn an_update_lists_the_columns_that_it_does_not_read_and_must_name_a_field() {
     updates.upsert("s", Query::new([("id", "1")]));
     let error = job.library().update(&updates).unwrap_err();
     says(&error.to_string(), &["names no field"]);
-    assert_eq!(stored(&job), "1,T1,y,, / 2,T2,,q,");
+    assert_eq!(stored(&job), "1,T1,y / 2,T2,,q");
 }
 
 #[test]
@@ -393,7 +393,11 @@ sources.seen = { path = "seen.csv", id = "id", mode = "upsert", attach = { thing
     job.night("id,a,b / 1,x,");
     job.write("new.csv", "id,thing_id,result\n1,T0000001,stop\n");
     job.fails(2, "upsert calls new.csv", &["`result`"]);
-    // The rows of this source have never had more to say than their IDs.
+    job.write("new.csv", "id,thing_id,note\n1,T0000001,stop\n");
+    job.ok("upsert calls new.csv");
+
+    job.write("new.csv", "id,thing_id\n1,T0000001\n");
+    job.fails(2, "upsert calls new.csv", &["names no field"]);
     job.ok("upsert seen new.csv");
 }
 

@@ -131,16 +131,17 @@ impl Updates {
 }
 
 /// Refuses rows that name no field, as they would be stored blank. Those of an attached source may say
-/// all by the IDs that they carry, unless it has had fields.
+/// all by the IDs that they carry, if they have nothing else and the source has had no more.
 fn check_names_a_field(
     rules: &Rules,
     source: &Source,
     rows: &NewRows,
     had_fields: HadFields,
 ) -> Result<()> {
+    let carries_only_ids = !source.attach.is_empty() && rows.unused.is_empty();
     if rows.names_a_field
         || rows.rows.is_empty()
-        || (!source.attach.is_empty() && !had_fields(&source.name)?)
+        || (carries_only_ids && !had_fields(&source.name)?)
     {
         return Ok(());
     }

@@ -72,3 +72,21 @@ fn apart_within_a_chain_of_same_is_a_contradiction() {
     );
     assert_eq!(StandingDecisions::of("home", &log).contradiction(), None);
 }
+
+#[test]
+fn apart_on_records_that_were_apart_makes_no_tie() {
+    let rules =
+        "match.any = 'same(name) or same(phone) or same(email)'\nnever.birth = 'differ(born)'";
+    let rows = [
+        "a1 name=1 born=1",
+        "a2 name=1 phone=2",
+        "a3 phone=2 email=3",
+        "a4 email=3 born=2",
+    ];
+    let mut case = Case::new(rules, &rows);
+    assert_eq!(case.clusters(), "a1 a2 a3 | a4");
+    case.decide(Apart, "a2", "a4");
+    assert_eq!(case.clusters(), "a1 a2 | a3 | a4");
+    case.decisions[0].circumstances.were_apart = true;
+    assert_eq!(case.clusters(), "a1 a2 a3 | a4");
+}

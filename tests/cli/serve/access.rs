@@ -124,10 +124,11 @@ fn other_hosts_and_origins_are_refused_and_no_get_decides() {
         .get("/")
         .is(403, &[]);
     for action in [
-        "decide", "take-out", "undo", "withdraw", "override", "apply", "sign-out",
+        "decide", "undo", "withdraw", "override", "apply", "sign-out",
     ] {
         browser.get(&format!("/{action}?{SAME}")).is(405, &[]);
     }
+    browser.get("/take-out?entity=thing&record=s:1");
     assert_eq!(log(&job), "");
 
     browser

@@ -112,7 +112,7 @@ fn one_undo_takes_back_the_whole_of_taking_out() {
 
     browser.act("/undo", "number=3");
     assert!(
-        log(&job).ends_with("ida apart 3 2 / ida undo 1 3 / ida undo 2 3 / ida same 2 3"),
+        log(&job).ends_with("ida apart 3 2 / ida undo 3 1 / ida undo 3 2 / ida same 2 3"),
         "{}",
         log(&job)
     );

@@ -104,7 +104,7 @@ fn a_body_of_another_type_is_refused() {
 fn a_body_past_its_limit_is_refused() {
     let mut job = Job::new(UPSERTS);
     let api = Api::start(&mut job);
-    let padded = |bytes: usize| String::from("{}") + &" ".repeat(bytes - 2);
+    let padded = |bytes: usize| String::from(r#"{"a":""}"#) + &" ".repeat(bytes - 8);
     api.put("1", &padded(1_000_000));
     for bytes in [1_000_001, 12_000_000] {
         api.send("PUT", "/api/records/s/1", padded(bytes))
