@@ -165,6 +165,10 @@ fn source_line(source: &SourceSummary, width: usize) -> String {
         ("renumbered", source.renumbered),
         ("forgotten", source.forgotten),
         ("left out by `where`", source.filtered),
+        (
+            "set aside",
+            source.reading.set_aside().map_or(0, |bad| bad.rows),
+        ),
         ("skipped", source.reading.skipped_rows),
         ("short", source.reading.short_rows),
     ]);

@@ -32,7 +32,9 @@ use crate::totals::Totals;
 /// The output tables whose rows need no order across shards.
 pub(crate) fn plain_tables(rules: &Rules) -> impl Iterator<Item = &'static str> {
     let of_every_job = ["contributing", "changes", "old_ids"];
-    of_every_job.into_iter().chain(rules.optional_tables())
+    // Only a job's own reading sets rows aside.
+    let optional = rules.optional_tables().filter(|&table| table != "bad_rows");
+    of_every_job.into_iter().chain(optional)
 }
 
 /// What `Count` tells the driver of a shard: the checksum of its state's rows, each entity's new

@@ -119,9 +119,9 @@ pub use idemlink_pipeline::evaluation::{
     Accuracy, BlockingLoss, Evaluation, Mistake, RuleAccuracy,
 };
 pub use idemlink_pipeline::summary::{
-    AttachedSummary, ChangeExample, CrowdedValue, EntitySummary, ExportSummary, FieldSummary,
-    LargeCluster, ModelSummary, Overlap, RegisterSummary, RowSummary, ScoreCounts, SkippedRows,
-    SourceSummary, Summary, WeakCluster,
+    AttachedSummary, BadRowSummary, ChangeExample, CrowdedValue, EntitySummary, ExportSummary,
+    FieldSummary, LargeCluster, ModelSummary, Overlap, RegisterSummary, RowSummary, ScoreCounts,
+    SkippedRows, SourceSummary, Summary, WeakCluster,
 };
 pub use idemlink_records::{ChangeKind, Circumstances, Decision, Override, RecordName, Verdict};
 pub use idemlink_rules::{RuleError, SCHEMA as RULE_FILE_SCHEMA};

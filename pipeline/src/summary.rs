@@ -127,6 +127,28 @@ pub struct RowSummary {
     pub skipped_rows: usize,
     /// The skipped rows by their kind: `title`, `labels`, `repeated header`, `total` or `remark`.
     pub skipped: BTreeMap<&'static str, SkippedRows>,
+    /// The rows that could not be read, in a source that sets them aside.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bad_rows: Option<BadRowSummary>,
+}
+
+/// The rows of a source that were set aside.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct BadRowSummary {
+    /// How many there are.
+    pub rows: usize,
+    /// How many rows the source has in all, with these.
+    pub of_rows: usize,
+    /// The file and line of the first few.
+    pub places: Vec<String>,
+}
+
+impl RowSummary {
+    /// Returns the rows that were set aside, if there are any.
+    pub fn set_aside(&self) -> Option<&BadRowSummary> {
+        self.bad_rows.as_ref().filter(|bad| bad.rows > 0)
+    }
 }
 
 /// The skipped rows of one kind.

@@ -32,6 +32,7 @@ mod filter_parser;
 mod golden;
 mod grammar;
 mod job;
+mod layout;
 mod level;
 mod model;
 mod output_names;
@@ -62,11 +63,12 @@ pub use fields::Field;
 pub use filter::{Comparison, Count, Filter, Operand, Where, WherePart};
 pub use golden::{GoldenColumn, Strategy};
 pub use job::{Guards, Job, Template, job_settings_of, webhook_of};
+pub use layout::{Layout, LayoutColumn, Positions};
 pub use level::Level;
 pub use model::{ModelSettings, Pin};
 pub use ranking::{RankBy, Ranked};
 pub use roles::{FieldRole, Kind};
-pub use sources::{Header, Mode, Named, Origin, Source};
+pub use sources::{FileQuery, Header, Mode, Named, Origin, Source};
 use toml_walk::Node;
 pub use value_source::{Cutter, ValueSource};
 
@@ -169,6 +171,13 @@ impl Rules {
                 } => Some(place),
                 Origin::Program | Origin::Query { url: None, .. } => None,
             });
+        let of_layouts = self
+            .all_sources()
+            .filter_map(|source| match &source.layout {
+                Some(Layout::File(place)) => Some(place),
+                Some(Layout::Columns(_)) | None => None,
+            });
+        let of_sources = of_sources.chain(of_layouts);
         let of_fields = self.fields.iter().flat_map(Field::files);
         let of_job = [&self.job.store, &self.job.output, &self.job.notify]
             .into_iter()
@@ -233,7 +242,9 @@ impl Rules {
     pub fn optional_tables(&self) -> impl Iterator<Item = &'static str> {
         let links = self.job.links.then_some("links");
         let matches = self.registers().next().map(|_| "matches");
-        links.into_iter().chain(matches)
+        let sets_aside = self.sources.iter().any(|source| source.sets_bad_rows_aside);
+        let bad_rows = sets_aside.then_some("bad_rows");
+        links.into_iter().chain(matches).chain(bad_rows)
     }
 
     /// Iterates over every `where`: those of the sources, the entities and the exports.

@@ -8,11 +8,11 @@ use idemlink_records::FieldIx;
 use crate::filter_parser::{self, FilterGrammar};
 use crate::toml_walk::{Keys, Node};
 use crate::{
-    Field, Header, Mode, Named, Origin, Problem, Source, Template, ValueSource, fields, registers,
-    value_source_parser,
+    Field, FileQuery, Header, Mode, Named, Origin, Problem, Source, Template, ValueSource, fields,
+    layout, registers, value_source_parser,
 };
 
-const KEYS: [&str; 19] = [
+const KEYS: [&str; 23] = [
     "path",
     "url",
     "query",
@@ -24,6 +24,10 @@ const KEYS: [&str; 19] = [
     "encoding",
     "header",
     "header_row",
+    "skip_rows",
+    "layout",
+    "positions",
+    "bad_rows",
     "date_order",
     "where",
     "max_age",
@@ -35,6 +39,8 @@ const KEYS: [&str; 19] = [
 ];
 
 const MODES: [(&str, Mode); 2] = [("snapshot", Mode::Snapshot), ("upsert", Mode::Upsert)];
+
+const BAD_ROWS: [(&str, bool); 2] = [("refuse", false), ("set_aside", true)];
 
 const ATTACH_EXAMPLE: &str = "as in: attach = { household = \"household_id\" }";
 
@@ -87,6 +93,12 @@ fn source(node: &Node, fields: &[Field]) -> Result<Source, Problem> {
             .key_problem("`header` says that the file has no row of names")
             .help("remove `header_row`, or `header`"));
     }
+    layout::check_keys(&keys, &origin)?;
+    let sets_bad_rows_aside = sets_bad_rows_aside(&keys)?;
+    let file_query = match origin {
+        Origin::Files(_) => keys.read("query", file_query)?,
+        _ => None,
+    };
     let only_this_source = [node.key];
     let grammar = FilterGrammar::of_record(&only_this_source);
     Ok(Source {
@@ -116,6 +128,11 @@ fn source(node: &Node, fields: &[Field]) -> Result<Source, Problem> {
         header_row: keys
             .read("header_row", |row| row.count(1))?
             .map(|row| row as usize),
+        skip_rows: keys.read("skip_rows", |rows| rows.count(0))?.unwrap_or(0) as usize,
+        layout: keys.read("layout", layout::parse)?,
+        positions: keys.read("positions", layout::positions)?,
+        file_query,
+        sets_bad_rows_aside,
         date_order: keys.read("date_order", date_order)?,
     })
 }
@@ -193,9 +210,8 @@ fn origin(keys: &Keys) -> Result<Origin, Problem> {
     let query = keys.read("query", Node::name)?;
     match (path, url, query) {
         (None, None, None) => Ok(Origin::Program),
-        (Some(path), None, None) => Ok(Origin::Files(path)),
-        // Beside a query, `path` names the database as `url` does.
-        (url, None, Some(sql)) | (None, url, Some(sql)) => Ok(Origin::Query { url, sql }),
+        (Some(path), None, _) => Ok(Origin::Files(path)),
+        (None, url, Some(sql)) => Ok(Origin::Query { url, sql }),
         (None, Some(url), None) => Err(Problem::new(
             &url.span,
             "`url` names a database, and needs a `query`",
@@ -206,6 +222,28 @@ fn origin(keys: &Keys) -> Result<Origin, Problem> {
             "a source has a `path` or a `url`, not both",
         )),
     }
+}
+
+fn file_query(node: &Node) -> Result<FileQuery, Problem> {
+    let text = node.text()?;
+    let indent = text.len() - text.trim_start().len();
+    Ok(FileQuery {
+        sql: node.name()?,
+        start: node.text_start().map(|start| start + indent),
+    })
+}
+
+fn sets_bad_rows_aside(keys: &Keys) -> Result<bool, Problem> {
+    let Some(node) = keys.get("bad_rows") else {
+        return Ok(false);
+    };
+    let sets_aside = node.choice("choice", &BAD_ROWS)?;
+    if sets_aside && keys.get("attach").is_some() {
+        return Err(node
+            .key_problem("an attached row may be an opt-out, so it cannot be set aside")
+            .help("remove `bad_rows`, and correct the rows that a run refuses"));
+    }
+    Ok(sets_aside)
 }
 
 fn header(node: &Node) -> Result<Header, Problem> {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use idemlink_fields::DateOrder;
 use idemlink_records::FieldIx;
 
-use crate::{Span, Template, ValueSource, Where};
+use crate::{Layout, Positions, Span, Template, ValueSource, Where};
 
 /// A name or a literal from the rule file, with its place there. Often only the data can show that
 /// it is wrong, and the error must then still point at it.
@@ -56,6 +56,15 @@ pub enum Origin {
     },
 }
 
+/// SQL over a source's files, which it knows as the table `rows`.
+#[derive(Debug, Clone)]
+pub struct FileQuery {
+    /// The text of the query.
+    pub sql: Named,
+    /// Where that text starts in the rule file, unless escapes make the two differ.
+    pub start: Option<usize>,
+}
+
 /// One table of records or attached rows, and how to read it.
 #[derive(Debug, Clone, Default)]
 pub struct Source {
@@ -95,6 +104,16 @@ pub struct Source {
     pub header: Header,
     /// The row that has the names, counted from 1, if the file says so.
     pub header_row: Option<usize>,
+    /// How many lines come before the table.
+    pub skip_rows: usize,
+    /// The columns of a fixed-width file.
+    pub layout: Option<Layout>,
+    /// What the layout's positions count, if the file says so.
+    pub positions: Option<Positions>,
+    /// The query that makes the source's rows from those of its files.
+    pub file_query: Option<FileQuery>,
+    /// Whether rows that cannot be read are listed, and do not stop the run.
+    pub sets_bad_rows_aside: bool,
     /// The order of day, month and year, for dates whose values do not settle it.
     pub date_order: Option<DateOrder>,
     /// The `where` that a row must meet to be a record.

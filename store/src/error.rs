@@ -64,6 +64,15 @@ pub enum Fault {
     )]
     Unwiped(Box<Fault>),
 
+    /// A query over a file is wrong, or does more than read.
+    #[error("{message}")]
+    Query {
+        /// What is wrong with it.
+        message: String,
+        /// The offset of the fault in its text, if that is known.
+        offset: Option<usize>,
+    },
+
     /// A backup was refused, for the reason given.
     #[error("no backup was made: {0}")]
     NoBackup(&'static str),

@@ -19,6 +19,8 @@
 //! An update waits for its [`Turn`]. Then, within [`Store::read_to_write`], it finds a *slice* of the
 //! state by the [`Index`], and commits the difference in just that.
 //!
+//! A [`RowsTable`] is no part of a store. It lends SQLite to a query over a source's files.
+//!
 //! # Why a run is fast
 //!
 //! Records and IDs are each kept in two *layers*: a large base table, and a small table of the rows
@@ -69,6 +71,8 @@ mod reassignments;
 mod record_rows;
 mod renames;
 mod review_queue;
+#[cfg_attr(not(feature = "sqlite"), path = "left_out/rows_table.rs")]
+mod rows_table;
 mod runs;
 mod settled_pairs;
 mod slices;
@@ -95,6 +99,7 @@ pub use reader::{
     ChangedId, EarlierIds, LogEntries, StoreReader, StoredChange, StoredHistories, StoredId,
     StoredListing, StoredPair, StoredRecord, StoredRun,
 };
+pub use rows_table::RowsTable;
 pub use slices::SliceRows;
 pub use store::Store;
 pub use turns::{Turn, Turns};

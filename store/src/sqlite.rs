@@ -28,7 +28,7 @@ const MIGRATIONS: [&str; FORMAT] = [
 const BUSY_TIMEOUT: Duration = Duration::from_secs(300);
 /// Rows are written many to a statement, because within one SQLite adds a row after the last
 /// without a search.
-const ROWS_PER_STATEMENT: usize = 64;
+pub(crate) const ROWS_PER_STATEMENT: usize = 64;
 /// Preparing its statements would take an update longer than running them.
 const KEPT_STATEMENTS: usize = 256;
 
@@ -184,6 +184,32 @@ impl From<rusqlite::Error> for Fault {
     }
 }
 
+/// Adds a row of a query to the grid, with its values as a person would have typed them.
+pub(crate) fn add_as_text(
+    row: &rusqlite::Row,
+    row_number: u64,
+    names: &[String],
+    grid: &mut Grid,
+) -> Result<(), Fault> {
+    for (column, name) in names.iter().enumerate() {
+        match row.get_ref(column)? {
+            ValueRef::Null => grid.put(column, ""),
+            ValueRef::Integer(number) => grid.put(column, &number.to_string()),
+            ValueRef::Real(number) => grid.put(column, &float_text(number)),
+            ValueRef::Blob(bytes) => grid.put(column, &binary_text(bytes)),
+            ValueRef::Text(bytes) => {
+                let Ok(text) = str::from_utf8(bytes) else {
+                    let why = format!("`{name}` in row {row_number} is not UTF-8 text");
+                    return Err(Fault::Database(why));
+                };
+                grid.put(column, text);
+            }
+        }
+    }
+    grid.end_row(row_number);
+    Ok(())
+}
+
 /// Returns the fault for a cell of another type than the store wrote.
 fn mistyped(error: rusqlite::types::FromSqlError) -> Fault {
     Fault::Damaged(format!("a cell cannot be read ({error})"))
@@ -251,23 +277,8 @@ impl Backend for Sqlite {
         let mut grid = Grid::default();
         let mut rows = statement.raw_query();
         while let Some(row) = rows.next()? {
-            let row_number = grid.len() + 1;
-            for (column, name) in names.iter().enumerate() {
-                match row.get_ref(column)? {
-                    ValueRef::Null => grid.put(column, ""),
-                    ValueRef::Integer(number) => grid.put(column, &number.to_string()),
-                    ValueRef::Real(number) => grid.put(column, &float_text(number)),
-                    ValueRef::Blob(bytes) => grid.put(column, &binary_text(bytes)),
-                    ValueRef::Text(bytes) => {
-                        let Ok(text) = str::from_utf8(bytes) else {
-                            let why = format!("`{name}` in row {row_number} is not UTF-8 text");
-                            return Err(Fault::Database(why));
-                        };
-                        grid.put(column, text);
-                    }
-                }
-            }
-            grid.end_row(row_number as u64);
+            let row_number = grid.len() as u64 + 1;
+            add_as_text(row, row_number, &names, &mut grid)?;
         }
         Ok((names, grid))
     }

@@ -106,6 +106,10 @@ impl Cells {
         self.row(0).is_blank()
     }
 
+    pub fn has_nul(&self) -> bool {
+        memchr::memchr(0, self.text.as_bytes()).is_some()
+    }
+
     /// The cells that are not blank, trimmed, each with its position.
     pub fn filled(&self) -> impl Iterator<Item = (usize, &str)> {
         self.iter()

@@ -112,7 +112,7 @@ impl From<MissingFeature> for WriteError {
 #[derive(Debug)]
 pub(crate) struct Fault {
     line: Option<u64>,
-    cause: Cause,
+    pub cause: Cause,
 }
 
 impl Fault {
@@ -288,6 +288,39 @@ pub(crate) enum Cause {
          Export or copy it again or, if the row is whole, add a line end."
     )]
     CutOff { cells: usize, columns: usize },
+    #[error(
+        "this line has a NUL, or a byte that is not valid {0}. \
+         Correct it, or set `encoding` to the one that the whole file was saved in."
+    )]
+    BadBytes(&'static str),
+    #[error("`skip_rows` is {0}, but the file has fewer lines. Check the file, or lower it.")]
+    SkipsAll(usize),
+    #[error(
+        "this looks like a fixed-width file, whose columns have no delimiter between them. \
+         Give its source a `layout` in the rule file, as in: \
+         layout = {{ id = [1, 6], name = [7, 30] }}. `skip_rows` passes over lines above the table."
+    )]
+    NeedsLayout,
+    #[error(
+        "`layout` is for fixed-width text, and this file has {0}. \
+         Check the file, or remove `layout`."
+    )]
+    NotFixedWidth(&'static str),
+    #[error(
+        "the column `{0}` starts or ends in the middle of a character. \
+         Check `layout`, or set `positions = \"characters\"`."
+    )]
+    SplitCharacter(String),
+    #[error(
+        "the file has no line end, and is long enough for several records. \
+         Export it again with a line for each record or, if it is one, add a line end."
+    )]
+    NoLineEnds,
+    #[error(
+        "the last line has {length} of {usual} positions and no line end, so the file looks cut \
+         off. Export or copy it again or, if the line is whole, add a line end."
+    )]
+    CutOffLine { length: usize, usual: usize },
 }
 
 impl Cause {
@@ -318,6 +351,10 @@ impl Cause {
             | Self::SwallowedRows(_)
             | Self::CellBeyondHeader { .. }
             | Self::CellBeyondNames { .. }
+            | Self::BadBytes(_)
+            | Self::SplitCharacter(_)
+            | Self::NoLineEnds
+            | Self::CutOffLine { .. }
             | Self::CutOff { .. } => ReadErrorKind::Malformed,
             Self::LongRow | Self::LongText | Self::ManyColumns | Self::Swollen(_) => {
                 ReadErrorKind::PastLimit
@@ -336,7 +373,39 @@ impl Cause {
             | Self::UnknownEncoding(_)
             | Self::UnusableDelimiter(_)
             | Self::NoHeaderAt(_)
+            | Self::SkipsAll(_)
+            | Self::NeedsLayout
+            | Self::NotFixedWidth(_)
             | Self::RepeatedName { .. } => ReadErrorKind::BadOptions,
+        }
+    }
+
+    /// Whether the rows after the one at fault can still be read, and none is missing.
+    pub fn spoils_one_row(&self) -> bool {
+        matches!(
+            self,
+            Self::UnclosedQuote
+                | Self::RunawayQuote(_)
+                | Self::SwallowedRows(_)
+                | Self::CellBeyondHeader { .. }
+                | Self::CellBeyondNames { .. }
+                | Self::BadBytes(_)
+                | Self::SplitCharacter(_)
+                | Self::NotJsonLines(_)
+        )
+    }
+
+    /// The message of a cause that [spoils one row](Self::spoils_one_row), without its cells.
+    pub fn without_values(&self) -> String {
+        match self {
+            Self::CellBeyondHeader { column, .. } | Self::CellBeyondNames { column, .. } => {
+                format!(
+                    "cell {column} lies beyond the last column. \
+                 Put quotes around any cell that holds the delimiter."
+                )
+            }
+            Self::NotJsonLines(_) => String::from("this line is not one JSON object. Correct it."),
+            other => other.to_string(),
         }
     }
 

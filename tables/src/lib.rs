@@ -42,7 +42,7 @@
 //! | feature | what it adds | needs |
 //! |---|---|---|
 //! | `arrow` | Arrow batches in and out | |
-//! | `files` | local CSV and JSON files, gzip and zip, writing and reshaping | |
+//! | `files` | local CSV, fixed-width and JSON files, gzip and zip, writing and reshaping | |
 //! | `excel` | `.xlsx`, `.xlsb`, `.xls` and `.ods` in, and `.xlsx` out | `files` |
 //! | `parquet` | Parquet in and out | `arrow`, `files` |
 //! | `remote` | `http(s)://`, `s3://` and `gs://` URLs, and webhooks | `files`, `runtime` |
@@ -78,6 +78,7 @@ mod runtime;
 mod secrets;
 mod spelling;
 mod table_start;
+mod unread_row;
 
 pub use crate::cells::{Grid, Row};
 pub use crate::error::{ReadError, ReadErrorKind, WriteError};
@@ -96,7 +97,7 @@ pub use crate::files::{
 pub use crate::formula::unescape_cell;
 pub use crate::json_cells::json_cells;
 pub use crate::names::{snake_case, without_word_breaks};
-pub use crate::options::{ColumnNames, ReadOptions};
+pub use crate::options::{ColumnNames, FixedColumn, Positions, ReadOptions};
 pub use crate::reader::{Label, Reader};
 pub use crate::row_counts::{NonRecord, RowCounts, Skipped};
 pub use crate::rows::{Kind, Rows};
@@ -104,3 +105,4 @@ pub use crate::rows::{Kind, Rows};
 pub use crate::runtime::block_on;
 pub use crate::secrets::hide_passwords;
 pub use crate::spelling::{binary_text, decimal_text, float_text, short_float_text, time_text};
+pub use crate::unread_row::UnreadRow;

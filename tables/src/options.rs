@@ -1,5 +1,7 @@
 //! What a caller can say about a file, so that it need not be guessed.
 
+use std::ops::Range;
+
 /// Where the columns of a CSV file or a sheet get their names. Other formats always have their own.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub enum ColumnNames {
@@ -10,6 +12,26 @@ pub enum ColumnNames {
     Numbered,
     /// The file has no header, and these are its names.
     Given(Vec<String>),
+}
+
+/// One column of a fixed-width file.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct FixedColumn {
+    /// The name that it is read under.
+    pub name: String,
+    /// Where it lies in each line, counted from 0. Columns may overlap.
+    pub positions: Range<usize>,
+    /// How many of a whole number's digits come after an implied point. With 0, the cell is text.
+    pub decimals: usize,
+}
+
+/// What the positions of a fixed-width file count.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Positions {
+    /// A character takes one position, whatever its encoding.
+    Characters,
+    /// A character takes a position for each of its bytes in the file.
+    Bytes,
 }
 
 /// How to read a file. Whatever is `None` is worked out from the file.
@@ -37,6 +59,15 @@ pub struct ReadOptions {
     /// Skips totals, remarks, and labels or units under the header.
     /// [`Reader::counts`](crate::Reader::counts) tells which rows those were.
     pub records_only: bool,
+    /// How many lines of text, or rows of a sheet, come before the table.
+    pub skip_rows: usize,
+    /// The columns of a fixed-width file. It is empty for any other.
+    pub layout: Vec<FixedColumn>,
+    /// What the positions of the `layout` count.
+    pub positions: Option<Positions>,
+    /// Passes over each row of a text file that cannot be read, where the rest still can be.
+    /// [`Reader::take_unread`](crate::Reader::take_unread) gives those rows.
+    pub sets_aside: bool,
 }
 
 impl ReadOptions {

@@ -6,7 +6,7 @@ use crate::body::{Body, Skipping};
 use crate::cells::{Cells, NumberedRow};
 use crate::error::{Cause, Fault, ReadError};
 use crate::header::Header;
-use crate::{Grid, NonRecord, ReadOptions, Row, RowCounts, table_start};
+use crate::{Grid, NonRecord, ReadOptions, Row, RowCounts, UnreadRow, table_start};
 
 /// The rows under a table's header. Each format implements this.
 pub(crate) trait RowSource: Send {
@@ -17,6 +17,11 @@ pub(crate) trait RowSource: Send {
     /// that it is taken for.
     fn check_record(&mut self, _line: u64) -> Result<(), Cause> {
         Ok(())
+    }
+
+    /// Gives up the rows that were set aside, once all have been read.
+    fn take_unread(&mut self) -> Vec<UnreadRow> {
+        Vec::new()
     }
 }
 
@@ -45,6 +50,8 @@ pub struct Reader {
     pub(crate) uses_sheet: bool,
     header: Header,
     body: Body,
+    /// The rows that were set aside as the file was opened.
+    pub(crate) unread: Vec<UnreadRow>,
     /// The row that was last lent out.
     cells: Cells,
 }
@@ -61,6 +68,7 @@ impl Reader {
             uses_sheet: false,
             body: Body::new(source, &header),
             header,
+            unread: Vec::new(),
             cells: Cells::default(),
         }
     }
@@ -83,6 +91,19 @@ impl Reader {
         )
     }
 
+    /// Does what [`of_rows`](Self::of_rows) does for rows that come a grid at a time.
+    pub fn of_grids(
+        label: &str,
+        names: &[String],
+        grids: impl Iterator<Item = Grid> + Send + 'static,
+    ) -> Reader {
+        let source = GridsSource {
+            current: GridSource::default(),
+            later: grids,
+        };
+        Self::new(label, Header::new(&names.iter().collect(), 1), source)
+    }
+
     /// Reads a sheet, whose header is among its rows. Messages say its `name`, if it is given.
     pub(crate) fn of_sheet(
         label: &str,
@@ -97,7 +118,11 @@ impl Reader {
         } = sheet;
         let rows = grid.rows().map(|row| NumberedRow {
             line: row.line(),
-            cells: row.cells().collect(),
+            cells: if row.line() > options.skip_rows as u64 {
+                row.cells().collect()
+            } else {
+                Cells::default()
+            },
         });
         let start = table_start::find(rows, options)?;
         let top_row = start.row;
@@ -198,6 +223,13 @@ impl Reader {
         &self.body.counts
     }
 
+    /// The rows that were [set aside](ReadOptions::sets_aside). Call it after the last row.
+    pub fn take_unread(&mut self) -> Vec<UnreadRow> {
+        let mut unread = std::mem::take(&mut self.unread);
+        unread.extend(self.body.source.take_unread());
+        unread
+    }
+
     /// The next row that is neither blank nor a repeat of the header.
     pub fn next_row(&mut self) -> Result<Option<Row<'_>>, ReadError> {
         let line = self.body.next_record(&self.header, &mut self.cells);
@@ -207,7 +239,7 @@ impl Reader {
         // No store can hold a NUL. In CSV, decoding has looked for one already.
         if self.is_csv {
             self.body.counts.short_rows += usize::from(self.cells.len() < self.header.named_width);
-        } else if self.cells.iter().any(|cell| cell.contains('\0')) {
+        } else if self.cells.has_nul() {
             return Err(Cause::NulInCell.at(line).in_file(&self.label.file));
         }
         Ok(Some(self.cells.row(line)))
@@ -225,6 +257,7 @@ pub(crate) struct Sheet {
 }
 
 /// The rows of a grid, from the index `next` on.
+#[derive(Default)]
 struct GridSource {
     grid: Grid,
     next: usize,
@@ -241,5 +274,25 @@ impl RowSource for GridSource {
             }
         }
         Ok(None)
+    }
+}
+
+/// The rows of one grid after another.
+struct GridsSource<I> {
+    current: GridSource,
+    later: I,
+}
+
+impl<I: Iterator<Item = Grid> + Send> RowSource for GridsSource<I> {
+    fn next_row(&mut self, header: &Header, cells: &mut Cells) -> Result<Option<u64>, Fault> {
+        loop {
+            if let Some(line) = self.current.next_row(header, cells)? {
+                return Ok(Some(line));
+            }
+            let Some(grid) = self.later.next() else {
+                return Ok(None);
+            };
+            self.current = GridSource { grid, next: 0 };
+        }
     }
 }

@@ -8,6 +8,7 @@ mod decisions;
 mod earlier_runs;
 mod evaluate;
 mod explain;
+mod extracts;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod faults;
 mod files;

@@ -1,10 +1,13 @@
 //! Finds and opens the files and queries that a rule file or a caller names.
 
 mod folder_columns;
+mod layout;
 mod paths;
 mod prior;
+mod query;
 mod recode;
 mod sources;
+mod sql_words;
 mod truth;
 mod words;
 

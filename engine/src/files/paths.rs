@@ -27,7 +27,7 @@ pub(crate) struct SourceFile {
 }
 
 impl SourceFile {
-    fn plain(place: Place) -> Self {
+    pub fn plain(place: Place) -> Self {
         Self {
             place,
             captures: Vec::new(),

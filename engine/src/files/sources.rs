@@ -1,16 +1,24 @@
 //! Reads a source from its files or its query.
 
-use idemlink_rules::{Header, Mode, Named, Origin, Problem, Rules, Source, Template};
+use idemlink_rules::{
+    FileQuery, Header, Mode, Named, Origin, Positions, Problem, Rules, Source, Template,
+};
 use idemlink_store::{Fault, Location, StoreError};
 use idemlink_tables::{ColumnNames, Place, ReadOptions, Reader};
 
-use super::paths::{expand, source_files};
+use super::layout::read_layout;
+use super::paths::{SourceFile, expand, source_files};
+use super::query::{is_database, query_files};
+use super::sql_words;
 use crate::error::{Error, InputKind, Result};
 use crate::input::{NewRows, ReadSource, SourceReader, wanted_columns};
 
 /// Reads a whole source. A query without a `url` is put to the job's store.
 pub(crate) fn read_source(rules: &Rules, source: &Source, store: &Location) -> Result<ReadSource> {
     let mut rows = SourceReader::new(rules, source);
+    if source.sets_bad_rows_aside {
+        rows.set_bad_rows_aside();
+    }
     match &source.origin {
         // Its records may all come by updates.
         Origin::Program if source.mode == Mode::Upsert => {}
@@ -26,14 +34,13 @@ pub(crate) fn read_source(rules: &Rules, source: &Source, store: &Location) -> R
         Origin::Query { url, sql } => {
             rows.add(query(rules, source, url.as_ref(), sql, store)?, &[])?
         }
-        Origin::Files(template) => {
-            let options = read_options(rules, source);
-            for file in source_files(rules, template)? {
-                let reader = Reader::open(&file.place, &options)?;
-                let from_path = file.columns_beside(&reader);
-                rows.add(reader, &from_path)?;
+        Origin::Files(template) => match &source.file_query {
+            // Beside a query, `path` may name a database as `url` does.
+            Some(FileQuery { sql, .. }) if is_database(&expand(rules, template)?, rules) => {
+                rows.add(query(rules, source, Some(template), sql, store)?, &[])?
             }
-        }
+            _ => add_files(rules, source, &source_files(rules, template)?, &mut rows)?,
+        },
     }
     rows.finish()
 }
@@ -41,12 +48,33 @@ pub(crate) fn read_source(rules: &Rules, source: &Source, store: &Location) -> R
 /// Reads the rows of an update from a file, as the source's own would be read.
 pub(crate) fn read_updates(rules: &Rules, source: &Source, file: &Place) -> Result<NewRows> {
     let mut rows = SourceReader::new(rules, source);
-    rows.add(Reader::open(file, &read_options(rules, source))?, &[])?;
+    add_files(rules, source, &[SourceFile::plain(file.clone())], &mut rows)?;
     rows.finish_updates()
 }
 
-fn read_options(rules: &Rules, source: &Source) -> ReadOptions {
-    ReadOptions {
+/// Adds the rows of these files or, if the source has a query, those that it makes of them.
+fn add_files(
+    rules: &Rules,
+    source: &Source,
+    files: &[SourceFile],
+    rows: &mut SourceReader,
+) -> Result<()> {
+    let mut options = read_options(rules, source)?;
+    options.sets_aside = rows.sets_bad_rows_aside();
+    if let Some(query) = &source.file_query {
+        options.wanted.extend(sql_words::names(&query.sql.name));
+        return query_files(rules, source, query, files, &options, rows);
+    }
+    for file in files {
+        let reader = Reader::open(&file.place, &options)?;
+        let from_path = file.columns_beside(&reader);
+        rows.add(reader, &from_path)?;
+    }
+    Ok(())
+}
+
+fn read_options(rules: &Rules, source: &Source) -> Result<ReadOptions> {
+    Ok(ReadOptions {
         delimiter: source.delimiter,
         encoding: source
             .encoding
@@ -62,7 +90,14 @@ fn read_options(rules: &Rules, source: &Source) -> ReadOptions {
         wanted: wanted_columns(rules, source),
         skip_titles: false,
         records_only: true,
-    }
+        skip_rows: source.skip_rows,
+        layout: read_layout(rules, source)?,
+        positions: source.positions.map(|positions| match positions {
+            Positions::Characters => idemlink_tables::Positions::Characters,
+            Positions::Bytes => idemlink_tables::Positions::Bytes,
+        }),
+        sets_aside: false,
+    })
 }
 
 /// Runs a source's query on the database at `url`, or on the job's store if there is none.

@@ -1,5 +1,7 @@
 //! Gathers one source's rows in any order, and sorts them by id.
 
+use std::collections::BTreeMap;
+
 use idemlink_pipeline::intake::updates::RowCells;
 use idemlink_records::{ColumnBuilder, SourceTable, Texts, trimmed};
 use rayon::prelude::*;
@@ -46,7 +48,7 @@ pub enum BadRow {
 
 /// Returns the digits of an id such as `5004.0`. A data frame writes a whole column of numbers that
 /// way once one of them is missing.
-fn whole_number(id: &str) -> Option<&str> {
+pub(super) fn whole_number(id: &str) -> Option<&str> {
     id.strip_suffix(".0")
         .filter(|digits| !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()))
 }
@@ -153,6 +155,66 @@ impl SourceBuilder {
             }
         }
         Ok(())
+    }
+
+    /// Finds all the rows that [`finish`](Self::finish) would refuse one of. Of the rows that share
+    /// an id and differ, none is more right than another, so it finds them all.
+    pub(super) fn faults(&self) -> BTreeMap<usize, BadRow> {
+        let mut faults = BTreeMap::new();
+        let id_of = |row: u32| self.ids.get(row as usize);
+        for same_id in self.ids.order().chunk_by(|&a, &b| id_of(a) == id_of(b)) {
+            let first = same_id[0] as usize;
+            let id = self.ids.get(first);
+            let difference = same_id[1..].iter().find_map(|&other| {
+                let rows = [first, other as usize];
+                Some((rows, self.first_difference(rows)?))
+            });
+            for row in same_id.iter().map(|&row| row as usize) {
+                let fault = match difference {
+                    _ if id.is_empty() => BadRow::NoId(row),
+                    _ if id.len() > LONGEST_ID => BadRow::LongId(row),
+                    Some((rows, column)) => BadRow::Repeated {
+                        id: id.to_owned(),
+                        rows,
+                        column,
+                    },
+                    None => continue,
+                };
+                faults.insert(row, fault);
+            }
+        }
+        for (column, builder) in self.columns.iter().enumerate() {
+            let Some(builder) = builder else { continue };
+            let Some(first) = builder.row_longer_than(LONGEST_VALUE) else {
+                continue;
+            };
+            for row in first..self.len() {
+                if builder.texts(row).any(|text| text.len() > LONGEST_VALUE) {
+                    faults.insert(row, BadRow::LongValue { row, column });
+                }
+            }
+        }
+        faults
+    }
+
+    /// Returns a builder of the rows that are wanted.
+    pub(super) fn select(&self, is_wanted: impl Fn(usize) -> bool) -> Self {
+        let rows: Vec<usize> = (0..self.len()).filter(|&row| is_wanted(row)).collect();
+        let select_column = |column: &ColumnBuilder| {
+            let mut selected = ColumnBuilder::default();
+            for &row in &rows {
+                selected.push_row(column.texts(row));
+            }
+            selected
+        };
+        let columns = self.columns.iter();
+        Self {
+            name: self.name.clone(),
+            ids: rows.iter().map(|&row| self.ids.get(row)).collect(),
+            columns: columns
+                .map(|column| column.as_ref().map(select_column))
+                .collect(),
+        }
     }
 
     /// Checks the rows, and mends ids that were written as floats. The builder must have all of a

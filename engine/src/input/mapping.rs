@@ -240,6 +240,25 @@ impl<'a> Mapping<'a> {
             || recipes.any(|(_, recipe)| recipe.cells().contains(&cell))
     }
 
+    /// Returns whether the id is made of cells, and is no hash of the row.
+    pub fn has_id_columns(&self) -> bool {
+        matches!(self.id, IdRecipe::Columns(_))
+    }
+
+    /// Returns whether the id is made of the table's first columns, which no stray delimiter in a
+    /// later one can shift.
+    pub fn has_leading_id(&self) -> bool {
+        let IdRecipe::Columns(cells) = &self.id else {
+            return false;
+        };
+        let positions = cells.iter().filter_map(|cell| match cell {
+            CellSource::Column(position) => Some(*position),
+            CellSource::Fixed(_) => None,
+        });
+        let count = positions.clone().count();
+        positions.into_iter().all(|position| position < count)
+    }
+
     /// Returns each column whose own text becomes a field's values, whole or in pieces.
     pub fn copied_columns(&self) -> impl Iterator<Item = CopiedColumn<'a>> {
         self.recipes.iter().filter_map(|(field, recipe)| {

@@ -1,6 +1,7 @@
 //! From the rows of tables to the records of sources. It opens no file: the tables come from a
 //! program, or from `files`.
 
+pub(crate) mod bad_rows;
 #[cfg_attr(not(feature = "arrow"), path = "no_batches.rs")]
 mod batches;
 mod builder;

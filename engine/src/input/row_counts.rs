@@ -6,7 +6,7 @@ use idemlink_pipeline::summary::{RowSummary, Summary};
 use idemlink_tables::Reader;
 
 /// How many places the summary lists for each kind of skipped row.
-const PLACES_KEPT: usize = 10;
+pub(super) const PLACES_KEPT: usize = 10;
 
 /// Adds the counts of a table that has been read to its end.
 pub(super) fn add_row_counts(total: &mut RowSummary, reader: &Reader) {

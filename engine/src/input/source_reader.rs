@@ -8,6 +8,7 @@ use idemlink_records::{ColumnBuilder, SourceTable};
 use idemlink_rules::{Rules, Source};
 use idemlink_tables::{Label, Reader};
 
+use super::bad_rows::{BadRows, SetAsideRow};
 use super::builder::{BadRow, SourceBuilder};
 use super::mapping::{Mapping, column_names, copy_id};
 use super::notations::NotationWatcher;
@@ -21,6 +22,7 @@ pub(crate) struct ReadSource {
     pub headers: Vec<String>,
     /// The counts of rows that were skipped or short.
     pub rows: RowSummary,
+    pub bad_rows: Vec<SetAsideRow>,
 }
 
 /// The rows of an update.
@@ -49,6 +51,8 @@ pub(crate) struct SourceReader<'a> {
     rows: RowSummary,
     /// How often each content has come, if equal rows are to be told apart by a number.
     copies: Option<HashMap<String, usize>>,
+    /// The rows that could not be read, if they are set aside and not refused.
+    bad_rows: Option<BadRows>,
 }
 
 impl<'a> SourceReader<'a> {
@@ -74,6 +78,24 @@ impl<'a> SourceReader<'a> {
             tables: Vec::new(),
             rows: RowSummary::default(),
             copies: None,
+            bad_rows: None,
+        }
+    }
+
+    /// Makes it set aside the rows that it would refuse.
+    pub fn set_bad_rows_aside(&mut self) {
+        self.bad_rows = Some(BadRows::default());
+    }
+
+    pub fn sets_bad_rows_aside(&self) -> bool {
+        self.bad_rows.is_some()
+    }
+
+    /// Accounts for a file that was read to its end for a query, and gave no records itself.
+    pub fn note_queried_file(&mut self, reader: &mut Reader, row_count: usize) {
+        add_row_counts(&mut self.rows, reader);
+        if let Some(bad_rows) = &mut self.bad_rows {
+            bad_rows.add_unread_by_query(reader, row_count);
         }
     }
 
@@ -110,20 +132,58 @@ impl<'a> SourceReader<'a> {
                     id = copy_id(&id, *count);
                 }
             }
+            if let Some(bad_rows) = self.bad_rows.as_mut().filter(|_| id.is_empty()) {
+                bad_rows.note_text(self.builder.len(), &row);
+            }
             self.builder.end_row(&id);
             self.lines.push(row.line());
         }
         add_row_counts(&mut self.rows, &reader);
+        if let Some(bad_rows) = &mut self.bad_rows {
+            bad_rows.add_unread(&mut reader, &mapping);
+        }
         self.tables
             .push((self.builder.len(), reader.label().clone()));
         Ok(())
     }
 
-    /// Says where the row at this position is in its table.
-    fn place(&self, row: usize) -> String {
+    /// Returns the table of the row at this position, and its line there.
+    fn locate(&self, row: usize) -> (&Label, u64) {
         let table = self.tables.partition_point(|&(end, _)| end <= row);
         let (_, label) = &self.tables[table];
-        label.place(self.lines[row])
+        (label, self.lines[row])
+    }
+
+    /// Says where the row at this position is in its table.
+    fn place(&self, row: usize) -> String {
+        let (label, line) = self.locate(row);
+        label.place(line)
+    }
+
+    /// Takes out the rows that cannot be records, if that is asked for. Returns them with those
+    /// that could not be read at all.
+    fn take_bad_rows(&mut self) -> Vec<SetAsideRow> {
+        let Some(mut bad_rows) = self.bad_rows.take() else {
+            return Vec::new();
+        };
+        let faults = self.builder.faults();
+        let columns = column_names(self.rules, &self.source.name);
+        for (&row, fault) in &faults {
+            bad_rows.add_faulty(&self.builder, row, fault, &columns, |row| self.locate(row));
+        }
+        let row_count = self.builder.len();
+        if !faults.is_empty() {
+            let is_kept = |row: usize| !faults.contains_key(&row);
+            self.builder = self.builder.select(is_kept);
+            self.lines = (0..row_count)
+                .filter(|&row| is_kept(row))
+                .map(|row| self.lines[row])
+                .collect();
+            for (end, _) in &mut self.tables {
+                *end -= faults.range(..*end).count();
+            }
+        }
+        bad_rows.finish(row_count, &mut self.rows)
     }
 
     /// Takes the checked rows out of the reader.
@@ -158,6 +218,7 @@ impl<'a> SourceReader<'a> {
 
     /// Checks and sorts the rows of a whole source.
     pub fn finish(mut self) -> Result<ReadSource> {
+        let bad_rows = self.take_bad_rows();
         let builder = self.take_rows()?;
         let is_attached = !self.source.attach.is_empty();
         let mut first_rows = HashMap::default();
@@ -181,6 +242,7 @@ impl<'a> SourceReader<'a> {
             table,
             headers: self.headers,
             rows: self.rows,
+            bad_rows,
         })
     }
 }

@@ -8,6 +8,7 @@ use idemlink_rules::{Origin, Problem, Rules, Source, suggestion};
 use rayon::prelude::*;
 
 use super::Records;
+use super::bad_rows::SetAsideRow;
 use super::batches::read_batches;
 use super::source_reader::ReadSource;
 use crate::error::{Error, InputKind, Result};
@@ -20,6 +21,8 @@ pub(crate) struct Sources {
     pub tables: Vec<SourceTable>,
     /// The counts of rows that were skipped or short, by the source's name.
     pub row_counts: BTreeMap<String, RowSummary>,
+    /// The rows that were set aside, by the source's name.
+    pub bad_rows: BTreeMap<String, Vec<SetAsideRow>>,
 }
 
 /// Reads the sources that were handed over as `records`. A job reads the rule file's other sources
@@ -82,11 +85,17 @@ pub(crate) fn read_sources(
         )?;
     }
     let mut row_counts = BTreeMap::new();
+    let mut bad_rows = BTreeMap::new();
     for source in read {
+        bad_rows.insert(source.table.name.clone(), source.bad_rows);
         row_counts.insert(source.table.name.clone(), source.rows);
         tables.push(source.table);
     }
-    Ok(Sources { tables, row_counts })
+    Ok(Sources {
+        tables,
+        row_counts,
+        bad_rows,
+    })
 }
 
 /// Refuses a field for which no source has a column.

@@ -40,6 +40,12 @@ fn of_records(source: &SourceSummary) -> Vec<String> {
     let name = &source.name;
     let before = source.records_before();
     let mut warnings = Vec::new();
+    if let Some(bad) = source.reading.set_aside() {
+        let share = share_of(bad.rows, bad.of_rows, "rows");
+        warnings.push(format!(
+            "Source {name} set aside {share}, which the table bad_rows lists."
+        ));
+    }
     if is_notable(source.left, before, NOTABLE_SHARE) {
         let lost = share_of(source.left, before, "records");
         warnings.push(format!("Source {name} lost {lost}."));

@@ -1,5 +1,6 @@
 //! A job: a rule file with its sources, its store and its output folder. Start at `run.rs`.
 
+mod bad_rows;
 mod broken_rules;
 mod estimate;
 mod failure;

@@ -30,7 +30,7 @@ use super::prior_run::PriorRun;
 use super::resume::{Resumed, Resumption};
 use super::save::Saver;
 use super::stopwatch::Stopwatch;
-use super::{Job, failure, forget, health, threads};
+use super::{Job, bad_rows, failure, forget, health, threads};
 use crate::error::{Error, InputKind, Result};
 use crate::files::{read_prior, read_source, read_truth};
 use crate::incremental::index_whole_run;
@@ -175,6 +175,7 @@ impl Runner<'_> {
         let sources = sources.unwrap_or_else(|| Sources {
             tables: stored_sources(self.rules, &history.state),
             row_counts: BTreeMap::new(),
+            bad_rows: BTreeMap::new(),
         });
 
         // Resolve, judge and save.
@@ -317,7 +318,9 @@ impl Runner<'_> {
             };
             AheadOfFiles::after_files(digester, &history.state, &mut sources.tables)
         });
+        bad_rows::keep_stored_versions(self.rules, &history.state, &mut sources);
         let mut outcome = run.resolve(history, sources.tables)?;
+        outcome.bad_rows = bad_rows::listed(sources.bad_rows, &history.state);
         if let Some(ahead) = ahead {
             ahead.note_in(self.rules, &mut outcome.resolution.state);
         }
@@ -341,6 +344,7 @@ impl Runner<'_> {
             .summary
             .objections
             .extend(stale_objections);
+        bad_rows::object_to_many(&mut outcome.resolution.summary);
         resumption.object_to_lag(&self.location, start, outcome, has_import);
         if !self.purpose.reads_sources() {
             let objection = forget::changed_rules(start, outcome);
@@ -404,13 +408,13 @@ impl Runner<'_> {
 }
 
 /// Loads the prior state and the decisions. An upsert source's values are always loaded, since its
-/// files may have only some of its records.
+/// files may have only some of its records. So are those of a source that sets bad rows aside.
 fn load(store: &mut Store, rules: &Rules, needs_all_values: bool) -> Result<Loaded> {
     let stored = store.load(|name| {
         needs_all_values
             || rules
                 .source(name)
-                .is_some_and(|source| source.mode == Mode::Upsert)
+                .is_some_and(|source| source.mode == Mode::Upsert || source.sets_bad_rows_aside)
     })?;
     Ok(Loaded {
         stored,

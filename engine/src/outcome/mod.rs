@@ -33,9 +33,11 @@ pub struct Outcome {
     /// The records that are new, or have other values than in the prior state. It is `None` if the run
     /// changed that state first, by a prior table or by new names.
     pub(crate) arrived: Option<Vec<RecordIx>>,
+    /// The rows of the table `bad_rows`.
+    pub(crate) bad_rows: Vec<[String; 4]>,
     /// The entities that a source attaches its rows to.
     attached_entities: Vec<String>,
-    /// Those of the tables `links` and `matches` that the rules ask for.
+    /// Those of the tables `links`, `matches` and `bad_rows` that the rules ask for.
     optional_tables: Vec<&'static str>,
 }
 
@@ -47,6 +49,7 @@ impl Outcome {
             evaluations: Vec::new(),
             losses: Vec::new(),
             arrived: None,
+            bad_rows: Vec::new(),
             attached_entities: attached_to.map(|(entity, _)| entity.name.clone()).collect(),
             optional_tables: rules.optional_tables().collect(),
         }

@@ -175,6 +175,17 @@ impl Outcome {
         rows.with_kind(Kind::Real, [score_column])
     }
 
+    /// Returns the rows that a job's sources set aside, because they could not be read.
+    fn bad_rows(&self) -> Rows<'_> {
+        let headings = header(["source", "line", "cause", "text"]);
+        let rows = Rows::new(headings, self.bad_rows.len(), move |row, cell| {
+            for text in &self.bad_rows[row] {
+                cell(text);
+            }
+        });
+        rows.with_kind(Kind::Count, [1])
+    }
+
     /// Returns any of the tables that [`table_names`](Self::table_names) lists.
     pub fn table(&self, name: &str) -> Option<Rows<'_>> {
         match name {
@@ -184,13 +195,14 @@ impl Outcome {
             "review" => Some(self.review()),
             "links" if self.optional_tables.contains(&name) => self.links(),
             "matches" if self.optional_tables.contains(&name) => self.matches(),
+            "bad_rows" if self.optional_tables.contains(&name) => Some(self.bad_rows()),
             _ => self.golden(name).or_else(|| self.export(name)),
         }
     }
 
     /// Returns the name of every table, which is that of its output file without the extension:
-    /// `contributing`, each entity, `changes`, `old_ids`, `review`, `links` and `matches` if the
-    /// job has them, and each export.
+    /// `contributing`, each entity, `changes`, `old_ids`, `review`, `links`, `matches` and
+    /// `bad_rows` if the job has them, and each export.
     pub fn table_names(&self) -> impl Iterator<Item = &str> {
         let entities = self.entities().map(|(entity, _)| entity.name.as_str());
         let exports = self.summary().exports.iter();

@@ -41,7 +41,7 @@ fn attached(summary: &Summary) -> Markup {
 }
 
 fn irregular_rows(summary: &Summary) -> Markup {
-    html! { @if summary.readings().any(|(_, rows)| rows.skipped_rows + rows.short_rows > 0) {
+    html! { @if summary.readings().any(|(_, rows)| rows.skipped_rows + rows.short_rows > 0 || rows.set_aside().is_some()) {
         h3 { "Skipped and short rows" }
         table {
             thead { tr { th { "source" } th { "what" } th.figure { "rows" } th { "such as" } } }
@@ -52,6 +52,14 @@ fn irregular_rows(summary: &Summary) -> Markup {
                         td { "skipped: " (kind) }
                         (figure(skipped.rows))
                         td { (skipped.places.join(" · ")) }
+                    }
+                }
+                @if let Some(bad) = rows.set_aside() {
+                    tr {
+                        th { (source) }
+                        td { "unreadable, and set aside" }
+                        (figure(bad.rows))
+                        td { (bad.places.join(" · ")) }
                     }
                 }
                 @if rows.short_rows > 0 {

@@ -6,7 +6,7 @@ use crate::backend::{Access, Database};
 use crate::turns::WaitingLock;
 use crate::{Fault, RunLock};
 
-const LEFT_OUT: Fault = Fault::BackendLeftOut {
+pub(crate) const LEFT_OUT: Fault = Fault::BackendLeftOut {
     database: "SQLite",
     feature: "sqlite",
 };

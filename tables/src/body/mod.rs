@@ -45,7 +45,7 @@ pub(crate) struct Body {
     pub counts: RowCounts,
     /// The lines that the file itself marks as totals.
     pub total_lines: Vec<u64>,
-    source: Box<dyn RowSource>,
+    pub source: Box<dyn RowSource>,
     /// Rows that were read early, to judge those before them.
     ahead: VecDeque<NumberedRow>,
     /// The first records. It is taken when the first row is asked for, and only if all but records

@@ -12,6 +12,7 @@ mod content;
 pub(crate) mod csv;
 #[cfg_attr(not(feature = "excel"), path = "disabled/excel.rs")]
 pub(crate) mod excel;
+mod fixed_width;
 mod json;
 mod open;
 #[cfg_attr(not(feature = "parquet"), path = "disabled/parquet.rs")]

@@ -8,8 +8,14 @@ use encoding_rs::{
 use memchr::memchr2_iter;
 
 use crate::Place;
+use crate::cells::Cells;
 use crate::error::{Cause, Fault, ReadError};
 use crate::limits::LONGEST_TEXT;
+
+pub(crate) const BYTE_ORDER_MARK: char = '\u{FEFF}';
+pub(crate) const LINE_ENDS: [char; 2] = ['\r', '\n'];
+/// Ctrl-Z, which DOS programs and `copy a+b` put at the end of a file.
+pub(crate) const END_OF_FILE_MARK: char = '\u{1A}';
 
 /// The encoding is told from this many bytes, which is the whole of most files.
 const FIRST_PIECE: u64 = 64 << 20;
@@ -43,11 +49,19 @@ pub fn read_text(place: &Place) -> Result<String, ReadError> {
 }
 
 fn whole_text(place: &Place) -> Result<String, Fault> {
-    let stream = TextStream::open(place.open()?.bytes, None)?;
+    let stream = TextStream::open(place.open()?.bytes, None, BadBytes::Refuse)?;
     if !stream.is_at_end || stream.text.len() > LONGEST_TEXT {
         return Err(Cause::LongText.into());
     }
     Ok(stream.text)
+}
+
+/// What becomes of a NUL, and of a byte that is not valid in the file's encoding.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum BadBytes {
+    Refuse,
+    /// Each is a NUL in the text, which [`TextStream::check_bytes`] finds in the row that has it.
+    Mark,
 }
 
 /// A window on a file's text. The caller drains what it has used, and asks for more.
@@ -58,6 +72,7 @@ pub(crate) struct TextStream {
     pub is_at_end: bool,
     bytes: Box<dyn Read + Send>,
     decoder: Decoder,
+    bad_bytes: BadBytes,
 }
 
 fn next_piece(bytes: &mut dyn Read, size: u64) -> Result<Vec<u8>, Cause> {
@@ -95,7 +110,11 @@ fn likely_encoding(bytes: &[u8]) -> &'static str {
 impl TextStream {
     /// Decodes the first piece, in the encoding that `label` names or else in the likeliest. A
     /// byte-order mark outranks both.
-    pub fn open(mut bytes: Box<dyn Read + Send>, label: Option<&str>) -> Result<Self, Fault> {
+    pub fn open(
+        mut bytes: Box<dyn Read + Send>,
+        label: Option<&str>,
+        bad_bytes: BadBytes,
+    ) -> Result<Self, Fault> {
         let piece = next_piece(&mut bytes, FIRST_PIECE)?;
         let is_at_end = (piece.len() as u64) < FIRST_PIECE;
         let whole_lines = piece
@@ -111,6 +130,7 @@ impl TextStream {
             is_at_end,
             bytes,
             decoder: encoding.new_decoder(),
+            bad_bytes,
         };
         stream.decode(&piece, 1)?;
         Ok(stream)
@@ -125,7 +145,43 @@ impl TextStream {
         self.decode(&piece, line)
     }
 
-    /// Adds a piece to `text`, which starts at `line`, and refuses a NUL or an invalid byte.
+    pub fn encoding(&self) -> &'static Encoding {
+        self.decoder.encoding()
+    }
+
+    /// Empties the first lines. Their line ends stay, so that later lines keep their numbers.
+    pub fn blank_lines(&mut self, count: usize) -> Result<(), Cause> {
+        let mut rest = self.text.as_str();
+        for _ in 0..count {
+            if rest.is_empty() {
+                return Err(Cause::SkipsAll(count));
+            }
+            rest = rest.trim_start_matches(|character| !LINE_ENDS.contains(&character));
+            rest = rest.strip_prefix('\r').unwrap_or(rest);
+            rest = rest.strip_prefix('\n').unwrap_or(rest);
+        }
+        let skipped = ..self.text.len() - rest.len();
+        self.text.replace_range(skipped, &"\n".repeat(count));
+        Ok(())
+    }
+
+    /// Drops any Ctrl-Z that ends the file.
+    pub fn cut_end_mark(&mut self) {
+        if self.is_at_end {
+            let length = self.text.trim_end_matches(END_OF_FILE_MARK).len();
+            self.text.truncate(length);
+        }
+    }
+
+    /// Refuses cells that have a [marked](BadBytes::Mark) byte.
+    pub fn check_bytes(&self, cells: &Cells) -> Result<(), Cause> {
+        if self.bad_bytes == BadBytes::Mark && cells.has_nul() {
+            return Err(Cause::BadBytes(self.encoding().name()));
+        }
+        Ok(())
+    }
+
+    /// Adds a piece to `text`, which starts at `line`, and refuses or marks its bad bytes.
     fn decode(&mut self, mut piece: &[u8], line: u64) -> Result<(), Fault> {
         let start = self.text.len();
         let result = loop {
@@ -136,11 +192,17 @@ impl TextStream {
                 self.is_at_end,
             );
             piece = &piece[read..];
-            if result != DecoderResult::OutputFull {
-                break result;
+            match result {
+                DecoderResult::OutputFull => {}
+                DecoderResult::Malformed(length, _) if self.bad_bytes == BadBytes::Mark => {
+                    self.text.extend((0..length).map(|_| '\0'));
+                }
+                DecoderResult::Malformed(..) | DecoderResult::InputEmpty => break result,
             }
         };
-        if let Some(nul) = self.text[start..].find('\0') {
+        if self.bad_bytes == BadBytes::Refuse
+            && let Some(nul) = self.text[start..].find('\0')
+        {
             let lines_before = count_line_ends(&self.text[..start + nul]);
             return Err(Cause::NulByte.at(line + lines_before));
         }

@@ -3,10 +3,11 @@
 use std::iter;
 
 use super::escapes::{Escape, find_escape};
-use super::parser::{BYTE_ORDER_MARK, LINE_ENDS, Parser, Position};
+use super::parser::{Parser, Position};
 use crate::cells::{Cells, NumberedRow};
 use crate::error::Cause;
-use crate::limits::MOST_COLUMNS;
+use crate::files::fixed_width::looks_fixed_width;
+use crate::files::text::{BYTE_ORDER_MARK, LINE_ENDS};
 use crate::table_start::{self, TableStart};
 use crate::{ColumnNames, ReadOptions};
 
@@ -31,8 +32,12 @@ pub(super) fn find_layout(text: &str, options: &ReadOptions) -> Result<Layout, C
     {
         return Err(Cause::UnusableDelimiter(delimiter.into()));
     }
-    let declared = declared_delimiter(text);
     let mut top = Position::START;
+    for _ in 0..options.skip_rows {
+        top.skip_line(text);
+    }
+    let table = &text[top.offset..];
+    let declared = declared_delimiter(table);
     if declared.is_some() {
         top.skip_line(text);
     }
@@ -40,10 +45,13 @@ pub(super) fn find_layout(text: &str, options: &ReadOptions) -> Result<Layout, C
     let found = stated
         .or_else(|| naming_most_columns(text, top, options))
         .or_else(|| splitting_evenly(text, top));
-    let delimiter = found.or_else(|| sniff(text)).unwrap_or(b',');
+    let delimiter = found.or_else(|| sniff(table)).unwrap_or(b',');
     let escape = find_escape(text, top, delimiter);
     let mut parser = Parser::new(top, delimiter, escape.unwrap_or(Escape::Doubled));
     let start = table_start::find(top_rows(&mut parser, text), options)?;
+    if stated.is_none() && lacks_layout(table, &start, options) {
+        return Err(Cause::NeedsLayout);
+    }
     // Go back, and pass over only the rows above the table.
     parser.position = top;
     top_rows(&mut parser, text).take(start.row).for_each(drop);
@@ -52,6 +60,17 @@ pub(super) fn find_layout(text: &str, options: &ReadOptions) -> Result<Layout, C
         start,
         escape,
     })
+}
+
+/// Whether a table of records is of fixed width. A file that has a wanted column is read whatever
+/// it looks like, and so is one that is meant to have a single column.
+fn lacks_layout(text: &str, start: &TableStart, options: &ReadOptions) -> bool {
+    let is_suspect = match &options.column_names {
+        ColumnNames::InHeader => start.wanted_columns == 0,
+        ColumnNames::Numbered => options.wanted.iter().any(|name| name == "column_2"),
+        ColumnNames::Given(names) => names.len() > 1,
+    };
+    options.records_only && is_suspect && looks_fixed_width(text, options.wanted.len() > 1)
 }
 
 /// The delimiter under which the header names the most wanted columns, if it names any.
@@ -119,10 +138,7 @@ fn top_rows(parser: &mut Parser, text: &str) -> impl Iterator<Item = NumberedRow
         let row_start = parser.position;
         if parser.next_row(text, &mut cells).transpose()?.is_err() {
             parser.position = row_start;
-            let line = parser.position.skip_line(text);
-            cells = line[..line.floor_char_boundary(MOST_COLUMNS)]
-                .split(char::from(parser.delimiter))
-                .collect();
+            cells = parser.split_line(text);
         }
         Some(NumberedRow {
             line: row_start.line,

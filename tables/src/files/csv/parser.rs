@@ -10,11 +10,8 @@ use super::escapes::Escape;
 use super::quotes;
 use crate::cells::Cells;
 use crate::error::{Cause, Fault};
-use crate::files::text::count_line_ends;
+use crate::files::text::{BYTE_ORDER_MARK, LINE_ENDS, count_line_ends};
 use crate::limits::{LONGEST_ROW, MOST_COLUMNS, check_row};
-
-pub(super) const BYTE_ORDER_MARK: char = '\u{FEFF}';
-pub(super) const LINE_ENDS: [char; 2] = ['\r', '\n'];
 
 /// The start of a row, in a text that the caller keeps.
 #[derive(Clone, Copy)]
@@ -91,6 +88,14 @@ impl Parser {
         check_row(cells.len(), cells.bytes()).map_err(|cause| cause.at(line))?;
         self.position.end_line(text, rest);
         Ok(Some(line))
+    }
+
+    /// Moves past one line, and splits it as if its quotes were text.
+    pub fn split_line(&mut self, text: &str) -> Cells {
+        let line = self.position.skip_line(text);
+        line[..line.floor_char_boundary(MOST_COLUMNS)]
+            .split(char::from(self.delimiter))
+            .collect()
     }
 
     /// Reads a row in one call, and gives the text from its line end on. `None` if it needs a

@@ -1,8 +1,8 @@
 //! Checks on a file's quotes, which csv-core takes on trust.
 
 use super::escapes::Escape;
-use super::parser::LINE_ENDS;
 use crate::cells::Cells;
+use crate::files::text::LINE_ENDS;
 
 /// Whether each quoted cell of `row` ends at its closing quote. No cell may hold a quote.
 pub(super) fn enclose_whole_cells(row: &str, cells: &Cells) -> bool {

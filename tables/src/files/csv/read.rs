@@ -2,18 +2,15 @@
 
 use super::escapes::{Escape, find_escape};
 use super::layout::{Layout, find_layout};
-use super::parser::{LINE_ENDS, Parser, Position};
+use super::parser::{Parser, Position};
 use super::quotes::RowForm;
-use crate::ReadOptions;
 use crate::cells::Cells;
 use crate::error::{Cause, Fault};
-use crate::files::text::TextStream;
+use crate::files::text::{LINE_ENDS, TextStream};
 use crate::header::Header;
 use crate::limits::LONGEST_ROW;
 use crate::reader::RowSource;
-
-/// Ctrl-Z, which DOS programs and `copy a+b` put at the end of a file.
-const END_OF_FILE_MARK: char = '\u{1A}';
+use crate::{ReadOptions, UnreadRow};
 
 pub(crate) struct CsvSource {
     stream: TextStream,
@@ -26,12 +23,15 @@ pub(crate) struct CsvSource {
     /// The line of a last row that cannot be a record, and why. The error waits for
     /// `check_record`, since the reader may yet skip the row as a total or a remark.
     unfit_end: Option<(u64, Cause)>,
+    /// Where the row that was last parsed starts.
+    row_start: Position,
+    /// The rows that were set aside, if that is asked for.
+    unread: Option<Vec<UnreadRow>>,
 }
 
 impl CsvSource {
     /// Finds the file's layout, and reads its header.
-    pub fn open(mut stream: TextStream, options: &ReadOptions) -> Result<(Header, Self), Fault> {
-        cut_end_mark(&mut stream);
+    pub fn open(stream: TextStream, options: &ReadOptions) -> Result<(Header, Self), Fault> {
         let Layout {
             parser,
             start,
@@ -44,11 +44,18 @@ impl CsvSource {
             is_padded: false,
             has_short_rows: false,
             unfit_end: None,
+            row_start: Position::START,
+            unread: options.sets_aside.then(Vec::new),
         };
         let mut cells = Cells::default();
         // Unless the rule file names the columns, the first row does.
         if start.names.is_none() {
             source.parse_row(&mut cells)?.ok_or(Cause::Empty)?;
+            let line = source.row_start.line;
+            source
+                .stream
+                .check_bytes(&cells)
+                .map_err(|cause| cause.at(line))?;
             source.is_padded = cells.iter().skip(1).all(|name| name.starts_with(' '));
         }
         Ok((start.into_header(&cells), source))
@@ -58,20 +65,22 @@ impl CsvSource {
     /// so far is parsed again, once there is more.
     fn parse_row(&mut self, cells: &mut Cells) -> Result<Option<u64>, Fault> {
         loop {
-            let Position { offset, line } = self.parser.position;
+            self.row_start = self.parser.position;
+            let Position { offset, line } = self.row_start;
             let parsed = self.parser.next_row(&self.stream.text, cells);
             if self.stream.is_at_end || self.parser.position.offset < self.stream.text.len() {
                 return parsed;
             }
             self.stream.text.drain(..offset);
             self.parser.position = Position { offset: 0, line };
+            self.row_start = self.parser.position;
             // Past the limit, an open quote is the likelier fault, so the parser's error comes
             // first.
             if self.stream.text.len() > LONGEST_ROW {
                 return parsed.and(Err(Cause::LongRow.at(line)));
             }
             self.stream.extend(line)?;
-            cut_end_mark(&mut self.stream);
+            self.stream.cut_end_mark();
             self.settle_escape();
         }
     }
@@ -103,6 +112,7 @@ impl CsvSource {
             return Err(Cause::SwallowedRows(last_line));
         }
         header.check_fit(row)?;
+        self.stream.check_bytes(row)?;
         if let Err(cause) = self.check_not_cut_off(header, row) {
             self.unfit_end = Some((line, cause));
         }
@@ -135,18 +145,9 @@ impl CsvSource {
         }
         Ok(())
     }
-}
 
-fn cut_end_mark(stream: &mut TextStream) {
-    if stream.is_at_end {
-        stream
-            .text
-            .truncate(stream.text.trim_end_matches(END_OF_FILE_MARK).len());
-    }
-}
-
-impl RowSource for CsvSource {
-    fn next_row(&mut self, header: &Header, cells: &mut Cells) -> Result<Option<u64>, Fault> {
+    /// Fills `cells` with the next row that is not blank, and checks it.
+    fn next_checked(&mut self, header: &Header, cells: &mut Cells) -> Result<Option<u64>, Fault> {
         while let Some(line) = self.parse_row(cells)? {
             if !cells.is_blank() {
                 self.check(header, cells, line)
@@ -155,6 +156,54 @@ impl RowSource for CsvSource {
             }
         }
         Ok(None)
+    }
+
+    /// Sets aside the row that was last parsed or, unless that is asked for, gives its fault back.
+    fn set_aside(&mut self, fault: Fault, cells: &mut Cells) -> Result<(), Fault> {
+        let Some(unread) = self
+            .unread
+            .as_mut()
+            .filter(|_| fault.cause.spoils_one_row())
+        else {
+            return Err(fault);
+        };
+        let text = &self.stream.text;
+        // A stray quote has taken in the lines below it, which are rows of their own.
+        if matches!(
+            fault.cause,
+            Cause::UnclosedQuote | Cause::RunawayQuote(_) | Cause::SwallowedRows(_)
+        ) {
+            self.parser.position = self.row_start;
+            let split = self.parser.split_line(text);
+            *cells = split
+                .iter()
+                .map(|cell| cell.trim().trim_matches('"'))
+                .collect();
+        }
+        let row = &text[self.row_start.offset..self.parser.position.offset];
+        let row = row.trim_end_matches(LINE_ENDS);
+        unread.push(UnreadRow::new(
+            self.row_start.line,
+            &fault.cause,
+            row,
+            cells,
+        ));
+        Ok(())
+    }
+}
+
+impl RowSource for CsvSource {
+    fn next_row(&mut self, header: &Header, cells: &mut Cells) -> Result<Option<u64>, Fault> {
+        loop {
+            match self.next_checked(header, cells) {
+                Ok(line) => return Ok(line),
+                Err(fault) => self.set_aside(fault, cells)?,
+            }
+        }
+    }
+
+    fn take_unread(&mut self) -> Vec<UnreadRow> {
+        self.unread.take().unwrap_or_default()
     }
 
     fn check_record(&mut self, line: u64) -> Result<(), Cause> {

@@ -2,11 +2,13 @@
 
 use indexmap::IndexSet;
 
-use crate::Grid;
+use super::JsonTable;
+use crate::cells::Cells;
 use crate::error::{Cause, Fault};
 use crate::files::text::TextStream;
 use crate::json_cells::{each_cell, json_cells};
 use crate::limits::{FileSize, check_row};
+use crate::{Grid, UnreadRow};
 
 /// Collects objects as rows. Each new key adds a column.
 #[derive(Default)]
@@ -40,8 +42,13 @@ impl ObjectRows {
     }
 }
 
-/// Reads a whole file of JSON Lines, and gives its column names and its rows.
-pub(super) fn read(mut stream: TextStream, file: &FileSize) -> Result<(Vec<String>, Grid), Fault> {
+/// Reads a whole file of JSON Lines. With `sets_aside`, it passes over lines that are no objects.
+pub(super) fn read(
+    mut stream: TextStream,
+    file: &FileSize,
+    sets_aside: bool,
+) -> Result<JsonTable, Fault> {
+    let mut unread = Vec::new();
     let mut rows = ObjectRows::default();
     let mut number = 1;
     loop {
@@ -55,12 +62,22 @@ pub(super) fn read(mut stream: TextStream, file: &FileSize) -> Result<(Vec<Strin
             .split_terminator('\n')
             .flat_map(|line| line.trim_end_matches('\r').split('\r'))
         {
-            rows.add(line, number, file)
-                .map_err(|cause| cause.at(number))?;
+            match rows.add(line, number, file) {
+                Err(cause) if sets_aside && cause.spoils_one_row() => {
+                    unread.push(UnreadRow::new(number, &cause, line, &Cells::default()));
+                }
+                added => added.map_err(|cause| cause.at(number))?,
+            }
             number += 1;
         }
         if stream.is_at_end {
-            return Ok(rows.finish());
+            let (names, grid) = rows.finish();
+            return Ok(JsonTable {
+                names: Some(names),
+                grid,
+                uses_sheet: false,
+                unread,
+            });
         }
         stream.text.drain(..end);
         check_row(0, stream.text.len()).map_err(|cause| cause.at(number))?;

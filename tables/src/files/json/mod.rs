@@ -13,7 +13,7 @@ use crate::files::text::{TextStream, count_line_ends};
 use crate::json_cells::{Object, scalar};
 use crate::limits::{FileSize, LONGEST_ROW, check_row};
 use crate::names::NameSet;
-use crate::{Grid, ReadOptions};
+use crate::{Grid, ReadOptions, UnreadRow};
 
 /// How many keys deep the list may lie, as in `{"result": {"records": […]}}`.
 const DEEPEST_LIST: usize = 3;
@@ -24,6 +24,8 @@ pub(crate) struct JsonTable {
     pub grid: Grid,
     /// Whether `sheet` chose the list.
     pub uses_sheet: bool,
+    /// The lines of JSON Lines that were set aside.
+    pub unread: Vec<UnreadRow>,
 }
 
 /// Whether the text starts as JSON does, and not as a column name in brackets.
@@ -46,12 +48,7 @@ pub(crate) fn read(
 ) -> Result<JsonTable, Fault> {
     let wanted = NameSet::new(&options.wanted);
     if has_record_per_line(&stream.text, &wanted) {
-        let (names, grid) = lines::read(stream, file)?;
-        return Ok(JsonTable {
-            names: Some(names),
-            grid,
-            uses_sheet: false,
-        });
+        return lines::read(stream, file, options.sets_aside);
     }
     while !stream.is_at_end {
         stream.extend(1)?;
@@ -223,6 +220,7 @@ fn table_of(items: &[&RawValue], text: &str, file: &FileSize) -> Result<JsonTabl
             names: None,
             grid: lists,
             uses_sheet: false,
+            unread: Vec::new(),
         });
     }
     let (names, grid) = objects.finish();
@@ -230,6 +228,7 @@ fn table_of(items: &[&RawValue], text: &str, file: &FileSize) -> Result<JsonTabl
         names: Some(names),
         grid,
         uses_sheet: false,
+        unread: Vec::new(),
     })
 }
 
