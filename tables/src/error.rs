@@ -206,6 +206,8 @@ pub(crate) enum Cause {
     Footer(String),
     #[error("the file is empty. Export it again, with a row of column names first.")]
     Empty,
+    #[error("the file is empty. Export it again or, if it has no records, give it a blank line.")]
+    NoLines,
     #[error("this looks like {0}, not text. Save the table in it as CSV.")]
     OtherFormat(&'static str),
     #[error(
@@ -336,7 +338,7 @@ impl Cause {
             },
             Self::Folder | Self::Unmovable { .. } => ReadErrorKind::Io,
             Self::Remote(_) => ReadErrorKind::Unreachable,
-            Self::Empty | Self::NoTableInArchive => ReadErrorKind::Empty,
+            Self::Empty | Self::NoLines | Self::NoTableInArchive => ReadErrorKind::Empty,
             Self::Damaged { .. }
             | Self::NotJsonLines(_)
             | Self::NotJson(_)

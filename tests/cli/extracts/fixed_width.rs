@@ -123,6 +123,7 @@ fn a_file_that_would_lose_records_is_refused() {
             "s.dat:2: this line has a NUL",
         ),
         ("id,name,town\n01,Ida,Oslo\n", "remove `layout`"),
+        ("", "the file is empty"),
     ] {
         people(LAYOUT, file).fails(2, "run", &[fault]);
     }
@@ -173,4 +174,13 @@ fn a_list_of_one_column_is_not_taken_for_fixed_width() {
     ] {
         people("", file).ok("profile s.dat");
     }
+}
+
+#[test]
+fn an_update_is_read_by_the_layout() {
+    let job = people(&format!("{LAYOUT}\nmode = 'upsert'"), PEOPLE);
+    job.ok("run");
+    job.write("late.dat", "02Ida   Pisa\n")
+        .ok("upsert s late.dat");
+    assert_eq!(records(&job, "town"), "Rome / Pisa / Lima / Bern");
 }

@@ -2,6 +2,7 @@
 
 mod bad_rows;
 mod fixed_width;
+mod manual;
 mod query;
 
 use crate::support::Job;

@@ -97,3 +97,18 @@ fn a_path_beside_a_query_may_be_a_database() {
         .unwrap();
     assert_eq!(records(&job, "a"), "Ida");
 }
+
+#[test]
+fn a_query_reads_a_sheet_below_the_skipped_rows() {
+    let job = job_with(
+        "path = 's.xlsx'\nid = 'id'\nskip_rows = 2\nquery = 'select id, a || line as a from rows'",
+        &["a"],
+    );
+    let mut workbook = rust_xlsxwriter::Workbook::new();
+    let sheet = workbook.add_worksheet();
+    for (row, cells) in (0..).zip([["id", "a"], ["0", "old"], ["id", "a"], ["1", "new"]]) {
+        sheet.write_row(row, 0, cells).unwrap();
+    }
+    workbook.save(job.path("s.xlsx")).unwrap();
+    assert_eq!(records(&job, "a"), "new4");
+}

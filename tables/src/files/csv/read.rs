@@ -68,7 +68,11 @@ impl CsvSource {
             self.row_start = self.parser.position;
             let Position { offset, line } = self.row_start;
             let parsed = self.parser.next_row(&self.stream.text, cells);
-            if self.stream.is_at_end || self.parser.position.offset < self.stream.text.len() {
+            // No further text can mend such a row, and a file may have many that are set aside.
+            let is_runaway =
+                matches!(&parsed, Err(fault) if matches!(fault.cause, Cause::RunawayQuote(_)));
+            let reaches_end = self.parser.position.offset == self.stream.text.len();
+            if self.stream.is_at_end || is_runaway || !reaches_end {
                 return parsed;
             }
             self.stream.text.drain(..offset);

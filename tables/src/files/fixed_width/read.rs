@@ -48,6 +48,10 @@ struct LineLengths {
 
 impl FixedWidthSource {
     pub fn open(stream: TextStream, options: &ReadOptions) -> Result<(Header, Self), Fault> {
+        // A failed export leaves such a file, which must not pass for one whose records have left.
+        if stream.text.is_empty() {
+            return Err(Cause::NoLines.into());
+        }
         let columns = options.layout.clone();
         let names: Vec<String> = columns.iter().map(|column| column.name.clone()).collect();
         if has_delimited_header(&stream.text, &names) {
