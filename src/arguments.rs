@@ -150,6 +150,9 @@ pub struct Profile {
     /// The sheet, in a workbook with several
     #[arg(long, value_name = "NAME")]
     pub sheet: Option<String>,
+    /// Also write a data dictionary to fill in: a new .csv, .xlsx, .parquet or .jsonl file
+    #[arg(long, value_name = "FILE")]
+    pub to: Option<PathBuf>,
 }
 
 #[derive(Args)]

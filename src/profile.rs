@@ -22,6 +22,13 @@ pub fn profile(arguments: &Profile) -> Result<Output> {
         counted(profile.columns.len(), "column")
     )];
     lines.extend(profile.columns.iter().flat_map(column_lines));
+    if let Some(path) = &arguments.to {
+        idemlink::write_dictionary(&profile, path)?;
+        lines.push(format!(
+            "\nWrote {}. Fill in its column `description`.",
+            path.display()
+        ));
+    }
     Ok(Output::new(lines.join("\n"), json!(profile)))
 }
 

@@ -71,13 +71,17 @@ pub fn run(outcome: &Outcome, folder: Option<&Path>) -> String {
     }
 
     let seconds = summary.seconds.last().map_or(0.0, |&(_, total)| total);
-    lines.push(if summary.dry_run {
-        String::from("\nNothing was changed. No new ID is given out until a real run.")
-    } else if let Some(folder) = folder {
-        format!("\nWrote {} in {seconds:.1} s.", folder.display())
-    } else {
-        format!("\nStored in {seconds:.1} s. This job writes no output folder.")
-    });
+    lines.push(
+        if summary.is_conversion && (summary.dry_run || folder.is_none()) {
+            String::from("\nNothing was written.")
+        } else if summary.dry_run {
+            String::from("\nNothing was changed. No new ID is given out until a real run.")
+        } else if let Some(folder) = folder {
+            format!("\nWrote {} in {seconds:.1} s.", folder.display())
+        } else {
+            format!("\nStored in {seconds:.1} s. This job writes no output folder.")
+        },
+    );
     lines.join("\n")
 }
 
@@ -88,6 +92,9 @@ pub fn objections(summary: &Summary) -> Vec<String> {
 
 fn exports(summary: &Summary) -> Vec<String> {
     let lines = summary.exports.iter().map(|export| {
+        if export.entity.is_empty() || export.is_counts {
+            return format!("{}: {}", export.name, counted(export.rows, "row"));
+        }
         let clusters = counted(export.clusters, "cluster");
         format!("{}: {} of {clusters}", export.name, number(export.rows))
     });

@@ -52,6 +52,7 @@ impl Layout {
                     Kind::Text => "string",
                     Kind::Count => "long",
                     Kind::Real => "double",
+                    Kind::Date => "date",
                 },
             });
         }

@@ -148,11 +148,28 @@ fn check_distributable(entity: &Entity, reviews: ReviewRules) -> Result<()> {
     Ok(())
 }
 
+/// Refuses the tables that only one machine makes.
+fn check_exports(rules: &Rules) -> Result<()> {
+    let message = match rules.exports.iter().find(|export| !export.is_view()) {
+        None => return Ok(()),
+        Some(_) if rules.is_conversion() => String::from(
+            "the rules have no entity, so there is nothing to link. Convert the files with `idemlink run`.",
+        ),
+        Some(export) => format!(
+            "the export `{}` has `of`, `count_by` or `pivot`, which need every record on one machine. \
+             Remove it, and make that table from `contributing` with Spark's own `groupBy` or `pivot`.",
+            export.name
+        ),
+    };
+    Err(Error::input(InputKind::Unsupported, message))
+}
+
 impl Stages {
     /// Starts a run on the driver. It is an error if the rules cannot be distributed, or lack a
     /// model.
     pub fn new(linker: &Linker, request: RunRequest) -> Result<Self> {
         let rules = internal::rules(linker);
+        check_exports(rules)?;
         for entity in &rules.entities {
             check_distributable(entity, review_rules(rules))?;
         }

@@ -95,6 +95,13 @@ impl Error {
         Self::input(InputKind::NeedsRun, message)
     }
 
+    /// Returns the error for a call that needs clusters or a store, in a job that has no entity.
+    pub(crate) fn no_entity() -> Self {
+        let message = "the rule file has no entity, so its job only converts the sources, and keeps no \
+                       records or IDs. For this, add one, as in: [entities.person.match]";
+        Self::input(InputKind::Usage, message)
+    }
+
     /// Returns a function for `map_err` that reports a failure to write to this path.
     pub(crate) fn writing<E: Into<WriteError>>(path: &Path) -> impl FnOnce(E) -> Self {
         move |error| match error.into() {

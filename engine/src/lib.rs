@@ -74,6 +74,7 @@
 )]
 
 mod clock;
+mod conversion;
 #[cfg(feature = "job")]
 mod decide;
 #[cfg(feature = "job")]
@@ -125,17 +126,17 @@ pub use idemlink_pipeline::summary::{
 };
 pub use idemlink_records::{ChangeKind, Circumstances, Decision, Override, RecordName, Verdict};
 pub use idemlink_rules::{RuleError, SCHEMA as RULE_FILE_SCHEMA};
-pub use idemlink_tables::Rows;
+pub use idemlink_tables::{Kind as ColumnKind, Rows};
 pub use input::Records;
 pub use linker::{LinkOptions, Linker, RulePlan};
-pub use outcome::Outcome;
+pub use outcome::{ColumnDescription, Outcome, TableDescription};
 pub use prior::Prior;
 pub use proposal::Proposal;
 pub use stop::Stop;
 #[cfg(feature = "job")]
 pub use {
     decide::GoldenEdit,
-    draft::{Init, profile},
+    draft::{Init, profile, write_dictionary},
     idemlink_profile::{ColumnProfile, Draft, DraftedField, DraftedSource, Profile, ValueCount},
     idemlink_store::{Fault as StoreFault, StoreError},
     job::{EntityModel, Job, Notice, Progress, RunOptions, Sample, SampleOptions, SamplePurpose},

@@ -11,6 +11,7 @@ use idemlink_tables::hide_passwords;
 use serde::Serialize;
 
 use crate::clock::{now, this_year};
+use crate::conversion::converted;
 use crate::error::Result;
 use crate::files::{load_recodings, load_words};
 use crate::input::{Records, read_sources};
@@ -127,7 +128,7 @@ impl Linker {
     }
 
     /// Links the records, and gives each cluster its ID and its golden record. Nothing is read or
-    /// written.
+    /// written. If the rules have no entity, the outcome has just their exports.
     ///
     /// Only a rule over its budget is refused. What the other guards object to is in
     /// [`Summary::objections`](crate::Summary::objections).
@@ -142,6 +143,9 @@ impl Linker {
         prior: &Prior,
         options: LinkOptions,
     ) -> Result<Outcome> {
+        if self.rules.is_conversion() {
+            return converted(&self.rules, read_sources(&self.rules, records, None, &[])?);
+        }
         let mut history = History::new(&prior.state, &prior.decisions);
         history.follow_renamings(&self.rules)?;
         let run = WholeRun {

@@ -23,13 +23,14 @@ use idemlink_pipeline::models::{
 use idemlink_pipeline::prepare::{Preparer, prepare};
 use idemlink_pipeline::resolution::{Conclusion, conclude};
 use idemlink_pipeline::run::{Run, RunInput};
+use idemlink_pipeline::shaping::{ShapedTable, shape_records};
 use idemlink_pipeline::statistics::{self, TableStatistics};
 use idemlink_pipeline::survivorship::golden_records;
 use idemlink_pipeline::truth::Truth;
 use idemlink_pipeline::versions::VersionReader;
 use idemlink_pipeline::{budgets, figures, guards};
 use idemlink_records::{SourceTable, Table};
-use idemlink_rules::Rules;
+use idemlink_rules::{Export, Rules};
 
 use crate::clock::this_year;
 use crate::error::Result;
@@ -86,6 +87,13 @@ struct Received<'a> {
     filtered: BTreeMap<String, usize>,
 }
 
+/// What the stages after `prepare` found.
+struct Concluded {
+    conclusion: Conclusion,
+    evaluations: Vec<Evaluation>,
+    shaped: Vec<ShapedTable>,
+}
+
 impl<'a> WholeRun<'a> {
     /// Sets up a run with the default choices. The history must have all its records' values.
     pub fn new(rules: &'a Rules, history: &'a History) -> Self {
@@ -111,7 +119,9 @@ impl<'a> WholeRun<'a> {
             None => &RenewedModels(stored),
         };
         let lost_columns = self.lost_columns(history, &sources);
-        self.resolve_by(models, history.branch(), sources, lost_columns)
+        let exports = self.rules.exports.iter();
+        let to_shape = Vec::from_iter(exports.filter(|export| !export.is_view()));
+        self.resolve_by(models, history.branch(), sources, lost_columns, &to_shape)
     }
 
     /// Runs every stage on the stored records with these changes. The history must have all its
@@ -121,7 +131,7 @@ impl<'a> WholeRun<'a> {
         let preparer = &prior_preparer(rules, &history);
         let (sources, ahead) = updates.apply_to(RowDigester { rules, preparer }, &mut history);
         let models = KeptModels(StoredModels(self.models));
-        let mut outcome = self.resolve_by(&models, history, sources, Vec::new())?;
+        let mut outcome = self.resolve_by(&models, history, sources, Vec::new(), &[])?;
         ahead.note_in(rules, &mut outcome.resolution.state);
         Ok(outcome)
     }
@@ -144,8 +154,8 @@ impl<'a> WholeRun<'a> {
         let attached = Attached::new(rules, &input.history, attached, clean)?;
 
         let run = Run::new(&input);
-        let (mut conclusion, _) =
-            self.link_and_conclude(&run, fitted, &counter, attached, &Adopted::default())?;
+        let Concluded { mut conclusion, .. } =
+            self.link_and_conclude(&run, fitted, &counter, attached, &Adopted::default(), &[])?;
         drop(run);
         let findings = PartFindings {
             ids: std::mem::take(&mut conclusion.findings),
@@ -162,13 +172,24 @@ impl<'a> WholeRun<'a> {
         history: History,
         sources: Vec<SourceTable>,
         lost_columns: Vec<String>,
+        to_shape: &[&Export],
     ) -> Result<Outcome> {
         (self.begin_stage)("clean")?;
         let received = self.receive(history, sources)?;
         let run = Run::new(&received.input);
         let counter = IdCounter::after(self.rules, run.prior);
-        let (mut conclusion, evaluations) =
-            self.link_and_conclude(&run, models, &counter, received.attached, &received.adopted)?;
+        let Concluded {
+            mut conclusion,
+            evaluations,
+            shaped,
+        } = self.link_and_conclude(
+            &run,
+            models,
+            &counter,
+            received.attached,
+            &received.adopted,
+            to_shape,
+        )?;
 
         let run_objections = conclusion.objections(&run);
         let summary = &mut conclusion.summary;
@@ -182,6 +203,7 @@ impl<'a> WholeRun<'a> {
         let mut outcome = self.outcome(conclusion, received.input);
         outcome.evaluations = evaluations;
         outcome.losses = losses;
+        outcome.add_shaped(self.rules, shaped);
         Ok(outcome)
     }
 
@@ -257,7 +279,7 @@ impl<'a> WholeRun<'a> {
         })
     }
 
-    /// Links each entity, assigns IDs, and makes the golden records.
+    /// Links each entity, assigns IDs, and makes the golden records and the exports `to_shape`.
     fn link_and_conclude(
         &self,
         run: &Run,
@@ -265,7 +287,8 @@ impl<'a> WholeRun<'a> {
         counter: &IdCounter,
         attached: Attached,
         adopted: &Adopted,
-    ) -> Result<(Conclusion, Vec<Evaluation>)> {
+        to_shape: &[&Export],
+    ) -> Result<Concluded> {
         let rules = self.rules;
         let mut linked = Linked::new(details_of_tables(rules));
         for entity in &rules.entities {
@@ -294,14 +317,28 @@ impl<'a> WholeRun<'a> {
                 attachments.map_err(|error| guards::blame_renamed_entity(rules, run.prior, error));
         }
         let attachments = attachments?;
+        let mut shaped = Vec::new();
+        for export in to_shape.iter().filter(|export| export.entity.is_none()) {
+            shaped.push(shape_records(run, &identified, export)?);
+        }
         for &entity in &self.golden_entities {
             let golden = golden_records(run, &identified, &attachments, entity)?;
+            for export in to_shape
+                .iter()
+                .filter(|export| export.entity == Some(entity))
+            {
+                shaped.push(golden.shape(run, &identified.results[entity].clusters, export)?);
+            }
             golden.add_to(&mut identified.results[entity]);
         }
 
         let mut conclusion = conclude(run, identified, attachments, reports);
         conclusion.summary.last_ids = last_ids;
-        Ok((conclusion, evaluations))
+        Ok(Concluded {
+            conclusion,
+            evaluations,
+            shaped,
+        })
     }
 
     /// Objects to each source that has lost a column since the prior run. It looks at the sources

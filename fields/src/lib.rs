@@ -28,6 +28,7 @@
 //! exhaustive `match`.
 
 mod cleaner;
+mod decimal;
 mod distance;
 mod field_type;
 mod fold;
@@ -42,6 +43,7 @@ mod vocabulary;
 mod word_edits;
 
 pub use cleaner::{Cleaner, CleaningOptions, Reading};
+pub use decimal::Decimal;
 pub use distance::{UNIT, damerau_within, jaro_winkler, levenshtein_within, magnitude, words};
 pub use field_type::{FieldType, NotationKind};
 pub use keys::{Key, family_code};

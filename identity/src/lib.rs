@@ -22,4 +22,4 @@ mod survivorship;
 pub use id_assignment::{AssignedIds, IdAssignment, Successor, new_id, next_number};
 pub use lineage::Lineage;
 pub use rank::Ranking;
-pub use survivorship::{Survivorship, TypedValue};
+pub use survivorship::{Survivorship, TypedValue, total_of};

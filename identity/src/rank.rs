@@ -75,8 +75,17 @@ fn count_column(by: &RankBy) -> Option<&'static str> {
         Ranked::Count(Count::Sources) => Some("sources"),
         Ranked::Count(Count::Records) => Some("records"),
         Ranked::Count(Count::Completeness) => Some("completeness"),
-        Ranked::Count(Count::Inside(_) | Count::Attached(_)) | Ranked::Golden(_) => None,
+        Ranked::Count(Count::Inside(_) | Count::Attached(_))
+        | Ranked::Golden(_)
+        | Ranked::Total(_) => None,
     }
+}
+
+/// Appends bytes that sort as a cleaned number does. With its sign bit flipped, a signed integer
+/// sorts as its bytes do.
+fn push_number(cleaned: &str, key: &mut Vec<u8>) {
+    let number = magnitude(FieldType::Number, cleaned).unwrap_or(i128::MAX);
+    key.extend((number ^ i128::MIN).to_be_bytes());
 }
 
 impl Ranking<'_> {
@@ -132,13 +141,22 @@ impl Ranking<'_> {
     /// Appends the bytes by which a cluster sorts under one criterion. No cluster's bytes are a
     /// prefix of another's, so the criteria can follow each other in one key.
     fn push_key(&self, cluster: ClusterIx, by: RankBy, key: &mut Vec<u8>) {
+        // A value starts with a byte that is never inverted, so that a missing one comes last in
+        // either direction.
         let mut start = key.len();
         match by.measure {
             Ranked::Count(count) => key.extend((self.count)(cluster, count).to_be_bytes()),
+            Ranked::Total(cell) => {
+                let total = self.golden.text(cluster, cell);
+                key.push(u8::from(total.is_empty()));
+                start += 1;
+                if !total.is_empty() {
+                    push_number(total, key);
+                }
+            }
             Ranked::Golden(field) => {
                 let columns = self.entity.golden_span(field.index());
                 let value = self.golden.chosen(cluster, columns).next();
-                // This byte is never inverted, so a missing value comes last in either direction.
                 key.push(u8::from(value.is_none()));
                 start += 1;
                 if let Some(value) = value {
@@ -155,12 +173,8 @@ impl Ranking<'_> {
 
     /// Appends bytes that sort from the lowest golden value up.
     fn push_value(&self, cluster: ClusterIx, field: FieldIx, cleaned: &str, key: &mut Vec<u8>) {
-        // With its sign bit flipped, a signed number sorts as its bytes do.
         match ValueOrder::of(self.rules.fields[field].field_type()) {
-            ValueOrder::Numeric => {
-                let number = magnitude(FieldType::Number, cleaned).unwrap_or(i128::MAX);
-                key.extend((number ^ i128::MIN).to_be_bytes());
-            }
+            ValueOrder::Numeric => push_number(cleaned, key),
             ValueOrder::Chronological => {
                 let instant = self.instant(cluster, field, cleaned);
                 key.extend((instant ^ i64::MIN).to_be_bytes());

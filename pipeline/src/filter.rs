@@ -30,6 +30,8 @@ pub(crate) enum CompiledFilter {
     Sources(Vec<bool>),
     /// A count of a cluster must compare so with one of these numbers.
     Count(Count, Comparison, Vec<u32>),
+    /// The total in this cell of a golden row must compare so with one of these cleaned numbers.
+    Total(usize, Comparison, Vec<String>),
     /// A member of a cluster must pass: one of its records the first filter, or one of its attached
     /// rows the second.
     Any(Box<[CompiledFilter; 2]>),
@@ -57,6 +59,11 @@ pub(crate) trait Filtered {
     /// One of a cluster's counts.
     fn count(&self, _: Count) -> u32 {
         unreachable!("only a cluster has counts")
+    }
+
+    /// The total in this cell of a cluster's golden row. It is empty if it is missing.
+    fn total(&self, _: usize) -> &str {
+        unreachable!("only a cluster has totals")
     }
 
     /// Whether a cluster has a member that passes, as [`CompiledFilter::Any`] asks.
@@ -207,6 +214,10 @@ impl CompiledFilter {
                     .filter_map(|literal| literal.name.parse().ok());
                 Self::Count(*count, *comparison, numbers.collect())
             }
+            Filter::Compare(Operand::Total(cell), comparison, literals) => {
+                let numbers = literals.iter().map(|literal| literal.name.clone());
+                Self::Total(*cell, *comparison, numbers.collect())
+            }
             Filter::Missing(value) => {
                 Self::Not(Box::new(Self::of_values(rules, rows, value, &|_| true)))
             }
@@ -254,6 +265,13 @@ impl CompiledFilter {
             Self::Count(count, comparison, literals) => literals
                 .iter()
                 .any(|literal| comparison.holds(subject.count(*count).cmp(literal))),
+            Self::Total(cell, comparison, literals) => {
+                let total = subject.total(*cell);
+                !total.is_empty()
+                    && literals.iter().any(|literal| {
+                        comparison.holds(order(FieldType::Number, *comparison, total, literal))
+                    })
+            }
             Self::Any(filters) => subject.has_member(filters),
             Self::Not(inner) => !inner.holds(subject),
             Self::AtLeast(least, parts) => {

@@ -14,7 +14,8 @@
 //! record again when its id has changed. After them, [`attach`] places the attached rows,
 //! [`figures`] and [`guards`] describe and judge the run, and [`resolution`] makes the next state.
 //! [`evaluation`] scores a run against a truth. Without one, [`audit`] draws pairs to label, and
-//! [`estimate`] reads their labels.
+//! [`estimate`] reads their labels. [`shaping`] makes the exports that are no plain golden table, and
+//! a [`conversion`] is a run that only cleans and shapes.
 //!
 //! No stage has a mode. A caller chooses what to do by which stages it calls, and on which records.
 //! A whole run measures its table and fits its models. A lookup, a preview or a Spark task takes
@@ -26,6 +27,7 @@ pub mod audit;
 pub mod budgets;
 pub mod cleaning;
 pub mod continuity;
+pub mod conversion;
 pub mod counter;
 pub mod decisions;
 mod edits;
@@ -51,6 +53,7 @@ pub mod prepare;
 pub mod resolution;
 pub mod run;
 pub mod separation;
+pub mod shaping;
 pub mod statistics;
 pub mod summary;
 pub mod survivorship;

@@ -36,6 +36,10 @@ pub(crate) fn apply(
             text: typed.to_owned(),
             ..GoldenCell::default()
         };
+        // A total is always in standard form, since ranks, exports and typed formats read its text.
+        if entity.golden[field].total().is_some() {
+            first.text = cleaned.concat();
+        }
         for text in &cleaned {
             first.values.push(ValueIx::new(dictionary.len()));
             dictionary.push(text);

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use idemlink_model::Description;
 use idemlink_records::ChangeKind;
+use idemlink_rules::{Export, Rules, Shape};
 use serde::{Serialize, Serializer};
 
 use crate::estimate::Estimate;
@@ -19,6 +20,9 @@ pub struct Summary {
     pub time: Option<String>,
     /// Whether this was a dry run, which stores nothing.
     pub dry_run: bool,
+    /// Whether the rules have no entity, so that the run only converted its sources.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_conversion: bool,
     /// How many records all the sources have together. Attached rows do not count.
     pub records: usize,
     /// How many records have been erased so far. Runs skip their rows.
@@ -161,21 +165,48 @@ pub struct SkippedRows {
     pub places: Vec<String>,
 }
 
-/// How many of an entity's golden records an export has.
+/// How many rows an export has.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct ExportSummary {
     /// The name of the export.
     pub name: String,
-    /// The name of the entity that it exports.
+    /// The name of the entity that it exports. It is empty for an export of records.
     pub entity: String,
     /// Its `where`, if it has one.
     #[serde(rename = "where")]
     pub filter: Option<String>,
-    /// How many clusters it includes.
+    /// How many rows it has.
     pub rows: usize,
     /// How many clusters the entity has in all.
     pub clusters: usize,
+    /// How many clusters or records its `where` left out.
+    pub left_out: usize,
+    /// Whether its rows are the counts of `count_by`, and not clusters or records.
+    pub is_counts: bool,
+}
+
+impl ExportSummary {
+    /// The figures of an export with this many rows, for which `kept` of `all` the clusters or records
+    /// met the `where`.
+    pub(crate) fn new(
+        rules: &Rules,
+        export: &Export,
+        rows: usize,
+        kept: usize,
+        all: usize,
+    ) -> Self {
+        let entity = export.entity.map(|entity| &rules.entities[entity]);
+        Self {
+            name: export.name.clone(),
+            entity: entity.map(|entity| entity.name.clone()).unwrap_or_default(),
+            filter: export.filter.as_ref().map(|filter| filter.text.clone()),
+            rows,
+            clusters: entity.map_or(0, |_| all),
+            left_out: all - kept,
+            is_counts: matches!(export.shape, Shape::Counts(_)),
+        }
+    }
 }
 
 /// How well one source's column for a field could be read.

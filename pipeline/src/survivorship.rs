@@ -1,11 +1,11 @@
 //! Stage 5, survivorship: each cluster's golden record, their order, and the exports that have it.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use idemlink_identity::{Ranking, Survivorship};
 use idemlink_records::{
-    ClusterIx, Clusters, EntityResult, ExportFilter, ExportResult, FieldIx, GoldenTable, Lists,
-    RankBasis,
+    ClusterIx, Clusters, Column, EntityResult, ExportFilter, ExportResult, FieldIx, GoldenTable,
+    Lists, RankBasis,
 };
 use idemlink_rules::{Count, Entity, Export};
 use rayon::prelude::*;
@@ -16,6 +16,7 @@ use crate::filter::{CompiledFilter, Filtered, Rows};
 use crate::ids::Identified;
 use crate::overrides;
 use crate::run::Run;
+use crate::shaping::{ClusterShaper, ShapedTable};
 
 /// One entity's golden records.
 pub struct GoldenRecords {
@@ -27,12 +28,31 @@ pub struct GoldenRecords {
     /// The stored counts by which a database can rank the clusters, if those suffice.
     rank_counts: Option<Vec<&'static str>>,
     exports: Vec<ExportResult>,
+    /// The cleaned columns, whose dictionaries have the values that overrides set too.
+    cleaned: Vec<Arc<Column>>,
+    /// Which clusters take part in each of the entity's exports that are no views.
+    selections: Vec<ExportResult>,
 }
 
 impl GoldenRecords {
+    /// Makes one of the entity's exports that is no view. It needs the clusters of the whole table.
+    pub fn shape(&self, run: &Run, clusters: &Clusters, export: &Export) -> Result<ShapedTable> {
+        let mut selections = self.selections.iter();
+        let selection = selections.find(|selection| selection.name == export.name);
+        let shaper = ClusterShaper {
+            run,
+            export,
+            clusters,
+            golden: &self.table,
+            cleaned: &self.cleaned,
+            ranking: &self.ranking,
+        };
+        shaper.table(selection.expect("the export is of this entity"))
+    }
+
     /// Completes the entity's result.
     pub fn add_to(self, result: &mut EntityResult) {
-        result.golden = self.table;
+        result.golden = self.table.without_values();
         result.ranking = self.ranking;
         result.exports = self.exports;
         result.rank_by = match self.rank_counts {
@@ -69,7 +89,7 @@ pub fn golden_records(
     };
     let mut golden = survivorship.table();
     let state = &identified.states[position];
-    let cleaned = &overrides::apply(run, entity, state, &result.ids, &mut golden);
+    let cleaned = overrides::apply(run, entity, state, &result.ids, &mut golden);
 
     let attached = &attachments.attached;
     let clusters = GoldenClusters {
@@ -80,7 +100,7 @@ pub fn golden_records(
         attachments: &attachments.entities[position],
         records: Rows {
             table: run.table,
-            cleaned,
+            cleaned: &cleaned,
         },
         attached_rows: Rows {
             table: &attached.table,
@@ -91,7 +111,7 @@ pub fn golden_records(
         rules,
         entity,
         golden: &golden,
-        cleaned,
+        cleaned: &cleaned,
         count: &|cluster, count| clusters.count(cluster, count),
     };
     let (order, sort_keys) = ranking.order(&result.ids, &state.ledger);
@@ -99,14 +119,22 @@ pub fn golden_records(
         RankBasis::Counts(counts) => Some(counts),
         RankBasis::Keys(_) => None,
     };
-    let exports = rules
-        .exports
-        .iter()
-        .filter(|export| export.entity == position);
-    let exports = exports.map(|export| clusters.export(run, export));
+    let mut exports = Vec::new();
+    let mut selections = Vec::new();
+    let all_exports = rules.exports.iter();
+    for export in all_exports.filter(|export| export.entity == Some(position)) {
+        let list = if export.is_view() {
+            &mut exports
+        } else {
+            &mut selections
+        };
+        list.push(clusters.export(run, export)?);
+    }
     Ok(GoldenRecords {
-        exports: exports.collect::<Result<_>>()?,
-        table: golden.without_values(),
+        exports,
+        selections,
+        cleaned,
+        table: golden,
         ranking: order,
         sort_keys,
         rank_counts,
@@ -247,6 +275,11 @@ impl Filtered for (&GoldenClusters<'_>, ClusterIx) {
     fn count(&self, count: Count) -> u32 {
         let (all, cluster) = *self;
         all.count(cluster, count)
+    }
+
+    fn total(&self, cell: usize) -> &str {
+        let (all, cluster) = *self;
+        all.golden.text(cluster, cell)
     }
 
     fn has_member(&self, [of_records, of_attached]: &[CompiledFilter; 2]) -> bool {

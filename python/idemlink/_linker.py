@@ -52,7 +52,8 @@ class Outcome:
     def keys(self) -> list[str]:
         """The names of the tables: `contributing`, each entity, `changes`, `old_ids`, `review` and each export.
 
-        A job with `links = true` also has `links`, and one with a register has `matches`.
+        A job with `links = true` also has `links`, and one with a register has `matches`. A job with no entity
+        has only its exports.
         """
         return self._native.table_names()
 

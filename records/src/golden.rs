@@ -8,10 +8,12 @@ use crate::{Cells, ClusterIx, Texts, ValueIx};
 /// The golden records of an entity: one row per cluster, in the order of the clusters.
 #[derive(Debug, Clone, Default)]
 pub struct GoldenTable {
-    /// The headings. The columns of the fields come first, and then the counts.
+    /// The headings. The columns of the fields come first, and then the counts and totals.
     pub columns: Vec<String>,
-    /// How many of the last columns are counts.
+    /// How many of the last columns are counts or totals.
     pub counts: usize,
+    /// The positions of the sums and means, of which some may be among the fields.
+    pub totals: Vec<usize>,
     /// The rows, in batches. Each batch but the last has [`GoldenBatch::ROWS`] rows.
     pub parts: Vec<GoldenBatch>,
 }
@@ -90,6 +92,12 @@ impl GoldenTable {
         (row * width..(row + 1) * width).map(|cell| part.cells.get(cell))
     }
 
+    /// Returns what one cell of a cluster's row shows.
+    pub fn text(&self, cluster: ClusterIx, column: usize) -> &str {
+        let (part, row) = self.locate(cluster);
+        part.cells.get(row * self.columns.len() + column)
+    }
+
     /// Returns the cells of a cluster's row, with nothing between them.
     #[inline]
     pub fn row_text(&self, cluster: ClusterIx) -> &str {
@@ -137,7 +145,7 @@ impl GoldenTable {
     pub fn cell(&self, cluster: ClusterIx, column: usize) -> GoldenCell {
         let (part, row) = self.locate(cluster);
         GoldenCell {
-            text: part.cells.get(row * self.columns.len() + column).to_owned(),
+            text: self.text(cluster, column).to_owned(),
             values: part.values[column].get(row).to_vec(),
             origins: part.origins[column].get(row).to_vec(),
         }

@@ -35,6 +35,7 @@ mod index;
 mod interner;
 mod lists;
 mod overrides;
+mod packed;
 mod registers;
 mod renames;
 mod results;
@@ -58,6 +59,7 @@ pub use index::{ClusterIx, FieldIx, IdIx, RecordIx, ValueIx};
 pub use interner::Interner;
 pub use lists::Lists;
 pub use overrides::Override;
+pub use packed::{PackedColumn, PackedTable};
 pub use registers::{Registers, Segment};
 pub use renames::Renames;
 pub use results::{

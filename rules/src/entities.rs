@@ -41,6 +41,8 @@ pub struct Entity {
     pub name: String,
     /// The name that it had in earlier runs.
     pub renamed_from: Option<Named>,
+    /// What its clusters are, for those who read the outputs.
+    pub description: Option<String>,
     /// The text that each of its new IDs starts with.
     pub id_prefix: String,
     /// The rules that link a pair, in the order in which they are applied.
@@ -66,7 +68,8 @@ pub struct Entity {
     pub keep_prior_links: Option<PriorLinks>,
     /// The settings of the model. They are present only if a rule reads `probability`.
     pub model: Option<ModelSettings>,
-    /// The columns of the golden table: one for each field in their order, and then any counts.
+    /// The columns of the golden table: one for each field in their order, and then any counts
+    /// and totals.
     pub golden: Vec<GoldenColumn>,
     /// What the golden table is sorted by, most significant first.
     pub rank_by: Vec<RankBy>,

@@ -11,7 +11,7 @@ use crate::{
 
 const MOST_ENTITIES: usize = 100;
 
-const KEYS: [&str; 14] = [
+const KEYS: [&str; 15] = [
     "match",
     "never",
     "review",
@@ -26,6 +26,7 @@ const KEYS: [&str; 14] = [
     "golden",
     "rank_by",
     "renamed_from",
+    "description",
 ];
 
 /// The table of one entity, of which only `within` has been read.
@@ -60,7 +61,12 @@ pub(crate) fn parse(
         entities[position].golden = golden::parse(keys.get("golden"), fields, &counts)?;
         // Now the counts include the golden columns that were just read.
         let counts = golden::counts(position, &entities, attached);
-        entities[position].rank_by = ranking::parse(keys.get("rank_by"), fields, &counts)?;
+        entities[position].rank_by = ranking::parse(
+            keys.get("rank_by"),
+            fields,
+            &counts,
+            &entities[position].golden,
+        )?;
         let grammar = FilterGrammar::of_record(sources);
         entities[position].filter =
             keys.read("where", |node| filter_parser::parse(node, fields, grammar))?;
@@ -150,6 +156,7 @@ fn entity(
         name,
         id_prefix,
         renamed_from: keys.read("renamed_from", Node::name)?,
+        description: keys.description()?,
         matches,
         nevers: named_rules(keys, "never", fields, earlier)?,
         reviews: named_rules(keys, "review", fields, earlier)?,

@@ -1,23 +1,79 @@
-//! `[exports]`: lists for other systems, each some rows and columns of a golden table.
+//! `[exports]`: tables for other systems, each made from a golden table or from the records.
+
+use idemlink_records::FieldIx;
 
 use crate::filter_parser::{self, FilterGrammar};
 use crate::output_names::{FIXED_TABLES, check_width};
 use crate::toml_walk::{Keys, Node};
-use crate::{Entity, Field, Named, Problem, Source, Where, golden, job};
+use crate::{
+    COUNT_COLUMN, Entity, Field, GoldenColumn, Named, Problem, Shape, Source, Where, conversion,
+    golden, job, shapes,
+};
 
-/// Some rows and columns of a golden table, written as a file and kept as a view in the store.
+const KEYS: [&str; 9] = [
+    "entity",
+    "where",
+    "columns",
+    "format",
+    "of",
+    "count_by",
+    "weight",
+    "pivot",
+    "description",
+];
+
+/// A table for another system. It is written as a file, and [some](Self::is_view) are views in the
+/// store too.
 #[derive(Debug, Clone)]
 pub struct Export {
     /// The name of the file and the view.
     pub name: String,
-    /// The position of the entity whose golden table it selects from.
-    pub entity: usize,
-    /// The `where` that a cluster must meet to be listed.
+    /// What it holds, for those who read it.
+    pub description: Option<String>,
+    /// The position of the entity whose clusters it is made from. An export of records has none.
+    pub entity: Option<usize>,
+    /// What it makes of those clusters or records.
+    pub shape: Shape,
+    /// The `where` that a cluster or a record must meet to take part.
     pub filter: Option<Where>,
-    /// Each column's heading in the export, and its name in the golden table.
+    /// Each column's heading in the export, and its name in the golden table, among the records'
+    /// columns, or among those of the counts. A pivot's own columns follow these.
     pub columns: Vec<(String, String)>,
     /// The extension of its file, if that is not the job's.
     pub format: Option<&'static str>,
+}
+
+impl Export {
+    /// Returns the export of a conversion that lists none.
+    pub(crate) fn of_all_records(fields: &[Field]) -> Self {
+        Self {
+            name: String::from("records"),
+            description: None,
+            entity: None,
+            shape: Shape::List,
+            filter: None,
+            columns: under_own_names(record_header(fields, &[])),
+            format: None,
+        }
+    }
+
+    /// Returns whether it is just some rows and columns of a golden table. The store keeps such an
+    /// export as a view, which updates keep current. Any other is made by a whole run.
+    pub fn is_view(&self) -> bool {
+        self.entity.is_some() && matches!(self.shape, Shape::List)
+    }
+
+    /// Returns whether it shows, counts or adds up this field's values in their standard form.
+    pub fn standardizes(&self, field: FieldIx, fields: &[Field]) -> bool {
+        let name = &fields[field].name;
+        match &self.shape {
+            Shape::List => !self.is_view() && self.columns.iter().any(|(_, column)| column == name),
+            Shape::Counts(counts) => {
+                counts.by.contains(name) || counts.weight.as_ref() == Some(name)
+            }
+            Shape::Pivot(pivot) => [pivot.columns, pivot.values.field()].contains(&field),
+        }
+    }
 }
 
 /// The rest of the rule file, which an export may refer to.
@@ -53,51 +109,106 @@ fn export(node: &Node, context: &ExportContext) -> Result<Export, Problem> {
         attached,
         sources,
     } = *context;
-    let keys = node.table(&["entity", "where", "columns", "format"])?;
-    let entity = exported_entity(&keys, entities)?;
+    let keys = node.table(&KEYS)?;
+    let position = exported_entity(&keys, entities)?;
+    let entity = position.map(|position| &entities[position]);
     let name = node.identifier("an export")?;
 
-    let counts = golden::counts(entity, entities, attached);
+    let counts = position.map(|position| golden::counts(position, entities, attached));
+    let golden = entity.map_or(&[][..], |entity| &entity.golden);
     let grammar = FilterGrammar {
         sources,
-        counts: Some(&counts),
+        counts: counts.as_deref(),
+        golden,
     };
     let filter = keys.read("where", |node| filter_parser::parse(node, fields, grammar))?;
 
-    let header = entities[entity].golden_header(entities);
-    let columns = match keys.get("columns") {
-        Some(node) => columns(node, &entities[entity], &header)?,
-        None => header
-            .into_iter()
-            .map(|name| (name.clone(), name))
-            .collect(),
+    let mut header = match entity {
+        Some(entity) => entity.golden_header(entities),
+        None => record_header(fields, entities),
     };
+    let shape = shapes::parse(&keys, fields, entity, &header)?;
+    let mut by_default = header.clone();
+    match &shape {
+        Shape::List => {}
+        Shape::Counts(counts) => {
+            header = [&counts.by[..], &[COUNT_COLUMN.to_owned()]].concat();
+            by_default.clone_from(&header);
+        }
+        // The cluster's ID is the first column of a golden table.
+        Shape::Pivot(_) => by_default.truncate(1),
+    }
+    let columns = match keys.get("columns") {
+        Some(node) => columns(node, golden, &header)?,
+        None => under_own_names(by_default),
+    };
+    if let Some(node) = keys.get("columns")
+        && let Shape::Counts(_) = shape
+        && let Some(lacking) = header
+            .iter()
+            .find(|&name| columns.iter().all(|(_, column)| column != name))
+    {
+        return Err(node
+            .problem(format!("these counts cannot be read without `{lacking}`"))
+            .help("add it to `columns`, or leave `columns` out"));
+    }
     Ok(Export {
         name,
-        entity,
+        description: keys.description()?,
+        entity: position,
+        shape,
         filter,
         columns,
         format: keys.read("format", job::format)?,
     })
 }
 
-/// Returns the position of the entity that `entity` names. A job with only one may leave it out.
-fn exported_entity(keys: &Keys, entities: &[Entity]) -> Result<usize, Problem> {
+/// Returns the columns that an export of records may have.
+fn record_header(fields: &[Field], entities: &[Entity]) -> Vec<String> {
+    let ids = entities.iter().map(|entity| format!("{}_id", entity.name));
+    let values = fields.iter().map(|field| field.name.clone());
+    let name = ["source", "record_id"].map(String::from);
+    name.into_iter().chain(ids).chain(values).collect()
+}
+
+fn under_own_names(names: Vec<String>) -> Vec<(String, String)> {
+    names.into_iter().map(|name| (name.clone(), name)).collect()
+}
+
+/// Returns the position of the entity that `entity` names, or `None` for an export of records. A
+/// job with only one entity may leave it out, and a job with none may leave `of` out.
+fn exported_entity(keys: &Keys, entities: &[Entity]) -> Result<Option<usize>, Problem> {
+    let kinds = [("clusters", false), ("records", true)];
+    let is_of_records = keys.read("of", |node| node.choice("kind of row", &kinds))?;
+    if entities.is_empty() {
+        let of_clusters = keys.get("of").filter(|_| is_of_records == Some(false));
+        let stray = of_clusters.or(keys.get("entity")).or(keys.get("pivot"));
+        return stray.map_or(Ok(None), |stray| Err(conversion::needs_entity(stray)));
+    }
+    if is_of_records == Some(true) {
+        return keys.get("entity").map_or(Ok(None), |stray| {
+            Err(stray
+                .key_problem("an export of records has every entity's ID, and no `entity`")
+                .help("remove `entity`, or `of`"))
+        });
+    }
     if entities.len() == 1 && keys.get("entity").is_none() {
-        return Ok(0);
+        return Ok(Some(0));
     }
     let example = format!("entity = \"{}\"", entities[0].name);
     let Named { name, span } = keys.require("entity", &example)?.name()?;
     let names = entities.iter().map(|entity| entity.name.as_str());
     let position = names.clone().position(|other| other == name);
-    position.ok_or_else(|| Problem::unknown(&span, "entity", &name, names))
+    position
+        .map(Some)
+        .ok_or_else(|| Problem::unknown(&span, "entity", &name, names))
 }
 
-/// Reads `columns`, which is a list of names from the golden `header`, or a table from each heading
+/// Reads `columns`, which is a list of names from the `header`, or a table from each heading
 /// to such a name.
 fn columns(
     node: &Node,
-    entity: &Entity,
+    golden: &[GoldenColumn],
     header: &[String],
 ) -> Result<Vec<(String, String)>, Problem> {
     let mut columns = Vec::new();
@@ -111,9 +222,9 @@ fn columns(
         for item in node.items() {
             let name = item.name()?.name;
             // In a list, a field with the strategy `top` stands for all its columns.
-            let names = match entity.golden.iter().find(|column| column.name == name) {
-                Some(column) => column.headings(),
-                None => vec![name],
+            let names = match golden.iter().find(|column| column.name == name) {
+                Some(column) if !header.contains(&name) => column.headings(),
+                _ => vec![name],
             };
             for name in names {
                 add_column(&mut columns, name.clone(), name, &item, header)?;
@@ -128,7 +239,7 @@ fn columns(
     Ok(columns)
 }
 
-/// Adds the column that `node` asks for, if the golden `header` has its name and its heading is
+/// Adds the column that `node` asks for, if the `header` has its name and its heading is
 /// new.
 fn add_column(
     columns: &mut Vec<(String, String)>,

@@ -16,6 +16,8 @@ pub struct Field {
     pub span: Span,
     /// The name that it had in earlier runs.
     pub renamed_from: Option<Named>,
+    /// What it holds, for those who read the outputs.
+    pub description: Option<String>,
     /// Its type, and the options by which its values are cleaned.
     pub cleaning: CleaningOptions,
     /// A two-column file of recodings. Whoever reads files adds them to `cleaning`.
@@ -100,12 +102,14 @@ fn field(node: &Node) -> Result<Field, Problem> {
         "two_digit_years",
         "decimal_mark",
         "renamed_from",
+        "description",
     ])?;
     let field_type = field_type(keys.require("type", "type = \"text\"")?)?;
     check_options_fit(&keys, field_type)?;
 
     let mut field = without_options(name, node, field_type);
     field.renamed_from = keys.read("renamed_from", Node::name)?;
+    field.description = keys.description()?;
     field.cleaning.ignore = keys.list("ignore", |item| item.literal().map(str::to_owned))?;
     field.cleaning.region = keys.read("region", region)?.unwrap_or_default();
     field.cleaning.two_digit_years_from = keys.read("two_digit_years", century)?;
@@ -129,6 +133,7 @@ fn without_options(name: String, node: &Node, field_type: FieldType) -> Field {
         name,
         span: node.key_span.clone(),
         renamed_from: None,
+        description: None,
         cleaning: CleaningOptions::of(field_type),
         recode_file: None,
         drop_words_file: None,

@@ -48,6 +48,8 @@ pub enum Operand {
     Source,
     /// One of a cluster's counts.
     Count(Count),
+    /// The sum or the mean in this cell of a cluster's golden row. Its literals are cleaned numbers.
+    Total(usize),
 }
 
 /// A number that a cluster has.
@@ -98,7 +100,9 @@ impl Filter {
     pub fn values(&self) -> Vec<(&Value, &[Named])> {
         match self {
             Self::Compare(Operand::Value(value), _, literals) => vec![(value, literals)],
-            Self::Compare(Operand::Source | Operand::Count(_), ..) => Vec::new(),
+            Self::Compare(Operand::Source | Operand::Count(_) | Operand::Total(_), ..) => {
+                Vec::new()
+            }
             Self::Missing(value) => vec![(value, &[])],
             Self::Any(inner) | Self::Not(inner) => inner.values(),
             Self::AtLeast(_, parts) => parts.iter().flat_map(Self::values).collect(),

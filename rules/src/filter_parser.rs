@@ -1,10 +1,12 @@
 //! Reads the text of a `where`.
 
+use idemlink_fields::{Cleaner, CleaningOptions, FieldType, Notation, Reading};
+
 use crate::filter::{Comparison, Count, Filter, Operand, Where, WherePart};
 use crate::grammar::Grammar;
 use crate::scanner::Scanner;
 use crate::toml_walk::Node;
-use crate::{Field, Named, Problem, Span, Value};
+use crate::{Field, GoldenColumn, Named, Problem, Span, Value, totals};
 
 /// Each sign, with its comparison and whether that is to hold. `!=` is `=` that is to fail.
 const COMPARISONS: [(&str, Comparison, bool); 8] = [
@@ -25,6 +27,8 @@ pub(crate) struct FilterGrammar<'a> {
     pub sources: &'a [&'a str],
     /// The counts by name, if the filter is on a cluster. A filter on one record has `None`.
     pub counts: Option<&'a [(String, Count)]>,
+    /// The cluster's golden columns, among which are its totals.
+    pub golden: &'a [GoldenColumn],
 }
 
 /// Reads a `where`.
@@ -79,9 +83,12 @@ impl Grammar for FilterGrammar<'_> {
             return self.any_record(scanner, &span);
         }
         if scanner.take_call("missing") {
-            let value = self.value(scanner)?;
+            let missing = match self.total(scanner)? {
+                Some(cell) => missing_total(cell, &span),
+                None => Filter::Missing(self.value(scanner)?),
+            };
             scanner.require(")")?;
-            return Ok(Filter::Missing(value));
+            return Ok(missing);
         }
         let tests_of_pairs = ["same", "differ", "swapped"];
         if tests_of_pairs.iter().any(|test| scanner.take_call(test)) {
@@ -100,6 +107,7 @@ impl<'a> FilterGrammar<'a> {
         Self {
             sources,
             counts: None,
+            golden: &[],
         }
     }
 
@@ -120,8 +128,8 @@ impl<'a> FilterGrammar<'a> {
     fn compare(self, scanner: &mut Scanner) -> Result<Filter, Problem> {
         let operand = self.operand(scanner)?;
         let sign_span = scanner.next_span();
-        let (comparison, is_to_hold, literals) = comparison(scanner)?;
-        for literal in &literals {
+        let (comparison, is_to_hold, mut literals) = comparison(scanner)?;
+        for literal in &mut literals {
             self.check_literal(&operand, literal)?;
         }
         if matches!(operand, Operand::Source) && comparison != Comparison::Equal {
@@ -147,7 +155,18 @@ impl<'a> FilterGrammar<'a> {
         {
             return Ok(Operand::Count(count));
         }
+        if let Some(cell) = self.total(scanner)? {
+            return Ok(Operand::Total(cell));
+        }
         self.value(scanner).map(Operand::Value)
+    }
+
+    /// Reads one of a cluster's totals, if one comes next.
+    fn total(self, scanner: &mut Scanner) -> Result<Option<usize>, Problem> {
+        match self.counts {
+            Some(_) => totals::take_column(scanner, self.golden),
+            None => Ok(None),
+        }
     }
 
     fn value(self, scanner: &mut Scanner) -> Result<Value, Problem> {
@@ -164,7 +183,8 @@ impl<'a> FilterGrammar<'a> {
         Ok(value)
     }
 
-    fn check_literal(self, operand: &Operand, literal: &Named) -> Result<(), Problem> {
+    /// Checks a literal, and cleans one that a total is compared with.
+    fn check_literal(self, operand: &Operand, literal: &mut Named) -> Result<(), Problem> {
         let Named { name, span } = literal;
         match operand {
             Operand::Source => {
@@ -178,11 +198,31 @@ impl<'a> FilterGrammar<'a> {
                     return Err(Problem::new(span, "a count is a whole number"));
                 }
             }
+            Operand::Total(_) => {
+                let any_year = 0;
+                let cleaner = Cleaner::new(&CleaningOptions::of(FieldType::Number), any_year);
+                let mut cleaned = String::new();
+                if cleaner.clean(name, Notation::default(), &mut cleaned) != Reading::Value {
+                    return Err(Problem::new(span, "a sum or a mean is a number"));
+                }
+                *name = cleaned;
+            }
             // A field's literals are checked later, once its recodings have been read from file.
             Operand::Value(_) => {}
         }
         Ok(())
     }
+}
+
+/// Returns the test that a total is missing. Such a total is neither below zero nor at or above it.
+fn missing_total(cell: usize, span: &Span) -> Filter {
+    let zero = Named {
+        name: String::from("0"),
+        span: span.clone(),
+    };
+    let sides = [Comparison::Less, Comparison::AtLeast]
+        .map(|side| Filter::Compare(Operand::Total(cell), side, vec![zero.clone()]));
+    FilterGrammar::not(FilterGrammar::any(sides.into()))
 }
 
 /// Reads a sign and a literal, or `in` or `not in` and a list of them. Returns the comparison,

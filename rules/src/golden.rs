@@ -4,10 +4,10 @@ use idemlink_fields::FieldType;
 use idemlink_records::FieldIx;
 
 use crate::toml_walk::Node;
-use crate::{Count, Entity, Field, Problem, Source, Span, fields};
+use crate::{Count, Entity, Field, Problem, Source, Span, Total, fields};
 
 const MOST_TOP: usize = 20;
-const STRATEGIES: [&str; 10] = [
+const STRATEGIES: [&str; 12] = [
     "most_common",
     "first",
     "longest",
@@ -18,6 +18,8 @@ const STRATEGIES: [&str; 10] = [
     "top",
     "with",
     "count",
+    "sum",
+    "mean",
 ];
 
 /// How a golden column's value is chosen. Ties go to the more trusted source.
@@ -43,12 +45,14 @@ pub enum Strategy {
     With(FieldIx),
     /// No value of a field, but one of the cluster's counts.
     Count(Count),
+    /// The sum or the mean of a field over all the cluster's records.
+    Total(Total),
 }
 
 /// One column of a golden table, as the rule file defines it.
 #[derive(Debug, Clone)]
 pub struct GoldenColumn {
-    /// The name of its field, or the name that the rule file gives to its count.
+    /// The name of its field, or the name that the rule file gives to its count or total.
     pub name: String,
     /// Where its strategy stands in the rule file, or its field if it has the default.
     pub span: Span,
@@ -63,6 +67,15 @@ impl GoldenColumn {
             count
         } else {
             1
+        }
+    }
+
+    /// Returns its sum or mean, if it is one.
+    pub fn total(&self) -> Option<Total> {
+        if let Strategy::Total(total) = self.strategy {
+            Some(total)
+        } else {
+            None
         }
     }
 
@@ -106,7 +119,8 @@ pub(crate) fn counts(
     counts
 }
 
-/// Reads `golden`. Returns a column for each field in their order, and then any counts.
+/// Reads `golden`. Returns a column for each field in their order, and then any counts and totals.
+/// A total that has its field's name takes the place of that field's value.
 pub(crate) fn parse(
     node: Option<&Node>,
     fields: &[Field],
@@ -127,7 +141,11 @@ pub(crate) fn parse(
             span: entry.span.clone(),
             strategy,
         };
-        if let Strategy::Count(_) = strategy {
+        let is_added = match column.total() {
+            Some(total) => fields[total.field].name != column.name,
+            None => matches!(strategy, Strategy::Count(_)),
+        };
+        if is_added {
             columns.push(column);
         } else {
             let field = fields::find(fields, entry.key, &entry.key_span)?;
@@ -178,7 +196,10 @@ fn strategy(
         ("newest", Some(field)) => recency_field(node, field, fields).map(Strategy::Newest),
         ("count", Some(name)) => counted(node, name, counts).map(Strategy::Count),
         ("top", width) => top_width(node, width).map(Strategy::Top),
-        ("with" | "newest" | "count", None) => {
+        ("sum" | "mean", Some(field)) => {
+            Total::parse(name, field, &node.span, fields).map(Strategy::Total)
+        }
+        ("with" | "newest" | "count" | "sum" | "mean", None) => {
             Err(node.problem(format!("`{name}` needs a name in brackets")))
         }
         (known, Some(_)) if STRATEGIES.contains(&known) => {

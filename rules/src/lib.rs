@@ -4,8 +4,8 @@
 //! [`Rules::parse`] takes the TOML text and gives [`Rules`], which every later stage reads. It has
 //! the [`Job`]'s settings, each [`Source`] of records, and each [`Field`] that the sources' columns
 //! are mapped to. An [`Entity`] then says what makes two records one thing, and how the golden
-//! record is chosen. An [`Export`] selects from an entity's golden table, and an [`Example`] tests
-//! its rules. Names are resolved while parsing, so these refer to each other by position.
+//! record is chosen. An [`Export`] is a table made from the golden records or the records, and an
+//! [`Example`] tests an entity's rules. Names are resolved while parsing, so these refer to each other by position.
 //!
 //! The file has two small languages inside its strings. A [`Condition`] is about a pair of records,
 //! as in `same(soundex(last_name)) and not differ(zip)`. A [`Filter`] is about one record or one
@@ -20,6 +20,7 @@
 
 mod condition;
 mod condition_parser;
+mod conversion;
 mod crowding;
 mod entities;
 mod entity_parser;
@@ -41,9 +42,11 @@ mod registers;
 mod renames;
 mod roles;
 mod scanner;
+mod shapes;
 mod source_parser;
 mod sources;
 mod toml_walk;
+mod totals;
 mod value_parser;
 mod value_source;
 mod value_source_parser;
@@ -66,10 +69,13 @@ pub use job::{Guards, Job, Template, job_settings_of, webhook_of};
 pub use layout::{Layout, LayoutColumn, Positions};
 pub use level::Level;
 pub use model::{ModelSettings, Pin};
+pub use output_names::MOST_COLUMNS;
 pub use ranking::{RankBy, Ranked};
 pub use roles::{FieldRole, Kind};
+pub use shapes::{COUNT_COLUMN, CountBy, Pivot, PivotValues, Shape};
 pub use sources::{FileQuery, Header, Mode, Named, Origin, Source};
 use toml_walk::Node;
+pub use totals::Total;
 pub use value_source::{Cutter, ValueSource};
 
 /// The JSON Schema of a rule file, for editors.
@@ -86,7 +92,8 @@ pub struct Rules {
     pub attached: Vec<Source>,
     /// The fields in the file's order, by [`FieldIx`].
     pub fields: Vec<Field>,
-    /// The entities in the file's order, except that every parent is before its children.
+    /// The entities in the file's order, except that every parent is before its children. A
+    /// [conversion](Self::is_conversion) has none.
     pub entities: Vec<Entity>,
     /// The exports, in the file's order.
     pub exports: Vec<Export>,
@@ -124,9 +131,16 @@ impl Rules {
             .map(|source| source.name.as_str())
             .collect();
 
-        let example = "[entities.person.match]\nsame_name = \"same(last_name)\"";
-        let entities = top.require("entities", example)?;
-        let mut entities = entity_parser::parse(entities, &fields, &source_names, &attached)?;
+        let mut entities = match top.get("entities") {
+            Some(node) => entity_parser::parse(node, &fields, &source_names, &attached)?,
+            None => Vec::new(),
+        };
+        if entities.is_empty() {
+            output_names::check([].into_iter(), &entities, &fields)?;
+            if let Some(stray) = top.get("examples") {
+                return Err(conversion::needs_entity(stray));
+            }
+        }
         registers::assign(&sources, &mut entities)?;
         check_attached_entities(&attached, &entities)?;
         renames::check(all_sources, &fields, &entities)?;
@@ -138,6 +152,10 @@ impl Rules {
             sources: &source_names,
         };
         let exports = top.read("exports", |node| exports::parse(node, &context))?;
+        let mut exports = exports.unwrap_or_default();
+        if entities.is_empty() && exports.is_empty() {
+            exports.push(Export::of_all_records(&fields));
+        }
         let examples = top.read("examples", |node| examples::parse(node, &fields, &entities))?;
         let rules = Self {
             job: job::parse(top.get("job"))?,
@@ -145,7 +163,7 @@ impl Rules {
             attached,
             fields,
             entities,
-            exports: exports.unwrap_or_default(),
+            exports,
             examples: examples.unwrap_or_default(),
             path: path.to_owned(),
             shown: shown.to_owned(),
@@ -156,7 +174,16 @@ impl Rules {
         {
             output_names::check_optional_tables(named, &rules)?;
         }
+        if rules.is_conversion() {
+            conversion::check(&top, &rules)?;
+        }
         Ok(rules)
+    }
+
+    /// Returns whether the file has no entity. Its job then links nothing and stores nothing, and
+    /// only writes its exports.
+    pub fn is_conversion(&self) -> bool {
+        self.entities.is_empty()
     }
 
     /// Returns the file's text with a stand-in for each path and URL, as those may hold secrets.

@@ -13,8 +13,8 @@ pub(crate) const FIXED_TABLES: [&str; 4] = ["contributing", "changes", "old_ids"
 /// The columns that the outputs have whatever the rule file says.
 const FIXED_COLUMNS: [&str; 5] = ["source", "record_id", "rank", "records", "sources"];
 
-/// A database's view has room for little more than this.
-const MOST_COLUMNS: usize = 1_500;
+/// The limit on an output's columns. A database's view has room for little more.
+pub const MOST_COLUMNS: usize = 1_500;
 
 /// The names in use for one kind of output, in lower case.
 #[derive(Clone)]

@@ -4,7 +4,7 @@ use idemlink_records::FieldIx;
 
 use crate::scanner::Scanner;
 use crate::toml_walk::Node;
-use crate::{Count, Field, Problem};
+use crate::{Count, Field, GoldenColumn, Problem, totals};
 
 /// One criterion by which a golden table is sorted.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -22,6 +22,8 @@ pub enum Ranked {
     Count(Count),
     /// The cluster's golden value of this field, or the first if its strategy keeps several.
     Golden(FieldIx),
+    /// The sum or the mean in this cell of the cluster's golden row.
+    Total(usize),
 }
 
 /// Reads `rank_by`, or returns its default.
@@ -29,6 +31,7 @@ pub(crate) fn parse(
     node: Option<&Node>,
     fields: &[Field],
     counts: &[(String, Count)],
+    golden: &[GoldenColumn],
 ) -> Result<Vec<RankBy>, Problem> {
     let Some(list) = node else {
         let default = [Count::Sources, Count::Records, Count::Completeness].map(|count| RankBy {
@@ -39,14 +42,19 @@ pub(crate) fn parse(
     };
     list.items()
         .iter()
-        .map(|item| rank_by(item, fields, counts))
+        .map(|item| rank_by(item, fields, counts, golden))
         .collect()
 }
 
-fn rank_by(node: &Node, fields: &[Field], counts: &[(String, Count)]) -> Result<RankBy, Problem> {
+fn rank_by(
+    node: &Node,
+    fields: &[Field],
+    counts: &[(String, Count)],
+    golden: &[GoldenColumn],
+) -> Result<RankBy, Problem> {
     let no_entities = &[];
     let mut scanner = Scanner::new(node, fields, no_entities)?;
-    let measure = ranked(&mut scanner, counts)?;
+    let measure = ranked(&mut scanner, counts, golden)?;
     let directions = [
         ("asc", true),
         ("ascending", true),
@@ -64,21 +72,30 @@ fn rank_by(node: &Node, fields: &[Field], counts: &[(String, Count)]) -> Result<
     })
 }
 
-/// Reads the name of a count or a field. A count hides a field of the same name.
-fn ranked(scanner: &mut Scanner, counts: &[(String, Count)]) -> Result<Ranked, Problem> {
+/// Reads the name of a count, a total or a field. The first two hide a field of the same name.
+fn ranked(
+    scanner: &mut Scanner,
+    counts: &[(String, Count)],
+    golden: &[GoldenColumn],
+) -> Result<Ranked, Problem> {
     let name = scanner.peek();
     let span = scanner.next_span();
     if let Some(count) = scanner.count(counts)? {
         return Ok(Ranked::Count(count));
+    }
+    if let Some(cell) = totals::take_column(scanner, golden)? {
+        return Ok(Ranked::Total(cell));
     }
     let field_names = scanner.fields.iter().map(|field| field.name.as_str());
     if let Some(field) = field_names.clone().position(|other| other == name) {
         scanner.advance();
         return Ok(Ranked::Golden(FieldIx::new(field)));
     }
+    let totals = golden.iter().filter(|column| column.total().is_some());
     let choices = counts
         .iter()
         .map(|(name, _)| name.as_str())
+        .chain(totals.map(|column| column.name.as_str()))
         .chain(field_names);
     Err(Problem::unknown(&span, "ranking", name, choices))
 }

@@ -256,6 +256,12 @@ impl<'a> Keys<'a> {
         self.get(key).map(read).transpose()
     }
 
+    /// Reads `description`. A blank one, as in a file that is still to be filled in, is none.
+    pub fn description(&self) -> Result<Option<String>, Problem> {
+        let text = self.read("description", Node::text)?.map(str::trim);
+        Ok(text.filter(|text| !text.is_empty()).map(str::to_owned))
+    }
+
     /// Reads each item of the list under `key`.
     pub fn list<T>(
         &self,

@@ -1,11 +1,23 @@
 //! Keeps a spreadsheet from running a cell as a formula.
 
+use std::borrow::Cow;
+
 /// A spreadsheet shows a cell that starts with this as text.
 pub(crate) const ESCAPE: &str = "'";
 const FORMULA_STARTS: [char; 10] = ['=', '+', '-', '@', '＝', '＋', '－', '＠', '\t', '\r'];
 /// The words that introduce a phone's extension.
 const EXTENSION_WORDS: [&str; 4] = ["x", "ext", "extension", "#"];
 const FEWEST_PHONE_DIGITS: usize = 7;
+
+/// Returns a cell as a CSV file has it: with an apostrophe in front, if a spreadsheet would run it.
+#[inline]
+pub fn escape_cell(text: &str) -> Cow<'_, str> {
+    if needs_escape(text) {
+        [ESCAPE, text].concat().into()
+    } else {
+        text.into()
+    }
+}
 
 /// Takes off the apostrophe that [`CsvRows::cell`](crate::CsvRows::cell) added.
 /// One that it would not have added, as in another program's `'t Hart`, stays.

@@ -94,7 +94,7 @@ pub use crate::files::{
     text::{is_encoding, read_text},
     writer::{Format, write_table},
 };
-pub use crate::formula::unescape_cell;
+pub use crate::formula::{escape_cell, unescape_cell};
 pub use crate::json_cells::json_cells;
 pub use crate::names::{snake_case, without_word_breaks};
 pub use crate::options::{ColumnNames, FixedColumn, Positions, ReadOptions};

@@ -9,6 +9,8 @@ pub enum Kind {
     Count,
     /// Numbers that may have a fraction.
     Real,
+    /// Days, each as `2024-03-07`.
+    Date,
 }
 
 /// A function that is given the index of a row, and passes each of the row's cells to a callback.

@@ -141,7 +141,11 @@ fn every_output_format_holds_the_exact_text_and_serves_as_a_prior() {
                 ["T0000001", "1", "2", "1", "x", "=1+1"]
             ]
         );
-        assert!(job.outputs("out").keys().all(|name| name.ends_with(format)));
+        assert!(
+            job.outputs("out")
+                .keys()
+                .all(|name| name.ends_with(format) || name == "datapackage.json")
+        );
 
         let before = job.outputs("out");
         job.fails(3, "run --store new.db", &["--prior"]);

@@ -34,6 +34,7 @@ mod outreach;
 mod overrides;
 mod pir;
 mod prior;
+mod publishing;
 mod recovery;
 mod register;
 mod remote;

@@ -224,7 +224,7 @@ fn shuffled_rows_and_any_number_of_threads_give_the_same_bytes() {
         job.source(&format!("id,a,b / {}", rows.join(" / ")))
             .ok(&format!("run --store {threads}.db --out {threads}"));
     }
-    assert_eq!(job.outputs("1").len(), 5);
+    assert_eq!(job.outputs("1").len(), 6);
     assert!(job.outputs("1") == job.outputs("4"));
 }
 

@@ -1,5 +1,6 @@
 //! Files that have no rules yet: their profile, and a first rule file for them.
 
+mod dictionary;
 mod loaded;
 mod paths;
 
@@ -11,6 +12,7 @@ use idemlink_rules::suggestion;
 use idemlink_tables::{AtomicFile, Place};
 use rayon::prelude::*;
 
+pub use self::dictionary::write_dictionary;
 use self::loaded::LoadedTable;
 use crate::{Error, InputKind, Linker, Result};
 

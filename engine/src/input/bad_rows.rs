@@ -83,6 +83,14 @@ impl BadRows {
             .insert(position, Vec::from_iter(row.cells()).join(","));
     }
 
+    /// Follows some rows into a builder of their own. `rows` has their sorted positions so far.
+    pub fn renumber(&mut self, rows: &[usize]) {
+        let texts = std::mem::take(&mut self.texts).into_iter();
+        let renumbered =
+            texts.filter_map(|(row, text)| Some((rows.binary_search(&row).ok()?, text)));
+        self.texts = renumbered.collect();
+    }
+
     /// Adds a row of the builder that cannot be a record. `columns` names the builder's columns,
     /// and `locate` gives the table and line of any of its rows.
     pub fn add_faulty<'a>(

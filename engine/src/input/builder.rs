@@ -270,6 +270,21 @@ impl SourceBuilder {
         })
     }
 
+    /// Takes the rows out in the order of their arrival, as a table of `width` columns. The builder keeps
+    /// its columns, without rows.
+    pub(super) fn take_rows(&mut self, width: usize) -> SourceTable {
+        self.columns.resize_with(width, || None);
+        let columns = self.columns.par_iter_mut();
+        let columns = columns.map(|column| Some(std::mem::take(column.as_mut()?).finish()));
+        let mut ids = std::mem::take(&mut self.ids);
+        ids.shrink_to_fit();
+        SourceTable {
+            name: self.name.clone(),
+            ids,
+            columns: columns.collect(),
+        }
+    }
+
     /// Returns the first column in which two rows differ.
     fn first_difference(&self, [a, b]: [usize; 2]) -> Option<usize> {
         self.columns.iter().position(|column| {

@@ -34,6 +34,8 @@ enum IdRecipe<'a> {
     /// A hash of these named cells, for a source without `id`. They are in order of name, so that
     /// the order of columns changes no id.
     Content(Vec<(String, CellSource<'a>)>),
+    /// None, for a conversion's source without `id`, whose reader numbers the rows.
+    Numbered,
 }
 
 /// How the rows of one table become records.
@@ -211,7 +213,9 @@ impl<'a> Mapping<'a> {
             recipes.push((position, ValueRecipe::Cell(finder.require(column)?)));
         }
 
-        let id = if id_cells.is_empty() {
+        let id = if id_cells.is_empty() && rules.is_conversion() {
+            IdRecipe::Numbered
+        } else if id_cells.is_empty() {
             let mut content = finder.named_cells();
             if !source.counts_unread_columns {
                 content.retain(|(_, cell)| {
@@ -298,6 +302,7 @@ impl<'a> Mapping<'a> {
         }
         text.clear();
         match &self.id {
+            IdRecipe::Numbered => {}
             IdRecipe::Columns(cells) if cells.iter().all(|cell| cell.read(row).is_empty()) => {}
             IdRecipe::Columns(cells) => join(cells.iter().map(|cell| cell.read(row)), "|", text),
             IdRecipe::Content(columns) => {

@@ -4,6 +4,7 @@
 pub(crate) mod bad_rows;
 #[cfg_attr(not(feature = "arrow"), path = "no_batches.rs")]
 mod batches;
+mod blocks;
 mod builder;
 mod mapping;
 pub(crate) mod name_columns;
@@ -22,7 +23,6 @@ pub use builder::{BadRow, SourceBuilder};
 pub use mapping::{column_names, copy_id};
 pub use notations::{ColumnEvidence, check_columns};
 pub use records::Records;
-#[cfg(feature = "job")]
 pub(crate) use sources::Sources;
 pub use sources::check_fields;
 pub(crate) use sources::read_sources;

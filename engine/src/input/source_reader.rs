@@ -4,11 +4,12 @@
 use foldhash::HashMap;
 use idemlink_pipeline::intake::updates::RowCells;
 use idemlink_pipeline::summary::RowSummary;
-use idemlink_records::{ColumnBuilder, SourceTable};
+use idemlink_records::{ColumnBuilder, PackedTable, SourceTable};
 use idemlink_rules::{Rules, Source};
 use idemlink_tables::{Label, Reader};
 
 use super::bad_rows::{BadRows, SetAsideRow};
+use super::blocks::Blocks;
 use super::builder::{BadRow, SourceBuilder};
 use super::mapping::{Mapping, column_names, copy_id};
 use super::notations::NotationWatcher;
@@ -17,7 +18,9 @@ use crate::error::{Error, InputKind, Result};
 
 /// One source, once all its tables are read.
 pub(crate) struct ReadSource {
+    /// Its records. In a conversion this has only the columns, and the rows are in `blocks`.
     pub table: SourceTable,
+    pub blocks: Option<Vec<PackedTable>>,
     /// The column names of all its tables.
     pub headers: Vec<String>,
     /// The counts of rows that were skipped or short.
@@ -53,13 +56,17 @@ pub(crate) struct SourceReader<'a> {
     copies: Option<HashMap<String, usize>>,
     /// The rows that could not be read, if they are set aside and not refused.
     bad_rows: Option<BadRows>,
+    /// In a conversion, the rows that have been taken out of the builder.
+    blocks: Option<Blocks>,
 }
 
 impl<'a> SourceReader<'a> {
     /// A reader for all the rows of a source.
     pub fn new(rules: &'a Rules, source: &'a Source) -> Self {
+        let is_conversion = rules.is_conversion();
         Self {
-            copies: source.id.is_empty().then(HashMap::default),
+            copies: (source.id.is_empty() && !is_conversion).then(HashMap::default),
+            blocks: is_conversion.then(|| Blocks::new(rules.fields.len())),
             ..Self::for_portion(rules, source)
         }
     }
@@ -78,6 +85,7 @@ impl<'a> SourceReader<'a> {
             tables: Vec::new(),
             rows: RowSummary::default(),
             copies: None,
+            blocks: None,
             bad_rows: None,
         }
     }
@@ -132,18 +140,23 @@ impl<'a> SourceReader<'a> {
                     id = copy_id(&id, *count);
                 }
             }
-            if let Some(bad_rows) = self.bad_rows.as_mut().filter(|_| id.is_empty()) {
-                bad_rows.note_text(self.builder.len(), &row);
+            if self.blocks.is_some() && self.source.id.is_empty() {
+                id.push_str(itoa::Buffer::new().format(self.lines.len() + 1));
             }
-            self.builder.end_row(&id);
+            if let Some(bad_rows) = self.bad_rows.as_mut().filter(|_| id.is_empty()) {
+                bad_rows.note_text(self.lines.len(), &row);
+            }
             self.lines.push(row.line());
+            self.builder.end_row(&id);
+            if let Some(blocks) = &mut self.blocks {
+                blocks.take_if_full(&mut self.builder);
+            }
         }
         add_row_counts(&mut self.rows, &reader);
         if let Some(bad_rows) = &mut self.bad_rows {
             bad_rows.add_unread(&mut reader, &mapping);
         }
-        self.tables
-            .push((self.builder.len(), reader.label().clone()));
+        self.tables.push((self.lines.len(), reader.label().clone()));
         Ok(())
     }
 
@@ -218,6 +231,9 @@ impl<'a> SourceReader<'a> {
 
     /// Checks and sorts the rows of a whole source.
     pub fn finish(mut self) -> Result<ReadSource> {
+        if let Some(blocks) = self.blocks.take() {
+            return self.finish_blocks(blocks);
+        }
         let bad_rows = self.take_bad_rows();
         let builder = self.take_rows()?;
         let is_attached = !self.source.attach.is_empty();
@@ -240,9 +256,38 @@ impl<'a> SourceReader<'a> {
         }
         Ok(ReadSource {
             table,
+            blocks: None,
+            bad_rows,
             headers: self.headers,
             rows: self.rows,
-            bad_rows,
+        })
+    }
+
+    /// Checks the rows of a conversion's source, and leaves them in their order.
+    fn finish_blocks(mut self, mut blocks: Blocks) -> Result<ReadSource> {
+        self.notations.check(self.rules)?;
+        blocks.take(&mut self.builder);
+        let suspects = blocks.suspects();
+        let faults = suspects.builder.faults();
+        let columns = column_names(self.rules, &self.source.name);
+        let mut set_aside = Vec::new();
+        if let Some(mut bad_rows) = self.bad_rows.take() {
+            bad_rows.renumber(&suspects.rows);
+            for (&row, fault) in &faults {
+                let locate = |row: usize| self.locate(suspects.rows[row]);
+                bad_rows.add_faulty(&suspects.builder, row, fault, &columns, locate);
+            }
+            set_aside = bad_rows.finish(self.lines.len(), &mut self.rows);
+        } else if let Some(fault) = faults.values().next() {
+            let message = fault.describe(&columns, |row| self.place(suspects.rows[row]));
+            return Err(Error::input(InputKind::Record, message));
+        }
+        Ok(ReadSource {
+            table: self.builder.take_rows(columns.len()),
+            blocks: Some(blocks.finish(&suspects.to_drop(&faults))),
+            headers: self.headers,
+            rows: self.rows,
+            bad_rows: set_aside,
         })
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use idemlink_pipeline::summary::RowSummary;
-use idemlink_records::SourceTable;
+use idemlink_records::{PackedTable, SourceTable};
 use idemlink_rules::{Origin, Problem, Rules, Source, suggestion};
 use rayon::prelude::*;
 
@@ -17,8 +17,11 @@ use crate::error::{Error, InputKind, Result};
 pub(crate) type ReadOther<'a> = &'a (dyn Fn(&Source) -> Result<ReadSource> + Sync);
 
 /// The sources of a run.
+#[derive(Default)]
 pub(crate) struct Sources {
     pub tables: Vec<SourceTable>,
+    /// In a conversion, the rows of each source that was read from tables, by its name.
+    pub blocks: BTreeMap<String, Vec<PackedTable>>,
     /// The counts of rows that were skipped or short, by the source's name.
     pub row_counts: BTreeMap<String, RowSummary>,
     /// The rows that were set aside, by the source's name.
@@ -86,13 +89,16 @@ pub(crate) fn read_sources(
     }
     let mut row_counts = BTreeMap::new();
     let mut bad_rows = BTreeMap::new();
+    let mut blocks = BTreeMap::new();
     for source in read {
         bad_rows.insert(source.table.name.clone(), source.bad_rows);
+        blocks.extend(source.blocks.map(|rows| (source.table.name.clone(), rows)));
         row_counts.insert(source.table.name.clone(), source.rows);
         tables.push(source.table);
     }
     Ok(Sources {
         tables,
+        blocks,
         row_counts,
         bad_rows,
     })

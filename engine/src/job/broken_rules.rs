@@ -36,7 +36,7 @@ impl Job {
             && let Ok(folder) = job.folder()
             && let Ok(_lock) = location.lock()
         {
-            failure::note(error, &location, folder.as_ref());
+            failure::note(error, Some(&location), folder.as_ref());
         }
     }
 

@@ -13,13 +13,15 @@ const WITHHELD: &str = "the rules or a source cannot be used. Only the run's log
                         as it may quote a record that was forgotten.";
 
 /// Notes that a run ended with this error. The caller should hold the run's lock, so that no erasure
-/// comes between. Trouble here is ignored, as the error that matters is the run's own.
-pub(super) fn note(error: &Error, location: &Location, folder: Option<&Folder>) {
+/// comes between. A conversion has no store's `location`.
+///
+/// Trouble here is ignored, as the error that matters is the run's own.
+pub(super) fn note(error: &Error, location: Option<&Location>, folder: Option<&Folder>) {
     if is_no_failure(error) {
         return;
     }
     let mut store = None;
-    if !is_out_of_order(location, error) {
+    if let Some(location) = location.filter(|location| !is_out_of_order(location, error)) {
         store = Store::open(location).ok().flatten();
     }
     let failure = Failure {

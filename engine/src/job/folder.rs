@@ -6,12 +6,14 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use idemlink_pipeline::summary::Summary;
-use idemlink_tables::{Format, Rows, WriteError, write_table};
+use idemlink_tables::{Format, WriteError, write_table};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::datapackage::{self, Resource};
 use super::recovery::{self, Recovery};
 use crate::error::{Error, Result};
+use crate::outcome::{ChangeRow, Outcome};
 use crate::report;
 
 const SUMMARY: &str = "summary.json";
@@ -37,6 +39,9 @@ pub(super) struct FolderRun {
     /// The run's number, or 0 if the folder tells of none.
     pub run: u32,
     pub time: Option<String>,
+    /// Whether its rules had no entity.
+    is_conversion: bool,
+    pub sources: Vec<SourceCount>,
     /// How many erasures the store had.
     pub forgotten: usize,
     pub attached: Vec<AttachedCount>,
@@ -46,6 +51,13 @@ pub(super) struct FolderRun {
     files: Vec<String>,
     /// If that run did not finish, the last one that did.
     whole_run: Option<u32>,
+}
+
+/// How many records a source had.
+#[derive(Deserialize)]
+pub(super) struct SourceCount {
+    pub name: String,
+    pub records: usize,
 }
 
 /// How many rows an attached source had.
@@ -120,8 +132,14 @@ impl Folder {
             .find(|path| path.exists())
     }
 
-    /// Reads what the folder says of the last run that wrote to it.
+    /// Reads what the folder says of the last run of a store. A conversion is none, as it gives no IDs.
     pub fn last_run(&self) -> FolderRun {
+        let written = Some(self.last_written());
+        written.filter(|run| !run.is_conversion).unwrap_or_default()
+    }
+
+    /// Reads what the folder says of the last run that wrote to it.
+    pub fn last_written(&self) -> FolderRun {
         let read = |name| serde_json::from_slice(&fs::read(self.path.join(name)).ok()?).ok();
         read(SUMMARY)
             .or_else(|| read(UNFINISHED))
@@ -170,11 +188,12 @@ impl Folder {
         staged.put(&[report::FILE])
     }
 
-    /// Locks the folder, and writes a run's files into a hidden folder inside it.
+    /// Locks the folder, and writes a run's files into a hidden folder inside it. The table `changes`
+    /// starts with `earlier_changes`.
     pub fn stage(
         &self,
-        tables: &[(&str, Rows)],
-        report: &str,
+        outcome: &Outcome,
+        earlier_changes: &[ChangeRow],
         recovery: Option<Recovery>,
     ) -> Result<Staged<'_>> {
         fs::create_dir_all(&self.path).map_err(Error::writing(&self.path))?;
@@ -184,7 +203,8 @@ impl Folder {
             let json = serde_json::to_vec(&recovery).expect("it is plain data");
             staged.write(recovery::FILE, |file| Ok(file.write_all(&json)?))?;
         }
-        for (table, rows) in tables {
+        let mut resources = Vec::new();
+        for (table, rows) in outcome.tables(earlier_changes) {
             let name = self.file_name(table);
             let destination = self.path.join(&name);
             if destination.is_dir() {
@@ -192,12 +212,24 @@ impl Folder {
                 return Err(Error::writing(&destination)(error));
             }
             staged.write(&name, |file| {
-                write_table(rows, self.format_of(table), file, &staged.path)
+                write_table(&rows, self.format_of(table), file, &staged.path)
             })?;
+            resources.push(Resource {
+                table: outcome.describe_rows(table, &rows),
+                file: name.clone(),
+                format: self.format_of(table),
+                has_rows: !rows.is_empty(),
+            });
             staged.names.push(name);
         }
-        staged.write(report::FILE, |file| Ok(file.write_all(report.as_bytes())?))?;
-        staged.names.push(report::FILE.to_owned());
+        let package = datapackage::text(&resources);
+        for (name, text) in [
+            (datapackage::FILE, package),
+            (report::FILE, outcome.report()),
+        ] {
+            staged.write(name, |file| Ok(file.write_all(text.as_bytes())?))?;
+            staged.names.push(name.to_owned());
+        }
         Ok(staged)
     }
 }
@@ -234,7 +266,7 @@ impl Staged<'_> {
     /// Puts the files in place, and removes those that the prior run wrote and this one does not.
     /// Meanwhile the folder has a marker in place of its summary.
     pub fn publish(self, summary: &Summary) -> Result<()> {
-        let prior = self.folder.last_run();
+        let prior = self.folder.last_written();
         let stale = self.stale_files(&prior);
         let marker = self.unfinished_marker(summary, &prior, &stale);
         for (name, json) in [(UNFINISHED, marker), (SUMMARY, json!(summary))] {
@@ -276,11 +308,12 @@ impl Staged<'_> {
         json!({
             "run": summary.run,
             "time": summary.time,
+            "is_conversion": summary.is_conversion,
             "forgotten": summary.forgotten,
             "attached": attached,
             "files": files,
             "last_ids": summary.last_ids,
-            "whole_run": prior.last_finished_run(),
+            "whole_run": if prior.is_conversion { 0 } else { prior.last_finished_run() },
         })
     }
 

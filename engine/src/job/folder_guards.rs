@@ -11,11 +11,12 @@ use idemlink_rules::{Mode, Origin, Rules};
 use idemlink_store::{Location, Store};
 use idemlink_tables::Place;
 
-use super::Job;
 use super::folder::{AttachedCount, Folder, FolderRun};
+use super::{Job, datapackage};
 use crate::error::{Error, InputKind, Result};
 use crate::files::{expand_path, read_prior, source_files};
 use crate::outcome::Outcome;
+use crate::report;
 
 impl Job {
     /// Refuses an update to a store that is behind the output folder, as it would give IDs out again.
@@ -41,8 +42,16 @@ impl Job {
 }
 
 impl Folder {
-    /// Refuses a run if one of its outputs would replace a source's file.
-    pub fn check_replaces_no_source(&self, rules: &Rules, outputs: &[String]) -> Result<()> {
+    /// Returns the names of the files that an outcome gives, unless one would replace a source's file.
+    pub fn files_of(&self, rules: &Rules, outcome: &Outcome) -> Result<Vec<String>> {
+        let tables = outcome.table_names().map(|table| self.file_name(table));
+        let others = [datapackage::FILE, report::FILE].map(String::from);
+        let files = Vec::from_iter(tables.chain(others));
+        self.check_replaces_no_source(rules, &files)?;
+        Ok(files)
+    }
+
+    fn check_replaces_no_source(&self, rules: &Rules, outputs: &[String]) -> Result<()> {
         let outputs: Vec<PathBuf> = outputs
             .iter()
             .filter_map(|name| self.path.join(name).canonicalize().ok())

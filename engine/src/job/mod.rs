@@ -2,6 +2,8 @@
 
 mod bad_rows;
 mod broken_rules;
+mod convert;
+mod datapackage;
 mod estimate;
 mod failure;
 mod folder;
@@ -176,8 +178,16 @@ impl Job {
         }))
     }
 
-    /// Returns where the store is. By default it is a SQLite file named after the rule file.
+    /// Returns where the store is. It is an error if the job has no entity, and so no store.
     pub(crate) fn location(&self) -> Result<Location> {
+        if self.rules().is_conversion() {
+            return Err(Error::no_entity());
+        }
+        self.database()
+    }
+
+    /// Returns the database that `store` names. By default it is a SQLite file named after the rule file.
+    fn database(&self) -> Result<Location> {
         let rules = &self.linker.rules;
         let text = match (&self.store, &rules.job.store) {
             (Some(store), _) => return Ok(store.clone()),

@@ -9,7 +9,6 @@
 //! [`Runner::take_steps`] has the order. Nothing is stored or published before the last step. A run
 //! that does not get through it leaves only a note of that.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Mutex;
 use std::{mem, thread};
@@ -38,7 +37,6 @@ use crate::input::row_counts::set_row_counts;
 use crate::input::{Records, Sources, read_sources};
 use crate::linker::Linker;
 use crate::outcome::Outcome;
-use crate::report;
 use crate::stop::Stop;
 use crate::whole_run::{WholeRun, prior_preparer};
 
@@ -52,7 +50,12 @@ impl Job {
     ///
     /// A run that is refused or fails is [noted](crate::inspect::Inspector::failed_runs) in the
     /// store and at the top of `report.html`, where those exist.
+    ///
+    /// If the rules have no entity, the run only writes their exports, and uses no store.
     pub fn run(&self, options: RunOptions) -> Result<Outcome> {
+        if self.rules().is_conversion() {
+            return self.convert(options);
+        }
         self.run_with(options, RunPurpose::Link)
     }
 
@@ -134,7 +137,7 @@ impl Runner<'_> {
     /// Only a plain run is noted. The error of a `forget` would name the record.
     fn note_failure(&self, error: &Error) {
         if matches!(self.purpose, RunPurpose::Link) {
-            failure::note(error, &self.location, self.folder.as_ref());
+            failure::note(error, Some(&self.location), self.folder.as_ref());
         }
     }
 
@@ -174,8 +177,7 @@ impl Runner<'_> {
         let history = &resumed.history;
         let sources = sources.unwrap_or_else(|| Sources {
             tables: stored_sources(self.rules, &history.state),
-            row_counts: BTreeMap::new(),
-            bad_rows: BTreeMap::new(),
+            ..Sources::default()
         });
 
         // Resolve, judge and save.
@@ -308,7 +310,7 @@ impl Runner<'_> {
         if self.options.dry_run && self.options.skip_golden {
             let exports = &self.rules.exports;
             run.golden_entities
-                .retain(|&entity| exports.iter().any(|export| export.entity == entity));
+                .retain(|&entity| exports.iter().any(|export| export.entity == Some(entity)));
         }
 
         let ahead = self.purpose.reads_sources().then(|| {
@@ -353,20 +355,15 @@ impl Runner<'_> {
         outcome.losses.extend_from_slice(&resumed.losses);
         outcome.list_losses();
         let summary = &mut outcome.resolution.summary;
-        summary.warnings = health::warnings(summary, &start.metadata);
+        let warnings = health::warnings(summary, &start.metadata);
+        summary.warnings.extend(warnings);
     }
 
     /// Saves the outcome, unless an objection refuses it or an output would replace a source. The
     /// store is created only now, so that a refused first run leaves none.
     fn save(&self, store: Option<Store>, loaded: &Loaded, outcome: &mut Outcome) -> Result<()> {
         if let Some(folder) = &self.folder {
-            let files: Vec<String> = outcome
-                .table_names()
-                .map(|table| folder.file_name(table))
-                .chain([report::FILE.to_owned()])
-                .collect();
-            folder.check_replaces_no_source(self.rules, &files)?;
-            outcome.resolution.summary.files = files;
+            outcome.resolution.summary.files = folder.files_of(self.rules, outcome)?;
         }
         let summary = &mut outcome.resolution.summary;
         if !self.options.force && !summary.objections.is_empty() {

@@ -42,13 +42,8 @@ impl Saver<'_, '_> {
         // A second thread stages the files while this one writes to the store. The transaction
         // commits only if they were staged.
         let staged = thread::scope(|scope| {
-            let staging = scope.spawn(|| {
-                folder.stage(
-                    &outcome.tables(&earlier_changes),
-                    &outcome.report(),
-                    Recovery::of(outcome),
-                )
-            });
+            let staging =
+                scope.spawn(|| folder.stage(outcome, &earlier_changes, Recovery::of(outcome)));
             let mut staged = None;
             let committed = self.commit(outcome, || staged.insert(threads::join(staging)).is_ok());
             let staged = staged.transpose()?;

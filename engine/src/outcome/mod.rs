@@ -1,19 +1,24 @@
 //! What a run found. `tables.rs` and `scored_tables.rs` lay it out as the output tables.
 
 mod carried_columns;
+mod dictionary;
 mod scored_tables;
+mod shaped;
 mod tables;
 
 use std::collections::BTreeMap;
 
 use idemlink_pipeline::evaluation::Evaluation;
 use idemlink_pipeline::resolution::Resolution;
+use idemlink_pipeline::shaping::ShapedTable;
 use idemlink_pipeline::summary::Summary;
 use idemlink_records::{EntityResult, EntityState, FieldIx, RecordIx, RecordName};
 use idemlink_rules::Rules;
 use serde_json::json;
 
 use crate::prior::Prior;
+use dictionary::Dictionary;
+pub use dictionary::{ColumnDescription, TableDescription};
 
 /// A row of the table `changes`, as the store keeps it.
 pub(crate) type ChangeRow = [String; 6];
@@ -39,6 +44,9 @@ pub struct Outcome {
     attached_entities: Vec<String>,
     /// Those of the tables `links`, `matches` and `bad_rows` that the rules ask for.
     optional_tables: Vec<&'static str>,
+    /// The exports that are no views. Only a run on the whole table makes them.
+    shaped: Vec<ShapedTable>,
+    dictionary: Dictionary,
 }
 
 impl Outcome {
@@ -52,6 +60,8 @@ impl Outcome {
             bad_rows: Vec::new(),
             attached_entities: attached_to.map(|(entity, _)| entity.name.clone()).collect(),
             optional_tables: rules.optional_tables().collect(),
+            shaped: Vec::new(),
+            dictionary: Dictionary::of(rules),
         }
     }
 

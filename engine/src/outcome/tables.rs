@@ -61,6 +61,7 @@ impl Outcome {
         headings.extend(parent.map(|parent| format!("{}_id", parent.name)));
         let leading_counts = headings.len()..headings.len() + 3;
         headings.extend(header(["rank", "records", "sources"]));
+        let first_value = headings.len();
         headings.extend_from_slice(&result.golden.columns);
         let trailing_counts = headings.len() - result.golden.counts..headings.len();
 
@@ -82,28 +83,37 @@ impl Outcome {
             }
             result.golden.row(cluster).for_each(cell);
         });
-        Some(rows.with_kind(Kind::Count, leading_counts.chain(trailing_counts)))
+        let totals = result.golden.totals.iter().map(|cell| first_value + cell);
+        let rows = rows.with_kind(Kind::Count, leading_counts.chain(trailing_counts));
+        Some(rows.with_kind(Kind::Real, totals))
     }
 
-    /// Returns an export's rows in order of rank, or `None` if there is no such export.
+    /// Returns an export's rows, or `None` if there is no such export. Clusters are in order of rank.
     pub fn export(&self, name: &str) -> Option<Rows<'_>> {
-        let (entity, result, export) = self.entities().find_map(|(entity, result)| {
-            let export = result.exports.iter().find(|export| export.name == name)?;
-            Some((entity, result, export))
-        })?;
-        let golden = self.golden(&entity.name)?;
-        let mut columns = Vec::new();
-        for (heading, golden_name) in &export.columns {
-            let position = golden
-                .header()
-                .iter()
-                .position(|name| name == golden_name)?;
-            columns.push((heading.clone(), position));
+        for (entity, result) in self.entities() {
+            if let Some(export) = result.exports.iter().find(|export| export.name == name) {
+                let rows =
+                    (0..result.ranking.len()).filter(|&row| export.includes(result.ranking[row]));
+                return self.pick_golden(&entity.name, rows.collect(), &export.columns);
+            }
         }
-        let rows = (0..result.ranking.len())
-            .filter(|&row| export.includes(result.ranking[row]))
-            .collect();
-        Some(golden.pick(rows, columns))
+        self.shaped_export(name)
+    }
+
+    /// Returns some rows of a golden table. Each of `columns` is a new heading, and a name in that table.
+    pub(super) fn pick_golden(
+        &self,
+        entity: &str,
+        rows: Vec<usize>,
+        columns: &[(String, String)],
+    ) -> Option<Rows<'_>> {
+        let golden = self.golden(entity)?;
+        let mut picked = Vec::new();
+        for (heading, golden_name) in columns {
+            let mut names = golden.header().iter();
+            picked.push((heading.clone(), names.position(|name| name == golden_name)?));
+        }
+        Some(golden.pick(rows, picked))
     }
 
     /// Returns what happened to IDs in this run, and each record whose ID changed.
@@ -189,27 +199,30 @@ impl Outcome {
     /// Returns any of the tables that [`table_names`](Self::table_names) lists.
     pub fn table(&self, name: &str) -> Option<Rows<'_>> {
         match name {
+            "bad_rows" if self.optional_tables.contains(&name) => Some(self.bad_rows()),
+            _ if self.summary().is_conversion => self.export(name),
             "contributing" => Some(self.contributing()),
             "changes" => Some(self.changes()),
             "old_ids" => Some(self.old_ids()),
             "review" => Some(self.review()),
             "links" if self.optional_tables.contains(&name) => self.links(),
             "matches" if self.optional_tables.contains(&name) => self.matches(),
-            "bad_rows" if self.optional_tables.contains(&name) => Some(self.bad_rows()),
             _ => self.golden(name).or_else(|| self.export(name)),
         }
     }
 
     /// Returns the name of every table, which is that of its output file without the extension:
     /// `contributing`, each entity, `changes`, `old_ids`, `review`, `links`, `matches` and
-    /// `bad_rows` if the job has them, and each export.
+    /// `bad_rows` if the job has them, and each export. A job with no entity has only the last two.
     pub fn table_names(&self) -> impl Iterator<Item = &str> {
         let entities = self.entities().map(|(entity, _)| entity.name.as_str());
         let exports = self.summary().exports.iter();
-        ["contributing"]
+        let of_linking = ["contributing"]
             .into_iter()
             .chain(entities)
-            .chain(["changes", "old_ids", "review"])
+            .chain(["changes", "old_ids", "review"]);
+        of_linking
+            .filter(|_| !self.summary().is_conversion)
             .chain(self.optional_tables.iter().copied())
             .chain(exports.map(|export| export.name.as_str()))
     }

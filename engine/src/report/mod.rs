@@ -57,7 +57,7 @@ fn exports(summary: &Summary) -> Markup {
                     th { (export.entity) }
                     td { (export.filter.as_deref().unwrap_or("")) }
                     (figure(export.rows))
-                    (figure(export.clusters - export.rows))
+                    (figure(export.left_out))
                 }
             }
         }

@@ -20,9 +20,11 @@ pub(super) fn section(summary: &Summary) -> Markup {
             }
         }
         (verdict(summary))
-        h3 { @if summary.run > 1 { "Since the run before" } @else { "In this first run" } }
-        (sources(summary))
-        (entities(summary))
+        @if !summary.is_conversion {
+            h3 { @if summary.run > 1 { "Since the run before" } @else { "In this first run" } }
+            (sources(summary))
+            (entities(summary))
+        }
     }
 }
 

@@ -6,6 +6,7 @@
 
 mod scale;
 mod strategies;
+mod totals;
 
 use std::fmt::Write;
 use std::ops::Range;
@@ -16,12 +17,13 @@ use idemlink_records::{
     Cells, ClusterIx, Clusters, Column, FieldIx, GoldenBatch, GoldenTable, Lists, RecordIx, Table,
     Texts, ValueIx,
 };
-use idemlink_rules::{Count, Entity, Rules, Strategy};
+use idemlink_rules::{Count, Entity, Rules, Strategy, Total};
 use rayon::prelude::*;
 
 pub(crate) use scale::ValueOrder;
 use scale::{Extreme, Scale};
 use strategies::{Candidate, Chooser};
+pub use totals::total_of;
 
 /// A cleaned value as one record typed it.
 #[derive(Debug, Clone, Copy)]
@@ -115,9 +117,14 @@ impl<'a> Survivorship<'a> {
             .golden
             .iter()
             .flat_map(|column| column.headings());
+        let golden = self.entity.golden.iter().enumerate();
+        let totals = golden.filter(|(_, column)| column.total().is_some());
         GoldenTable {
             columns: headings.collect(),
             counts: self.entity.golden.len() - self.rules.fields.len(),
+            totals: totals
+                .map(|(position, _)| self.entity.golden_span(position).start)
+                .collect(),
             parts: parts.collect(),
         }
     }
@@ -190,7 +197,8 @@ impl<'a> Survivorship<'a> {
         members
     }
 
-    /// Writes the text of each cell, row by row: first the fields' columns, and then the counts.
+    /// Writes the text of each cell, row by row: first the fields' columns, and then the counts and
+    /// totals.
     fn write_rows(
         &self,
         clusters: Range<usize>,
@@ -210,6 +218,10 @@ impl<'a> Survivorship<'a> {
         let mut digits = String::new();
         for (row, cluster) in clusters.map(ClusterIx::new).enumerate() {
             for (column, texts) in columns.iter().zip(&texts) {
+                if let Some(total) = self.entity.golden[column.field].total() {
+                    cells.push(&self.total(cluster, total));
+                    continue;
+                }
                 match &texts[column.survivors.span(row)] {
                     [] => cells.push(""),
                     [only] => cells.push(only),
@@ -217,8 +229,12 @@ impl<'a> Survivorship<'a> {
                 }
             }
             for column in count_columns {
+                if let Some(total) = column.total() {
+                    cells.push(&self.total(cluster, total));
+                    continue;
+                }
                 let Strategy::Count(count) = column.strategy else {
-                    unreachable!("only counts follow the fields")
+                    unreachable!("only counts and totals follow the fields")
                 };
                 digits.clear();
                 write!(digits, "{}", (self.count)(cluster, count))
@@ -227,6 +243,11 @@ impl<'a> Survivorship<'a> {
             }
         }
         cells
+    }
+
+    fn total(&self, cluster: ClusterIx, total: Total) -> String {
+        let members = self.clusters.members(cluster).iter().copied();
+        total_of(total, self.cleaned, members)
     }
 
     /// Returns each surviving value of a column as its record typed it.

@@ -63,7 +63,8 @@ impl Extreme {
             | Strategy::All
             | Strategy::Top(_)
             | Strategy::With(_)
-            | Strategy::Count(_) => None,
+            | Strategy::Count(_)
+            | Strategy::Total(_) => None,
         }
     }
 

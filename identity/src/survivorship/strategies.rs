@@ -125,6 +125,8 @@ impl<'a, 's> Chooser<'a, 's> {
         // `None` leaves it to the first candidate.
         let survivor = match strategy {
             Strategy::All | Strategy::Top(_) => return most_common_first(candidates),
+            // Each of them is an origin of the total, which is written in their place.
+            Strategy::Total(_) => return,
             Strategy::MostCommon | Strategy::With(_) => {
                 most_common_first(candidates);
                 None

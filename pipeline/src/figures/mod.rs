@@ -245,25 +245,21 @@ fn count_rejected(run: &Run, result: &EntityResult, attachments: &EntityAttachme
     count
 }
 
-/// The figures of each export whose entity has golden records.
+/// The figures of each export that is a view, if its entity has golden records.
 fn describe_exports(rules: &Rules, results: &[EntityResult]) -> Vec<ExportSummary> {
     let mut summaries = Vec::new();
     for export in &rules.exports {
-        let mut of_entity = results[export.entity].exports.iter();
+        let mut of_entity = export
+            .entity
+            .into_iter()
+            .flat_map(|entity| &results[entity].exports);
         let Some(result) = of_entity.find(|result| result.name == export.name) else {
             continue;
         };
-        summaries.push(ExportSummary {
-            name: export.name.clone(),
-            entity: rules.entities[export.entity].name.clone(),
-            filter: export.filter.as_ref().map(|filter| filter.text.clone()),
-            rows: result
-                .failed_parts
-                .iter()
-                .filter(|&&failed| failed == 0)
-                .count(),
-            clusters: result.failed_parts.len(),
-        });
+        let failures = result.failed_parts.iter();
+        let rows = failures.filter(|&&failed| failed == 0).count();
+        let clusters = result.failed_parts.len();
+        summaries.push(ExportSummary::new(rules, export, rows, rows, clusters));
     }
     summaries
 }

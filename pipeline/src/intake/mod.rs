@@ -119,12 +119,12 @@ pub fn split_attached(
     })
 }
 
-fn filter_of<'r>(rules: &'r Rules, source: &str) -> Option<&'r Where> {
+pub(crate) fn filter_of<'r>(rules: &'r Rules, source: &str) -> Option<&'r Where> {
     rules.source(source)?.filter.as_ref()
 }
 
 /// The rows of a table's only source that meet a `where`.
-fn select(
+pub(crate) fn select(
     rules: &Rules,
     table: &Table,
     cleaned: &Cleaned,

@@ -5,7 +5,7 @@ use idemlink_fields::{
     Ambiguity, AmbiguousNotation, Cleaner, DateOrder, Notation, NotationEvidence,
 };
 use idemlink_records::{FieldIx, SourceTable, Table};
-use idemlink_rules::{Entity, Field, Mode, Problem, Ranked, Rules, Strategy, Where};
+use idemlink_rules::{Entity, Field, GoldenColumn, Mode, Problem, Ranked, Rules, Strategy, Where};
 use rayon::prelude::*;
 
 use super::TableStatistics;
@@ -252,14 +252,18 @@ fn describe_doubt(
     }
 }
 
-/// Whether a rule or a `where` reads the field, or a golden record or a rank depends on its order.
+/// Whether a rule or a `where` reads the field, an export puts it in standard form, or a golden record
+/// or a rank depends on its order or its total.
 pub fn is_compared(rules: &Rules, field: FieldIx) -> bool {
     let mut filtered_fields = rules.filters().flat_map(Where::fields);
+    let mut exports = rules.exports.iter();
     filtered_fields.any(|filtered| filtered == field)
-        || rules
-            .entities
-            .iter()
-            .any(|entity| is_read_by(entity, field) || is_ordered_by(entity, field))
+        || exports.any(|export| export.standardizes(field, &rules.fields))
+        || rules.entities.iter().any(|entity| {
+            is_read_by(entity, field)
+                || is_ordered_by(entity, field)
+                || is_added_up_by(entity, field)
+        })
 }
 
 fn is_read_by(entity: &Entity, field: FieldIx) -> bool {
@@ -267,6 +271,11 @@ fn is_read_by(entity: &Entity, field: FieldIx) -> bool {
         || entity
             .conditions()
             .any(|condition| entity.fields_of(condition).contains(&field))
+}
+
+fn is_added_up_by(entity: &Entity, field: FieldIx) -> bool {
+    let mut totals = entity.golden.iter().filter_map(GoldenColumn::total);
+    totals.any(|total| total.field == field)
 }
 
 /// Whether the entity's ranking or golden records depend on the order of the field's values.

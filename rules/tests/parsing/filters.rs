@@ -33,6 +33,7 @@ fn show(filter: &Filter, fields: &[Field]) -> String {
             let operand = match operand {
                 Operand::Value(value) => value.describe(fields),
                 Operand::Source => String::from("Source"),
+                Operand::Total(cell) => format!("Total({cell})"),
                 Operand::Count(count) => format!("{count:?}"),
             };
             let literals: Vec<&str> = literals.iter().map(|literal| &*literal.name).collect();

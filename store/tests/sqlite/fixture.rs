@@ -279,6 +279,7 @@ fn golden_names(table: &Table, clusters: &Clusters) -> GoldenTable {
         part.completeness.push(1);
     }
     GoldenTable {
+        totals: Vec::new(),
         columns: vec![String::from("name")],
         counts: 0,
         parts: vec![part],

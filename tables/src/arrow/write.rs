@@ -26,6 +26,7 @@ fn data_type(kind: Kind) -> DataType {
         Kind::Text => DataType::Utf8,
         Kind::Count => DataType::Int64,
         Kind::Real => DataType::Float64,
+        Kind::Date => DataType::Date32,
     }
 }
 

@@ -185,3 +185,19 @@ fn decisions_and_plain_runs_reach_the_table_at_the_next_link() {
 fn linking_before_loading_says_what_to_do() {
     Job::without_rules().fails(2, "pir link", &["pir ingest"]);
 }
+
+#[test]
+fn link_writes_the_crosswalk_of_questions_by_year() {
+    let job = loaded(YEARS);
+    job.ok("pir link");
+    let crosswalk = job.columns("crosswalk", "question_name,2022,2023");
+    says(
+        &crosswalk,
+        &["Enrolled,A.2,A.4", "Left,B.2,", "Departures,,B.8"],
+    );
+    let enrolled = job.sql("SELECT uqid FROM question WHERE question_number = 'A.4'");
+    says(
+        &job.columns("crosswalk", "question_id,2023"),
+        &[&format!("{enrolled},A.4")],
+    );
+}

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use crate::WriteError;
 use crate::files::writer::{Batch, ROWS_PER_TASK, Sink};
-use crate::formula::{ESCAPE, needs_escape};
+use crate::formula::escape_cell;
 
 /// A guess at the size of a cell, from which a buffer gets its first capacity.
 const BYTES_PER_CELL: usize = 12;
@@ -37,11 +37,7 @@ impl CsvRows {
     /// [`unescape_cell`](crate::unescape_cell) takes off.
     #[inline]
     pub fn cell(&mut self, text: &str) {
-        if needs_escape(text) {
-            self.field([ESCAPE, text].concat().as_bytes())
-        } else {
-            self.field(text.as_bytes())
-        }
+        self.field(escape_cell(text).as_bytes())
     }
 
     #[inline]

@@ -60,7 +60,9 @@ impl JsonColumn {
         line.extend_from_slice(self.prefix.as_bytes());
         match self.kind {
             _ if text.is_empty() => line.extend_from_slice(b"null"),
-            Kind::Text => serde_json::to_writer(line, text).expect("text can be written to memory"),
+            Kind::Text | Kind::Date => {
+                serde_json::to_writer(line, text).expect("text can be written to memory")
+            }
             Kind::Count | Kind::Real => line.extend_from_slice(text.as_bytes()),
         }
     }
