@@ -92,6 +92,8 @@ pub mod inspect;
 pub mod internal;
 #[cfg(feature = "job")]
 mod job;
+#[cfg(feature = "job")]
+mod last_run;
 mod linker;
 #[cfg(feature = "job")]
 mod lookup;

@@ -50,14 +50,15 @@ impl<'d> StandingDecisions<'d> {
         standing
     }
 
-    /// Applies a later decision, which replaces or undoes any verdict on its pair.
+    /// Applies a later decision, which replaces or undoes any verdict on its pair. One that repeats the
+    /// verdict takes its position, since the order of decisions can settle which links are made.
     pub fn add(&mut self, decision: &'d Decision) {
-        match decision.verdict {
-            Verdict::Undo => self.verdicts.remove(&decision.pair()),
-            Verdict::Same | Verdict::Apart => self
-                .verdicts
-                .insert(decision.pair(), (self.added, decision)),
-        };
+        let earlier = self.verdicts.remove(&decision.pair());
+        if decision.verdict != Verdict::Undo {
+            let repeated = earlier.filter(|(_, earlier)| earlier.verdict == decision.verdict);
+            let position = repeated.map_or(self.added, |(position, _)| position);
+            self.verdicts.insert(decision.pair(), (position, decision));
+        }
         self.added += 1;
     }
 

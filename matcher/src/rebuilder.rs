@@ -114,13 +114,15 @@ impl<'a> Rebuilder<'a> {
     ) -> Result<Rebuilt<'a>, TooCostly> {
         let sides = apart_sides(&self.decided.sets, &decisions.binding);
         let mut component = self.component(number, &sides);
-        self.make_same_decisions(&mut component, number);
+        force_links(&mut component, &self.decided_same, number);
         if !decisions.companions.is_empty() {
             // A companion comes along only if its own links still lead to the decision's records.
             let mut by_own_links = self
                 .make_links(self.component(number, &sides), None, number)?
                 .component;
-            self.make_same_decisions(&mut by_own_links, number);
+            force_links(&mut by_own_links, &self.decided_same, number);
+            // A constraint that the decision has overruled once must not end a prior link now.
+            force_links(&mut by_own_links, &self.prior_links, number);
             for &records in &decisions.companions {
                 if by_own_links.are_together(records) {
                     component.join_against_rules(records);
@@ -138,12 +140,6 @@ impl<'a> Rebuilder<'a> {
     fn component(&self, number: usize, sides: &ApartSides) -> Component<'a> {
         let members = self.broken.components.members(ClusterIx::new(number));
         Component::new(members, &self.clusterer.constraints, sides)
-    }
-
-    fn make_same_decisions(&self, component: &mut Component, number: usize) {
-        for edge in self.decided_same.edges.get(number) {
-            component.force_together(self.decided_same.links.class(edge.classes[0]));
-        }
     }
 
     /// Makes the links of the rules and the prior links, in order. The model's proposals are weighed in
@@ -219,5 +215,13 @@ impl<'a> Rebuilder<'a> {
             }
             None => component.weigh_proposals(model, &proposals),
         }
+    }
+}
+
+/// Joins each set of records that these links have in the component with this number, whatever the
+/// constraints say.
+fn force_links(component: &mut Component, sets: &GroupedLinks, number: usize) {
+    for edge in sets.edges.get(number) {
+        component.force_together(sets.links.class(edge.classes[0]));
     }
 }

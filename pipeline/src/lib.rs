@@ -49,6 +49,7 @@ pub mod models;
 mod overrides;
 pub mod pairs;
 pub mod partition;
+mod pending_decisions;
 pub mod prepare;
 pub mod resolution;
 pub mod run;

@@ -81,8 +81,8 @@ pub struct Circumstances {
     /// Set for an "apart" that takes the record `a` out of its cluster.
     #[serde(skip_serializing_if = "is_default")]
     pub takes_out: bool,
-    /// For a "same", the other members that a `never` or `one_per` would keep from coming along. Each
-    /// comes along for as long as its own links hold.
+    /// For a "same", the other members of the two clusters, where the entity has a `never` or `one_per`.
+    /// Each comes along against those, for as long as its own links hold.
     #[serde(skip_serializing_if = "is_default")]
     pub companions: Vec<RecordName>,
     /// Set if the entry before this one is of the same *batch*: one action of an analyst, which is shown

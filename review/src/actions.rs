@@ -1,6 +1,7 @@
 //! The forms that change something. All but `apply` only append to the logs of decisions and overrides.
 //! Each leads to the page to show next.
 
+use idemlink::inspect::Inspector;
 use idemlink::{Error, GoldenEdit, InputKind, Job, Proposal, Result, Updates, Verdict};
 use serde::Deserialize;
 
@@ -17,6 +18,8 @@ pub struct TakeOutForm {
     record: String,
     /// The run that the page showed.
     run: Option<u32>,
+    /// The [`cluster_version`] that the page showed.
+    version: Option<String>,
     #[serde(default)]
     note: String,
     /// The page to show afterwards.
@@ -51,13 +54,13 @@ pub struct OverrideForm {
 /// Decides that a record is apart from every other member of its cluster.
 pub fn take_out(job: &Job, author: &str, form: TakeOutForm) -> Result<Url> {
     check_form_is_current(job, form.run)?;
-    let size = job.inspect(|inspector| {
-        let record = inspector.record(&form.record)?;
-        let clusters =
-            inspector.cluster_summaries(&form.entity, record.id(&form.entity).as_slice())?;
-        Ok(clusters.first().map_or(0, |cluster| cluster.members.len()))
-    })?;
-    check_can_take_out(size)?;
+    let version =
+        job.inspect(|inspector| cluster_version(inspector, &form.entity, &form.record))?;
+    if form.version.is_some_and(|shown| shown != version) {
+        let message = "The cluster, or the decisions on it, have changed since this page was shown. Nothing \
+                       was stored. Load the page again to see what taking the record out would do now.";
+        return Err(Error::input(InputKind::Decision, message));
+    }
     job.take_out(
         &form.entity,
         &form.record,
@@ -67,15 +70,25 @@ pub fn take_out(job: &Job, author: &str, form: TakeOutForm) -> Result<Url> {
     Ok(Url::on_site(&form.next))
 }
 
-/// Refuses to take a record out of a cluster of this size, if that is over the limit.
-pub fn check_can_take_out(size: usize) -> Result<()> {
-    if size <= MAX_TAKE_OUT_CLUSTER_SIZE {
-        return Ok(());
+/// A text that changes with the size of a record's cluster, and with the decisions on that. It refuses a
+/// cluster that is too large to take a record out of.
+pub fn cluster_version(inspector: &mut Inspector, entity: &str, record: &str) -> Result<String> {
+    let record = inspector.record(record)?;
+    let Some(id) = record.id(entity) else {
+        let message = format!("{} is in no {entity}.", record.name);
+        return Err(Error::input(InputKind::Decision, message));
+    };
+    let summaries = inspector.cluster_summaries(entity, &[id])?;
+    let size = summaries.first().map_or(0, |cluster| cluster.members.len());
+    if size > MAX_TAKE_OUT_CLUSTER_SIZE {
+        let message = format!(
+            "{size} records are too many to take one out of. Correct the rule that links them."
+        );
+        return Err(Error::input(InputKind::Limit, message));
     }
-    let message = format!(
-        "{size} records are too many to take one out of. Correct the rule that links them."
-    );
-    Err(Error::input(InputKind::Limit, message))
+    let decisions = inspector.cluster(entity, id)?.decisions;
+    let numbers = decisions.iter().map(|view| view.number);
+    Ok(format!("{id} {size} {}", numbers.max().unwrap_or_default()))
 }
 
 /// Puts the pairs of a batch back as they were before it.

@@ -6,7 +6,7 @@ use axum::response::Response;
 use idemlink::{Error, InputKind};
 use maud::html;
 
-use crate::components::layout;
+use crate::components::{layout, widgets};
 
 /// How the library's messages bring up a command, or an option of one.
 const SIGNS_OF_A_COMMAND: [&str; 3] = [": idemlink ", "`idemlink ", "the option `"];
@@ -18,10 +18,14 @@ pub fn page(error: &Error) -> Response {
         Error::Rules(_) => layout::broken_rules(&message),
         Error::Input(error) if error.kind() == InputKind::NeedsRun => {
             let body = html! {
-                p.message { (without_commands(&message)) }
+                (widgets::message(&without_commands(&message)))
                 p { "This page will work after the job's next run." }
             };
             layout::standalone_page(StatusCode::BAD_REQUEST, "Waiting for a run", body)
+        }
+        // An analyst can do in the app what these advise.
+        Error::Input(error) if error.kind() == InputKind::Decision => {
+            layout::problem(StatusCode::BAD_REQUEST, before_commands(&message))
         }
         Error::Input(_) => layout::problem(StatusCode::BAD_REQUEST, &without_commands(&message)),
         _ => layout::problem(
@@ -31,14 +35,19 @@ pub fn page(error: &Error) -> Response {
     }
 }
 
-/// A message up to the first sentence that gives a command. What it advises from there on is for
-/// whoever runs the job.
-pub fn without_commands(message: &str) -> String {
+/// A message up to the first sentence that gives a command.
+pub fn before_commands(message: &str) -> &str {
     let signs = SIGNS_OF_A_COMMAND.iter();
     let command = signs.filter_map(|sign| message.find(sign)).min();
-    match command.and_then(|command| message[..command].rfind(". ")) {
-        Some(end) => format!("{} Ask whoever runs the job.", &message[..=end]),
-        None => message.to_owned(),
+    let end = command.and_then(|command| message[..command].rfind(". "));
+    end.map_or(message, |end| &message[..=end])
+}
+
+/// A message that leaves its commands to whoever runs the job.
+pub fn without_commands(message: &str) -> String {
+    match before_commands(message) {
+        start if start.len() < message.len() => format!("{start} Ask whoever runs the job."),
+        _ => message.to_owned(),
     }
 }
 

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use crate::actions::{check_form_is_current, same_or_apart, typed_note};
 use crate::components::widgets::{counted, hidden, record_link};
 use crate::components::{decisions, layout};
-use crate::problems::without_commands;
+use crate::problems::before_commands;
 use crate::urls::{self, Url};
 
 /// How many decisions or conflicts a page lists.
@@ -73,7 +73,7 @@ pub fn decide(job: &Job, author: &str, form: DecideForm) -> Result<Response> {
     match job.decide_on_clusters(&proposal, &replaced, author) {
         Ok(_) => Ok(Url::on_site(&form.next).into_response()),
         Err(Error::Input(why)) => {
-            let reasons = html! { p.message { (without_commands(&why.to_string())) } };
+            let reasons = crate::components::widgets::message(before_commands(&why.to_string()));
             Ok(form.sent_back(reasons, None))
         }
         Err(error) => Err(error),

@@ -247,6 +247,7 @@ fn a_record_that_is_taken_out_ends_only_the_links_that_went_through_it() {
     assert_eq!(job.night(rows).ids("thing"), "T1: 2 4 | T2: 1 | T3: 3");
     says(&job.changes(), &["split T1 T2"]);
     job.fails(2, "decide out thing s:1", &["no other record"]);
+    job.fails(2, "decide out thing T0000001", &["is an ID"]);
     job.fails(2, "decide out thing s:2 s:4", &["one record"]);
 }
 
@@ -260,4 +261,69 @@ fn a_record_that_is_taken_out_gets_back_an_id_that_was_merged_but_not_the_one_th
         job.ok("run");
         assert_eq!(job.ids("thing"), ids);
     }
+}
+
+#[test]
+fn same_on_a_pair_that_a_tie_left_unlinked_keeps_both_clusters_whole() {
+    let job = Job::on_one_source(
+        "fields = { a = 'code', b = 'code' }
+         entities.thing = { match.by_a = 'same(a)', never.two_b = 'differ(b)' }",
+    );
+    let rows = "id,a,b / 1,x, / 2,x, / 3,x,p / 4,x,q";
+    assert_eq!(job.night(rows).ids("thing"), "T1: 1 2 | T2: 3 | T3: 4");
+    job.ok("decide same thing T0000001 T0000002");
+    assert_eq!(job.night(rows).ids("thing"), "T1: 1 2 3 | T3: 4");
+    job.ok("decide same thing s:1 s:3");
+    assert_eq!(job.night(rows).ids("thing"), "T1: 1 2 3 | T3: 4");
+}
+
+#[test]
+fn a_verdict_that_is_given_again_changes_nothing() {
+    let rows = "id,a,b / 1,x, / 2,x, / 3,x, / 4,y,";
+    for is_applied in [false, true] {
+        let job = Job::new(&format!("{TWO_KEYS}keep_prior_links = true"));
+        job.night(rows).ok("decide out thing s:1");
+        if is_applied {
+            job.ok("run");
+        }
+        job.ok("decide apart thing s:2 s:1");
+        job.ok("decide apart thing s:3 s:1");
+        assert_eq!(job.night(rows).ids("thing"), "T1: 2 3 | T2: 4 | T3: 1");
+    }
+}
+
+#[test]
+fn undoing_one_pair_of_a_take_out_puts_the_record_back() {
+    let job = Job::new(TWO_KEYS);
+    let rows = "id,a,b / 1,x, / 2,x, / 3,x,";
+    job.night(rows).ok("decide out thing s:1");
+    job.night(rows).ok("decide undo thing s:3 s:1");
+    assert_eq!(job.night(rows).ids("thing"), "T1: 1 2 3");
+}
+
+#[test]
+fn same_on_clusters_is_refused_while_any_of_their_records_are_apart() {
+    let job = Job::new(TWO_KEYS);
+    let rows = "id,a,b / 1,x, / 2,x, / 3,y, / 4,y,";
+    job.night(rows).ok("decide apart thing s:2 s:4");
+    job.ok("decide apart thing s:2 s:3");
+    let (same, undo) = (
+        "decide same thing T0000001 T0000002",
+        "decide undo thing T0000001 T0000002",
+    );
+    job.night(rows).fails(2, same, &[undo]);
+    job.ok(undo);
+    job.ok(same);
+    assert_eq!(job.night(rows).ids("thing"), "T1: 1 2 3 4");
+}
+
+#[test]
+fn a_record_that_is_taken_out_of_a_parent_leaves_the_id_of_a_child_that_it_shared() {
+    let job = Job::new(&format!(
+        "{TWO_KEYS}[entities.part]\nwithin = 'thing'\nmatch.by_b = 'same(b)'"
+    ));
+    let rows = "id,a,b / 1,x,p / 2,x,p / 3,x,q";
+    job.night(rows).ok("decide out thing s:1");
+    job.ok("decide out thing s:3");
+    assert_eq!(job.night(rows).ids("part"), "P1: 2 | P2: 3 | P3: 1");
 }

@@ -133,3 +133,15 @@ fn forget_clears_what_a_failure_quoted_and_no_later_one_brings_it_back() {
     job.exits(2, "run");
     says(&reasons(&job)[0], &["rules.toml:3", "s.csv"]);
 }
+
+#[test]
+fn it_tells_of_the_changes_that_were_applied_between_two_runs() {
+    let job = Job::new(TWO_KEYS);
+    job.night("id,a,b / 1,x, / 2,y,")
+        .ok("decide same thing s:1 s:2");
+    job.ok("apply");
+    job.ok("run");
+    says(&report(&job), &["Their rows come first in changes.csv: 2."]);
+    job.ok("run");
+    assert!(!report(&job).contains("Their rows come first"));
+}

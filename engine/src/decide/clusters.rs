@@ -2,16 +2,20 @@
 //! the IDs.
 
 use std::collections::BTreeSet;
+use std::iter::once;
 
 use idemlink_records::{Decision, RecordName, Verdict};
 use idemlink_store::StoredId;
 
 use super::{Draft, as_batch};
 use crate::error::Result;
-use crate::inspect::Inspector;
+use crate::inspect::{Inspector, PendingCluster};
 use crate::job::Job;
 use crate::proposal::Proposal;
 use crate::record_names::record_name;
+
+/// A decision on larger clusters lists no companions, as the log would swell.
+const MOST_COMPANIONS: usize = 1_000;
 
 impl Job {
     /// Stores a verdict on the clusters of two records, as [`decide`](Self::decide) does for their IDs. The
@@ -61,11 +65,13 @@ impl Inspector<'_, '_> {
                 continue;
             }
             let mut draft = Draft::new(proposal.clone());
+            let mut further = Vec::new();
             // A row of a file concerns only its two records.
             if proposal.place.is_none() && proposal.records.iter().all(|text| is_record(text)) {
                 self.add_companions(&mut draft)?;
+                further = self.rest_of_take_out(proposal)?;
             }
-            drafts.push(draft);
+            drafts.extend(as_batch(once(draft).chain(further).collect()));
         }
         Ok(drafts)
     }
@@ -190,7 +196,7 @@ impl Inspector<'_, '_> {
         Ok(draft)
     }
 
-    /// Notes the members that `never` or `one_per` would otherwise tear from a "same".
+    /// Notes the other members of the two clusters of a "same", where a constraint could tear them off.
     fn add_companions(&mut self, draft: &mut Draft) -> Result<()> {
         let Proposal {
             verdict,
@@ -198,85 +204,28 @@ impl Inspector<'_, '_> {
             records,
             ..
         } = &draft.proposal;
-        if *verdict != Verdict::Same || self.rules.entity(entity).is_none() {
+        let entity = self.rules.entity(entity);
+        let entity = entity.filter(|entity| !entity.nevers.is_empty() || entity.one_per.is_some());
+        let Some(entity) = entity.filter(|_| *verdict == Verdict::Same) else {
             return Ok(());
-        }
-        let conflicts = self.join_conflicts(entity, [&records[0], &records[1]])?;
-        let names = conflicts.iter().flat_map(|conflict| &conflict.records);
-        let mut companions = BTreeSet::from_iter(names.filter_map(|name| RecordName::parse(name)));
-        for name in records
-            .iter()
-            .filter_map(|text| record_name(self.rules, text).ok())
-        {
-            companions.remove(&name);
-        }
-        draft.circumstances.companions = companions.into_iter().collect();
-        Ok(())
-    }
-
-    /// Refuses a verdict that would tear a cluster, as the opposite one is pending on other records of the
-    /// same two. That needs one of them to be a verdict on clusters.
-    pub(super) fn check_pending_verdicts(
-        &mut self,
-        new: &[Decision],
-        proposals: &[Proposal],
-    ) -> Result<()> {
-        let applied_count = self.store.metadata().decisions_seen;
-        if self.store.decision_count()? == applied_count {
-            return Ok(());
-        }
-        let replaced = BTreeSet::from_iter(
-            new.iter()
-                .map(|decision| (&decision.entity, decision.pair())),
-        );
-        for (decision, proposal) in new.iter().zip(proposals) {
-            let is_on_clusters = decision.circumstances.clusters.is_some();
-            let joins = decision.verdict == Verdict::Same;
-            let is_exempt = proposal.place.is_some() && !is_on_clusters;
-            if is_exempt || !(joins || decision.circumstances.were_apart) {
-                continue;
-            }
-            let counts = |position: usize, old: &Decision| {
-                position >= applied_count
-                    && (is_on_clusters || old.circumstances.clusters.is_some())
-                    && !replaced.contains(&(&old.entity, old.pair()))
-            };
-            let names = [decision.a.clone(), decision.b.clone()];
-            let [first, second] = self.pending_clusters(&decision.entity, &names, &counts)?;
-            let opposing = match (first.records == second.records, joins) {
-                (false, true) => first.decided_with(&second, Verdict::Apart),
-                (true, false) => first.decided_with(&second, Verdict::Same),
-                _ => continue,
-            };
-            if let Some((_, opposite)) = opposing.last_key_value() {
-                return Err(proposal.refuse(refusal(decision, opposite)));
-            }
+        };
+        let names = [
+            self.stored(&records[0])?.name,
+            self.stored(&records[1])?.name,
+        ];
+        let [first, second] = self.pending_clusters(&entity.name, &names, &|_, _| true)?;
+        // Two rows of a register never join, so then the decision moves only its own record.
+        let has_row = |cluster: &PendingCluster, register: &String| {
+            cluster.records.iter().any(|name| name.source == *register)
+        };
+        let mut registers = entity.registers.iter();
+        let have_two_rows =
+            registers.any(|register| has_row(&first, register) && has_row(&second, register));
+        let members = &first.records | &second.records;
+        if !have_two_rows && members.len() <= MOST_COMPANIONS {
+            let others = members.into_iter().filter(|name| !names.contains(name));
+            draft.circumstances.companions = others.collect();
         }
         Ok(())
     }
-}
-
-fn refusal(decision: &Decision, opposite: &Decision) -> String {
-    let Decision {
-        author,
-        entity,
-        a,
-        b,
-        ..
-    } = opposite;
-    let subject = match &opposite.circumstances.clusters {
-        Some([first, second]) => format!("{first} and {second}"),
-        None => format!("{a} and {b}"),
-    };
-    let verdict = if opposite.verdict == Verdict::Same {
-        "the same"
-    } else {
-        "apart"
-    };
-    format!(
-        "{author} has decided that {subject} are {verdict}, and no run has applied that yet. The opposite on \
-         {} and {} would tear a cluster, so that decision must first be applied or withdrawn. To withdraw it, \
-         run: idemlink decide undo {entity} {a} {b}",
-        decision.a, decision.b
-    )
 }

@@ -8,7 +8,9 @@ mod contradictions;
 mod decision_file;
 mod overrides;
 mod record_finder;
+mod repeats;
 mod take_out;
+mod tears;
 mod undo;
 
 use idemlink_pipeline::partition::rows::TypedValues;
@@ -24,6 +26,7 @@ use crate::proposal::Proposal;
 use contradictions::check_against;
 pub use overrides::GoldenEdit;
 use record_finder::RecordFinder;
+use repeats::inherit_circumstances;
 
 /// A proposal that names two records, with what is to be noted beside it.
 pub(crate) struct Draft {
@@ -134,23 +137,24 @@ impl Job {
             Some(store) => store,
             None => Store::create(&self.location()?)?,
         };
-        store.read_to_write(|store| match self.check_log(store, &new, &proposals) {
+        store.read_to_write(|store| match self.fit_to_log(store, &mut new, &proposals) {
             Ok(()) => store.append_decisions(&new).map(Ok),
             Err(refusal) => Ok(Err(refusal)),
         })??;
         Ok(new)
     }
 
-    /// Refuses new decisions that contradict the log, or each other.
-    fn check_log(
+    /// Completes the new decisions that repeat the log, and refuses those that contradict it or each other.
+    fn fit_to_log(
         &self,
         store: &mut StoreReader,
-        new: &[Decision],
+        new: &mut [Decision],
         proposals: &[Proposal],
     ) -> Result<()> {
         let log =
             store.decisions_around(new.iter().flat_map(|decision| [&decision.a, &decision.b]))?;
-        check_against(&log, new, proposals)?;
-        Inspector::new(self.linker(), store).check_pending_verdicts(new, proposals)
+        inherit_circumstances(&log, store.metadata().decisions_seen, new);
+        Inspector::new(self.linker(), store).check_cluster_verdicts(new, proposals)?;
+        check_against(&log, new, proposals)
     }
 }

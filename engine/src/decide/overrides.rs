@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use idemlink_fields::{Notation, Reading};
+use idemlink_fields::{FieldType, Notation, Reading};
 use idemlink_records::Override;
 use idemlink_rules::{Entity, suggestion};
 use idemlink_store::Store;
@@ -138,10 +138,15 @@ impl<'a> Inspector<'a, '_> {
         if is_readable || value.is_empty() {
             return Ok(());
         }
-        let kind = self.rules.fields[position].field_type().name();
+        let kind = self.rules.fields[position].field_type();
+        let advice = if kind == FieldType::Date {
+            "Write it as 2022-03-07"
+        } else {
+            "Correct it"
+        };
         let message = format!(
-            "`{value}` cannot be read as the {kind} `{field}`, or reads two ways. Correct it. Write a date as \
-             2022-03-07, and give an empty value for none."
+            "`{value}` cannot be read as the {} `{field}`. {advice}, or give an empty value for none.",
+            kind.name()
         );
         Err(Error::input(InputKind::Record, message))
     }

@@ -32,7 +32,14 @@ impl Inspector<'_, '_> {
         note: Option<&str>,
     ) -> Result<Vec<Draft>> {
         let entity = self.entity(entity)?;
-        let name = self.stored(record)?.name;
+        let stored = self.stored(record);
+        if stored.is_err() && self.store.id(&entity.name, record.trim())?.is_some() {
+            let message = format!(
+                "{record} is an ID. Name the record to take out of it, as source:record_id."
+            );
+            return Err(Error::input(InputKind::UnknownName, message));
+        }
+        let name = stored?.name;
         let mut others = self.fellow_members(&entity.name, std::slice::from_ref(&name))?;
         others.remove(&name);
         if others.is_empty() {
@@ -57,5 +64,27 @@ impl Inspector<'_, '_> {
             drafts.push(draft);
         }
         Ok(as_batch(drafts))
+    }
+
+    /// If a proposal undoes one "apart" of a take-out, the undos of the others. They would keep the record
+    /// out by themselves.
+    pub(super) fn rest_of_take_out(&mut self, proposal: &Proposal) -> Result<Vec<Draft>> {
+        let entity = self.rules.entity(&proposal.entity);
+        let Some(entity) = entity.filter(|_| proposal.verdict == Verdict::Undo) else {
+            return Ok(Vec::new());
+        };
+        let undo = proposal.decision(self.rules, "", "")?;
+        let views = self.decisions_on(entity, &[undo.a.clone(), undo.b.clone()])?;
+        let take_outs = views
+            .iter()
+            .map(|view| &view.decision)
+            .filter(|decision| decision.circumstances.takes_out);
+        let Some(named) = take_outs.clone().find(|old| old.pair() == undo.pair()) else {
+            return Ok(Vec::new());
+        };
+        let others =
+            take_outs.filter(|old| old.a == named.a && old.time == named.time && old.b != named.b);
+        let note = proposal.note.as_deref();
+        Ok(others.map(|old| Draft::withdrawing(old, note)).collect())
     }
 }

@@ -79,7 +79,7 @@ pub(super) fn settings_digest(
 
 /// The rules with a run's statistics and models. It is `None` if some records cannot be linked
 /// without all the others, or a model is missing.
-pub(super) fn fit(
+pub(crate) fn fit(
     rules: &Rules,
     metadata: &RunMetadata,
     stored: &BTreeMap<String, String>,

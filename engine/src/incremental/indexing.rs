@@ -16,14 +16,10 @@ use rayon::prelude::*;
 use super::context::{Notes, fit, settings_digest};
 use super::signatures::{self, Found, Passes};
 use crate::error::Result;
-use crate::inspect::Inspector;
-use crate::job::Job;
 use crate::linker::Linker;
 use crate::outcome::Outcome;
 
 const RECORDS_PER_TASK: usize = 8_192;
-/// So many records are linked again in a moment, and need no index for that.
-const FEW_RECORDS: usize = 1_000;
 
 /// Brings the index up to a whole run that was just committed. `prior` is the state that the run found
 /// in the store. The run stands in any case, so a failure is only logged.
@@ -93,49 +89,19 @@ fn notes_of(linker: &Linker, state: &State, model_records: BTreeMap<String, usiz
     }
 }
 
-impl Job {
-    /// Gives a large store the index by which previews and lookups read only the records that they concern,
-    /// if it has none. That takes about as long as a run, and every later run keeps the index up.
-    pub fn build_index(&self) -> Result<()> {
-        let location = self.location()?;
-        let Some(mut store) = Store::open(&location)? else {
-            return Ok(());
-        };
-        if self.fitted_for_new_index(&mut store)?.is_none() {
-            return Ok(());
-        }
-        let mut turns = location.turns()?;
-        let _turn = turns.wait()?;
-        // A run may have come meanwhile.
-        let Some(fitted) = self.fitted_for_new_index(&mut store)? else {
-            return Ok(());
-        };
-        let state = store.load(|_| true)?.state;
-        let notes = Notes {
-            is_for_reading: true,
-            ..notes_of(self.linker(), &state, BTreeMap::new())
-        };
-        let addition = Addition {
-            run: state.metadata.run,
-            entries: entries_of(&fitted, &State::default(), &state, &state.table),
-            notes: notes.to_text(),
-        };
-        Ok(store.save_index(None, addition)?)
-    }
-
-    /// The rules as the last run fitted them, if the store needs an index and can have one by those.
-    fn fitted_for_new_index(&self, store: &mut Store) -> Result<Option<Fitted>> {
-        store.read(|store| {
-            let run = store.metadata().run;
-            if !store.has_more_records_than(FEW_RECORDS)? || store.index(run, None)?.is_some() {
-                return Ok(Ok(None));
-            }
-            let models = store.models()?;
-            let fitted = fit(self.rules(), store.metadata(), &models);
-            let has_changed = Inspector::new(self.linker(), store).rules_changed();
-            Ok(has_changed.map(|has_changed| fitted.filter(|_| !has_changed)))
-        })?
-    }
+/// Indexes the last run for previews and lookups. The caller must have the turn to write.
+pub(crate) fn index_for_reading(store: &mut Store, linker: &Linker, fitted: &Fitted) -> Result<()> {
+    let state = store.load(|_| true)?.state;
+    let notes = Notes {
+        is_for_reading: true,
+        ..notes_of(linker, &state, BTreeMap::new())
+    };
+    let addition = Addition {
+        run: state.metadata.run,
+        entries: entries_of(fitted, &State::default(), &state, &state.table),
+        notes: notes.to_text(),
+    };
+    Ok(store.save_index(None, addition)?)
 }
 
 /// The entries of all that a run has added to its prior state, or changed in it.

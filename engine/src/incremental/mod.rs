@@ -26,8 +26,8 @@ use idemlink_pipeline::error::Error as PipelineError;
 use idemlink_store::Fault;
 
 use crate::error::Error;
-pub(crate) use context::Context;
-pub(crate) use indexing::index_whole_run;
+pub(crate) use context::{Context, fit};
+pub(crate) use indexing::{index_for_reading, index_whole_run};
 pub(crate) use neighbourhood::{Neighbourhood, Purpose, Slice};
 
 /// Why work on a slice ends early. It has changed nothing.

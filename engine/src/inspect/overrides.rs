@@ -1,6 +1,6 @@
 //! The golden values that analysts have set.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use idemlink_records::Override;
 use serde::Serialize;
@@ -29,6 +29,27 @@ impl Inspector<'_, '_> {
         let mut views = Vec::from_iter(entries.map(|entry| self.override_view(entry)));
         views.reverse();
         Ok(views)
+    }
+
+    /// The overrides of an entity that are in its golden records, each with the ID that its cluster has now.
+    pub fn applied_overrides(&mut self, entity: &str) -> Result<Vec<Override>> {
+        let entity = self.entity(entity)?;
+        let mut ids = BTreeSet::new();
+        for entry in self.store.overrides_from(0)? {
+            if entry.entity == entity.name {
+                ids.insert(self.follow_merges(entity, &entry.id)?.id);
+            }
+        }
+        let mut applied = Vec::new();
+        for id in ids {
+            let views = self.overrides_on(&entity.name, &id)?.into_iter();
+            let entries = views.filter(|view| !view.is_pending).map(|view| view.entry);
+            applied.extend(entries.map(|entry| Override {
+                id: id.clone(),
+                ..entry
+            }));
+        }
+        Ok(applied)
     }
 
     /// For each field of a cluster, the override that stands, or else a pending end of one.

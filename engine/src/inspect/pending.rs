@@ -18,7 +18,7 @@ use serde::Serialize;
 use super::{DecisionView, Inspector};
 use crate::error::Result;
 use crate::incremental::{Context, Halt, Neighbourhood, Purpose, Slice};
-use crate::job::LastRun;
+use crate::last_run::LastRun;
 
 /// Some clusters of an entity, and what the next run makes of them if no source changes.
 #[derive(Debug, Clone, Serialize)]

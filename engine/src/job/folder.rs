@@ -225,7 +225,7 @@ impl Folder {
         let package = datapackage::text(&resources);
         for (name, text) in [
             (datapackage::FILE, package),
-            (report::FILE, outcome.report()),
+            (report::FILE, outcome.report_after(earlier_changes.len())),
         ] {
             staged.write(name, |file| Ok(file.write_all(text.as_bytes())?))?;
             staged.names.push(name.to_owned());

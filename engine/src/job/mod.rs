@@ -2,6 +2,7 @@
 
 mod bad_rows;
 mod broken_rules;
+mod build_index;
 mod convert;
 mod datapackage;
 mod estimate;
@@ -11,7 +12,6 @@ mod folder_guards;
 mod forget;
 mod freshness;
 mod health;
-mod last_run;
 mod notice;
 mod options;
 mod prior_run;
@@ -38,7 +38,6 @@ use crate::files::{expand, expand_path};
 use crate::inspect::{self, Inspector};
 use crate::linker::Linker;
 use folder::Folder;
-pub(crate) use last_run::LastRun;
 pub use notice::Notice;
 pub use options::RunOptions;
 pub use sample::{Sample, SampleOptions, SamplePurpose};

@@ -15,10 +15,10 @@ use idemlink_rules::{Origin, suggestion};
 use idemlink_store::Store;
 use idemlink_tables::Rows;
 
-use super::last_run::{LastRun, has_rules_of_last_run};
 use super::sample_file::SampleFile;
 use super::{Job, RunOptions};
 use crate::error::{Error, InputKind, Result};
+use crate::last_run::{LastRun, has_rules_of_last_run};
 
 /// The position of the column `a` in a sample's table, which `b` follows.
 const COLUMN_A: usize = 2;

@@ -21,7 +21,8 @@ use super::review_candidates::ranked_by_review_rules;
 use crate::error::Result;
 use crate::incremental::partners::are_partners;
 use crate::incremental::signatures::Passes;
-use crate::job::{Job, LastRun};
+use crate::job::Job;
+use crate::last_run::LastRun;
 
 /// Up to this many records, it is quicker to link them all than to filter the candidates first.
 const MAX_UNFILTERED_RECORDS: usize = 16;

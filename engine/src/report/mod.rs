@@ -24,6 +24,11 @@ const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; style-src 'unsafe-inl
 impl Outcome {
     /// The run as a web page.
     pub fn report(&self) -> String {
+        self.report_after(0)
+    }
+
+    /// The page of a run whose `changes.csv` starts with so many rows of earlier runs.
+    pub(crate) fn report_after(&self, earlier_change_count: usize) -> String {
         let summary = &self.resolution.summary;
         let page = html! {
             (DOCTYPE)
@@ -33,7 +38,7 @@ impl Outcome {
                 meta http-equiv="Content-Security-Policy" content=(CONTENT_SECURITY_POLICY);
                 title { (TITLE) (summary.run) }
                 style { (PreEscaped(include_str!("style.css"))) }
-                (opening::section(summary))
+                (opening::section(summary, earlier_change_count))
                 @for entity in &summary.entities { (entity::section(self, entity)) }
                 (exports(summary))
                 (sources::section(summary, self.resolution.state.table.fields()))

@@ -7,7 +7,7 @@ use maud::{Markup, html};
 use super::cells::{figure, number, percent, scrolling, time};
 use crate::Summary;
 
-pub(super) fn section(summary: &Summary) -> Markup {
+pub(super) fn section(summary: &Summary, earlier_change_count: usize) -> Markup {
     html! {
         h1 {
             "Run " (summary.run)
@@ -24,6 +24,12 @@ pub(super) fn section(summary: &Summary) -> Markup {
             h3 { @if summary.run > 1 { "Since the run before" } @else { "In this first run" } }
             (sources(summary))
             (entities(summary))
+        }
+        @if earlier_change_count > 0 {
+            p {
+                "Updates and applied decisions have changed IDs too since this folder was last written. "
+                "Their rows come first in changes.csv: " (number(earlier_change_count)) "."
+            }
         }
     }
 }

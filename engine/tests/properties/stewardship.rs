@@ -107,7 +107,15 @@ impl Steward {
                 let id = cluster.id.as_ref().or(new_id.map(|(id, _)| id));
                 expected.insert(id.cloned().unwrap_or_default(), records);
             }
-            assert_eq!(actual, expected, "{entity}");
+            let unlike = |one: &Clusters, other: &Clusters| {
+                let clusters = one.clone().into_iter();
+                Clusters::from_iter(clusters.filter(|(id, members)| other.get(id) != Some(members)))
+            };
+            assert_eq!(
+                unlike(&actual, &expected),
+                unlike(&expected, &actual),
+                "{entity}"
+            );
         }
     }
 
@@ -127,7 +135,7 @@ impl Steward {
         let clusters = self.clusters("home");
         assert!(
             clusters.values().any(|members| members.is_superset(&all)),
-            "{names:?} {first:?} {second:?} {clusters:?}"
+            "{names:?} {first:?} {second:?}"
         );
     }
 
@@ -158,7 +166,11 @@ impl Steward {
     fn a_record_that_is_taken_out_leaves_its_id(&mut self) {
         if let Some((id, record)) = self.take_out() {
             self.run_as_previewed();
-            assert!(!self.clusters("home")[&id].contains(&record));
+            let job = self.place.job();
+            let kept = job
+                .inspect(|inspector| inspector.cluster("home", &id))
+                .unwrap();
+            assert!(kept.members.iter().all(|member| member.name != record));
         }
     }
 

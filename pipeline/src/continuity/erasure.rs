@@ -13,9 +13,9 @@ use idemlink_records::{
 };
 use idemlink_rules::{Rules, Where};
 
+use super::override_erasure::erase_overrides;
 use super::sources::{fields_read, of_source};
 use crate::history::History;
-use crate::overrides;
 use crate::versions::{VersionReader, Versions, VersionsBuilder, joint_digest};
 
 /// The digests of a version's values in these fields: as typed, which outlasts a change of
@@ -324,7 +324,7 @@ impl History<'_> {
         if !pseudonyms.is_empty() {
             let state = self.state.to_mut();
             state.erasures = erasures;
-            overrides::erase(reader, state, &pseudonyms);
+            erase_overrides(reader, state, &pseudonyms);
             state.attached.retain(|name, _| !pseudonyms.contains(name));
             state.departed.retain(|name, _| !pseudonyms.contains(name));
             for entity in &mut state.entities {

@@ -12,6 +12,7 @@ pub mod erasure;
 pub mod evidence;
 pub mod follow;
 mod identifying_fields;
+mod override_erasure;
 mod pairing;
 pub mod renaming;
 pub mod renumbering;

@@ -85,7 +85,7 @@ fn assign_entity(
         prior_digests: &|record| run.edits.prior_digests(record, &fields_read),
         registers: &Registers::new(run.table, &entity.registers),
         successors,
-        taken_out: &run.taken_out(&entity.name),
+        taken_out: &run.giving_up_ids(entity),
     };
     let assigned = assignment.assign();
 

@@ -191,7 +191,12 @@ fn batch_cells(batch: &[DecisionView], current_url: &str) -> Markup {
         }
         td rowspan=(batch.len()) {
             @if let Some(number) = decision.circumstances.undoes {
-                div.soft { "Undoes entry " (number) }
+                div.soft {
+                    "Undoes entry " (number)
+                    @if batch.iter().any(|view| view.decision.verdict != Verdict::Undo) {
+                        ", and so brings back what stood before it"
+                    }
+                }
             } @else if let Some(view) = batch.iter().find(|view| view.decision.circumstances.takes_out) {
                 div.soft { "Takes " (record_link(&view.decision.a.to_string())) " out" }
             }

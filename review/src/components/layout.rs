@@ -135,7 +135,7 @@ pub fn refusal(status: StatusCode, why: &str) -> Response {
 /// The page for a request that failed, with a button to go back.
 pub fn problem(status: StatusCode, message: &str) -> Response {
     let body = html! {
-        p.message { (message) }
+        (super::widgets::message(message))
         p { a.button href="/" data-back { "Go back" } }
     };
     standalone_page(status, "That did not work", body)

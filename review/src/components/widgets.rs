@@ -161,3 +161,12 @@ pub fn rules_changed_notice() -> Markup {
         }
     }
 }
+
+/// One of the library's messages as a sentence. A record's name at its start keeps its case.
+pub fn message(text: &str) -> Markup {
+    let starts_with_name = text
+        .split(' ')
+        .next()
+        .is_some_and(|word| word.contains(':'));
+    html! { p.message.sentence[!starts_with_name] { (text) } }
+}

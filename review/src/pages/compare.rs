@@ -43,7 +43,9 @@ pub fn show(context: &mut PageContext, params: CompareParams) -> Result<Page> {
         }
     } else {
         match compare(context, entity, [a, b], &navigation) {
-            Err(Error::Input(why)) => html! { p.notice.warning.message { (why) } },
+            Err(Error::Input(why)) => {
+                html! { div.notice.warning { (crate::components::widgets::message(&why.to_string())) } }
+            }
             comparison => comparison?,
         }
     };

@@ -31,7 +31,7 @@ pub fn rows(failure: &FailedRun, columns: usize) -> Markup {
             tr { td colspan=(columns) {
                 @for reason in &failure.reasons {
                     @let (first_line, rest) = reason.split_once('\n').unwrap_or((reason, ""));
-                    p.remark.message { (first_line) }
+                    p.remark.message.sentence { (first_line) }
                     @if !rest.is_empty() { pre.remark { (rest) } }
                 }
                 @if failure.reasons.is_empty() {

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use crate::app::PageContext;
 use crate::components::layout::{Page, Section};
-use crate::components::widgets::{counted, pager};
+use crate::components::widgets::pager;
 use crate::components::{effects, overrides};
 use crate::urls::{self, Url};
 
@@ -38,7 +38,7 @@ pub fn show(context: &mut PageContext, params: PendingParams) -> Result<Page> {
             h1 { "Pending" }
             @if count > 0 {
                 span.soft.grow {
-                    "What " (counted(count, "decision")) " will do at the next run, if no source changes."
+                    "What the next run will make of the decisions that wait, if no source changes."
                 }
                 form method="post" action="/apply" { button.primary { "Apply now" } }
             }

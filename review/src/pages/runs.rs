@@ -179,7 +179,7 @@ pub fn show(context: &mut PageContext, params: RunsParams) -> Result<Page> {
                 }
             }
         }
-        @for warning in warnings(summary) { p.notice.warning.message { (warning) } }
+        @for warning in warnings(summary) { p.notice.warning.message.sentence { (warning) } }
         (entities_card(&view))
         div.with-margin.wide {
             section.card {

@@ -1,10 +1,10 @@
 //! What taking a record out of its cluster would do, before the analyst confirms it.
 
-use idemlink::{Error, InputKind, Result};
+use idemlink::Result;
 use maud::html;
 use serde::Deserialize;
 
-use crate::actions::check_can_take_out;
+use crate::actions::cluster_version;
 use crate::app::PageContext;
 use crate::components::effects;
 use crate::components::layout::{Page, Section};
@@ -22,13 +22,8 @@ pub struct TakeOutParams {
 pub fn show(context: &mut PageContext, params: TakeOutParams) -> Result<Page> {
     let entity = &context.entity(Some(&params.entity))?.name;
     let record = context.inspector.record(&params.record)?;
-    let id = record.id(entity).ok_or_else(|| {
-        Error::input(
-            InputKind::Decision,
-            format!("{} is in no {entity}.", record.name),
-        )
-    })?;
-    check_can_take_out(context.cluster_summary(entity, id)?.members.len())?;
+    let version = cluster_version(context.inspector, entity, &record.name)?;
+    let id = record.id(entity).unwrap_or_default();
     let effects = context
         .inspector
         .effects_of_taking_out(entity, &record.name)?;
@@ -41,6 +36,7 @@ pub fn show(context: &mut PageContext, params: TakeOutParams) -> Result<Page> {
             (hidden("entity", entity))
             (hidden("record", &record.name))
             (hidden("run", context.overview.run))
+            (hidden("version", version))
             (hidden("next", &cluster_url))
             button.apart { "Take out" }
             a.button href=(cluster_url) { "Cancel" }

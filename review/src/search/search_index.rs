@@ -89,6 +89,12 @@ impl SearchIndexBuilder {
             }
             texts.push(words_of(&record, cleaned).into());
         })?;
+        for builder in &mut entities {
+            for entry in inspector.applied_overrides(&builder.entity.name)? {
+                let set_words = builder.set_words.entry(entry.id).or_default();
+                set_words.extend(words(&entry.value.unwrap_or_default()));
+            }
+        }
         Ok(Self { texts, entities })
     }
 
@@ -129,6 +135,8 @@ struct EntityIndexBuilder {
     entity: EntityOverview,
     /// The numbers of the records that have each ID.
     members: HashMap<Box<str>, Vec<u32>>,
+    /// By ID, the words of the golden values that analysts have set.
+    set_words: HashMap<String, Vec<String>>,
     /// Each record's values of `one_per`. This stays empty if the entity has no `one_per`.
     slots: Vec<Vec<String>>,
 }
@@ -138,6 +146,7 @@ impl EntityIndexBuilder {
         Self {
             entity: entity.clone(),
             members: HashMap::new(),
+            set_words: HashMap::new(),
             slots: Vec::new(),
         }
     }
@@ -161,17 +170,20 @@ impl EntityIndexBuilder {
     fn build(self, texts: &[Box<str>]) -> Result<EntityIndex> {
         let mut clusters: Vec<_> = self.members.into_iter().collect();
         clusters.sort_unstable();
-        let (ids, members): (Vec<_>, Vec<_>) = clusters.into_iter().unzip();
-        let documents = members.iter().map(|members| {
+        let (ids, members): (Vec<Box<str>>, Vec<Vec<u32>>) = clusters.into_iter().unzip();
+        let documents = ids.iter().zip(&members).map(|(id, members)| {
+            let set_words = self.set_words.get(&**id).into_iter().flatten();
             members
                 .iter()
                 .flat_map(|&record| texts[record as usize].split_whitespace())
+                .chain(set_words.map(String::as_str))
         });
+        let text_index = TextIndex::build(documents).map_err(index_error)?;
         let has_one_per = self.entity.one_per.is_some();
         let series = has_one_per.then(|| Series::new(&members, &self.slots));
         Ok(EntityIndex {
             ids,
-            text_index: TextIndex::build(documents).map_err(index_error)?,
+            text_index,
             series,
         })
     }

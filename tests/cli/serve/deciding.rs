@@ -102,7 +102,12 @@ fn one_undo_takes_back_the_whole_of_taking_out() {
     job.ok("run");
     let app = App::start(&job, "--author ida");
     let browser = app.browser();
-    browser.act("/take-out", "entity=thing&record=s:3&note=a+lodger");
+    let outdated = browser.post("/take-out", "entity=thing&record=s:3&version=T0000001+3+0");
+    says(&outdated.html, &["have changed since this page was shown"]);
+    browser.act(
+        "/take-out",
+        "entity=thing&record=s:3&note=a+lodger&version=T0000001+3+1",
+    );
     says(
         &browser.read("/cluster?entity=thing&id=T0000001"),
         &["will leave", "takes s:3 out", "a lodger"],

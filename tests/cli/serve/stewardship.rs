@@ -209,6 +209,7 @@ fn a_golden_value_is_set_and_cleared_on_its_clusters_page() {
     );
     browser.act("/apply", "");
     says(&page(), &["b &lt;b&gt;q7", "by phone", "Clear"]);
+    says(&browser.read("/search?q=q7"), &["T0000001"]);
     browser.act("/override", target);
     says(&page(), &["b comes from the records again"]);
     job.ok("run");

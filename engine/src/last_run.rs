@@ -71,7 +71,7 @@ impl LastRun {
 }
 
 /// Whether every entity would be linked by the rules and the model of the last run.
-pub(super) fn has_rules_of_last_run(rules: &Rules, state: &State) -> bool {
+pub(crate) fn has_rules_of_last_run(rules: &Rules, state: &State) -> bool {
     rules.entities.iter().all(|entity| {
         let model = StoredModels(&state.models).existing(rules, entity);
         let stored = state
