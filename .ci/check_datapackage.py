@@ -52,7 +52,8 @@ def faults(idemlink: Path, job: Path, table_format: str) -> list[str]:
     rules = job / f"{table_format}.toml"
     settings = f'job = {{ format = "{table_format}", output = "{table_format}" }}\n'
     rules.write_text(settings + (job / "rules.toml").read_text(encoding="utf-8"), encoding="utf-8")
-    subprocess.run([idemlink, "run", "-r", rules], env=os.environ | {"NIGHT": "1"}, check=True, stdout=subprocess.DEVNULL)
+    environment = os.environ | {"NIGHT": "1"}
+    subprocess.run([idemlink, "run", "-r", rules], env=environment, check=True, stdout=subprocess.DEVNULL)
     report = frictionless.validate(str(job / table_format / "datapackage.json"))
     found = [error.message for error in report.errors]
     found += [f"{task.place}: {error.message}" for task in report.tasks for error in task.errors]

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Generate data, run Idemlink and Splink in turn, and print ratios, peak memory and accuracy as Markdown.
 
-    benches/compare.py [PUBLIC] [--parts peers,nights,register,updates,records,cores,shapes,year,lookups]
+    benches/compare.py [PUBLIC] [--parts peers,nights,register,updates,records,cores,shapes,year,lookups,conversion]
 
 PUBLIC is a folder with the labelled sets, as docs/benchmarks.md describes; without it they are left out.
 It builds Idemlink, installs Splink under target/bench, and keeps the generated data there. Use an idle machine.
@@ -14,10 +14,10 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from timing import growth, lookups, nights, peers, register, shapes, updates
+from timing import conversion, growth, lookups, nights, peers, register, shapes, updates
 from timing.bench import BENCHES, Bench
 
-PARTS = ["peers", "nights", "register", "updates", "records", "cores", "shapes", "year", "lookups"]
+PARTS = ["peers", "nights", "register", "updates", "records", "cores", "shapes", "year", "lookups", "conversion"]
 
 
 def build() -> Path:
@@ -63,6 +63,7 @@ def main() -> None:
         "shapes": [lambda: shapes.compare(bench)],
         "year": [lambda: growth.with_nights(bench)],
         "lookups": [lambda: lookups.compare(bench)],
+        "conversion": [lambda: conversion.compare(bench, python())],
     }
     for name in args.parts:
         for measure in parts[name]:

@@ -228,14 +228,14 @@ proptest! {
     #[test]
     fn ids_and_attached_rows_last_as_on_one_machine(nights in nights(), keep in any::<bool>(), callers in vec(0..20_u8, 8)) {
         let linker = Linker::new(&format!(
-            "sources = {{ s.id = 'id', calls = {{ attach.thing = 'thing', rejects.b = 'wrong' }} }}
-             fields = {{ a = 'exact', b = 'exact', c = 'exact' }}
+            "sources = {{ s = {{ id = 'id', columns.size = 'id' }}, calls = {{ attach.thing = 'thing', rejects.b = 'wrong' }} }}
+             fields = {{ a = 'exact', b = 'exact', c = 'exact', size = 'number' }}
              exports.list = {{ entity = 'thing', where = 'calls = 0', columns = ['rank', 'thing_id', 'b'] }}
              [entities.thing]
              keep_prior_links = {keep}
              match = {{ by_a = 'same(a)', by_b = 'same(b)' }}
-             golden.calls = 'count(calls)'
-             rank_by = ['calls asc', 'b desc']
+             golden = {{ calls = 'count(calls)', size = 'sum(size)', usual = 'mean(size)' }}
+             rank_by = ['calls asc', 'b desc', 'usual']
              [entities.part]
              within = 'thing'
              assume_one = true
