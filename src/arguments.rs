@@ -63,6 +63,8 @@ pub enum Command {
     Profile(Profile),
     /// Link the sources, keep the IDs, and write the output folder
     Run(Run),
+    /// Finish the deliveries of the last run
+    Deliver(Deliver),
     /// Check the rules and their examples, and show how each rule finds its pairs
     Check,
     /// Print the JSON Schema of a rule file, for an editor to complete and check it
@@ -232,9 +234,12 @@ pub struct Reshape {
     /// The columns that every row repeats, with commas between
     #[arg(long, required = true, value_name = "COLUMNS", value_delimiter = ',')]
     pub keep: Vec<String>,
-    /// The long table: .csv, .parquet, .xlsx or .jsonl
-    #[arg(long, value_name = "FILE")]
+    /// The long table: .csv, .parquet, .xlsx or .jsonl, or a postgres:// URL with --table
+    #[arg(long, value_name = "FILE|URL")]
     pub to: PathBuf,
+    /// The database's table, whose rows are replaced. It is made if it is not there
+    #[arg(long, value_name = "NAME")]
+    pub table: Option<String>,
     /// Give no row for an empty cell
     #[arg(long)]
     pub drop_empty: bool,
@@ -287,7 +292,23 @@ pub struct Run {
     /// Accept this one run, whatever the guards say
     #[arg(long)]
     pub force: bool,
+    /// Deliver each export to its `to`, and not to its `test_to`
+    #[arg(long)]
+    pub production: bool,
     /// Tell the `notify` webhook nothing, if this run fails
+    #[arg(long)]
+    pub mute: bool,
+}
+
+#[derive(Args)]
+pub struct Deliver {
+    /// The run was for production, so deliver each export to its `to`
+    #[arg(long)]
+    pub production: bool,
+    /// The run's output folder, if it is not the rule file's
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Tell the `notify` webhook nothing, if this fails
     #[arg(long)]
     pub mute: bool,
 }

@@ -3,17 +3,18 @@
 use std::path::{Path, PathBuf};
 
 use idemlink::{Error, InputKind, Job, RULE_FILE_SCHEMA, Result, RunOptions, Summary};
-use idemlink_tables::{self as tables, ReadOptions, ReshapeError};
+use idemlink_store::TargetTable;
+use idemlink_tables::{self as tables, Place, ReadOptions, ReshapeError};
 
 use serde_json::json;
 
-use crate::arguments::{Arguments, Command, Reshape, Run, Train};
+use crate::arguments::{Arguments, Command, Deliver, Reshape, Run, Train};
 use crate::output::Output;
 use crate::progress::{spinner, with_stages};
 use crate::text::counted;
 use crate::{
-    decide, evaluation_report, inspection_report, lookup, model_report, pir, profile, report,
-    sample, serve, unattended, update,
+    decide, deliver, evaluation_report, inspection_report, lookup, model_report, pir, profile,
+    report, reshape_to_table, sample, serve, unattended, update,
 };
 
 /// Carries out the subcommand.
@@ -22,6 +23,7 @@ pub fn execute(arguments: &Arguments) -> Result<Output> {
         Command::Init(options) => profile::init(options, &arguments.rules),
         Command::Profile(options) => profile::profile(options),
         Command::Run(options) => run_and_notify(arguments, options),
+        Command::Deliver(options) => deliver_and_notify(arguments, options),
         Command::Check => check(&arguments.job()?),
         Command::Schema => Ok(schema()),
         Command::Train(options) => train(&arguments.job()?, options),
@@ -102,6 +104,16 @@ fn run_and_notify(arguments: &Arguments, options: &Run) -> Result<Output> {
     result
 }
 
+/// Finishes the deliveries, and tells the `notify` webhook if one fails again.
+fn deliver_and_notify(arguments: &Arguments, options: &Deliver) -> Result<Output> {
+    let job = job_with_output(arguments, options.out.as_ref())?;
+    deliver::execute(&job, options.production).inspect_err(|error| {
+        if matches!(error, Error::Undelivered { .. }) && !options.mute {
+            unattended::notify(&arguments.rules, error, false);
+        }
+    })
+}
+
 fn run(arguments: &Arguments, options: &Run) -> Result<Output> {
     let dry_run = options.dry_run;
     let job = job_with_output(arguments, options.out.as_ref()).inspect_err(|error| {
@@ -116,6 +128,7 @@ fn run(arguments: &Arguments, options: &Run) -> Result<Output> {
                 prior: options.prior.clone(),
                 prior_run: options.prior_run,
                 force: options.force,
+                production: options.production,
                 dry_run,
                 ..defaults
             })
@@ -134,9 +147,13 @@ fn run(arguments: &Arguments, options: &Run) -> Result<Output> {
         seconds = seconds.last().map(|&(_, total)| total),
         "done"
     );
+    let mut json = json!(outcome.summary());
+    if !outcome.deliveries().is_empty() {
+        json["deliveries"] = json!(outcome.deliveries());
+    }
     Ok(Output::new(
         report::run(&outcome, job.output()?.as_deref()),
-        json!(outcome.summary()),
+        json,
     ))
 }
 
@@ -147,8 +164,13 @@ fn forget(job: &Job, records: &[String], force: bool) -> Result<Output> {
         Some(_) => "any copies of the outputs",
         None => "any output folder of an earlier run",
     };
+    let mut exports = idemlink::internal::rules(job.linker()).exports.iter();
+    let targets = match exports.any(|export| export.targets.iter().next().is_some()) {
+        true => " So is all that was delivered, until a run delivers again.",
+        false => "",
+    };
     let text = format!(
-        "{}\nErased {}. The sources, backups and {other_outputs} are as they were.",
+        "{}\nErased {}. The sources, backups and {other_outputs} are as they were.{targets}",
         report::run(&outcome, folder.as_deref()),
         records.join(", ")
     );
@@ -226,18 +248,45 @@ fn reshape(arguments: &Reshape) -> Result<Output> {
         },
     };
     let _spinner = spinner("reshape");
+    let from = arguments.file.as_path().into();
+    let (counts, written) = match reshape_table(arguments)? {
+        Some(table) => {
+            let rows = reshape.open(&from).map_err(reshape_error)?;
+            (reshape_to_table::write(rows, &table)?, table.to_string())
+        }
+        None => {
+            let counts = reshape.run(&from, &arguments.to).map_err(reshape_error)?;
+            (counts, arguments.to.display().to_string())
+        }
+    };
     let tables::Reshaped {
         wide_rows,
         long_rows,
-    } = reshape
-        .run(&arguments.file.as_path().into(), &arguments.to)
-        .map_err(reshape_error)?;
+    } = counts;
     let [wide, long] = [wide_rows, long_rows].map(|rows| counted(rows as usize, "row"));
-    let text = format!("Wrote {}: {long}, from {wide}.", arguments.to.display());
+    let text = format!("Wrote {written}: {long}, from {wide}.");
     Ok(Output::new(
         text,
         json!({ "wide_rows": wide_rows, "long_rows": long_rows }),
     ))
+}
+
+/// The database's table that `reshape` is to write, or `None` for a file.
+fn reshape_table(arguments: &Reshape) -> Result<Option<TargetTable>> {
+    match (Place::from(arguments.to.as_path()), &arguments.table) {
+        (Place::Path(_), None) => Ok(None),
+        (Place::Url(url), Some(name)) if url.starts_with("postgres") => Ok(Some(TargetTable {
+            url,
+            name: name.clone(),
+            key: Vec::new(),
+            deletes_missing: false,
+        })),
+        _ => {
+            let message =
+                "--to takes a file on this machine, or a postgres:// URL with --table NAME.";
+            Err(Error::input(InputKind::Usage, message))
+        }
+    }
 }
 
 fn reshape_error(error: ReshapeError) -> Error {

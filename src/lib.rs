@@ -10,6 +10,7 @@
 mod arguments;
 mod commands;
 mod decide;
+mod deliver;
 mod evaluation_report;
 mod inspection_report;
 mod json_lines;
@@ -21,6 +22,7 @@ mod pir;
 mod profile;
 mod progress;
 mod report;
+mod reshape_to_table;
 mod sample;
 mod serve;
 mod text;

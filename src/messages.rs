@@ -1,13 +1,14 @@
 //! Words the library's messages for the command line.
 
 /// How the library names an option, and the flag that sets it.
-const FLAGS: [(&str, &str); 7] = [
+const FLAGS: [(&str, &str); 8] = [
     ("the option `dry_run`", "--dry-run"),
     ("the option `entity`", "--entity"),
     ("the option `force`", "--force"),
     ("the option `id`", "--id"),
     ("the option `prior`", "--prior"),
     ("the option `prior_run`", "--prior-run"),
+    ("the option `production`", "--production"),
     ("the option `rules`", "-r"),
 ];
 

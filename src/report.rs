@@ -7,6 +7,7 @@ use idemlink::{
     RecordName, RulePlan, SourceSummary, Summary,
 };
 
+use crate::deliver;
 use crate::messages::with_flags;
 use crate::text::{counted, longest, number, short_list};
 
@@ -82,6 +83,7 @@ pub fn run(outcome: &Outcome, folder: Option<&Path>) -> String {
             format!("\nStored in {seconds:.1} s. This job writes no output folder.")
         },
     );
+    lines.extend(deliver::lines(outcome.deliveries()));
     lines.join("\n")
 }
 

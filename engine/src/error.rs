@@ -43,6 +43,21 @@ pub enum Error {
     /// A [`Stop`](crate::Stop) was requested.
     #[error("the run was stopped, and nothing changed.")]
     Stopped,
+    /// The run is committed, but some exports did not reach their targets.
+    #[error(
+        "run {run} is stored, but not all was delivered:\n  - {}\n\
+         To finish it, use `deliver`{}, or run the job again.",
+        .failures.join("\n  - "),
+        if *.is_production { " with the option `production`" } else { "" }
+    )]
+    Undelivered {
+        /// The run's number.
+        run: u32,
+        /// Whether the targets were those of `to`.
+        is_production: bool,
+        /// Each export with its target, the cause and the next step.
+        failures: Vec<String>,
+    },
     /// An output could not be written.
     #[error("{}: {source}. Check the path, its permissions and the free space.", .path.display())]
     Output {
@@ -65,7 +80,7 @@ impl Error {
         match self {
             Self::Rules(_) | Self::Input(_) => 2,
             Self::Refused(_) | Self::FolderBusy(_) => 3,
-            Self::Stopped | Self::Output { .. } => 1,
+            Self::Stopped | Self::Undelivered { .. } | Self::Output { .. } => 1,
             #[cfg(feature = "job")]
             Self::Store(error) => match error.fault {
                 Fault::Foreign
@@ -73,6 +88,7 @@ impl Error {
                 | Fault::BadUrl(_)
                 | Fault::BadOption(_)
                 | Fault::NoBackup(_)
+                | Fault::UnfitTable(_)
                 | Fault::BackendLeftOut { .. } => 2,
                 Fault::Busy => 3,
                 _ => 1,

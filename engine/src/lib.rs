@@ -62,9 +62,11 @@
 //! | `sqlite`, `postgres` | a [`Job`] with that store, and sources that query that database |
 //! | `excel`, `parquet` | those files, as sources and as outputs |
 //! | `remote` | sources at `https://`, `s3://` and `gs://` URLs, and webhooks |
+//! | `sftp`, `ftp` | `sftp://` sources and targets; `ftps://` and `ftp://` sources |
+//! | `ckan` | deliveries to a CKAN portal |
 //! | `nearest` | the condition `nearest` |
 //! | `arrow` | records and tables as Arrow batches |
-//! | `job` | all that reads files, with CSV and JSON. The first three rows include it |
+//! | `job` | all that reads files, with CSV and JSON. The first five rows include it |
 
 // A build without `job` leaves parts of the shared code unused. The full build checks for dead
 // code.
@@ -131,7 +133,7 @@ pub use idemlink_rules::{RuleError, SCHEMA as RULE_FILE_SCHEMA};
 pub use idemlink_tables::{Kind as ColumnKind, Rows};
 pub use input::Records;
 pub use linker::{LinkOptions, Linker, RulePlan};
-pub use outcome::{ColumnDescription, Outcome, TableDescription};
+pub use outcome::{ColumnDescription, Delivery, Outcome, TableDescription};
 pub use prior::Prior;
 pub use proposal::Proposal;
 pub use stop::Stop;

@@ -7,7 +7,7 @@ use idemlink_pipeline::history::History;
 use idemlink_pipeline::{check_literals, examples};
 use idemlink_records::Decision;
 use idemlink_rules::{Problem, Rules};
-use idemlink_tables::hide_passwords;
+use idemlink_tables::{hide_passwords, hide_tokens};
 use serde::Serialize;
 
 use crate::clock::{now, this_year};
@@ -77,7 +77,7 @@ impl Linker {
     }
 
     fn parse(text: &str, path: &Path) -> Result<Self> {
-        let mut rules = Rules::parse(text, &hide_passwords(text), path)?;
+        let mut rules = Rules::parse(text, &hide_tokens(&hide_passwords(text)), path)?;
         check_supported(&rules, text)?;
         load_recodings(&mut rules)?;
         load_words(&mut rules)?;

@@ -8,11 +8,12 @@ from ._job import Job, Resolver
 from ._linker import Decision, Linker, Outcome
 from ._native import VERSION as __version__
 from ._tables import Table, TableLike
-from .errors import BusyError, Error, InputError, OutputError, RefusedError, RulesError, StoreError
+from .errors import BusyError, DeliveryError, Error, InputError, OutputError, RefusedError, RulesError, StoreError
 
 __all__ = [
     "BusyError",
     "Decision",
+    "DeliveryError",
     "Error",
     "InputError",
     "Job",

@@ -89,13 +89,19 @@ class Job:
         prior_run: int | None = None,
         force: bool = False,
         dry_run: bool = False,
+        production: bool = False,
     ) -> Outcome:
         """Runs the job atomically, as `idemlink run` does. A table in `sources` replaces that source's file.
 
-        With `prior_run`, it starts from the IDs as they were after that run.
+        With `prior_run`, it starts from the IDs as they were after that run. With `production`, it delivers each
+        export to its `to`, and not to its `test_to`.
         """
         tables = named_tables({} if sources is None else sources)
-        return Outcome(self._native.run(tables, prior, prior_run, force, dry_run))
+        return Outcome(self._native.run(tables, (prior, prior_run), force, dry_run, production))
+
+    def deliver(self, *, production: bool = False) -> list[dict[str, Any]]:
+        """Finishes the last run's deliveries, as `idemlink deliver` does. Each has an `export`, `target` and `rows`."""
+        return list(json.loads(self._native.deliver(production)))
 
     @overload
     def upsert(self, source: str, records: Mapping[str, object], *, force: bool = False) -> dict[str, Any]: ...

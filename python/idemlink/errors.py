@@ -62,3 +62,7 @@ class BusyError(StoreError):
 
 class OutputError(Error):
     """An output could not be written."""
+
+
+class DeliveryError(Error):
+    """The run is committed, but some exports did not reach their targets. `Job.deliver` tries again."""

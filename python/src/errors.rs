@@ -9,6 +9,7 @@ import_exception!(idemlink.errors, RefusedError);
 import_exception!(idemlink.errors, StoreError);
 import_exception!(idemlink.errors, BusyError);
 import_exception!(idemlink.errors, OutputError);
+import_exception!(idemlink.errors, DeliveryError);
 
 /// The Python exception for one of the library's errors.
 pub fn to_python_error(error: Error) -> PyErr {
@@ -23,6 +24,7 @@ pub fn to_python_error(error: Error) -> PyErr {
         }) => BusyError::new_err(message),
         Error::Store(_) => StoreError::new_err(message),
         Error::Output { .. } => OutputError::new_err(message),
+        Error::Undelivered { .. } => DeliveryError::new_err(message),
         Error::Input(input) => InputError::new_err((message, kind_name(input.kind()))),
         // A stop reaches Python as `KeyboardInterrupt`, so no error that exists now comes here.
         _ => InputError::new_err((message, kind_name(InputKind::Usage))),

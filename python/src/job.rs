@@ -64,11 +64,12 @@ impl Job {
         &self,
         py: Python,
         sources: Sources,
-        prior: Option<PathBuf>,
-        prior_run: Option<u32>,
+        priors: (Option<PathBuf>, Option<u32>),
         force: bool,
         dry_run: bool,
+        production: bool,
     ) -> PyResult<Outcome> {
+        let (prior, prior_run) = priors;
         let job = self.job.clone();
         let records = records(sources);
         interruptibly(py, move |stop| {
@@ -78,11 +79,17 @@ impl Job {
                 prior_run,
                 force,
                 dry_run,
+                production,
                 stop: Some(stop),
                 ..RunOptions::default()
             };
             Ok(Outcome(Arc::new(job.run(options)?)))
         })
+    }
+
+    fn deliver(&self, py: Python, production: bool) -> PyResult<String> {
+        let job = self.job.clone();
+        interruptibly(py, move |_| Ok(to_json(&job.deliver(production)?)))
     }
 
     /// Each record is a JSON object.

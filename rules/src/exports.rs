@@ -6,11 +6,11 @@ use crate::filter_parser::{self, FilterGrammar};
 use crate::output_names::{FIXED_TABLES, check_width};
 use crate::toml_walk::{Keys, Node};
 use crate::{
-    COUNT_COLUMN, Entity, Field, GoldenColumn, Named, Problem, Shape, Source, Where, conversion,
-    golden, job, shapes,
+    COUNT_COLUMN, Entity, Field, GoldenColumn, Named, Problem, Shape, Source, Targets, Where,
+    conversion, golden, job, shapes,
 };
 
-const KEYS: [&str; 9] = [
+const KEYS: [&str; 11] = [
     "entity",
     "where",
     "columns",
@@ -20,6 +20,8 @@ const KEYS: [&str; 9] = [
     "weight",
     "pivot",
     "description",
+    "to",
+    "test_to",
 ];
 
 /// A table for another system. It is written as a file, and [some](Self::is_view) are views in the
@@ -41,6 +43,8 @@ pub struct Export {
     pub columns: Vec<(String, String)>,
     /// The extension of its file, if that is not the job's.
     pub format: Option<&'static str>,
+    /// Where it is delivered.
+    pub targets: Targets,
 }
 
 impl Export {
@@ -54,6 +58,7 @@ impl Export {
             filter: None,
             columns: under_own_names(record_header(fields, &[])),
             format: None,
+            targets: Targets::default(),
         }
     }
 
@@ -152,7 +157,9 @@ fn export(node: &Node, context: &ExportContext) -> Result<Export, Problem> {
             .problem(format!("these counts cannot be read without `{lacking}`"))
             .help("add it to `columns`, or leave `columns` out"));
     }
+    let headings = Vec::from_iter(columns.iter().map(|(heading, _)| heading.as_str()));
     Ok(Export {
+        targets: Targets::parse(&keys, &headings)?,
         name,
         description: keys.description()?,
         entity: position,

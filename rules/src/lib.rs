@@ -18,6 +18,7 @@
 //! later, such as a column that a source lacks. For those, a [`Named`] or a [`Template`] keeps its
 //! span, and [`Rules::error`] gives the same kind of report.
 
+mod catalog;
 mod condition;
 mod condition_parser;
 mod conversion;
@@ -45,6 +46,7 @@ mod scanner;
 mod shapes;
 mod source_parser;
 mod sources;
+mod targets;
 mod toml_walk;
 mod totals;
 mod value_parser;
@@ -56,6 +58,7 @@ use std::path::{Path, PathBuf};
 
 use idemlink_records::FieldIx;
 
+pub use catalog::CatalogChoice;
 pub use condition::{Base, Condition, EditKind, Measure, Test, Threshold, Value};
 pub use crowding::Crowding;
 pub use entities::{Entity, OnePer, PriorLinks, Rule};
@@ -74,6 +77,7 @@ pub use ranking::{RankBy, Ranked};
 pub use roles::{FieldRole, Kind};
 pub use shapes::{COUNT_COLUMN, CountBy, Pivot, PivotValues, Shape};
 pub use sources::{FileQuery, Header, Mode, Named, Origin, Source};
+pub use targets::{CkanTarget, Target, Targets, UrlTarget};
 use toml_walk::Node;
 pub use totals::Total;
 pub use value_source::{Cutter, ValueSource};
@@ -209,6 +213,8 @@ impl Rules {
         let of_job = [&self.job.store, &self.job.output, &self.job.notify]
             .into_iter()
             .flatten();
+        let targets = self.exports.iter().flat_map(|export| export.targets.iter());
+        let of_job = of_job.chain(targets.flat_map(Target::secrets));
         let mut text = text.to_owned();
         for Template { span, .. } in of_sources.chain(of_fields).chain(of_job) {
             text.replace_range(span.clone(), &format!("'{}'", "*".repeat(span.len() - 2)));

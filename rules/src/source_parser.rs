@@ -8,11 +8,11 @@ use idemlink_records::FieldIx;
 use crate::filter_parser::{self, FilterGrammar};
 use crate::toml_walk::{Keys, Node};
 use crate::{
-    Field, FileQuery, Header, Mode, Named, Origin, Problem, Source, Template, ValueSource, fields,
-    layout, registers, value_source_parser,
+    Field, FileQuery, Header, Mode, Named, Origin, Problem, Source, Template, ValueSource, catalog,
+    fields, layout, registers, value_source_parser,
 };
 
-const KEYS: [&str; 23] = [
+const KEYS: [&str; 26] = [
     "path",
     "url",
     "query",
@@ -36,6 +36,9 @@ const KEYS: [&str; 23] = [
     "renamed_from",
     "renumbers",
     "reference",
+    "catalog",
+    "dataset",
+    "distribution",
 ];
 
 const MODES: [(&str, Mode); 2] = [("snapshot", Mode::Snapshot), ("upsert", Mode::Upsert)];
@@ -60,6 +63,7 @@ fn source(node: &Node, fields: &[Field]) -> Result<Source, Problem> {
     }
     let keys = node.table(&KEYS)?;
     let columns = columns(&keys, fields)?;
+    let catalog = catalog::parse(&keys)?;
     let origin = origin(&keys)?;
     let attach = keys.read("attach", attach)?.unwrap_or_default();
     if let Some(stray) = keys.get("rejects")
@@ -106,6 +110,7 @@ fn source(node: &Node, fields: &[Field]) -> Result<Source, Problem> {
         span: node.key_span.clone(),
         renamed_from: keys.read("renamed_from", Node::name)?,
         origin,
+        catalog,
         filter: keys.read("where", |node| filter_parser::parse(node, fields, grammar))?,
         max_age: keys.read("max_age", max_age)?,
         renumbers: keys.read("renumbers", Node::flag)?,
@@ -205,7 +210,8 @@ fn max_age(node: &Node) -> Result<(Duration, String), Problem> {
 }
 
 fn origin(keys: &Keys) -> Result<Origin, Problem> {
-    let path = keys.read("path", Template::parse)?;
+    let path = keys.get("path").or(keys.get("catalog"));
+    let path = path.map(Template::parse).transpose()?;
     let url = keys.read("url", Template::parse)?;
     let query = keys.read("query", Node::name)?;
     match (path, url, query) {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use idemlink_fields::DateOrder;
 use idemlink_records::FieldIx;
 
-use crate::{Layout, Positions, Span, Template, ValueSource, Where};
+use crate::{CatalogChoice, Layout, Positions, Span, Template, ValueSource, Where};
 
 /// A name or a literal from the rule file, with its place there. Often only the data can show that
 /// it is wrong, and the error must then still point at it.
@@ -76,6 +76,8 @@ pub struct Source {
     pub renamed_from: Option<Named>,
     /// Where its rows come from.
     pub origin: Origin,
+    /// Set if the origin's URL is a catalog, which says where the file is.
+    pub catalog: Option<CatalogChoice>,
     /// The columns that identify a record. If there are none, a record is known by its content.
     pub id: Vec<Named>,
     /// Without `id`, whether the columns that the job never reads are part of a row's content too.

@@ -152,6 +152,10 @@ pub enum Fault {
     )]
     TurnedDown(String),
 
+    /// A table cannot take the rows that are delivered to it. The text ends with the next step.
+    #[error("{0}")]
+    UnfitTable(String),
+
     /// The database reported any other error, with this message.
     #[error("the database failed: {0}")]
     Database(String),

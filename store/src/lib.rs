@@ -80,6 +80,7 @@ mod slices;
 mod sqlite;
 mod state_cache;
 mod store;
+mod target_table;
 mod turns;
 mod user_tables;
 mod values;
@@ -102,6 +103,7 @@ pub use reader::{
 pub use rows_table::RowsTable;
 pub use slices::SliceRows;
 pub use store::Store;
+pub use target_table::{TableLoad, TargetTable};
 pub use turns::{Turn, Turns};
 pub use user_tables::Transaction;
 pub use version::Version;

@@ -3,6 +3,7 @@
 mod address;
 mod cells;
 mod connection;
+mod delivery;
 mod error;
 mod few_rows;
 mod options;
@@ -27,6 +28,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use self::address::Address;
 use self::cells::{Nesting, TableBuilder};
 use self::connection::Connection;
+pub(crate) use self::delivery::Delivery;
 use self::session_lock::SessionLock;
 use crate::backend::{
     Access, Backend, Batches, Database, Row, RowVisitor, TableShape, ViewChange, column_list,

@@ -94,6 +94,11 @@ pub enum WriteError {
     Unsupported(String),
 }
 
+/// A table that could not be sent to a server. It displays as the cause and the next step.
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+pub struct TransferError(pub(crate) Cause);
+
 /// A request for something that this build leaves out.
 #[derive(Debug, thiserror::Error)]
 #[error("this build has no support for {needed_for}. Build it with the cargo feature `{feature}`")]
@@ -139,9 +144,20 @@ pub(crate) enum Cause {
     Remote(String),
     #[error("{0}. Check the URL, and the credentials in the environment.")]
     UnusableUrl(&'static str),
+    /// Another try may succeed.
+    #[error("the transfer failed: {0}. Check the URL and the server, and try again.")]
+    Interrupted(String),
+    /// Another try would end the same. The text ends with the next step.
+    #[error("{0}.")]
+    TurnedDown(String),
+    /// The text ends with the next step.
+    #[error("{0}.")]
+    NotInCatalog(String),
     #[error("{0}.")]
     MissingFeature(#[from] MissingFeature),
-    #[error("`{0}://` is not a kind of URL that holds files. Use s3://, gs:// or https://.")]
+    #[error(
+        "`{0}://` is not a kind of URL that holds files. Use s3://, gs://, sftp://, ftps:// or https://."
+    )]
     UnknownScheme(String),
     #[error("its server does not say when it last changed. Remove `max_age`.")]
     NoAge,
@@ -328,7 +344,7 @@ pub(crate) enum Cause {
 impl Cause {
     fn kind(&self) -> ReadErrorKind {
         match self {
-            Self::Missing => ReadErrorKind::NotFound,
+            Self::Missing | Self::NotInCatalog(_) => ReadErrorKind::NotFound,
             // The gzip decoder reports damaged data as these kinds of I/O error.
             Self::Unreadable(error) => match error.kind() {
                 io::ErrorKind::InvalidData
@@ -337,7 +353,9 @@ impl Cause {
                 _ => ReadErrorKind::Io,
             },
             Self::Folder | Self::Unmovable { .. } => ReadErrorKind::Io,
-            Self::Remote(_) => ReadErrorKind::Unreachable,
+            Self::Remote(_) | Self::Interrupted(_) | Self::TurnedDown(_) => {
+                ReadErrorKind::Unreachable
+            }
             Self::Empty | Self::NoLines | Self::NoTableInArchive => ReadErrorKind::Empty,
             Self::Damaged { .. }
             | Self::NotJsonLines(_)
@@ -409,6 +427,11 @@ impl Cause {
             Self::NotJsonLines(_) => String::from("this line is not one JSON object. Correct it."),
             other => other.to_string(),
         }
+    }
+
+    /// A transfer that broke off for this reason.
+    pub fn interrupted(why: impl fmt::Display) -> Self {
+        Self::Interrupted(why.to_string())
     }
 
     /// Explains a failure to open the file or folder at `path`.

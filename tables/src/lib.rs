@@ -46,6 +46,9 @@
 //! | `excel` | `.xlsx`, `.xlsb`, `.xls` and `.ods` in, and `.xlsx` out | `files` |
 //! | `parquet` | Parquet in and out | `arrow`, `files` |
 //! | `remote` | `http(s)://`, `s3://` and `gs://` URLs, and webhooks | `files`, `runtime` |
+//! | `sftp` | `sftp://` URLs | `files`, `runtime` |
+//! | `ftp` | `ftps://` and `ftp://` URLs | `files` |
+//! | `ckan` | publishing to a [`CkanResource`] | `remote` |
 //! | `runtime` | [`block_on`] | |
 //!
 //! With `files`, a file or URL whose feature is off gets an error that names the feature.
@@ -53,7 +56,13 @@
 // The formats share private helpers and causes of errors, of which a build without some formats
 // leaves a few unused. The full build still finds any that no format uses.
 #![cfg_attr(
-    not(all(feature = "excel", feature = "parquet", feature = "remote")),
+    not(all(
+        feature = "excel",
+        feature = "parquet",
+        feature = "ckan",
+        feature = "ftp",
+        feature = "sftp"
+    )),
     allow(dead_code)
 )]
 
@@ -61,6 +70,7 @@
 mod arrow;
 mod body;
 mod cells;
+mod dictionary;
 mod error;
 #[cfg(feature = "files")]
 mod files;
@@ -81,16 +91,19 @@ mod table_start;
 mod unread_row;
 
 pub use crate::cells::{Grid, Row};
-pub use crate::error::{ReadError, ReadErrorKind, WriteError};
+pub use crate::dictionary::DictionaryEntry;
+pub use crate::error::{ReadError, ReadErrorKind, TransferError, WriteError};
 #[cfg(feature = "excel")]
 pub use crate::files::excel::{DateStyle, Workbook};
 #[cfg(feature = "files")]
 pub use crate::files::{
     atomic_file::AtomicFile,
+    catalog::CatalogFile,
+    ckan_resource::CkanResource,
     csv::CsvRows,
-    place::{Listed, Place},
+    place::{Listed, Place, upload},
     remote::post_json,
-    reshape::{Reshape, ReshapeError, Reshaped, Unpivot},
+    reshape::{LongRows, Reshape, ReshapeError, Reshaped, Unpivot},
     text::{is_encoding, read_text},
     writer::{Format, write_table},
 };
@@ -103,6 +116,6 @@ pub use crate::row_counts::{NonRecord, RowCounts, Skipped};
 pub use crate::rows::{Kind, Rows};
 #[cfg(feature = "runtime")]
 pub use crate::runtime::block_on;
-pub use crate::secrets::hide_passwords;
+pub use crate::secrets::{hide_passwords, hide_tokens};
 pub use crate::spelling::{binary_text, decimal_text, float_text, short_float_text, time_text};
 pub use crate::unread_row::UnreadRow;

@@ -1,7 +1,7 @@
 //! A table whose rows are made on demand, in any order.
 
 /// What a column holds. Formats that have types use it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Kind {
     /// Any text.
     Text,

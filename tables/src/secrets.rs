@@ -53,6 +53,34 @@ pub fn hide_passwords(text: &str) -> String {
     hidden
 }
 
+/// A rule file with a `*` for each byte of a token that is typed into it, in place of a variable.
+///
+/// ```
+/// # use idemlink_tables::hide_tokens;
+/// assert_eq!(hide_tokens("token = 'eyJhbGciOiJIUzI1N'"), "token = '*****************'");
+/// assert_eq!(hide_tokens("token = '${CKAN_TEST_TOKEN}'"), "token = '${CKAN_TEST_TOKEN}'");
+/// ```
+pub fn hide_tokens(text: &str) -> String {
+    /// Anything shorter is rather the type or the column of a field called `token`.
+    const SHORTEST_TOKEN: usize = 16;
+    let mut hidden = text.to_owned();
+    for (start, key) in text.match_indices("token") {
+        let Some(rest) = text[start + key.len()..].trim_start().strip_prefix('=') else {
+            continue;
+        };
+        let rest = rest.trim_start().trim_start_matches(['"', '\'']);
+        let token = rest
+            .split(['"', '\'', '\r', '\n'])
+            .next()
+            .unwrap_or_default();
+        if token.len() >= SHORTEST_TOKEN && !token.starts_with("${") {
+            let start = text.len() - rest.len();
+            hidden.replace_range(start..start + token.len(), &"*".repeat(token.len()));
+        }
+    }
+    hidden
+}
+
 /// Where the password is in `user:password@host`.
 fn password(url: &str) -> Option<Range<usize>> {
     let (login, _) = url.rsplit_once('@')?;

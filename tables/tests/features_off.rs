@@ -51,4 +51,9 @@ fn using_a_url() {
     let error = Reader::open(&place, &ReadOptions::default()).err().unwrap();
     assert_names_feature(&error.to_string(), "remote");
     assert_names_feature(&post_json(&url, "{}".to_owned()).unwrap_err(), "remote");
+    for (scheme, feature) in [("sftp", "sftp"), ("ftps", "ftp")] {
+        let place = Place::Url(url.replace("http", scheme));
+        let error = Reader::open(&place, &ReadOptions::default()).err().unwrap();
+        assert_names_feature(&error.to_string(), feature);
+    }
 }

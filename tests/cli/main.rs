@@ -47,6 +47,7 @@ mod servers;
 mod spellings;
 mod store;
 mod support;
+mod transfers;
 mod updates;
 mod values;
 mod views;

@@ -1,10 +1,11 @@
 //! From a path in the rule file to files: variables, wildcards, and `{name}`, which makes a column.
 
 use std::path::{Path, PathBuf, is_separator};
+use std::time::SystemTime;
 
 use glob::{MatchOptions, Pattern};
-use idemlink_rules::{Problem, Rules, Template};
-use idemlink_tables::{Place, Reader, snake_case};
+use idemlink_rules::{Problem, Rules, Source, Template};
+use idemlink_tables::{CatalogFile, Place, Reader, snake_case};
 
 use super::folder_columns;
 use crate::error::{Error, InputKind, Result};
@@ -24,6 +25,8 @@ pub(crate) struct SourceFile {
     captures: Vec<(String, String)>,
     /// Each `key=value` among the folders that the pattern matched.
     folder_columns: Vec<(String, String)>,
+    /// When it last changed, if a catalog says so.
+    catalog_time: Option<SystemTime>,
 }
 
 impl SourceFile {
@@ -32,6 +35,15 @@ impl SourceFile {
             place,
             captures: Vec::new(),
             folder_columns: Vec::new(),
+            catalog_time: None,
+        }
+    }
+
+    /// When the file last changed. A catalog knows better than a server that makes it on demand.
+    pub fn modified(&self) -> Result<SystemTime> {
+        match self.catalog_time {
+            Some(time) => Ok(time),
+            None => Ok(self.place.modified()?),
         }
     }
 
@@ -78,10 +90,21 @@ pub(crate) fn expand_path(rules: &Rules, template: &Template) -> Result<Place> {
     Ok(Place::new(&expand(rules, template)?, rules.folder()))
 }
 
-/// Returns the files that a source's `path` names, in order of path. If a file has exactly that
+/// Returns the files that a source's `path` or `catalog` names, in order of path. If a file has exactly that
 /// name, it is not read as a pattern, whatever brackets it has.
-pub(crate) fn source_files(rules: &Rules, template: &Template) -> Result<Vec<SourceFile>> {
+pub(crate) fn source_files(
+    rules: &Rules,
+    source: &Source,
+    template: &Template,
+) -> Result<Vec<SourceFile>> {
     let plain = expand_path(rules, template)?;
+    if let Some(choice) = &source.catalog {
+        let file = CatalogFile::find(&plain, &choice.dataset, choice.distribution.as_deref())?;
+        return Ok(vec![SourceFile {
+            catalog_time: file.modified,
+            ..SourceFile::plain(file.place)
+        }]);
+    }
     // Wildcards count only in the template itself, not in a variable's value.
     let is_pattern = expand_with(rules, template, |_| String::from("set"))?.contains(WILDCARDS);
     let pattern = match &plain {
@@ -157,7 +180,7 @@ fn matching_files(pattern: &str, plain: &Place) -> Result<Vec<SourceFile>, Unmat
         .collect::<Result<Vec<_>, _>>()
         .map_err(Unmatched::Invalid)?;
     let mut found = match plain {
-        Place::Url(url) => in_bucket(&whole, url)?,
+        Place::Url(url) => at_url(&whole, url)?,
         Place::Path(_) => on_disk(&whole)?,
     };
     // Office keeps a `~$` file beside each file that is open.
@@ -193,6 +216,7 @@ fn matching_files(pattern: &str, plain: &Place) -> Result<Vec<SourceFile>, Unmat
             place,
             captures: captures.collect(),
             folder_columns: folder_columns::columns(matched),
+            catalog_time: None,
         });
     }
     Ok(files)
@@ -218,11 +242,14 @@ fn on_disk(pattern: &str) -> Result<Vec<Place>, Unmatched> {
         .collect())
 }
 
-/// Lists a bucket from the last folder before the URL's first wildcard, and keeps what matches.
-fn in_bucket(pattern: &str, url: &str) -> Result<Vec<Place>, Unmatched> {
+/// Lists a bucket or a server from the last folder before the URL's first wildcard, and keeps what matches.
+fn at_url(pattern: &str, url: &str) -> Result<Vec<Place>, Unmatched> {
     let pattern = Pattern::new(pattern).map_err(Unmatched::Invalid)?;
-    let fixed = url.split(WILDCARDS).next().unwrap_or_default();
-    let is_deep = url[fixed.len()..].contains('/') || url.contains("**");
+    // A password may hold any of the wildcards, so only the path is searched for them.
+    let path = url.splitn(4, '/').nth(3).unwrap_or_default();
+    let unfixed = path.find(WILDCARDS).map_or("", |start| &path[start..]);
+    let fixed = &url[..url.len() - unfixed.len()];
+    let is_deep = unfixed.contains('/') || unfixed.contains("**");
     let listed = Place::Url(fixed.to_owned()).beside("").list(is_deep);
     let places = listed
         .map_err(|error| Unmatched::Unlisted(error.into()))?

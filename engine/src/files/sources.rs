@@ -39,7 +39,12 @@ pub(crate) fn read_source(rules: &Rules, source: &Source, store: &Location) -> R
             Some(FileQuery { sql, .. }) if is_database(&expand(rules, template)?, rules) => {
                 rows.add(query(rules, source, Some(template), sql, store)?, &[])?
             }
-            _ => add_files(rules, source, &source_files(rules, template)?, &mut rows)?,
+            _ => add_files(
+                rules,
+                source,
+                &source_files(rules, source, template)?,
+                &mut rows,
+            )?,
         },
     }
     rows.finish()

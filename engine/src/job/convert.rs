@@ -6,6 +6,7 @@ use std::mem;
 use idemlink_records::RunMetadata;
 use idemlink_rules::{Guards, Source};
 
+use super::delivery::DeliveryPlan;
 use super::folder::{Folder, FolderRun};
 use super::freshness::stale_sources;
 use super::options::RunOptions;
@@ -28,13 +29,17 @@ impl Job {
             return Err(Error::no_entity());
         }
         let folder = self.folder()?;
-        let is_dry_run = options.dry_run;
-        self.convert_into(folder.as_ref(), options)
-            .inspect_err(|error| {
-                if !is_dry_run {
-                    failure::note(error, None, folder.as_ref());
-                }
-            })
+        if options.dry_run {
+            return self.convert_into(folder.as_ref(), options);
+        }
+        let note_failure = |error: &Error| failure::note(error, None, folder.as_ref());
+        let plan = DeliveryPlan::new(self.rules(), options.production).inspect_err(note_failure)?;
+        let outcome = self.convert_into(folder.as_ref(), options);
+        let mut outcome = outcome.inspect_err(note_failure)?;
+        if let Some(plan) = plan {
+            outcome.deliveries = plan.carry_out(&outcome, folder.as_ref())?;
+        }
+        Ok(outcome)
     }
 
     fn convert_into(&self, folder: Option<&Folder>, options: RunOptions) -> Result<Outcome> {

@@ -20,6 +20,8 @@ const SUMMARY: &str = "summary.json";
 const STAGING: &str = ".idemlink-staging";
 /// Stands in for the summary while files are being replaced.
 const UNFINISHED: &str = ".idemlink-unfinished";
+/// Keeps the exports that are yet to be delivered.
+pub(super) const OUTBOX: &str = ".idemlink-outbox";
 
 /// An output folder, and how its files are written.
 pub(super) struct Folder {
@@ -93,7 +95,7 @@ fn remove_if_there(removal: io::Result<()>) -> io::Result<()> {
 }
 
 /// Creates a folder that only its owner may look in, unless it exists.
-fn create_private_folder(path: &Path) -> io::Result<()> {
+pub(super) fn create_private_folder(path: &Path) -> io::Result<()> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
@@ -148,7 +150,7 @@ impl Folder {
 
     /// Locks the folder, since jobs with different stores may name the same one. Not every system
     /// can lock a folder, and there the store's lock must do.
-    fn lock(&self) -> Result<Option<File>> {
+    pub fn lock(&self) -> Result<Option<File>> {
         let folder = File::open(&self.path).ok();
         match folder.as_ref().map(File::try_lock) {
             Some(Err(TryLockError::WouldBlock)) => Err(Error::FolderBusy(self.path.clone())),
@@ -278,6 +280,9 @@ impl Staged<'_> {
         self.put(&[UNFINISHED])?;
         self.remove(&[SUMMARY])?;
         self.remove(&stale)?;
+        // What the prior run did not deliver is out of date, and may hold a forgotten record.
+        let outbox = self.folder.path.join(OUTBOX);
+        remove_if_there(fs::remove_dir_all(&outbox)).map_err(Error::writing(&outbox))?;
         self.put_recovery()
             .map_err(Error::writing(&self.folder.path.join(recovery::FOLDER)))?;
         self.put(&self.names)?;

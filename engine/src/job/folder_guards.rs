@@ -63,7 +63,7 @@ impl Folder {
             if !matches!(expand_path(rules, template), Ok(Place::Path(_))) {
                 continue;
             }
-            for file in source_files(rules, template).unwrap_or_default() {
+            for file in source_files(rules, source, template).unwrap_or_default() {
                 if let Place::Path(path) = &file.place
                     && path
                         .canonicalize()

@@ -17,9 +17,9 @@ pub(super) fn stale_sources(rules: &Rules, is_read: impl Fn(&str) -> bool) -> Re
         else {
             continue;
         };
-        let times = source_files(rules, template)?
+        let times = source_files(rules, source, template)?
             .iter()
-            .map(|file| file.place.modified())
+            .map(|file| file.modified())
             .collect::<Result<Vec<_>, _>>()?;
         let age = times
             .into_iter()

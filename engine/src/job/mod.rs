@@ -5,6 +5,7 @@ mod broken_rules;
 mod build_index;
 mod convert;
 mod datapackage;
+mod delivery;
 mod estimate;
 mod failure;
 mod folder;

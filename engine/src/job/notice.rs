@@ -49,6 +49,7 @@ fn cause(error: &Error, quotes_objections: bool) -> String {
         }) => "stored its run and wrote its outputs, but could not finish an erasure",
         Error::FolderBusy(_) => "was refused: another run is writing the output folder",
         Error::Store(_) => "failed: the store cannot be used",
+        Error::Undelivered { .. } => "stored its run, but could not deliver an export",
         Error::Stopped => "was stopped",
         Error::Output { .. } => "failed: an output could not be written",
     };

@@ -28,6 +28,8 @@ pub struct RunOptions<'a> {
     pub force: bool,
     /// Returns the outcome without saving it, so that no ID, store or output changes.
     pub dry_run: bool,
+    /// Delivers each export to its `to`, and not to its `test_to`.
+    pub production: bool,
     /// Makes a dry run skip the golden records, except those that an export needs. The golden
     /// tables of the other entities are then empty.
     pub skip_golden: bool,

@@ -22,6 +22,7 @@ use idemlink_records::{Audit, Decision, Table};
 use idemlink_rules::{Mode, Rules, Source};
 use idemlink_store::{Location, Store, StoredState};
 
+use super::delivery::DeliveryPlan;
 use super::folder::Folder;
 use super::freshness::stale_sources;
 use super::options::{RunOptions, RunPurpose};
@@ -52,6 +53,9 @@ impl Job {
     /// store and at the top of `report.html`, where those exist.
     ///
     /// If the rules have no entity, the run only writes their exports, and uses no store.
+    ///
+    /// After the commit, it delivers the exports that have a target. If that fails, the error is
+    /// [`Error::Undelivered`], and [`deliver`](Self::deliver) tries again.
     pub fn run(&self, options: RunOptions) -> Result<Outcome> {
         if self.rules().is_conversion() {
             return self.convert(options);
@@ -130,8 +134,22 @@ impl Runner<'_> {
         }
         let locked = self.location.lock().map_err(Error::from);
         let _lock = locked.inspect_err(|error| self.note_failure(error))?;
-        self.take_steps(records, adopt)
-            .inspect_err(|error| self.note_failure(error))
+        let plan = self.plan_deliveries();
+        let plan = plan.inspect_err(|error| self.note_failure(error))?;
+        let outcome = self.take_steps(records, adopt);
+        let mut outcome = outcome.inspect_err(|error| self.note_failure(error))?;
+        if let Some(plan) = plan {
+            outcome.deliveries = plan.carry_out(&outcome, self.folder.as_ref())?;
+        }
+        Ok(outcome)
+    }
+
+    /// Only a plain run delivers.
+    fn plan_deliveries(&self) -> Result<Option<DeliveryPlan<'_>>> {
+        match self.purpose {
+            RunPurpose::Link => DeliveryPlan::new(self.rules, self.options.production),
+            RunPurpose::Train(_) | RunPurpose::Evaluate(_) | RunPurpose::Forget(_) => Ok(None),
+        }
     }
 
     /// Only a plain run is noted. The error of a `forget` would name the record.

@@ -23,6 +23,18 @@ pub use dictionary::{ColumnDescription, TableDescription};
 /// A row of the table `changes`, as the store keeps it.
 pub(crate) type ChangeRow = [String; 6];
 
+/// An export that reached its target.
+#[derive(Debug, Clone, serde::Serialize)]
+#[non_exhaustive]
+pub struct Delivery {
+    /// The export's name.
+    pub export: String,
+    /// Where it went, without any password.
+    pub target: String,
+    /// How many rows it has.
+    pub rows: usize,
+}
+
 /// All that a run found: each record's IDs, the golden records, and a summary.
 ///
 /// Ask for one record's ID with [`id`](Self::id), or for a whole table with
@@ -40,6 +52,7 @@ pub struct Outcome {
     pub(crate) arrived: Option<Vec<RecordIx>>,
     /// The rows of the table `bad_rows`.
     pub(crate) bad_rows: Vec<[String; 4]>,
+    pub(crate) deliveries: Vec<Delivery>,
     /// The entities that a source attaches its rows to.
     attached_entities: Vec<String>,
     /// Those of the tables `links`, `matches` and `bad_rows` that the rules ask for.
@@ -58,6 +71,7 @@ impl Outcome {
             losses: Vec::new(),
             arrived: None,
             bad_rows: Vec::new(),
+            deliveries: Vec::new(),
             attached_entities: attached_to.map(|(entity, _)| entity.name.clone()).collect(),
             optional_tables: rules.optional_tables().collect(),
             shaped: Vec::new(),
@@ -68,6 +82,11 @@ impl Outcome {
     /// Returns the run's figures, as in `summary.json`.
     pub fn summary(&self) -> &Summary {
         &self.resolution.summary
+    }
+
+    /// Returns the exports that a job's run delivered.
+    pub fn deliveries(&self) -> &[Delivery] {
+        &self.deliveries
     }
 
     /// Returns a record's ID for an entity, or `None` if either is unknown or it has no such ID.

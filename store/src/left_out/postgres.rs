@@ -1,8 +1,11 @@
 //! Stands in for the PostgreSQL back end in a build without the cargo feature `postgres`.
 
+use idemlink_tables::DictionaryEntry;
+
 use crate::backend::{Access, Database};
+use crate::batch::Batch;
 use crate::turns::WaitingLock;
-use crate::{Fault, RunLock};
+use crate::{Fault, RunLock, TargetTable};
 
 const LEFT_OUT: Fault = Fault::BackendLeftOut {
     database: "PostgreSQL",
@@ -19,6 +22,22 @@ pub(crate) fn lock(_url: &str) -> Result<RunLock, Fault> {
 
 pub(crate) fn turn_lock(_url: &str) -> Result<Box<dyn WaitingLock>, Fault> {
     Err(LEFT_OUT)
+}
+
+pub(crate) struct Delivery<'a>(std::marker::PhantomData<&'a TargetTable>);
+
+impl Delivery<'_> {
+    pub fn begin(_target: &TargetTable, _columns: &[DictionaryEntry]) -> Result<Self, Fault> {
+        Err(LEFT_OUT)
+    }
+
+    pub fn add(&mut self, _rows: Batch) -> Result<(), Fault> {
+        Err(LEFT_OUT)
+    }
+
+    pub fn commit(&mut self) -> Result<(), Fault> {
+        Err(LEFT_OUT)
+    }
 }
 
 #[test]

@@ -8,11 +8,19 @@
 
 mod archive;
 pub(crate) mod atomic_file;
+pub(crate) mod catalog;
+#[cfg_attr(not(feature = "ckan"), path = "disabled/ckan.rs")]
+mod ckan;
+pub(crate) mod ckan_resource;
 mod content;
 pub(crate) mod csv;
 #[cfg_attr(not(feature = "excel"), path = "disabled/excel.rs")]
 pub(crate) mod excel;
+#[cfg(any(feature = "ftp", feature = "sftp"))]
+mod file_server;
 mod fixed_width;
+#[cfg_attr(not(feature = "ftp"), path = "disabled/ftp.rs")]
+mod ftp;
 mod json;
 mod open;
 #[cfg_attr(not(feature = "parquet"), path = "disabled/parquet.rs")]
@@ -21,11 +29,15 @@ pub(crate) mod place;
 #[cfg_attr(not(feature = "remote"), path = "disabled/remote.rs")]
 pub(crate) mod remote;
 pub(crate) mod reshape;
+#[cfg_attr(not(feature = "sftp"), path = "disabled/sftp.rs")]
+mod sftp;
 pub(crate) mod text;
+mod urls;
 pub(crate) mod writer;
 
 use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::{Duration, SystemTime};
 
 use crate::error::Cause;
 
@@ -44,4 +56,9 @@ fn parse<T, E: Display>(
             why: String::from("its parts do not fit together"),
         }),
     }
+}
+
+/// A time that a server gave, to the second. There is none before 1970.
+fn system_time(time: jiff::Timestamp) -> Option<SystemTime> {
+    SystemTime::UNIX_EPOCH.checked_add(Duration::from_secs(time.as_second().try_into().ok()?))
 }

@@ -1,4 +1,4 @@
-//! Where a file is: on this machine, in a bucket or on the web.
+//! Where a file is: on this machine, in a bucket, on a file server or on the web.
 
 use std::borrow::Cow;
 use std::fs::{self, File};
@@ -6,17 +6,18 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{fmt, io};
 
-use crate::error::{Cause, ReadError};
+use crate::error::{Cause, ReadError, TransferError};
 use crate::files::content::Content;
-use crate::files::remote;
+use crate::files::urls;
 use crate::hide_passwords;
 
-/// A path, or an `s3://`, `gs://`, `https://` or `http://` URL. It prints without any password.
+/// A path, or an `s3://`, `gs://`, `sftp://`, `ftp(s)://` or `http(s)://` URL. It prints without any
+/// password.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Place {
     /// A file or folder on this machine.
     Path(PathBuf),
-    /// A file or folder in a bucket, or a file on the web.
+    /// A file or folder in a bucket or on a file server, or a file on the web.
     Url(String),
 }
 
@@ -107,12 +108,12 @@ impl Place {
         }
     }
 
-    /// The files in this folder and, in a bucket with `deep`, in the folders below it. They are in
+    /// The files in this folder and, at a URL with `deep`, in the folders below it. They are in
     /// order.
     pub fn list(&self, deep: bool) -> Result<Vec<Listed>, ReadError> {
         let listed = match self {
             Self::Path(path) => list_folder(path).map_err(|error| Cause::of_io(error, path)),
-            Self::Url(url) => remote::list(url, deep),
+            Self::Url(url) => urls::list(url, deep),
         };
         let mut listed = listed.map_err(|cause| cause.at_place(self))?;
         listed.sort();
@@ -125,7 +126,7 @@ impl Place {
             Self::Path(path) => fs::metadata(path)
                 .and_then(|file| file.modified())
                 .map_err(|error| Cause::of_io(error, path)),
-            Self::Url(url) => remote::modified(url),
+            Self::Url(url) => urls::modified(url),
         };
         time.map_err(|cause| cause.at_place(self))
     }
@@ -137,7 +138,7 @@ impl Place {
                 move_file(from, to).map_err(|error| error.to_string())
             }
             (Self::Url(from), Self::Url(to)) => {
-                remote::move_to(from, to).map_err(|cause| cause.to_string())
+                urls::move_to(from, to).map_err(|cause| cause.to_string())
             }
             _ => Err(String::from("they are not on one machine")),
         };
@@ -157,9 +158,15 @@ impl Place {
                 let file = File::open(path).map_err(|error| Cause::of_io(error, path))?;
                 Content::new(file)
             }
-            Self::Url(url) => Content::new(io::Cursor::new(remote::get(url)?)),
+            Self::Url(url) => Content::new(io::Cursor::new(urls::get(url)?)),
         }
     }
+}
+
+/// Uploads a file to a bucket or an SFTP server, in place of any that is there. It appears only once
+/// it is whole.
+pub fn upload(url: &str, bytes: Vec<u8>) -> Result<(), TransferError> {
+    urls::put(url, bytes.into()).map_err(TransferError)
 }
 
 impl Cause {

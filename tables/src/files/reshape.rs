@@ -99,12 +99,7 @@ impl Reshape {
     /// extension names. That file appears only once it is whole.
     pub fn run(&self, from: &Place, to: &Path) -> Result<Reshaped, ReshapeError> {
         let format = output_format(from, to)?;
-        let options = ReadOptions {
-            wanted: self.keep.clone(),
-            ..self.read.clone()
-        };
-        let mut reader = Reader::open(from, &options)?;
-        let table = self.long_table(&reader)?;
+        let LongRows { mut reader, table } = self.open(from)?;
 
         let mut file = AtomicFile::new(to, false).map_err(writing(to))?;
         let folder = file.path().with_file_name("");
@@ -129,6 +124,17 @@ impl Reshape {
         sink.finish().map_err(writing(to))?;
         file.replace().map_err(writing(to))?;
         Ok(counts)
+    }
+
+    /// Opens the wide table at `from`, for a caller that writes the long one itself.
+    pub fn open(&self, from: &Place) -> Result<LongRows, ReshapeError> {
+        let options = ReadOptions {
+            wanted: self.keep.clone(),
+            ..self.read.clone()
+        };
+        let reader = Reader::open(from, &options)?;
+        let table = self.long_table(&reader)?;
+        Ok(LongRows { reader, table })
     }
 
     /// Lays out the long table, and refuses a request that does not fit the wide one's header.
@@ -186,6 +192,26 @@ impl Reshape {
                 drops_empty: self.drop_empty,
             }
         }
+    }
+}
+
+/// The rows of a long table, made as the wide one is read.
+pub struct LongRows {
+    reader: Reader,
+    table: LongTable,
+}
+
+impl LongRows {
+    /// The names of the long table's columns.
+    pub fn header(&self) -> &[String] {
+        &self.table.header
+    }
+
+    /// Passes `cell` each cell of the long rows that the next wide row gives, and returns the number
+    /// of those rows. Returns `None` at the end.
+    pub fn next_rows(&mut self, cell: &mut dyn FnMut(&str)) -> Result<Option<u64>, ReadError> {
+        let row = self.reader.next_row()?;
+        Ok(row.map(|row| self.table.make_rows(row, cell)))
     }
 }
 

@@ -24,6 +24,10 @@ pub(crate) fn list(_url: &str, _deep: bool) -> Result<Vec<Listed>, Cause> {
     Err(MISSING.into())
 }
 
+pub(crate) fn put(_url: &str, _bytes: Bytes) -> Result<(), Cause> {
+    Err(MISSING.into())
+}
+
 pub(crate) fn move_to(_from: &str, _to: &str) -> Result<(), Cause> {
     Err(MISSING.into())
 }

@@ -26,6 +26,9 @@ pub(super) const TIMEOUTS: [(ClientConfigKey, &str); 2] = [
     (ClientConfigKey::ReadTimeout, "2min"),
 ];
 
+const READ_ONLY_KEY: Cause =
+    Cause::UnusableUrl("a key with `//` or a control character can only be read");
+
 trait Bucket: ObjectStore + PaginatedListStore {}
 
 impl<T: ObjectStore + PaginatedListStore> Bucket for T {}
@@ -176,13 +179,18 @@ impl BucketEntry {
         }
     }
 
+    /// Uploads in one request, so that a bucket takes all of the file or none of it.
+    pub fn put(&self, bytes: Bytes) -> Result<(), Cause> {
+        let path = keys::as_path(&self.key).ok_or(READ_ONLY_KEY)?;
+        block_on(self.bucket.put(&path, bytes.into()))?;
+        Ok(())
+    }
+
     pub fn move_to(&self, url: &str) -> Result<(), Cause> {
         let (_, _, target) = split(url);
         match (keys::as_path(&self.key), keys::as_path(target)) {
             (Some(from), Some(to)) => Ok(block_on(self.bucket.rename(&from, &to))?),
-            _ => Err(Cause::UnusableUrl(
-                "a key with `//` or a control character can only be read",
-            )),
+            _ => Err(READ_ONLY_KEY),
         }
     }
 }

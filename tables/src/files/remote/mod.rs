@@ -4,7 +4,7 @@ mod aws;
 mod bucket;
 mod keys;
 mod transport;
-mod web;
+pub(super) mod web;
 
 use std::time::SystemTime;
 
@@ -36,6 +36,11 @@ pub(crate) fn modified(url: &str) -> Result<SystemTime, Cause> {
 /// Lists the files in a bucket's folder and, with `deep`, in the folders below it.
 pub(crate) fn list(url: &str, deep: bool) -> Result<Vec<Listed>, Cause> {
     BucketEntry::at(url)?.list(deep)
+}
+
+/// Uploads a file to a bucket.
+pub(crate) fn put(url: &str, bytes: Bytes) -> Result<(), Cause> {
+    BucketEntry::at(url)?.put(bytes)
 }
 
 /// Moves a file within its bucket.

@@ -33,7 +33,7 @@ pub(crate) struct TooBusy {
 
 /// Why one try failed.
 #[derive(Debug, thiserror::Error)]
-enum Failure {
+pub(crate) enum Failure {
     #[error("it answered {status}")]
     Answered {
         status: StatusCode,
@@ -43,15 +43,19 @@ enum Failure {
     TooBusy(#[from] TooBusy),
     #[error("{}", describe(.0))]
     Request(#[from] reqwest::Error),
+    /// The answer's content tells the cause.
+    #[error(transparent)]
+    Explained(#[from] Cause),
 }
 
 impl Failure {
     /// Whether the failure may be temporary, so that another try is worthwhile.
-    fn is_transient(&self) -> bool {
+    pub fn is_transient(&self) -> bool {
         match self {
             Self::Answered { status, .. } => is_busy(*status),
             Self::TooBusy(_) => false,
             Self::Request(error) => !error.is_builder() && !error.is_redirect(),
+            Self::Explained(cause) => matches!(cause, Cause::Interrupted(_)),
         }
     }
 
@@ -72,6 +76,7 @@ impl From<Failure> for Cause {
                 status: StatusCode::NOT_FOUND,
                 ..
             } => Self::Missing,
+            Failure::Explained(cause) => cause,
             failure => Self::Remote(failure.to_string()),
         }
     }
@@ -82,7 +87,7 @@ pub(crate) fn is_web(url: &str) -> bool {
 }
 
 /// Sets up a client for one URL. It sends no referrer, since the URL may hold a secret.
-fn client(url: &str) -> ClientBuilder {
+pub(crate) fn client(url: &str) -> ClientBuilder {
     let agent = concat!("idemlink/", env!("CARGO_PKG_VERSION"));
     let client = Client::builder()
         .user_agent(agent)
@@ -141,18 +146,26 @@ async fn send(request: RequestBuilder) -> Result<Response, Failure> {
     Ok(response)
 }
 
+/// Makes an attempt, and tries again after a failure that may be temporary.
+fn with_retries<T>(attempt: impl AsyncFn() -> Result<T, Failure>) -> Result<T, Failure> {
+    retry_while(Failure::is_transient, || block_on(attempt()))
+}
+
 /// Makes an attempt, and up to three more after 1, 2 and 4 seconds, or as much longer as the server
 /// asks.
-fn with_retries<T>(attempt: impl AsyncFn() -> Result<T, Failure>) -> Result<T, Failure> {
+pub(crate) fn retry_while<T>(
+    is_worth_it: fn(&Failure) -> bool,
+    attempt: impl Fn() -> Result<T, Failure>,
+) -> Result<T, Failure> {
     for pause in [1, 2, 4].map(Duration::from_secs) {
-        match block_on(attempt()) {
-            Err(failure) if failure.is_transient() => {
+        match attempt() {
+            Err(failure) if is_worth_it(&failure) => {
                 std::thread::sleep(pause.max(failure.asked_wait()))
             }
             ended => return ended,
         }
     }
-    block_on(attempt())
+    attempt()
 }
 
 pub(crate) fn get(url: &str) -> Result<Bytes, Cause> {

@@ -1,0 +1,29 @@
+//! Stands in for the `sftp` module in a build without that cargo feature.
+
+use std::time::SystemTime;
+
+use bytes::Bytes;
+
+use crate::Listed;
+use crate::error::{Cause, MissingFeature};
+
+const MISSING: MissingFeature = MissingFeature {
+    needed_for: "sftp:// URLs",
+    feature: "sftp",
+};
+
+pub(crate) fn get(_url: &str) -> Result<Bytes, Cause> {
+    Err(MISSING.into())
+}
+
+pub(crate) fn modified(_url: &str) -> Result<SystemTime, Cause> {
+    Err(MISSING.into())
+}
+
+pub(crate) fn list(_url: &str, _deep: bool) -> Result<Vec<Listed>, Cause> {
+    Err(MISSING.into())
+}
+
+pub(crate) fn put(_url: &str, _bytes: &[u8]) -> Result<(), Cause> {
+    Err(MISSING.into())
+}
