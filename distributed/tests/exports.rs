@@ -9,7 +9,10 @@ fn a_conversion_and_an_export_that_is_no_view_are_refused() {
     for (rest, message) in [
         (String::new(), "no entity"),
         (format!("{entity}\nexports.x.of = 'records'"), "export `x`"),
-        (format!("{entity}\nexports.x.count_by = 'zip'"), "export `x`"),
+        (
+            format!("{entity}\nexports.x.count_by = 'zip'"),
+            "export `x`",
+        ),
     ] {
         let linker = Linker::new(&format!("fields.zip = 'postcode'\n{rest}")).unwrap();
         let error = Stages::new(&linker, RunRequest::default()).err().unwrap();

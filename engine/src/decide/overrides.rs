@@ -139,15 +139,17 @@ impl<'a> Inspector<'a, '_> {
             return Ok(());
         }
         let kind = self.rules.fields[position].field_type();
-        let advice = if kind == FieldType::Date {
-            "Write it as 2022-03-07"
+        let cause = if kind == FieldType::Date {
+            format!(
+                "cannot be read as the date `{field}`, or reads two ways. Write it as 2022-03-07"
+            )
         } else {
-            "Correct it"
+            format!(
+                "cannot be read as the {} `{field}`. Correct it",
+                kind.name()
+            )
         };
-        let message = format!(
-            "`{value}` cannot be read as the {} `{field}`. {advice}, or give an empty value for none.",
-            kind.name()
-        );
+        let message = format!("`{value}` {cause}, or give an empty value for none.");
         Err(Error::input(InputKind::Record, message))
     }
 }
