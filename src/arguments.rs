@@ -227,6 +227,7 @@ fn address(text: &str) -> Result<SocketAddr, &'static str> {
         .ok_or("write it as 127.0.0.1:8484, or as a port alone")
 }
 
+/// What to reshape, and where the long table goes.
 #[derive(Args)]
 pub struct Reshape {
     /// A table in any format that a source may have

@@ -2,19 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use idemlink::{Error, InputKind, Job, RULE_FILE_SCHEMA, Result, RunOptions, Summary};
-use idemlink_store::TargetTable;
-use idemlink_tables::{self as tables, Place, ReadOptions, ReshapeError};
-
+use idemlink::{Error, Job, RULE_FILE_SCHEMA, Result, RunOptions, Summary};
 use serde_json::json;
 
-use crate::arguments::{Arguments, Command, Deliver, Reshape, Run, Train};
+use crate::arguments::{Arguments, Command, Deliver, Run, Train};
 use crate::output::Output;
 use crate::progress::{spinner, with_stages};
-use crate::text::counted;
 use crate::{
     decide, deliver, evaluation_report, inspection_report, lookup, model_report, pir, profile,
-    report, reshape_to_table, sample, serve, unattended, update,
+    report, reshape, sample, serve, unattended, update,
 };
 
 /// Carries out the subcommand.
@@ -49,7 +45,7 @@ pub fn execute(arguments: &Arguments) -> Result<Output> {
         Command::Apply { force } => update::apply(&arguments.job()?, *force),
         Command::Backup { file } => back_up(&arguments.job()?, file),
         Command::Serve(options) => serve::execute(arguments, options),
-        Command::Reshape(options) => reshape(options),
+        Command::Reshape(options) => reshape::execute(options),
         Command::Pir(command) => pir::execute(arguments, command),
     }
 }
@@ -64,7 +60,8 @@ fn job_with_output(arguments: &Arguments, folder: Option<&PathBuf>) -> Result<Jo
 }
 
 fn schema() -> Output {
-    let json = serde_json::from_str(RULE_FILE_SCHEMA).expect("the schema is JSON");
+    let json: serde_json::Value =
+        serde_json::from_str(RULE_FILE_SCHEMA).expect("the schema is JSON");
     Output::new(RULE_FILE_SCHEMA.trim_end().to_owned(), json)
 }
 
@@ -77,7 +74,7 @@ fn explain(job: &Job, a: &str, b: &str, entity: Option<&str>) -> Result<Output> 
 fn show(job: &Job, id_or_record: &str) -> Result<Output> {
     let found = job.inspect(|inspector| inspector.show(id_or_record))?;
     let text = inspection_report::search_result(&found);
-    Ok(Output::new(text, json!(found)))
+    Ok(Output::new(text, found))
 }
 
 fn show_after_run(job: &Job, id_or_record: &str, run: u32) -> Result<Output> {
@@ -231,75 +228,4 @@ fn estimate(job: &Job) -> Result<Output> {
     let estimates = job.estimate()?;
     let text = evaluation_report::estimates(&estimates);
     Ok(Output::new(text, json!({ "entities": estimates })))
-}
-
-fn reshape(arguments: &Reshape) -> Result<Output> {
-    let reshape = tables::Reshape {
-        keep: arguments.keep.clone(),
-        names: [
-            arguments.name_column.clone(),
-            arguments.value_column.clone(),
-        ],
-        drop_empty: arguments.drop_empty,
-        read: ReadOptions {
-            sheet: arguments.sheet.clone(),
-            encoding: arguments.encoding.clone(),
-            ..ReadOptions::default()
-        },
-    };
-    let _spinner = spinner("reshape");
-    let from = arguments.file.as_path().into();
-    let (counts, written) = match reshape_table(arguments)? {
-        Some(table) => {
-            let rows = reshape.open(&from).map_err(reshape_error)?;
-            (reshape_to_table::write(rows, &table)?, table.to_string())
-        }
-        None => {
-            let counts = reshape.run(&from, &arguments.to).map_err(reshape_error)?;
-            (counts, arguments.to.display().to_string())
-        }
-    };
-    let tables::Reshaped {
-        wide_rows,
-        long_rows,
-    } = counts;
-    let [wide, long] = [wide_rows, long_rows].map(|rows| counted(rows as usize, "row"));
-    let text = format!("Wrote {written}: {long}, from {wide}.");
-    Ok(Output::new(
-        text,
-        json!({ "wide_rows": wide_rows, "long_rows": long_rows }),
-    ))
-}
-
-/// The database's table that `reshape` is to write, or `None` for a file.
-fn reshape_table(arguments: &Reshape) -> Result<Option<TargetTable>> {
-    match (Place::from(arguments.to.as_path()), &arguments.table) {
-        (Place::Path(_), None) => Ok(None),
-        (Place::Url(url), Some(name)) if url.starts_with("postgres") => Ok(Some(TargetTable {
-            url,
-            name: name.clone(),
-            key: Vec::new(),
-            deletes_missing: false,
-        })),
-        _ => {
-            let message =
-                "--to takes a file on this machine, or a postgres:// URL with --table NAME.";
-            Err(Error::input(InputKind::Usage, message))
-        }
-    }
-}
-
-fn reshape_error(error: ReshapeError) -> Error {
-    match error {
-        ReshapeError::Read(error) => error.into(),
-        ReshapeError::Write { path, error } => idemlink::internal::write_error(&path, error),
-        ReshapeError::Unfit(message) => Error::input(InputKind::Column, message),
-        ReshapeError::RepeatedColumn { place, name } => {
-            let message = format!(
-                "{place}: the long table would have two columns `{name}`. Keep it once, or set \
-                 --name-column or --value-column."
-            );
-            Error::input(InputKind::Column, message)
-        }
-    }
 }

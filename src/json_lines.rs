@@ -1,6 +1,9 @@
 //! Lines of JSON on standard input, each of which gets a line on standard output.
 
-use std::io::{self, BufRead, Read};
+use std::fmt::Display;
+use std::io::{self, BufRead, BufWriter, Read, Write};
+use std::sync::mpsc;
+use std::thread;
 
 use idemlink::{Error, InputKind, Result};
 use serde_json::{Value, json};
@@ -42,8 +45,34 @@ impl Line {
     }
 }
 
-/// Reads the lines of standard input as they come.
-pub fn read() -> impl Iterator<Item = Result<Line>> {
+/// Reads standard input in batches. A batch has the lines that came while the last was at work, up
+/// to `most`, so no line waits for a later one.
+pub fn batches(most: usize) -> impl Iterator<Item = Result<Vec<Line>>> {
+    let (sender, arrived) = mpsc::sync_channel(most);
+    thread::spawn(move || read().try_for_each(|line| sender.send(line)));
+    std::iter::from_fn(move || {
+        let first = arrived.recv().ok()?;
+        Some(
+            [first]
+                .into_iter()
+                .chain(arrived.try_iter())
+                .take(most)
+                .collect(),
+        )
+    })
+}
+
+/// Prints a line for each answer, and returns whether anybody still reads them.
+pub fn print(answers: impl Iterator<Item = impl Display>) -> Result<bool> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    let mut written = Ok(());
+    for answer in answers {
+        written = written.and_then(|()| writeln!(out, "{answer}"));
+    }
+    is_still_read(written.and_then(|()| out.flush()))
+}
+
+fn read() -> impl Iterator<Item = Result<Line>> {
     let lines = (1..).map_while(|number| next_line(&mut io::stdin().lock(), number).transpose());
     let is_blank = |line: &Line| line.text().is_ok_and(|text| text.trim().is_empty());
     lines
@@ -74,7 +103,7 @@ fn next_line(input: &mut impl BufRead, number: u64) -> io::Result<Option<Line>> 
 }
 
 /// Turns the result of a write into whether anybody still reads standard output.
-pub fn is_still_read(written: io::Result<()>) -> Result<bool> {
+fn is_still_read(written: io::Result<()>) -> Result<bool> {
     match written {
         Ok(()) => Ok(true),
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),

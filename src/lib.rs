@@ -22,6 +22,7 @@ mod pir;
 mod profile;
 mod progress;
 mod report;
+mod reshape;
 mod reshape_to_table;
 mod sample;
 mod serve;
@@ -35,7 +36,9 @@ use std::io::{self, Write};
 use clap::Parser;
 use idemlink_tables::hide_passwords;
 
+pub use arguments::Reshape;
 use arguments::{Arguments, LogFormat};
+pub use reshape::reshape;
 
 /// Runs the command, and returns its exit code.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {

@@ -2,20 +2,22 @@
 
 use std::io::{self, Write};
 
-use serde_json::Value;
+use serde::Serialize;
 
 /// A result, for people and for programs.
 pub struct Output {
     text: String,
-    json: Option<Value>,
+    /// Writes the result as JSON, which for a large one takes longer than finding it did.
+    json: Option<Box<dyn Fn() -> String>>,
     pub exit_code: u8,
 }
 
 impl Output {
-    pub fn new(text: String, json: Value) -> Self {
+    pub fn new(text: String, result: impl Serialize + 'static) -> Self {
+        let json = move || serde_json::to_string_pretty(&result).expect("a result is plain data");
         Self {
             text,
-            json: Some(json),
+            json: Some(Box::new(json)),
             exit_code: 0,
         }
     }
@@ -31,7 +33,7 @@ impl Output {
 
     pub fn print(&self, as_json: bool) {
         match &self.json {
-            Some(json) if as_json => say(&format!("{json:#}")),
+            Some(json) if as_json => say(&json()),
             _ => say(&printable(&self.text)),
         }
     }

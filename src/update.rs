@@ -1,16 +1,13 @@
 //! `upsert`, `delete` and `apply`.
 
 use std::collections::BTreeSet;
-use std::io::{self, BufWriter, Write};
 use std::path::Path;
-use std::sync::mpsc;
-use std::thread;
 
 use idemlink::{Committed, Error, InputKind, Job, Query, Result, Updater, Updates};
 use serde_json::{Value, json};
 
 use crate::arguments::{Delete, Upsert};
-use crate::json_lines::{self, Line};
+use crate::json_lines::{self, Line, print};
 use crate::output::Output;
 use crate::progress::spinner;
 use crate::text::counted;
@@ -37,24 +34,11 @@ pub fn upsert(job: &Job, options: &Upsert) -> Result<Output> {
     Ok(Output::nothing())
 }
 
-/// Returns whether anybody still reads the answers.
-fn print(answers: impl Iterator<Item = Value>) -> Result<bool> {
-    let mut out = BufWriter::new(io::stdout().lock());
-    let mut written = Ok(());
-    for answer in answers {
-        written = written.and_then(|()| writeln!(out, "{answer}"));
-    }
-    json_lines::is_still_read(written.and_then(|()| out.flush()))
-}
-
 /// Commits and answers the lines of standard input as they come.
 fn upsert_lines(updater: &Updater, options: &Upsert) -> Result<Output> {
-    let (sender, arrived) = mpsc::sync_channel(MOST_LINES_PER_COMMIT);
-    thread::spawn(move || json_lines::read().try_for_each(|line| sender.send(line)));
     let mut output = Output::nothing();
-    while let Ok(first) = arrived.recv() {
-        let waiting = arrived.try_iter().take(MOST_LINES_PER_COMMIT - 1);
-        let lines: Vec<Line> = [first].into_iter().chain(waiting).collect::<Result<_>>()?;
+    for lines in json_lines::batches(MOST_LINES_PER_COMMIT) {
+        let lines = lines?;
         let mut answers = Vec::new();
         commit_lines(updater, options, &lines, &mut |line, result| {
             answers.push(result.unwrap_or_else(|error| line.failed(&error, &mut output)));

@@ -318,6 +318,10 @@ fn quorum_signatures(least: usize, tests: &[Option<Vec<&Column>>], record: Recor
 fn combinations(seed: u32, columns: &[&Column], record: RecordIx) -> Vec<u32> {
     let mut signatures = vec![seed];
     for column in columns {
+        if let (Some(only), [so_far]) = (column.cells.only(record.index()), &mut signatures[..]) {
+            *so_far = signature((*so_far, column.text(only)));
+            continue;
+        }
         signatures = signatures
             .iter()
             .flat_map(|&so_far| {

@@ -20,10 +20,6 @@
 //!
 //! A lookup needs the candidates of one new record instead. [`IndexKeys`] gives each record keys
 //! that depend on its own texts alone, and a [`BlockingIndex`] holds a table's records under them.
-//!
-//! # Cargo features
-//!
-//! `nearest` provides the test of that name, and brings in tantivy. See [`HAS_NEAREST`].
 
 mod block;
 mod blocking_index;
@@ -33,7 +29,6 @@ mod expansion;
 mod formula;
 mod groups;
 mod link;
-#[cfg(feature = "nearest")]
 mod nearest;
 mod pair_model;
 mod pass;
@@ -60,7 +55,3 @@ pub use search::{OverBudget, Search};
 pub use signatures::signature;
 pub use strength::{Strength, rounded_score};
 pub use values::Values;
-
-/// Whether this build has the `nearest` cargo feature. Without it, a rule file that uses `nearest`
-/// must be refused before its conditions reach [`Values::new`].
-pub const HAS_NEAREST: bool = cfg!(feature = "nearest");

@@ -10,7 +10,6 @@ use idemlink_rules::{Condition, Entity, Field, Measure, Test, Value};
 use rayon::prelude::*;
 
 use crate::PairModel;
-#[cfg(feature = "nearest")]
 use crate::nearest::neighbours;
 
 /// All that some conditions read of one table. A clone shares the columns, and is cheap.
@@ -35,10 +34,6 @@ impl Values {
     /// Derives the keys that these conditions read, and prepares their tests.
     ///
     /// `matchable` holds each field's cleaned values, without those that are missing for matching.
-    ///
-    /// # Panics
-    ///
-    /// If a condition uses `nearest`, and [`HAS_NEAREST`](crate::HAS_NEAREST) is false.
     pub fn new<'r>(
         fields: &[Field],
         matchable: &[Arc<Column>],
@@ -246,9 +241,4 @@ fn words_by_rarity(column: &Column) -> Lists<u32> {
             ranks
         })
         .collect()
-}
-
-#[cfg(not(feature = "nearest"))]
-fn neighbours(_texts: &idemlink_records::Texts, _count: usize) -> Lists<u32> {
-    panic!("this build has no `nearest`: callers must check `HAS_NEAREST` first")
 }

@@ -18,6 +18,8 @@ pub use crate::input::{
 use crate::job::Job;
 use crate::linker::Linker;
 use crate::outcome::Outcome;
+pub use crate::record_names::record_names;
+pub use crate::threads::with_workers;
 
 /// A linker's checked rules.
 pub fn rules(linker: &Linker) -> &Rules {

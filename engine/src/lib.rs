@@ -64,7 +64,6 @@
 //! | `remote` | sources at `https://`, `s3://` and `gs://` URLs, and webhooks |
 //! | `sftp`, `ftp` | `sftp://` sources and targets; `ftps://` and `ftp://` sources |
 //! | `ckan` | deliveries to a CKAN portal |
-//! | `nearest` | the condition `nearest` |
 //! | `arrow` | records and tables as Arrow batches |
 //! | `job` | all that reads files, with CSV and JSON. The first five rows include it |
 
@@ -82,6 +81,8 @@ mod decide;
 #[cfg(feature = "job")]
 mod draft;
 mod error;
+#[cfg(feature = "job")]
+mod evaluation;
 #[cfg_attr(not(feature = "job"), path = "no_files.rs")]
 mod files;
 #[cfg(feature = "job")]
@@ -106,14 +107,20 @@ mod record_names;
 #[cfg(feature = "job")]
 mod report;
 #[cfg(feature = "job")]
+mod saved_outcome;
+#[cfg(feature = "job")]
 mod session;
 mod stop;
+#[cfg(feature = "job")]
+mod threads;
 #[cfg(feature = "job")]
 mod update;
 mod whole_run;
 
 #[cfg(feature = "arrow")]
 pub use arrow_array;
+#[cfg(all(feature = "job", feature = "arrow"))]
+pub use draft::{NamedTable, draft_for_tables, profile_table};
 pub use error::{Error, InputError, InputKind, Result};
 pub use idemlink_model::{
     BlockingPass, Description as ModelDescription, FieldWeight, FieldWeights, LevelWeight,

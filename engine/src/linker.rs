@@ -6,7 +6,7 @@ use idemlink_blocking::Plan;
 use idemlink_pipeline::history::History;
 use idemlink_pipeline::{check_literals, examples};
 use idemlink_records::Decision;
-use idemlink_rules::{Problem, Rules};
+use idemlink_rules::Rules;
 use idemlink_tables::{hide_passwords, hide_tokens};
 use serde::Serialize;
 
@@ -78,7 +78,6 @@ impl Linker {
 
     fn parse(text: &str, path: &Path) -> Result<Self> {
         let mut rules = Rules::parse(text, &hide_tokens(&hide_passwords(text)), path)?;
-        check_supported(&rules, text)?;
         load_recodings(&mut rules)?;
         load_words(&mut rules)?;
         check_literals(&rules, this_year())?;
@@ -160,28 +159,22 @@ impl Linker {
         Ok(outcome)
     }
 
+    /// Returns the id that [`link`](Self::link) gives the record of each row of a source's table, whose
+    /// batches have one schema. Without an `id` column, it is made from the row's values. A blank row
+    /// has none.
+    #[cfg(feature = "arrow")]
+    pub fn record_ids(
+        &self,
+        source: &str,
+        batches: &[arrow_array::RecordBatch],
+    ) -> Result<Vec<Option<String>>> {
+        crate::input::read_record_ids(&self.rules, source, batches)
+    }
+
     /// Checks a proposal against the rules, and returns the decision to pass to [`Prior::decide`].
     /// Its records need not exist yet: the decision takes effect once they do.
     pub fn decision(&self, proposal: &Proposal, author: &str) -> Result<Decision> {
         proposal.decision(&self.rules, author, &now())
-    }
-}
-
-/// Refuses a rule that this build cannot run.
-fn check_supported(rules: &Rules, text: &str) -> Result<()> {
-    let unsupported = rules
-        .entities
-        .iter()
-        .find(|entity| entity.needs_every_record());
-    match unsupported.filter(|_| !idemlink_blocking::HAS_NEAREST) {
-        None => Ok(()),
-        Some(entity) => {
-            let message = format!("`{}` reads `nearest`, which this build lacks", entity.name);
-            let start = text.find("nearest(").unwrap_or(0);
-            let problem = Problem::new(&(start..start), message)
-                .help("build with the cargo feature `nearest`, or use `token_overlap`");
-            Err(rules.error(&problem).into())
-        }
     }
 }
 

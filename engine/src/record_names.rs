@@ -3,6 +3,8 @@
 use idemlink_records::RecordName;
 use idemlink_rules::{Rules, suggestion};
 
+use crate::error::{Error, InputKind};
+
 /// Reads `source:record_id`. In a job with one source, the id alone will do.
 pub(crate) fn record_name(rules: &Rules, text: &str) -> Result<RecordName, String> {
     match (RecordName::parse(text), rules.sources.as_slice()) {
@@ -24,4 +26,11 @@ pub(crate) fn record_name(rules: &Rules, text: &str) -> Result<RecordName, Strin
             "`{text}` names no record. Write it as source:record_id."
         )),
     }
+}
+
+/// Reads the names of several records, each as `source:record_id`.
+pub fn record_names(rules: &Rules, texts: &[String]) -> crate::Result<Vec<RecordName>> {
+    let names = texts.iter().map(|text| record_name(rules, text));
+    let names: Result<_, _> = names.collect();
+    names.map_err(|cause| Error::input(InputKind::UnknownName, cause))
 }

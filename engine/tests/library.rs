@@ -181,3 +181,23 @@ fn input_errors_tell_their_kind() {
         InputKind::Malformed
     );
 }
+
+#[test]
+fn a_saved_outcome_is_a_later_prior_and_replaces_no_other_file() {
+    let (linker, folder) = (Linker::new(BY_PHONE).unwrap(), TempDir::new().unwrap());
+    let both = phones(&[("1", "212-555-0101"), ("2", "212-555-0102")]);
+    let first = linker.link(both, &Prior::default()).unwrap();
+    let path = folder.path().join("homes.db");
+    linker.save(&first, &path).unwrap();
+
+    let changed = phones(&[("0", "212-555-0103"), ("2", "212-555-0102")]);
+    let second = linker.link(changed, &Prior::open(&path).unwrap()).unwrap();
+    assert_eq!(second.id("home", "s", "2"), Some("H0000002"));
+    assert_eq!(second.id("home", "s", "0"), Some("H0000003"));
+    linker.save(&second, &path).unwrap();
+
+    let notes = folder.path().join("notes.txt");
+    std::fs::write(&notes, "keep me").unwrap();
+    assert!(linker.save(&second, &notes).is_err());
+    assert_eq!(std::fs::read_to_string(&notes).unwrap(), "keep me");
+}

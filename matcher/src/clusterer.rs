@@ -121,7 +121,7 @@ impl<'a> Clusterer<'a> {
         decided: &DecidedSets,
     ) -> Result<(), TooCostly> {
         let clusters = &clustering.clusters;
-        let wants_links = match self.input.details {
+        let wants_links = match *self.input.details {
             Details::Tables { links, matches } => {
                 let wants_matches = matches && !self.input.entity.registers.is_empty();
                 let mut matcher =
@@ -134,10 +134,10 @@ impl<'a> Clusterer<'a> {
                 clustering.matches = matcher.map(RegisterMatcher::finish).unwrap_or_default();
                 links
             }
-            Details::OfRecord(record) => {
-                clustering.near_misses = near_misses(self, clusters, record);
-                let home = clusters.of(record);
-                home.is_some_and(|home| clusters.members(home).len() > 1)
+            Details::OfRecords(ref looked_up) => {
+                clustering.near_misses = near_misses(self, clusters, looked_up);
+                let mut homes = looked_up.iter().filter_map(|one| clusters.of(one.record));
+                homes.any(|home| clusters.members(home).len() > 1)
             }
         };
         if wants_links {

@@ -17,7 +17,7 @@
 //!
 //! Then `assume_one` places the records that have no values to match by. Last, each cluster's
 //! strongest links to other clusters become pairs to review. The input's [`Details`] may ask for
-//! more: the links that joined each cluster, each record's match in a register, or one record's
+//! more: the links that joined each cluster, each record's match in a register, or some records'
 //! near misses.
 //!
 //! The result is the same on any number of threads.
@@ -85,11 +85,11 @@ pub struct MatchInput<'a> {
     /// The limits on each rule's comparisons, and on the links that it holds in memory.
     pub guards: &'a Guards,
     /// What to report beside the clusters.
-    pub details: Details,
+    pub details: &'a Details,
 }
 
 /// What is reported beside the clusters.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Details {
     /// The pairs to review, and perhaps more of a run's tables.
     Tables {
@@ -98,8 +98,17 @@ pub enum Details {
         /// Whether to fill [`Clustering::matches`], where the entity has a register.
         matches: bool,
     },
-    /// What a lookup tells of this record: the links of its cluster, and its near misses.
-    OfRecord(RecordIx),
+    /// What lookups tell of some records: the links of their clusters, and their near misses.
+    OfRecords(Vec<LookedUp>),
+}
+
+/// A record whose near misses are asked for.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct LookedUp {
+    /// The record itself.
+    pub record: RecordIx,
+    /// The records that it is tested against, in order.
+    pub others: Vec<RecordIx>,
 }
 
 impl Default for Details {
@@ -137,8 +146,8 @@ pub struct Clustering {
     pub links: Vec<ClusterLink>,
     /// If asked for, what the registers have for each other record.
     pub matches: Vec<RegisterMatch>,
-    /// If asked for, one record's nearest misses, the closest first.
-    pub near_misses: Vec<NearMiss>,
+    /// For each record that was looked up, its nearest misses, the closest first.
+    pub near_misses: Vec<Vec<NearMiss>>,
 }
 
 /// A rule needs more work than the guards allow.

@@ -5,6 +5,7 @@ use idemlink_blocking::rounded_score;
 use idemlink_records::{ClusterIx, Clusters, RecordIx};
 use idemlink_rules::Rule;
 
+use crate::LookedUp;
 use crate::closeness::Scale;
 use crate::clusterer::Clusterer;
 use crate::plain_rule::PlainRule;
@@ -33,46 +34,52 @@ struct Candidate {
     closeness: f64,
 }
 
-/// A record's nearest misses, the closest first. It is tested against every record of the table,
-/// so this is for the small table of a lookup.
+/// Each record's nearest misses, the closest first.
 pub(crate) fn near_misses(
     clusterer: &Clusterer,
     clusters: &Clusters,
-    record: RecordIx,
-) -> Vec<NearMiss> {
-    let Some(home) = clusters.of(record).filter(|_| clusterer.scope.has(record)) else {
-        return Vec::new();
-    };
-    if clusters.len() == 1 {
-        return Vec::new();
-    }
-    let finder = MissFinder {
-        clusterer,
-        clusters,
-        scale: Scale::new(clusterer.input),
-        record,
-        home,
-    };
-    let others = clusterer.scope.records.iter();
-    let mut candidates = Vec::from_iter(others.filter_map(|&other| finder.candidate(other)));
-    // The sort is stable, so a tie goes to the earlier record.
-    candidates.sort_by(|x, y| y.closeness.total_cmp(&x.closeness));
-    let mut seen = HashSet::default();
-    candidates.retain(|candidate| seen.insert(candidate.cluster));
-    let nearest = candidates.iter().take(MOST_NEAR_MISSES);
-    nearest.map(|candidate| finder.miss(candidate)).collect()
+    looked_up: &[LookedUp],
+) -> Vec<Vec<NearMiss>> {
+    let scale = Scale::new(clusterer.input);
+    let misses = looked_up.iter().map(|&LookedUp { record, ref others }| {
+        let Some(home) = clusters.of(record).filter(|_| clusterer.scope.has(record)) else {
+            return Vec::new();
+        };
+        let finder = MissFinder {
+            clusterer,
+            clusters,
+            scale: &scale,
+            record,
+            home,
+        };
+        finder.nearest_among(others)
+    });
+    misses.collect()
 }
 
 struct MissFinder<'a> {
     clusterer: &'a Clusterer<'a>,
     clusters: &'a Clusters,
-    scale: Scale<'a>,
+    scale: &'a Scale<'a>,
     record: RecordIx,
     /// The record's own cluster.
     home: ClusterIx,
 }
 
 impl MissFinder<'_> {
+    fn nearest_among(&self, others: &[RecordIx]) -> Vec<NearMiss> {
+        let in_scope = others
+            .iter()
+            .filter(|&&other| self.clusterer.scope.has(other));
+        let mut candidates = Vec::from_iter(in_scope.filter_map(|&other| self.candidate(other)));
+        // The sort is stable, so a tie goes to the earlier record.
+        candidates.sort_by(|x, y| y.closeness.total_cmp(&x.closeness));
+        let mut seen = HashSet::default();
+        candidates.retain(|candidate| seen.insert(candidate.cluster));
+        let nearest = candidates.iter().take(MOST_NEAR_MISSES);
+        nearest.map(|candidate| self.miss(candidate)).collect()
+    }
+
     fn candidate(&self, other: RecordIx) -> Option<Candidate> {
         let record = self.record;
         let cluster = self.clusters.of(other)?;

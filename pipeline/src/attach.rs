@@ -1,12 +1,13 @@
 //! Applies attached rows, such as the outcomes of calls, to the clusters that their IDs now stand
 //! for.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 use idemlink_identity::Lineage;
 use idemlink_records::{
-    ClusterIx, EntityResult, EntityState, FieldIx, Lists, RecordIx, RecordName, ValueIx,
+    AttachedRows, ClusterIx, EntityState, FieldIx, IdIx, Lists, RecordIx, RowTies, ValueIx,
 };
 
 use crate::error::{Error, InputKind, Result};
@@ -33,30 +34,25 @@ pub fn attach(run: &Run, identified: &Identified, mut attached: Attached) -> Res
     if attached.rows.is_empty() {
         entities.resize_with(identified.results.len(), EntityAttachments::default);
     } else {
-        check_rows_carry_ids(&attached)?;
-        let mut records = vec![Vec::new(); attached.rows.len()];
-        for entity in 0..identified.states.len() {
-            premature_ids.extend(follow_ids(
-                run,
-                identified,
-                entity,
-                &mut attached,
-                &mut records,
-            )?);
-        }
+        let states = identified.states.iter();
+        let priors = Vec::from_iter(states.map(|state| run.prior_of(&state.name)));
+        let follower = TieFollower::new(run, identified, &priors);
+        let mut followed = FollowedTies::new(identified.results.len());
+        let ties = attached.rows.ties();
+        let ties = ties.edited_with(|ties| follower.follow(ties), |one| followed.push(one));
+        premature_ids = followed.judge(&attached)?;
+
         let rejected = rejected_values(run, &mut attached);
-        for row in attached.rows.values_mut() {
-            row.applies.clear();
-        }
-        for (state, result) in identified.states.iter().zip(&identified.results) {
+        for (result, clusters) in identified.results.iter().zip(&followed.clusters) {
+            let cluster_count = result.clusters.len();
             entities.push(apply_rows(
-                state,
-                result,
-                &mut attached,
-                &records,
+                &attached.rows,
+                clusters,
+                cluster_count,
                 &rejected,
             ));
         }
+        attached.rows = attached.rows.with_ties(ties);
     }
     Ok(Attachments {
         attached,
@@ -85,90 +81,175 @@ impl EntityAttachments {
     }
 }
 
-/// Where a row is from, for messages: its place in a file if that is known, or else its name.
-fn place_of(places: &BTreeMap<RecordName, String>, name: &RecordName) -> String {
-    places
-        .get(name)
-        .cloned()
-        .unwrap_or_else(|| name.to_string())
+/// What is wrong with the IDs that some rows carry.
+enum IdFault {
+    /// They carry none.
+    Missing,
+    /// An ID was never given out.
+    Unknown { entity: String, id: String },
+    /// Only this run gives an ID out.
+    Premature { entity: String, id: String },
 }
 
-fn check_rows_carry_ids(attached: &Attached) -> Result<()> {
-    for (name, row) in &attached.rows {
-        if row.carried_ids.is_empty() {
-            let place = place_of(&attached.places, name);
-            let message = format!(
-                "{place}: this row has no ID to attach it by. Give it one, or remove the row."
-            );
-            return Err(Error::input(InputKind::Record, message));
+/// Where the rows with one and the same ties go.
+struct Followed {
+    /// For each entity, the clusters that they apply to, in order.
+    clusters: Vec<BTreeSet<ClusterIx>>,
+    faults: Vec<IdFault>,
+}
+
+/// Carries ties through this run's merges and splits.
+struct TieFollower<'a> {
+    run_number: u32,
+    identified: &'a Identified<'a>,
+    /// One for each entity.
+    lineages: Vec<Lineage<'a>>,
+    /// For each entity, the cluster of each live ID.
+    clusters_of_ids: Vec<HashMap<IdIx, ClusterIx>>,
+}
+
+impl<'a> TieFollower<'a> {
+    fn new(run: &'a Run, identified: &'a Identified, priors: &'a [Cow<EntityState>]) -> Self {
+        let mut lineages = Vec::new();
+        let mut clusters_of_ids = Vec::new();
+        for (entity, (state, prior)) in identified.states.iter().zip(priors).enumerate() {
+            let ids = &identified.results[entity].ids;
+            // These are the IDs of departed records, each with the ID of a cluster that it is linked to.
+            let successions = identified.departures.iter().flat_map(|departure| {
+                departure.links[entity]
+                    .iter()
+                    .filter_map(|&cluster| Some((departure.ids[entity]?, ids[cluster])))
+            });
+            lineages.push(Lineage::new(
+                run.number(),
+                [prior, state],
+                [&run.prior.table, run.table],
+                run.edits.prior_places,
+                successions,
+            ));
+            clusters_of_ids.push(ids.iter().copied().zip(ClusterIx::all(ids.len())).collect());
+        }
+        Self {
+            run_number: run.number(),
+            identified,
+            lineages,
+            clusters_of_ids,
         }
     }
-    Ok(())
-}
 
-/// Follows the rows' IDs of the entity at this position. To each row's list in `records`, it adds
-/// the members of the clusters that the row's ID has come to stand for.
-///
-/// Returns an objection to the first ID that only this run gives out, if there is one.
-fn follow_ids(
-    run: &Run,
-    identified: &Identified,
-    entity: usize,
-    attached: &mut Attached,
-    records: &mut [Vec<RecordIx>],
-) -> Result<Option<String>> {
-    let state = &identified.states[entity];
-    let result = &identified.results[entity];
-    if attached
-        .rows
-        .values()
-        .all(|row| !row.carried_ids.contains_key(&state.name))
-    {
-        return Ok(None);
+    /// Brings the ties up to this run.
+    fn follow(&self, ties: &mut RowTies) -> Followed {
+        let mut faults = Vec::new();
+        if ties.carried_ids.is_empty() {
+            faults.push(IdFault::Missing);
+        }
+        let mut records = Vec::new();
+        for entity in 0..self.lineages.len() {
+            faults.extend(self.follow_id(entity, ties, &mut records));
+        }
+
+        ties.applies.clear();
+        let mut clusters = Vec::new();
+        for (state, result) in self.identified.states.iter().zip(&self.identified.results) {
+            let of_records = records
+                .iter()
+                .filter_map(|&record| result.clusters.of(record));
+            let of_entity = BTreeSet::from_iter(of_records);
+            if !of_entity.is_empty() {
+                let ids = of_entity
+                    .iter()
+                    .map(|&cluster| state.ledger.text(result.ids[cluster]));
+                ties.applies
+                    .insert(state.name.clone(), ids.map(String::from).collect());
+            }
+            clusters.push(of_entity);
+        }
+        Followed { clusters, faults }
     }
-    let prior = run.prior_of(&state.name);
-    // These are the IDs of departed records, each with the ID of a cluster that it is linked to.
-    let successions = identified.departures.iter().flat_map(|departure| {
-        departure.links[entity]
-            .iter()
-            .filter_map(|&cluster| Some((departure.ids[entity]?, result.ids[cluster])))
-    });
-    let lineage = Lineage::new(
-        run.number(),
-        [&prior, state],
-        [&run.prior.table, run.table],
-        run.edits.prior_places,
-        successions,
-    );
-    let cluster_of_id: HashMap<_, _> = result
-        .ids
-        .iter()
-        .copied()
-        .zip(ClusterIx::all(result.ids.len()))
-        .collect();
 
-    let mut objection = None;
-    for ((name, row), records) in attached.rows.iter_mut().zip(records) {
-        let Some(carried) = row.carried_ids.get_mut(&state.name) else {
-            continue;
-        };
+    /// Follows the ID of the entity at this position, if one is carried. It adds to `records` the
+    /// members of the clusters that the ID has come to stand for.
+    fn follow_id(
+        &self,
+        position: usize,
+        ties: &mut RowTies,
+        records: &mut Vec<RecordIx>,
+    ) -> Option<IdFault> {
+        let entity = &self.identified.states[position].name;
+        let carried = ties.carried_ids.get_mut(entity)?;
+        let lineage = &self.lineages[position];
         let Some(is_old) = lineage.is_old(&carried.id) else {
-            let place = place_of(&attached.places, name);
-            return Err(unknown_id(&place, &carried.id, &state.name));
+            return Some(IdFault::Unknown {
+                entity: entity.clone(),
+                id: carried.id.clone(),
+            });
         };
-        if !is_old && objection.is_none() {
-            let place = place_of(&attached.places, name);
-            objection = Some(premature_id(&place, &carried.id, &state.name));
-        }
         if !carried.reached.contains_key(&carried.id) {
             lineage.start(carried);
-            carried.first_run = Some(run.number());
+            carried.first_run = Some(self.run_number);
         }
+        let clusters = &self.identified.results[position].clusters;
         for id in lineage.follow(carried) {
-            records.extend(result.clusters.members(cluster_of_id[&id]));
+            records.extend(clusters.members(self.clusters_of_ids[position][&id]));
+        }
+        (!is_old).then(|| IdFault::Premature {
+            entity: entity.clone(),
+            id: carried.id.clone(),
+        })
+    }
+}
+
+/// Where the rows go, by the number of their ties.
+struct FollowedTies {
+    /// For each entity, the clusters that each distinct ties lead to.
+    clusters: Vec<Lists<ClusterIx>>,
+    faults: Vec<(usize, IdFault)>,
+    count: usize,
+}
+
+impl FollowedTies {
+    fn new(entity_count: usize) -> Self {
+        Self {
+            clusters: vec![Lists::default(); entity_count],
+            faults: Vec::new(),
+            count: 0,
         }
     }
-    Ok(objection)
+
+    fn push(&mut self, followed: Followed) {
+        for (lists, clusters) in self.clusters.iter_mut().zip(followed.clusters) {
+            lists.push(clusters);
+        }
+        let faults = followed.faults.into_iter();
+        self.faults.extend(faults.map(|fault| (self.count, fault)));
+        self.count += 1;
+    }
+
+    /// Fails at the first row with a missing or unknown ID. Otherwise it returns an objection to
+    /// each entity's first ID that only this run gives out.
+    fn judge(&self, attached: &Attached) -> Result<Vec<String>> {
+        let place = |ties| attached.place_of(attached.rows.ties().first_row(ties));
+        let mut objections = BTreeMap::new();
+        for (ties, fault) in &self.faults {
+            match fault {
+                IdFault::Missing => return Err(missing_id(&place(*ties))),
+                IdFault::Unknown { entity, id } => {
+                    return Err(unknown_id(&place(*ties), id, entity));
+                }
+                IdFault::Premature { entity, id } => {
+                    let objection = objections.entry(entity);
+                    objection.or_insert_with(|| premature_id(&place(*ties), id, entity));
+                }
+            }
+        }
+        Ok(objections.into_values().collect())
+    }
+}
+
+fn missing_id(place: &str) -> Error {
+    let message =
+        format!("{place}: this row has no ID to attach it by. Give it one, or remove the row.");
+    Error::input(InputKind::Record, message)
 }
 
 fn unknown_id(place: &str, id: &str, entity: &str) -> Error {
@@ -187,72 +268,60 @@ fn premature_id(place: &str, id: &str, entity: &str) -> String {
     )
 }
 
-/// Applies each row to those of an entity's clusters that hold any of the row's `records`, and
-/// notes their IDs in the row. `rejected_by_row` has the values that each row rejects.
+/// Applies the rows to one entity's clusters. `clusters` has those of each distinct ties, and
+/// `rejected_by_row` has the rows with the values that they reject.
 fn apply_rows(
-    state: &EntityState,
-    result: &EntityResult,
-    attached: &mut Attached,
-    records: &[Vec<RecordIx>],
-    rejected_by_row: &[Vec<(FieldIx, ValueIx)>],
+    rows: &AttachedRows,
+    clusters: &Lists<ClusterIx>,
+    cluster_count: usize,
+    rejected_by_row: &[(usize, FieldIx, ValueIx)],
 ) -> EntityAttachments {
-    let mut cluster_rows = Vec::new();
+    let clusters_of = |row| clusters.get(rows.ties().number(row)).iter();
+    let cluster_rows = (0..rows.len())
+        .flat_map(|row| clusters_of(row).map(move |cluster| (cluster.index(), RecordIx::new(row))));
     let mut rejected = Vec::new();
-    for (position, row) in attached.rows.values_mut().enumerate() {
-        let clusters: BTreeSet<ClusterIx> = records[position]
-            .iter()
-            .filter_map(|&record| result.clusters.of(record))
-            .collect();
-        let mut ids = Vec::new();
-        for cluster in clusters {
-            ids.push(state.ledger.text(result.ids[cluster]).to_owned());
-            cluster_rows.push((cluster.index(), RecordIx::new(position)));
-            for &(field, value) in &rejected_by_row[position] {
-                rejected.push((cluster, field, value));
-            }
-        }
-        if !ids.is_empty() {
-            row.applies.extend([(state.name.clone(), ids)]);
-        }
+    for &(row, field, value) in rejected_by_row {
+        rejected.extend(clusters_of(row).map(|&cluster| (cluster, field, value)));
     }
     rejected.sort_unstable();
     rejected.dedup();
     EntityAttachments {
-        rows: Lists::grouped(result.clusters.len(), cluster_rows.iter().copied()),
+        rows: Lists::grouped(cluster_count, cluster_rows),
         rejected,
     }
 }
 
-/// For each row, the values that it rejects and that some record has. Cells that hold no value are
-/// counted in the summary of their source.
-fn rejected_values(run: &Run, attached: &mut Attached) -> Vec<Vec<(FieldIx, ValueIx)>> {
+/// Each value that a row rejects and that some record has, with that row. Cells that hold no value
+/// are counted in the summary of their source.
+fn rejected_values(run: &Run, attached: &mut Attached) -> Vec<(usize, FieldIx, ValueIx)> {
+    let contents = attached.rows.contents();
+    let has_rejects = Vec::from_iter(contents.map_distinct(|content| !content.rejects.is_empty()));
     let mut dictionaries: HashMap<FieldIx, HashMap<&str, ValueIx>> = HashMap::default();
-    let mut by_row = Vec::new();
-    for (position, (name, row)) in RecordIx::all(attached.rows.len()).zip(&attached.rows) {
-        let mut rejected = Vec::new();
-        for (field, texts) in &row.rejects {
-            let Some(field) = run.rules.field(field) else {
+    let mut rejected = Vec::new();
+    for row in (0..attached.rows.len()).filter(|&row| has_rejects[contents.number(row)]) {
+        let source = attached.table.source_of(RecordIx::new(row));
+        for (field, texts) in contents.of_row(row).rejects {
+            let Some(field) = run.rules.field(&field) else {
                 continue;
             };
             let dictionary = dictionaries.entry(field).or_insert_with(|| {
                 let values = &run.cleaned.columns[field].values;
                 values.iter().zip(ValueIx::all(values.len())).collect()
             });
-            let source = attached.table.source_of(position);
             let notation = attached.cleaned.notation(field, source);
             let typed = texts.iter().map(String::as_str);
             let cleaned = run.cleaned.clean_cell(field, notation, typed);
             for text in &cleaned {
                 if let Some(&value) = dictionary.get(text.as_str()) {
-                    rejected.push((field, value));
+                    rejected.push((row, field, value));
                 }
             }
+            let (source_name, _) = attached.rows.key(row);
             let mut summaries = attached.summaries.iter_mut();
-            if let Some(summary) = summaries.find(|summary| summary.name == name.source) {
+            if let Some(summary) = summaries.find(|summary| summary.name == source_name) {
                 summary.unreadable_rejects += usize::from(cleaned.is_empty());
             }
         }
-        by_row.push(rejected);
     }
-    by_row
+    rejected
 }

@@ -27,6 +27,12 @@ pub enum BadId {
 /// Checks whether the columns at these positions could be a source's `id`. A row may be repeated
 /// whole.
 pub fn check_id(table: &Table, id: &[usize]) -> Result<(), BadId> {
+    if id
+        .iter()
+        .any(|&position| table.columns[position].is_unique())
+    {
+        return Ok(());
+    }
     let mut first_rows: HashMap<Vec<&str>, usize> = HashMap::default();
     for row in 0..table.rows {
         let cells: Vec<&str> = id

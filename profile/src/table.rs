@@ -1,11 +1,11 @@
 //! A table in memory: each column's distinct values, and which of them each row has.
 
-use std::cmp::Reverse;
-
 use foldhash::HashMap;
-use idemlink_records::{Interner, Texts};
+use idemlink_records::{Interner, Texts, trimmed};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
+
+const CELLS_AT_ONCE: usize = 1_024;
 
 /// A table that is ready to be profiled. A [`TableBuilder`] makes one.
 pub struct Table {
@@ -40,6 +40,8 @@ struct ColumnBuilder {
     snake_name: String,
     values: Interner,
     cells: Vec<u32>,
+    /// The last cells. They are interned together, which is several times faster.
+    waiting: Texts,
 }
 
 impl TableBuilder {
@@ -81,27 +83,21 @@ impl TableBuilder {
 
 impl ColumnBuilder {
     fn push(&mut self, cell: &str) {
-        self.cells.push(self.values.intern(cell.trim()));
+        self.waiting.push(trimmed(cell));
+        if self.waiting.len() == CELLS_AT_ONCE {
+            self.intern_waiting();
+        }
     }
 
-    fn finish(self) -> Column {
+    fn intern_waiting(&mut self) {
+        self.values.intern_all(self.waiting.iter(), &mut self.cells);
+        self.waiting = Texts::sized_like(&self.waiting);
+    }
+
+    fn finish(mut self) -> Column {
+        self.intern_waiting();
         let texts = self.values.into_texts();
-        let mut ranked: Vec<(u32, usize)> =
-            (0..texts.len() as u32).map(|value| (value, 0)).collect();
-        for &value in &self.cells {
-            ranked[value as usize].1 += 1;
-        }
-        ranked.retain(|&(value, count)| count > 0 && !texts.get(value as usize).is_empty());
-        // Ties go by hash, so that the first values are a fair sample, and the same one in every
-        // file.
-        ranked.sort_by_cached_key(|&(value, count)| {
-            let text = texts.get(value as usize);
-            (
-                Reverse(count),
-                xxh3_64(text.to_ascii_uppercase().as_bytes()),
-                text,
-            )
-        });
+        let ranked = ranked(&texts, &self.cells);
         Column {
             name: self.name,
             snake_name: self.snake_name,
@@ -110,6 +106,36 @@ impl ColumnBuilder {
             ranked,
         }
     }
+}
+
+/// The values that are not blank, with their counts, from the most common on. Ties go by hash, so
+/// that the first values are a fair sample, and the same one in every file.
+fn ranked(texts: &Texts, cells: &[u32]) -> Vec<(u32, usize)> {
+    let mut counts = vec![0_u32; texts.len()];
+    for &value in cells {
+        counts[value as usize] += 1;
+    }
+    // A key holds the count, the hash and the value, as one number sorts much faster than a tuple.
+    let mut keys = Vec::with_capacity(texts.len());
+    let mut capitals = String::new();
+    for (value, text) in texts
+        .iter()
+        .enumerate()
+        .filter(|(_, text)| !text.is_empty())
+    {
+        text.clone_into(&mut capitals);
+        capitals.make_ascii_uppercase();
+        let hash = xxh3_64(capitals.as_bytes());
+        keys.push(u128::from(!counts[value]) << 96 | u128::from(hash) << 32 | value as u128);
+    }
+    keys.sort_unstable();
+    for tied in keys.chunk_by_mut(|a, b| a >> 32 == b >> 32) {
+        tied.sort_unstable_by_key(|&key| texts.get(key as u32 as usize));
+    }
+    let ranked = keys
+        .iter()
+        .map(|&key| (key as u32, !(key >> 96) as u32 as usize));
+    ranked.collect()
 }
 
 impl Column {

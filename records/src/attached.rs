@@ -35,3 +35,62 @@ pub struct AttachedId {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub first_run: Option<u32>,
 }
+
+/// What an [`AttachedRow`] says, whichever cluster it is about.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RowContent {
+    /// As [`AttachedRow::values`].
+    pub values: BTreeMap<String, Vec<String>>,
+    /// As [`AttachedRow::rejects`].
+    pub rejects: BTreeMap<String, Vec<String>>,
+}
+
+/// Which clusters an [`AttachedRow`] is about. The rows that came for one ID in one run share this.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RowTies {
+    /// As [`AttachedRow::carried_ids`].
+    #[serde(rename = "ties")]
+    pub carried_ids: BTreeMap<String, AttachedId>,
+    /// As [`AttachedRow::applies`].
+    pub applies: BTreeMap<String, Vec<String>>,
+}
+
+impl AttachedRow {
+    /// Puts a row together.
+    pub fn from_parts(content: RowContent, ties: RowTies) -> Self {
+        Self {
+            values: content.values,
+            rejects: content.rejects,
+            carried_ids: ties.carried_ids,
+            applies: ties.applies,
+        }
+    }
+
+    /// Takes a row apart.
+    pub fn into_parts(self) -> (RowContent, RowTies) {
+        let content = RowContent {
+            values: self.values,
+            rejects: self.rejects,
+        };
+        let ties = RowTies {
+            carried_ids: self.carried_ids,
+            applies: self.applies,
+        };
+        (content, ties)
+    }
+}
+
+impl RowTies {
+    /// The same IDs as a file gives them, with nothing that a run has learnt.
+    pub fn as_given(&self) -> Self {
+        let mut given = Self::default();
+        for (entity, carried) in &self.carried_ids {
+            let carried = AttachedId {
+                id: carried.id.clone(),
+                ..AttachedId::default()
+            };
+            given.carried_ids.insert(entity.clone(), carried);
+        }
+        given
+    }
+}

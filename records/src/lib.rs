@@ -22,12 +22,14 @@
 //! batch of them in a loop without branches, so that the processor waits for them all at once.
 
 mod attached;
+mod attached_rows;
 mod audit;
 mod column;
 mod column_builder;
 mod decision;
 mod departed;
 mod derived;
+mod encoded;
 mod erasure;
 mod file_row;
 mod golden;
@@ -45,13 +47,15 @@ mod table;
 mod texts;
 mod union_find;
 
-pub use attached::{AttachedId, AttachedRow};
+pub use attached::{AttachedId, AttachedRow, RowContent, RowTies};
+pub use attached_rows::{AttachedRows, AttachedRowsBuilder};
 pub use audit::{Audit, DrawnPair, RuleEdit, Stratum};
 pub use column::{Cells, Column, Gathered};
 pub use column_builder::{ColumnBuilder, trimmed};
 pub use decision::{Circumstances, Decision, Verdict};
 pub use departed::{Departed, DepartedRecords};
 pub use derived::Derived;
+pub use encoded::{Dictionary, Encoded};
 pub use erasure::{Erasure, ErasureKey, pseudonym};
 pub use file_row::{FileRow, FileRows, FilteredRows};
 pub use golden::{GoldenBatch, GoldenCell, GoldenTable};

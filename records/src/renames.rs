@@ -6,9 +6,9 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AttachedId, AttachedRow, Audit, Decision, Departed, EntityState, Erasure, FileRow, FileRows,
-    Override, PreviousVersions, RecordName, RunMetadata, SourceStatistics, SourceTable, State,
-    Table, Texts,
+    AttachedRow, AttachedRows, Audit, Decision, Departed, EntityState, Erasure, FileRow, FileRows,
+    Override, PreviousVersions, RecordName, RowContent, RowTies, RunMetadata, SourceStatistics,
+    SourceTable, State, Table, Texts,
 };
 
 /// A map from old names to new ones.
@@ -236,11 +236,7 @@ impl Renames {
                 .collect(),
             metadata: self.metadata(&old.metadata),
             models: with_new_keys(&self.entities, &old.models),
-            attached: old
-                .attached
-                .iter()
-                .map(|(name, row)| (self.record(name), self.attached_row(row)))
-                .collect(),
+            attached: self.attached_rows(&old.attached),
             departed: departed.collect(),
             erasures: old
                 .erasures
@@ -320,28 +316,39 @@ impl Renames {
         }
     }
 
+    fn attached_rows(&self, old: &AttachedRows) -> AttachedRows {
+        let (names, rows) = self.table(old.names());
+        let contents = old
+            .contents()
+            .edited(|content| self.rename_content(content));
+        let ties = old.ties().edited(|ties| self.rename_ties(ties));
+        old.with_contents(contents)
+            .with_ties(ties)
+            .with_names(names, &rows)
+    }
+
     /// Returns an attached row under the new names.
-    pub fn attached_row(&self, old: &AttachedRow) -> AttachedRow {
-        let ties = old.carried_ids.iter().map(|(entity, tie)| {
-            let mut records: Vec<RecordName> =
-                tie.records.iter().map(|name| self.record(name)).collect();
-            records.sort_unstable();
-            (
-                self.entity(entity),
-                AttachedId {
-                    id: tie.id.clone(),
-                    reached: tie.reached.clone(),
-                    records,
-                    first_run: tie.first_run,
-                },
-            )
-        });
-        AttachedRow {
-            values: with_new_keys(&self.fields, &old.values),
-            rejects: with_new_keys(&self.fields, &old.rejects),
-            carried_ids: ties.collect(),
-            applies: with_new_keys(&self.entities, &old.applies),
+    pub fn attached_row(&self, old: AttachedRow) -> AttachedRow {
+        let (mut content, mut ties) = old.into_parts();
+        self.rename_content(&mut content);
+        self.rename_ties(&mut ties);
+        AttachedRow::from_parts(content, ties)
+    }
+
+    fn rename_content(&self, content: &mut RowContent) {
+        content.values = with_new_keys(&self.fields, &content.values);
+        content.rejects = with_new_keys(&self.fields, &content.rejects);
+    }
+
+    fn rename_ties(&self, ties: &mut RowTies) {
+        for carried in ties.carried_ids.values_mut() {
+            for record in &mut carried.records {
+                *record = self.record(record);
+            }
+            carried.records.sort_unstable();
         }
+        ties.carried_ids = with_new_keys(&self.entities, &ties.carried_ids);
+        ties.applies = with_new_keys(&self.entities, &ties.applies);
     }
 
     /// Returns a departed record under the new names of its fields and entities.

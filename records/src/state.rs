@@ -9,8 +9,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    AttachedRow, DepartedRecords, Erasure, FieldIx, FileRows, FilteredRows, IdIx, Override, Reason,
-    RecordIx, RecordName, SourceTable, Table, Texts,
+    AttachedRows, DepartedRecords, Erasure, FieldIx, FileRows, FilteredRows, IdIx, Override,
+    Reason, RecordIx, RecordName, SourceTable, Table, Texts,
 };
 
 /// The records, IDs and histories as a run left them. The default is the state before the first
@@ -25,8 +25,8 @@ pub struct State {
     pub metadata: RunMetadata,
     /// Each trained model as JSON, by entity name.
     pub models: BTreeMap<String, String>,
-    /// The rows of the attached sources, by name.
-    pub attached: BTreeMap<RecordName, AttachedRow>,
+    /// The rows of the attached sources.
+    pub attached: AttachedRows,
     /// The records that have left. Only a job with an attached source keeps any.
     pub departed: DepartedRecords,
     /// One erasure for each record that was forgotten, oldest first. Runs skip these records.

@@ -7,6 +7,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::interner::BATCH;
 use crate::{Column, ColumnBuilder, FieldIx, RecordIx, Texts, ValueIx};
 
 /// How users name a record: `source:record_id`.
@@ -111,6 +112,36 @@ impl SourceTable {
             name: self.name.clone(),
             ids: rows.iter().map(|&row| self.ids.get(row)).collect(),
             columns,
+        }
+    }
+
+    fn copy_of(&self, rows: &[usize]) -> SourceTable {
+        let mut ids = Texts::default();
+        let mut builders = Vec::from_iter(
+            self.columns
+                .iter()
+                .flatten()
+                .map(|_| ColumnBuilder::default()),
+        );
+        for rows in rows.chunks(BATCH) {
+            self.ids.warm(rows.iter().copied());
+            self.warm(rows.iter().copied());
+            ids.extend(rows.iter().map(|&row| self.ids.get(row)));
+            for (builder, column) in builders.iter_mut().zip(self.columns.iter().flatten()) {
+                for &row in rows {
+                    builder.push_row(column.texts(row));
+                }
+            }
+        }
+        let mut copies = builders.into_iter().map(ColumnBuilder::finish);
+        let columns = self
+            .columns
+            .iter()
+            .map(|column| column.as_ref().and_then(|_| copies.next()));
+        SourceTable {
+            name: self.name.clone(),
+            ids,
+            columns: columns.collect(),
         }
     }
 
@@ -347,9 +378,27 @@ impl Table {
 
     /// Returns the record with this name, if the table has it.
     pub fn find(&self, name: &RecordName) -> Option<RecordIx> {
-        let source = self.source_position(&name.source)?;
-        let row = self.sources[source].ids.find_sorted(&name.id)?;
+        self.find_key((&name.source, &name.id))
+    }
+
+    /// Returns the record with this source and id, if the table has it.
+    pub fn find_key(&self, (source, id): (&str, &str)) -> Option<RecordIx> {
+        let source = self.source_position(source)?;
+        let row = self.sources[source].ids.find_sorted(id)?;
         Some(RecordIx::new(self.span(source).start + row))
+    }
+
+    /// Returns a table of just these records, which must be sorted. Its time follows their number,
+    /// however large this table is.
+    pub fn copy_of(&self, records: &[RecordIx]) -> Table {
+        let mut sources = Vec::new();
+        for (source, rows) in self.rows_of(records) {
+            let rows = Vec::from_iter(rows);
+            if !rows.is_empty() {
+                sources.push(source.copy_of(&rows));
+            }
+        }
+        Table::new(self.fields.clone(), sources)
     }
 
     /// Returns the table without these records, which must be sorted.

@@ -74,6 +74,7 @@ mod review_queue;
 #[cfg_attr(not(feature = "sqlite"), path = "left_out/rows_table.rs")]
 mod rows_table;
 mod runs;
+mod saved_outcomes;
 mod settled_pairs;
 mod slices;
 #[cfg_attr(not(feature = "sqlite"), path = "left_out/sqlite.rs")]

@@ -1,7 +1,9 @@
 //! The steps that lead from no store to each format in turn. Each back end has its own scripts, and
 //! this module adds what SQL cannot do.
 
-use idemlink_records::{Decision, Erasure, ErasureKey, RecordName, Renames, pseudonym};
+use idemlink_records::{
+    AttachedRowsBuilder, Decision, Erasure, ErasureKey, RecordName, Renames, pseudonym,
+};
 
 use crate::backend::Backend;
 use crate::layout::Layout;
@@ -70,10 +72,10 @@ fn digest_forgotten_names(database: &mut dyn Backend) -> Result<(), Fault> {
     decisions::save_from(database, 0, &renamed_log)?;
 
     let rows = attached_rows::load(database)?;
-    let renamed_rows = rows
-        .iter()
-        .map(|(name, row)| (name.clone(), pseudonyms.attached_row(row)))
-        .collect();
-    attached_rows::save(database, &rows, &renamed_rows)?;
+    let mut renamed_rows = AttachedRowsBuilder::default();
+    for row in 0..rows.len() {
+        renamed_rows.push(&rows.name(row), pseudonyms.attached_row(rows.row(row)));
+    }
+    attached_rows::save(database, &rows, &renamed_rows.finish())?;
     erasure::erase_history(database, latest_time)
 }

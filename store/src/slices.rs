@@ -6,8 +6,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use idemlink_records::{
-    ColumnBuilder, EntityState, IdHistory, IdIx, Reason, RecordName, SourceTable, State, Status,
-    Table,
+    AttachedRows, ColumnBuilder, EntityState, IdHistory, IdIx, Reason, RecordName, SourceTable,
+    State, Status, Table,
 };
 
 use crate::backend::{Access, Row};
@@ -135,7 +135,11 @@ impl StoreReader<'_> {
             table: table_of(&self.layout, &rows.records),
             entities,
             metadata: self.layout.metadata.clone(),
-            attached: by_name::load_named(database, &attached_rows::ROWS, &of_rows)?,
+            attached: AttachedRows::from_iter(by_name::load_named(
+                database,
+                &attached_rows::ROWS,
+                &of_rows,
+            )?),
             departed: by_name::load_named(database, &by_name::DEPARTED, maybe_departed)?,
             file_rows: by_name::load_named(database, &by_name::FILE_ROWS, &of_upserts)?,
             ..State::default()

@@ -5,6 +5,8 @@ use crate::{Fault, Location, StoreError};
 /// A back end's lock that can be waited for, and taken again and again. It ends with its process.
 pub(crate) trait WaitingLock: Send {
     fn take(&mut self) -> Result<(), Fault>;
+    /// Takes the lock if it is free, and says whether it was.
+    fn try_take(&mut self) -> Result<bool, Fault>;
     fn release(&mut self);
 }
 
@@ -24,6 +26,13 @@ impl Turns {
             .take()
             .map_err(|fault| self.location.error(fault))?;
         Ok(Turn(self.lock.as_mut()))
+    }
+
+    /// Keeps the others waiting, unless a run or an update is at work.
+    pub fn take_if_free(&mut self) -> Result<Option<Turn<'_>>, StoreError> {
+        let was_free = self.lock.try_take();
+        let was_free = was_free.map_err(|fault| self.location.error(fault))?;
+        Ok(was_free.then(|| Turn(self.lock.as_mut())))
     }
 }
 

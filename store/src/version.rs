@@ -4,7 +4,7 @@ use crate::backend::{Backend, Row};
 use crate::{Fault, Store, StoreError, StoreReader};
 
 /// A value that changes with each run, decision, override and model.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Version {
     /// The last run's time, since a restored store may count up to the same run again.
     time: String,
@@ -25,7 +25,7 @@ impl Version {
         })
     }
 
-    fn load(database: &mut dyn Backend) -> Result<Option<Self>, Fault> {
+    pub(crate) fn load(database: &mut dyn Backend) -> Result<Option<Self>, Fault> {
         let sql = "SELECT time, run, (SELECT max(number) FROM idemlink_decisions), \
                    (SELECT count(*) FROM idemlink_models), (SELECT max(number) FROM idemlink_overrides) \
                    FROM idemlink_runs ORDER BY run DESC LIMIT 1";

@@ -38,7 +38,7 @@ fn writing_a_table() {
     let folder = tempfile::tempdir().unwrap();
     let rows = Rows::new(vec!["id".to_owned()], 1, |_, cell| cell("1"));
     for (format, feature) in [(Format::Xlsx, "excel"), (Format::Parquet, "parquet")] {
-        let error = write_table(&rows, format, Vec::new(), folder.path()).unwrap_err();
+        let error = write_table(&rows, format, Vec::new()).unwrap_err();
         assert_names_feature(&error.to_string(), feature);
     }
 }

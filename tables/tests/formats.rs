@@ -208,8 +208,7 @@ fn written(format: Format, rows: usize) -> Result<Vec<u8>, String> {
         [&row.to_string(), "07030"].into_iter().for_each(cell)
     });
     let mut bytes = Vec::new();
-    let scratch = tempfile::tempdir().unwrap();
-    write_table(&table, format, &mut bytes, scratch.path())
+    write_table(&table, format, &mut bytes)
         .map(|()| bytes)
         .map_err(|error| error.to_string())
 }
@@ -230,6 +229,27 @@ fn a_file_that_is_cut_off_is_refused_in_every_format() {
     ] {
         assert!(error(&bytes[..bytes.len() / 3], &people()).contains("cut off"));
     }
+}
+
+#[test]
+fn a_workbook_keeps_text_that_xml_or_excel_would_take_for_something_else() {
+    let texts = [
+        "<b>&amp;</b>",
+        "]]>",
+        "=1+1",
+        "_x0041_",
+        "bell\u{7}here",
+        "two\nlines",
+        "007",
+        "\u{1F600}",
+    ];
+    let table = Rows::new(vec!["id".into(), "zip".into()], texts.len(), |row, cell| {
+        [&row.to_string(), texts[row]].into_iter().for_each(cell)
+    });
+    let mut bytes = Vec::new();
+    write_table(&table, Format::Xlsx, &mut bytes).unwrap();
+    let rows = read(&bytes, &people()).unwrap();
+    assert_eq!(Vec::from_iter(rows[1..].iter().map(|row| &row[1])), texts);
 }
 
 #[test]

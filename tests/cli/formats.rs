@@ -58,7 +58,7 @@ fn as_file(format: Format, gzip: bool) -> impl Fn(&Job, &str, Vec<Vec<String>>) 
             table[at + 1].iter().for_each(|text| cell(text))
         });
         let (name, mut bytes) = (format!("{name}.{}", format.extension()), Vec::new());
-        write_table(&rows, format, &mut bytes, &job.path("")).unwrap();
+        write_table(&rows, format, &mut bytes).unwrap();
         let mut file = File::create(job.path(&name)).unwrap();
         if gzip {
             GzEncoder::new(file, flate2::Compression::fast()).write_all(&bytes)

@@ -17,13 +17,7 @@ fn encoded(format: Format, header: &[&str], rows: &[&[&str]]) -> Vec<u8> {
         rows[row].iter().for_each(|text| cell(text))
     });
     let mut bytes = Vec::new();
-    write_table(
-        &table,
-        format,
-        &mut bytes,
-        tempfile::tempdir().unwrap().path(),
-    )
-    .unwrap();
+    write_table(&table, format, &mut bytes).unwrap();
     bytes
 }
 

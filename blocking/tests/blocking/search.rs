@@ -150,7 +150,6 @@ fn more_tests_outrank_closer_values() {
     );
 }
 
-#[cfg(feature = "nearest")]
 #[test]
 fn nearest_pairs_each_text_with_the_most_similar() {
     let titles = [
@@ -163,11 +162,4 @@ fn nearest_pairs_each_text_with_the_most_similar() {
     let case = Case::new("nearest(a, 1)", &[("a", titles.map(String::from).to_vec())]);
     let (found, _) = case.search(None, u64::MAX).unwrap();
     assert_eq!(found, Pairs::from([(0, 2), (1, 3)]));
-}
-
-#[cfg(not(feature = "nearest"))]
-#[test]
-#[should_panic(expected = "check `HAS_NEAREST` first")]
-fn without_its_feature_nearest_is_not_taken_to_match_nothing() {
-    Case::new("nearest(a, 1)", &[("a", vec![String::from("owl")])]);
 }

@@ -43,8 +43,7 @@ pub fn write_dictionary(profile: &Profile, path: &Path) -> Result<()> {
 
     // The common values may be personal, so only its owner can read the file.
     let mut draft = AtomicFile::new(path, false).map_err(Error::writing(path))?;
-    let scratch = draft.path().with_file_name("");
-    write_table(&rows, format, draft.file(), &scratch).map_err(Error::writing(path))?;
+    write_table(&rows, format, draft.file()).map_err(Error::writing(path))?;
     draft.replace().map_err(Error::writing(path))
 }
 

@@ -5,12 +5,13 @@ use std::path::Path;
 use idemlink_profile::{BadId, Table, TableBuilder, check_id, header_is_a_record};
 use idemlink_tables::{ColumnNames, Label, Place, ReadOptions, Reader, snake_case};
 
-use crate::files::{SourceFile, files_at};
+use crate::files::files_at;
 use crate::{Error, InputKind, Result};
 
 /// A whole table, with the place of each row for messages.
 pub(super) struct LoadedTable {
-    pub place: Place,
+    /// What messages call it.
+    pub label: String,
     /// The reader of the first file. The table has that file's columns, and then those that the
     /// names of its folders give.
     pub reader: Reader,
@@ -47,25 +48,14 @@ impl LoadedTable {
     fn read_with(place: &Place, options: &ReadOptions) -> Result<Self> {
         let files = files_at(place)?;
         let mut first = Reader::open(&files[0].place, options)?;
-        let names: Vec<String> = (0..first.header().len())
-            .map(|column| first.distinct_name(column).to_owned())
-            .collect();
+        let names = distinct_names(&first);
         let from_folders = files[0]
             .columns_beside(&first)
             .into_iter()
             .map(|(name, _)| name);
-        let columns = names
-            .iter()
-            .cloned()
-            .chain(from_folders)
-            .map(|name| (name.clone(), snake_case(&name)));
-        let mut rows = Rows {
-            table: TableBuilder::new(columns),
-            lines: Vec::new(),
-            labels: Vec::new(),
-        };
+        let mut rows = Rows::new(names.iter().cloned().chain(from_folders));
         let positions: Vec<Option<usize>> = (0..names.len()).map(Some).collect();
-        rows.add(&files[0], &mut first, &positions)?;
+        rows.add(&files[0].columns_beside(&first), &mut first, &positions)?;
 
         let column_names = if first.has_header() {
             ColumnNames::InHeader
@@ -84,20 +74,21 @@ impl LoadedTable {
                 .iter()
                 .map(|name| reader.position(name))
                 .collect::<Result<Vec<_>, _>>()?;
-            rows.add(file, &mut reader, &positions)?;
+            rows.add(&file.columns_beside(&reader), &mut reader, &positions)?;
         }
-        let Rows {
-            table,
-            lines,
-            labels,
-        } = rows;
-        Ok(Self {
-            place: place.clone(),
-            reader: first,
-            table: table.finish(),
-            lines,
-            labels,
-        })
+        Ok(rows.finish(place.to_string(), first))
+    }
+
+    /// Reads a table that a program hands over.
+    #[cfg(feature = "arrow")]
+    pub fn of_batches(name: &str, batches: &[arrow_array::RecordBatch]) -> Result<Self> {
+        let label = format!("the table `{name}`");
+        let mut reader = Reader::of_batches(&label, batches)?;
+        let names = distinct_names(&reader);
+        let positions: Vec<Option<usize>> = (0..names.len()).map(Some).collect();
+        let mut rows = Rows::new(names.into_iter());
+        rows.add(&[], &mut reader, &positions)?;
+        Ok(rows.finish(label, reader))
     }
 
     /// Chooses the id among these columns: the first that tells the rows apart alone, or else all
@@ -140,6 +131,13 @@ impl LoadedTable {
     }
 }
 
+fn distinct_names(reader: &Reader) -> Vec<String> {
+    let columns = 0..reader.header().len();
+    columns
+        .map(|column| reader.distinct_name(column).to_owned())
+        .collect()
+}
+
 /// The rows of the files so far.
 struct Rows {
     table: TableBuilder,
@@ -148,14 +146,31 @@ struct Rows {
 }
 
 impl Rows {
+    fn new(names: impl Iterator<Item = String>) -> Self {
+        Self {
+            table: TableBuilder::new(names.map(|name| (name.clone(), snake_case(&name)))),
+            lines: Vec::new(),
+            labels: Vec::new(),
+        }
+    }
+
+    fn finish(self, label: String, first: Reader) -> LoadedTable {
+        LoadedTable {
+            label,
+            reader: first,
+            table: self.table.finish(),
+            lines: self.lines,
+            labels: self.labels,
+        }
+    }
+
     /// Adds a file's rows. `positions` says where this file has each column of the first.
     fn add(
         &mut self,
-        file: &SourceFile,
+        from_folders: &[(String, String)],
         reader: &mut Reader,
         positions: &[Option<usize>],
     ) -> Result<()> {
-        let from_folders = file.columns_beside(reader);
         while let Some(row) = reader.next_row()? {
             let cells = positions
                 .iter()

@@ -1,20 +1,25 @@
 //! Files that have no rules yet: their profile, and a first rule file for them.
 
 mod dictionary;
+mod drafter;
+#[cfg(feature = "arrow")]
+mod in_memory;
 mod loaded;
 mod paths;
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use idemlink_profile::{Draft, Profile, Source};
-use idemlink_rules::suggestion;
-use idemlink_tables::{AtomicFile, Place};
+use idemlink_profile::{Draft, Profile};
+use idemlink_tables::AtomicFile;
 use rayon::prelude::*;
 
 pub use self::dictionary::write_dictionary;
+use self::drafter::{Drafter, TableToDraft};
+#[cfg(feature = "arrow")]
+pub use self::in_memory::{NamedTable, draft_for_tables, profile_table};
 use self::loaded::LoadedTable;
-use crate::{Error, InputKind, Linker, Result};
+use crate::{Error, InputKind, Result};
 
 /// What each column of a table holds. `sheet` chooses among a workbook's.
 pub fn profile(file: &Path, sheet: Option<&str>) -> Result<Profile> {
@@ -53,29 +58,25 @@ impl Init {
 
     /// The draft of a rule file in `folder`. Nothing is written.
     pub fn draft(&self, folder: &Path) -> Result<Draft> {
-        self.check_entity()?;
+        let drafter = Drafter::new(&self.entity, &self.id)?;
         let files = self.all_files();
         let paths = paths::from_folder(&files, folder)?;
         let read: Vec<_> = files
             .par_iter()
             .map(|file| LoadedTable::read(file, self.sheet.as_deref()))
             .collect();
-        let tables: Vec<LoadedTable> = read.into_iter().collect::<Result<_>>()?;
-        self.check_id_columns(&tables)?;
-
-        let mut sources = Vec::new();
-        for (loaded, path) in tables.into_iter().zip(paths) {
-            sources.push(Source {
-                stem: paths::stem(&loaded.place),
-                path,
-                is_reference: sources.len() < self.registers.len(),
+        let mut tables = Vec::new();
+        for ((loaded, path), file) in read.into_iter().zip(paths).zip(&files) {
+            let loaded = loaded?;
+            tables.push(TableToDraft {
+                name: paths::stem(&file.as_path().into()),
+                path: Some(path),
+                is_reference: tables.len() < self.registers.len(),
                 sheet: self.sheet.clone().filter(|_| loaded.reader.uses_sheet()),
-                has_header: loaded.reader.has_header(),
-                id: loaded.id_columns(&self.id)?,
-                table: loaded.table,
+                loaded,
             });
         }
-        Draft::new(&sources, &self.entity).map_err(|_| self.nothing_to_match_on())
+        drafter.draft(tables)
     }
 
     /// The registers, and then the other files. A register may be among those too, as where a
@@ -86,52 +87,6 @@ impl Init {
             .iter()
             .filter(|file| !self.registers.contains(file));
         self.registers.iter().chain(others).cloned().collect()
-    }
-
-    /// Checks that some file has each of the id columns.
-    fn check_id_columns(&self, tables: &[LoadedTable]) -> Result<()> {
-        for id in &self.id {
-            let is_absent = tables
-                .iter()
-                .all(|table| matches!(table.reader.position(id), Ok(None)));
-            if is_absent {
-                let columns = tables.iter().flat_map(|table| table.reader.header());
-                let named = columns.filter(|name| !name.is_empty());
-                let choices = suggestion(id, named.map(String::as_str));
-                let message = format!("the option `id`: no file has a column `{id}`; {choices}");
-                return Err(Error::input(InputKind::Column, message));
-            }
-        }
-        Ok(())
-    }
-
-    fn nothing_to_match_on(&self) -> Error {
-        let all_files = self.all_files();
-        let places = all_files.iter().map(|file| Place::from(file.as_path()));
-        let files: Vec<String> = places.map(|place| place.to_string()).collect();
-        let message = format!(
-            "{}: there is no column to match on. One needs a name and values, and must not be the \
-             id.",
-            files.join(", ")
-        );
-        Error::input(InputKind::Column, message)
-    }
-
-    /// Checks the entity's name by parsing a tiny rule file, so that the parser alone says what is
-    /// allowed.
-    fn check_entity(&self) -> Result<()> {
-        let name = &self.entity;
-        let is_word = name.chars().all(|c| c.is_alphanumeric() || c == '_');
-        let trial = format!("fields.x = 'text'\nentities.'{name}'.match.x = 'same(x)'");
-        if is_word && Linker::new(&trial).is_ok() {
-            return Ok(());
-        }
-        let message = format!(
-            "the option `entity`: `{name}` cannot be the name of an entity. Start with a letter, \
-             use only letters, digits and _, and avoid what the outputs use, such as `record` and \
-             `review`."
-        );
-        Err(Error::input(InputKind::Usage, message))
     }
 }
 

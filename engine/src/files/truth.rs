@@ -26,7 +26,12 @@ pub(crate) fn read_truth(rules: &Rules, place: &Place) -> Result<Truth> {
         .iter()
         .flat_map(|entity| label_headings(rules, &entity.name))
         .chain(["source", "record_id"].map(String::from));
-    let mut reader = Reader::open(place, &ReadOptions::wanting(wanted))?;
+    let reader = Reader::open(place, &ReadOptions::wanting(wanted))?;
+    truth_of(rules, reader, &place.to_string())
+}
+
+/// Reads the truth in a table that is open. Messages call the table `place`.
+pub(crate) fn truth_of(rules: &Rules, mut reader: Reader, place: &str) -> Result<Truth> {
     let unescape = reader.unescaper();
     let names = NameColumns::find(rules, &reader)?;
     let mut columns = find_label_columns(rules, &reader, place)?;
@@ -87,7 +92,7 @@ fn label_headings(rules: &Rules, entity: &str) -> Vec<String> {
 fn find_label_columns<'a>(
     rules: &'a Rules,
     reader: &Reader,
-    place: &Place,
+    place: &str,
 ) -> Result<Vec<LabelColumn<'a>>> {
     let mut columns = Vec::new();
     for entity in &rules.entities {

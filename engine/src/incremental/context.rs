@@ -125,6 +125,11 @@ impl Context {
         &self.version
     }
 
+    /// Returns how many records the store has.
+    pub fn record_count(&self) -> usize {
+        self.notes.records()
+    }
+
     /// Catches up with the store. From an `earlier` context of the same rules, it keeps all that is
     /// still valid. After updates and decisions, that is nearly everything.
     pub fn load(

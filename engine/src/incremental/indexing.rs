@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use idemlink_pipeline::counter::IdCounter;
 use idemlink_pipeline::fitted::Fitted;
 use idemlink_pipeline::guards::counts::Counts;
-use idemlink_pipeline::partition::ties::{Node, history_ties};
+use idemlink_pipeline::partition::ties::{Node, for_each_new_tie};
 use idemlink_pipeline::prepare::Prepared;
 use idemlink_pipeline::versions::{VersionReader, VersionsBuilder};
 use idemlink_records::{FieldIx, RecordIx, State, Table};
@@ -131,15 +131,15 @@ fn entries_of(fitted: &Fitted, prior: &State, state: &State, records: &Table) ->
     add_values(&prepared, &mut entries);
 
     entries.append(of_departed(fitted, prior, state));
-    for tie in history_ties(state).difference(&history_ties(prior)) {
-        for [from, to] in [[&tie[0], &tie[1]], [&tie[1], &tie[0]]] {
+    for_each_new_tie(prior, state, |[a, b]| {
+        for [from, to] in [[a, b], [b, a]] {
             // Records with equal values are not tied by that.
             if !matches!(to, Node::Digest(_)) {
                 let text = entries.add_text(&Found::text_of_node(to));
                 entries.add(signatures::of_node(from), text);
             }
         }
-    }
+    });
     entries
 }
 

@@ -258,7 +258,7 @@ impl Context {
     ) -> BTreeMap<(String, String), usize> {
         let values_in_state = |name: &RecordName| match state.table.find(name) {
             Some(record) => Some(values_of(&state.table, record)),
-            None => Some(state.attached.get(name)?.values.clone()),
+            None => Some(state.attached.get(name)?.values),
         };
         let versions = updates
             .names()

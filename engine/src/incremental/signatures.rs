@@ -91,6 +91,13 @@ impl Pass<'_> {
             .map(|own| signature((self.label, own)))
     }
 
+    /// Signatures such that a record shares one with each of its partners in this pass.
+    pub(crate) fn to_meet(&self, record: RecordIx) -> impl Iterator<Item = u32> {
+        self.keys
+            .shuffle_keys(record)
+            .map(|own| signature((self.label, own)))
+    }
+
     /// The signatures under which the store's index has a record's partners.
     pub(super) fn to_look_up(&self, record: RecordIx) -> impl Iterator<Item = u32> {
         self.keys

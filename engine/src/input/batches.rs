@@ -49,6 +49,22 @@ pub(super) fn read_batches(
     read_all(rules, &source, batches)?.finish()
 }
 
+/// The record id of each row of a source's batches, which have one schema. A blank row has none.
+pub(crate) fn read_record_ids(
+    rules: &Rules,
+    name: &str,
+    batches: &[RecordBatch],
+) -> Result<Vec<Option<String>>> {
+    let mut ids = vec![None; batches.iter().map(RecordBatch::num_rows).sum()];
+    if !ids.is_empty() {
+        let (source, _) = open_batches(rules, name, batches)?;
+        for (line, id) in read_all(rules, &source, batches)?.finish_ids()? {
+            ids[line as usize - 1] = Some(id);
+        }
+    }
+    Ok(ids)
+}
+
 /// Reads the rows of an update, in their order.
 pub(crate) fn read_batch_updates(
     rules: &Rules,

@@ -48,7 +48,7 @@ pub enum BadRow {
 
 /// Returns the digits of an id such as `5004.0`. A data frame writes a whole column of numbers that
 /// way once one of them is missing.
-pub(super) fn whole_number(id: &str) -> Option<&str> {
+pub(crate) fn whole_number(id: &str) -> Option<&str> {
     id.strip_suffix(".0")
         .filter(|digits| !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()))
 }

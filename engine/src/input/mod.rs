@@ -18,6 +18,8 @@ mod source_reader;
 mod sources;
 
 #[cfg(feature = "arrow")]
+pub(crate) use batches::read_record_ids;
+#[cfg(feature = "arrow")]
 pub use batches::{SourcePortion, read_portion};
 pub use builder::{BadRow, SourceBuilder};
 pub use mapping::{column_names, copy_id};
@@ -29,6 +31,7 @@ pub(crate) use sources::read_sources;
 #[cfg(feature = "job")]
 pub(crate) use {
     batches::{Batch, read_batch_updates},
+    builder::whole_number,
     mapping::wanted_columns,
     source_reader::{NewRows, ReadSource, SourceReader},
 };

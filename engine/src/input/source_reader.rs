@@ -4,7 +4,7 @@
 use foldhash::HashMap;
 use idemlink_pipeline::intake::updates::RowCells;
 use idemlink_pipeline::summary::RowSummary;
-use idemlink_records::{ColumnBuilder, PackedTable, SourceTable};
+use idemlink_records::{ColumnBuilder, Interner, PackedTable, SourceTable};
 use idemlink_rules::{Rules, Source};
 use idemlink_tables::{Label, Reader};
 
@@ -229,6 +229,14 @@ impl<'a> SourceReader<'a> {
         })
     }
 
+    /// Checks the rows, and returns the line and the id of each.
+    #[cfg(feature = "arrow")]
+    pub fn finish_ids(mut self) -> Result<Vec<(u64, String)>> {
+        let builder = self.take_rows()?;
+        let ids = (0..builder.len()).map(|row| builder.row(row).0.to_owned());
+        Ok(self.lines.iter().copied().zip(ids).collect())
+    }
+
     /// Checks and sorts the rows of a whole source.
     pub fn finish(mut self) -> Result<ReadSource> {
         if let Some(blocks) = self.blocks.take() {
@@ -237,11 +245,12 @@ impl<'a> SourceReader<'a> {
         let bad_rows = self.take_bad_rows();
         let builder = self.take_rows()?;
         let is_attached = !self.source.attach.is_empty();
-        let mut first_rows = HashMap::default();
+        let mut ids = Interner::default();
+        let mut first_rows = Vec::new();
         for row in (0..builder.len()).filter(|_| is_attached) {
-            first_rows
-                .entry(builder.row(row).0.to_owned())
-                .or_insert(row);
+            if ids.intern(builder.row(row).0) as usize == first_rows.len() {
+                first_rows.push(row);
+            }
         }
         let width = column_names(self.rules, &self.source.name).len();
         let mut table = builder.sorted(width).map_err(|bad| self.error(&bad))?;
@@ -250,7 +259,8 @@ impl<'a> SourceReader<'a> {
         if is_attached {
             let mut places = ColumnBuilder::default();
             for id in table.ids.iter() {
-                places.push_row([self.place(first_rows[id]).as_str()]);
+                let number = ids.find(id).expect("each id is a row's");
+                places.push_row([self.place(first_rows[number as usize]).as_str()]);
             }
             table.columns.push(Some(places.finish()));
         }

@@ -214,9 +214,18 @@ impl Inspector<'_, '_> {
         let entity = self.entity(entity)?;
         let stored = self.follow_merges(entity, id)?;
         let records = self.fetch(&stored.members)?;
-        let excerpt = self.excerpt_for(entity, records)?;
+        let has_links = (2..=MAX_MEMBERS_WITH_LINKS).contains(&records.len());
+        let excerpt = if has_links {
+            self.excerpt_for(entity, records)?
+        } else {
+            self.excerpt(records)
+        };
         let members = excerpt.find_all(&stored.members);
-        let links = self.links_among(entity, &excerpt, &members)?;
+        let links = if has_links {
+            self.links_among(entity, &excerpt, &members)?
+        } else {
+            Vec::new()
+        };
         let changes = self.stored_history(entity, &stored)?;
         let departed = self.store.departed(&entity.name, &stored.id)?;
         Ok(ClusterView {
@@ -237,7 +246,7 @@ impl Inspector<'_, '_> {
         })
     }
 
-    /// The links between a cluster's members, unless there are too many to compare.
+    /// The links between a cluster's members.
     fn links_among(
         &mut self,
         entity: &Entity,
@@ -245,9 +254,6 @@ impl Inspector<'_, '_> {
         members: &[RecordIx],
     ) -> Result<Vec<Link>> {
         let model = self.model(entity)?;
-        if !(2..=MAX_MEMBERS_WITH_LINKS).contains(&members.len()) {
-            return Ok(Vec::new());
-        }
         let Some(EntityValues { values, .. }) =
             excerpt.values(&excerpt.prepared, entity, model.as_deref())
         else {

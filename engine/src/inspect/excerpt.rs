@@ -2,6 +2,7 @@
 //! others.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -24,6 +25,8 @@ pub(super) struct Excerpt<'a> {
     /// The records as stored, in the table's order.
     pub records: Vec<StoredRecord>,
     pub prepared: Prepared<'a>,
+    /// For each entity that has a `where`, by its name, whether each record meets that.
+    meets_filters: OnceCell<HashMap<String, Vec<bool>>>,
 }
 
 /// What an entity's conditions read of an excerpt.
@@ -54,6 +57,7 @@ impl<'a> Inspector<'a, '_> {
             rules: self.rules,
             prepared: self.preparer().prepare(self.rules, Cow::Owned(table)),
             records,
+            meets_filters: OnceCell::new(),
         }
     }
 
@@ -107,9 +111,18 @@ impl Excerpt<'_> {
         if self.id_and_reason(entity, record).is_some() {
             return None;
         }
-        // Only a wrong literal makes a filter fail, and those were checked with the rule file.
-        let meets = self.prepared.records_meeting(Some(filter)).ok()??;
-        (!meets[record]).then_some(&filter.text)
+        let meets = self.meets_filters.get_or_init(|| {
+            // Only a wrong literal makes a filter fail, and those were checked with the rule file.
+            let entities = self.rules.entities.iter().filter_map(|entity| {
+                let meets = self
+                    .prepared
+                    .records_meeting(entity.filter.as_ref())
+                    .ok()??;
+                Some((entity.name.clone(), meets))
+            });
+            entities.collect()
+        });
+        (!meets.get(&entity.name)?[record]).then_some(&filter.text)
     }
 
     /// What an entity's conditions read of the records, as `prepared` has them. There is nothing if

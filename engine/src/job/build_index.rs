@@ -1,7 +1,7 @@
 //! Indexes a store that takes no updates, for the sake of those who read it.
 
 use idemlink_pipeline::fitted::Fitted;
-use idemlink_store::Store;
+use idemlink_store::{Store, StoreError, Turn, Turns};
 
 use super::Job;
 use crate::error::Result;
@@ -15,6 +15,18 @@ impl Job {
     /// Gives a large store the index by which previews and lookups read only the records that they concern,
     /// if it has none. That takes about as long as a run, and every later run keeps the index up.
     pub fn build_index(&self) -> Result<()> {
+        self.build_index_in_turn(|turns| turns.wait().map(Some))
+    }
+
+    /// Does the same, unless a run or an update is at work.
+    pub(crate) fn build_index_if_idle(&self) -> Result<()> {
+        self.build_index_in_turn(Turns::take_if_free)
+    }
+
+    fn build_index_in_turn(
+        &self,
+        take_turn: fn(&mut Turns) -> Result<Option<Turn<'_>>, StoreError>,
+    ) -> Result<()> {
         let location = self.location()?;
         let Some(mut store) = Store::open(&location)? else {
             return Ok(());
@@ -23,7 +35,9 @@ impl Job {
             return Ok(());
         }
         let mut turns = location.turns()?;
-        let _turn = turns.wait()?;
+        let Some(_turn) = take_turn(&mut turns)? else {
+            return Ok(());
+        };
         // A run may have come meanwhile.
         match self.fitted_for_new_index(&mut store)? {
             Some(fitted) => index_for_reading(&mut store, self.linker(), &fitted),

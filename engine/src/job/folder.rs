@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use idemlink_pipeline::summary::Summary;
@@ -202,8 +202,11 @@ impl Folder {
         let mut staged = self.begin_staging()?;
         staged.has_recovery = recovery.is_some();
         if let Some(recovery) = recovery {
-            let json = serde_json::to_vec(&recovery).expect("it is plain data");
-            staged.write(recovery::FILE, |file| Ok(file.write_all(&json)?))?;
+            staged.write(recovery::FILE, |file| {
+                let mut buffered = BufWriter::new(file);
+                serde_json::to_writer(&mut buffered, &recovery).map_err(io::Error::from)?;
+                Ok(buffered.flush()?)
+            })?;
         }
         let mut resources = Vec::new();
         for (table, rows) in outcome.tables(earlier_changes) {
@@ -214,7 +217,7 @@ impl Folder {
                 return Err(Error::writing(&destination)(error));
             }
             staged.write(&name, |file| {
-                write_table(&rows, self.format_of(table), file, &staged.path)
+                write_table(&rows, self.format_of(table), file)
             })?;
             resources.push(Resource {
                 table: outcome.describe_rows(table, &rows),

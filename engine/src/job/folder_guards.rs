@@ -224,8 +224,7 @@ impl Lag {
             {
                 continue;
             }
-            let stored_rows = stored.attached.keys().filter(|row| row.source == *name);
-            let lost = rows.saturating_sub(stored_rows.count());
+            let lost = rows.saturating_sub(stored.attached.of_source(name).len());
             if lost > 0 {
                 objections.push(format!(
                     "the store lacks {lost} of the {rows} rows that the upsert source `{name}` \

@@ -8,7 +8,7 @@ use super::options::RunPurpose;
 use super::{Job, RunOptions};
 use crate::error::{Error, InputKind, Result};
 use crate::outcome::Outcome;
-use crate::record_names::record_name;
+use crate::record_names::record_names;
 
 impl Job {
     /// Erases the ids and values of these records, each as `source:record_id`, from the store, its
@@ -18,11 +18,7 @@ impl Job {
             let message = "no record was named, so there is nothing to forget.";
             return Err(Error::input(InputKind::Usage, message));
         }
-        let names = records
-            .iter()
-            .map(|text| record_name(self.rules(), text))
-            .collect::<Result<Vec<_>, _>>()
-            .map_err(|cause| Error::input(InputKind::UnknownName, cause))?;
+        let names = record_names(self.rules(), records)?;
         self.run_with(options, RunPurpose::Forget(&names))
     }
 }
@@ -35,7 +31,7 @@ pub(super) fn check_known(
     record: &RecordName,
 ) -> Result<()> {
     let is_known = stored.table.find(record).is_some()
-        || stored.attached.contains_key(record)
+        || stored.attached.contains(record)
         || stored.departed.contains_key(record)
         || stored
             .erasures

@@ -23,7 +23,6 @@ mod sample;
 mod sample_file;
 mod save;
 mod stopwatch;
-mod threads;
 mod train;
 mod update_mark;
 

@@ -9,7 +9,7 @@ use idemlink_pipeline::guards::list_first_few;
 use idemlink_pipeline::history::History;
 use idemlink_pipeline::versions::VersionReader;
 use idemlink_records::{
-    AttachedId, AttachedRow, Decision, DepartedRecords, Erasure, FileRows, Override, RecordName,
+    AttachedId, AttachedRows, Decision, DepartedRecords, Erasure, FileRows, Override, RecordName,
     RunMetadata, State, Table,
 };
 use idemlink_rules::Rules;
@@ -35,7 +35,7 @@ pub(super) struct Recovery {
     overrides: Vec<Override>,
     /// The attached rows that may be in no file any more, or that apply to more than the IDs they
     /// carry.
-    attached: BTreeMap<RecordName, AttachedRow>,
+    attached: AttachedRows,
     departed: DepartedRecords,
     erasures: Vec<Erasure>,
     file_rows: FileRows,
@@ -54,12 +54,13 @@ impl Recovery {
             overrides,
             ..
         } = &outcome.resolution.state;
-        let attached = attached.iter().filter(|(name, row)| {
-            metadata.upserts.contains(&name.source)
-                || row
-                    .carried_ids
-                    .values()
-                    .any(|id| reaches_further(id, table))
+        let is_beyond_file = Vec::from_iter(attached.ties().map_distinct(|ties| {
+            let mut ids = ties.carried_ids.values();
+            ids.any(|id| reaches_further(id, table))
+        }));
+        let attached = attached.select(|row| {
+            metadata.upserts.contains(attached.key(row).0)
+                || is_beyond_file[attached.ties().number(row)]
         });
         let recovery = Self {
             format: idemlink_store::FORMAT,
@@ -70,9 +71,7 @@ impl Recovery {
             },
             decisions: outcome.resolution.decisions.clone(),
             overrides: overrides.clone(),
-            attached: attached
-                .map(|(name, row)| (name.clone(), row.clone()))
-                .collect(),
+            attached,
             departed: departed.clone(),
             erasures: erasures.clone(),
             file_rows: file_rows.clone(),
@@ -212,11 +211,11 @@ impl Recovery {
         let mut indexes = BTreeMap::new();
         for name in remembered_names(history) {
             let index = indexes
-                .entry(&name.source)
+                .entry(name.source.clone())
                 .or_insert_with(|| ErasureIndex::new(version_reader.rules, restored, &name.source));
             let is_renumbered = state.metadata.renumbering.contains(&name.source);
             if !is_renumbered && !index.of_id(&name.id).is_empty() {
-                names.insert(name.clone());
+                names.insert(name);
             }
         }
         names
@@ -271,29 +270,21 @@ impl Recovery {
         if let count @ 1.. = lost.count() {
             losses.push(format!("{count} overrides that only the output folder has"));
         }
-        let is_known = |name: &RecordName, row: &AttachedRow| {
-            history
-                .state
-                .attached
-                .get(name)
-                .is_some_and(|stored| stored.carried_ids == row.carried_ids)
-        };
-        let rows: Vec<&AttachedRow> = self
-            .attached
-            .iter()
-            .filter(|(name, row)| !is_known(name, row))
-            .map(|(_, row)| row)
-            .collect();
-        if !rows.is_empty() {
-            let ids: BTreeSet<&String> = rows
-                .iter()
-                .flat_map(|row| row.carried_ids.values())
-                .map(|carried| &carried.id)
-                .collect();
+        let stored = &history.state.attached;
+        let mut lost_rows = 0;
+        let mut ids = BTreeSet::new();
+        for row in self.attached.newly_tied(stored) {
+            let carried_ids = self.attached.ties().of_row(row).carried_ids;
+            let stored_row = stored.get(&self.attached.name(row));
+            if stored_row.is_none_or(|stored| stored.carried_ids != carried_ids) {
+                lost_rows += 1;
+                ids.extend(carried_ids.into_values().map(|carried| carried.id));
+            }
+        }
+        if lost_rows > 0 {
             losses.push(format!(
-                "{} attached rows or the families that they have come to cover, with any opt-outs \
+                "{lost_rows} attached rows or the families that they have come to cover, with any opt-outs \
                  among them (on {})",
-                rows.len(),
                 list_first_few(ids.into_iter())
             ));
         }
@@ -339,7 +330,7 @@ fn reaches_further(id: &AttachedId, table: &Table) -> bool {
 }
 
 /// Returns every record's name that a history holds outside its table.
-fn remembered_names<'a>(history: &'a History) -> impl Iterator<Item = &'a RecordName> {
+fn remembered_names(history: &History) -> impl Iterator<Item = RecordName> {
     let state = &*history.state;
     let with_histories = state
         .entities
@@ -351,6 +342,7 @@ fn remembered_names<'a>(history: &'a History) -> impl Iterator<Item = &'a Record
         .flat_map(|decision| [&decision.a, &decision.b]);
     with_histories
         .chain(decided)
-        .chain(state.attached.keys())
         .chain(state.departed.keys())
+        .cloned()
+        .chain((0..state.attached.len()).map(|row| state.attached.name(row)))
 }

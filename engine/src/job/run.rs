@@ -30,7 +30,7 @@ use super::prior_run::PriorRun;
 use super::resume::{Resumed, Resumption};
 use super::save::Saver;
 use super::stopwatch::Stopwatch;
-use super::{Job, bad_rows, failure, forget, health, threads};
+use super::{Job, bad_rows, failure, forget, health};
 use crate::error::{Error, InputKind, Result};
 use crate::files::{read_prior, read_source, read_truth};
 use crate::incremental::index_whole_run;
@@ -39,6 +39,7 @@ use crate::input::{Records, Sources, read_sources};
 use crate::linker::Linker;
 use crate::outcome::Outcome;
 use crate::stop::Stop;
+use crate::threads::{self, with_workers};
 use crate::whole_run::{WholeRun, prior_preparer};
 
 impl Job {
@@ -263,7 +264,7 @@ impl Runner<'_> {
         let rules = self.rules;
         thread::scope(|scope| {
             let loading = scope.spawn(move || match store {
-                Some(store) => load(store, rules, needs_all_values),
+                Some(store) => with_workers(|| load(store, rules, needs_all_values)),
                 None => Ok(Loaded::default()),
             });
             let sources = self.read(resumption, records);

@@ -69,8 +69,7 @@ impl<'a> SampleFile<'a> {
     /// Writes the table, which appears only once it is whole.
     pub fn write(&self, table: &Rows, is_shared: bool) -> Result<()> {
         let mut file = AtomicFile::new(self.path, is_shared).map_err(Error::writing(self.path))?;
-        let folder = file.path().with_file_name("");
-        write_table(table, self.format, file.file(), &folder).map_err(Error::writing(self.path))?;
+        write_table(table, self.format, file.file()).map_err(Error::writing(self.path))?;
         file.replace().map_err(Error::writing(self.path))
     }
 }

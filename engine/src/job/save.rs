@@ -10,11 +10,11 @@ use idemlink_store::{Commit, Store, StoredState};
 use super::folder::Folder;
 use super::recovery::Recovery;
 use super::stopwatch::Stopwatch;
-use super::threads;
 use crate::clock::now;
 use crate::error::{Error, Result};
 use crate::outcome::{ChangeRow, Outcome};
 use crate::stop::Stop;
+use crate::threads::{self, with_workers};
 
 /// What it takes to save one outcome.
 pub(super) struct Saver<'a, 'p> {
@@ -42,8 +42,8 @@ impl Saver<'_, '_> {
         // A second thread stages the files while this one writes to the store. The transaction
         // commits only if they were staged.
         let staged = thread::scope(|scope| {
-            let staging =
-                scope.spawn(|| folder.stage(outcome, &earlier_changes, Recovery::of(outcome)));
+            let stage = || folder.stage(outcome, &earlier_changes, Recovery::of(outcome));
+            let staging = scope.spawn(move || with_workers(stage));
             let mut staged = None;
             let committed = self.commit(outcome, || staged.insert(threads::join(staging)).is_ok());
             let staged = staged.transpose()?;

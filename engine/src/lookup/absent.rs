@@ -1,9 +1,9 @@
 //! Indexes of the records that are gone, and that a new one may be or succeed: those that left, and
 //! those that were forgotten.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use idemlink_blocking::Values;
 use idemlink_pipeline::continuity::erasure::ErasureIndex;
 use idemlink_pipeline::continuity::sources::has_content_ids;
@@ -11,10 +11,9 @@ use idemlink_pipeline::fitted::Fitted;
 use idemlink_pipeline::prepare::Prepared;
 use idemlink_pipeline::versions::{VersionReader, VersionsBuilder, joint_digest};
 use idemlink_records::{Erasure, RecordIx, RecordName, State};
-use idemlink_rules::Rules;
+use idemlink_rules::{Entity, Rules};
 
 use super::candidates::CandidateFinder;
-use super::query::Probe;
 use crate::incremental::signatures::Passes;
 
 /// Finds the departed and forgotten records that a lookup's record may be, or be linked to.
@@ -57,51 +56,48 @@ impl AbsentRecords {
         }
     }
 
-    /// The records that have left, and that the probe may be or be linked to.
+    /// For each record of `probes`, the records that have left, and that it may be or be linked to.
     pub fn candidates(
         &self,
         fitted: &Fitted,
         state: &State,
-        probe: &Prepared,
+        probes: &Prepared,
         values: &Values,
-    ) -> Vec<&RecordName> {
-        let mut names = Vec::new();
+    ) -> Vec<Vec<&RecordName>> {
+        let mut names = vec![Vec::new(); probes.table.len()];
         if !self.remembered.is_empty() {
-            let found = self.finder.candidates(fitted, probe, values);
-            names.extend(found.into_iter().map(|version| &self.remembered[version]));
+            for (names, found) in names
+                .iter_mut()
+                .zip(self.finder.candidates(fitted, probes, values))
+            {
+                names.extend(found.into_iter().map(|version| &self.remembered[version]));
+            }
         }
         if !self.by_digest.is_empty() {
-            for entity in &fitted.rules.entities {
-                let digest = probe.digest(&state.metadata, RecordIx(0), &entity.fields_read());
-                names.extend(self.by_digest.get(&digest).into_iter().flatten());
+            for fields in fitted.rules.entities.iter().map(Entity::fields_read) {
+                for (record, names) in RecordIx::all(names.len()).zip(&mut names) {
+                    let digest = probes.digest(&state.metadata, record, &fields);
+                    names.extend(self.by_digest.get(&digest).into_iter().flatten());
+                }
             }
         }
         names
     }
 
-    /// The erasures that fit the probe's id or values.
-    pub fn erasures(&self, state: &State, probe: &Probe, prepared: &Prepared) -> Vec<Erasure> {
-        let Some(index) = self.erasures.get(&probe.name.source) else {
+    /// The positions of the erasures that fit a probe's id or values. It is this record of `probes`.
+    pub fn erasures(&self, name: &RecordName, probes: &Prepared, record: RecordIx) -> Vec<usize> {
+        let Some(index) = self.erasures.get(&name.source) else {
             return Vec::new();
         };
-        let found = index.recognize(&probe.name.id, prepared, RecordIx(0));
+        let found = index.recognize(&name.id, probes, record);
         let positions = [found.by_id, found.by_values, found.by_later_values];
-        let positions: BTreeSet<usize> = positions.into_iter().flatten().collect();
-        let erasures = positions
-            .into_iter()
-            .map(|position| &state.erasures[position]);
-        erasures.cloned().collect()
+        positions.into_iter().flatten().collect()
     }
 }
 
 /// A departed record is known again by its values if its source's ids do not last, or if an
 /// attached row follows it.
 fn index_by_digest(rules: &Rules, state: &State) -> HashMap<u64, Vec<RecordName>> {
-    let carried_ids = state
-        .attached
-        .values()
-        .flat_map(|row| row.carried_ids.values());
-    let followed: HashSet<&RecordName> = carried_ids.flat_map(|id| &id.records).collect();
     let mut unstable_sources = state.metadata.renumbering.clone();
     for source in state.table.sources() {
         if has_content_ids(rules, source) {
@@ -111,7 +107,7 @@ fn index_by_digest(rules: &Rules, state: &State) -> HashMap<u64, Vec<RecordName>
 
     let mut by_digest = HashMap::<u64, Vec<RecordName>>::default();
     for (name, history) in state.entities.iter().flat_map(|entity| &entity.histories) {
-        if (unstable_sources.contains(&name.source) || followed.contains(name))
+        if (unstable_sources.contains(&name.source) || state.attached.follows(name))
             && let Some(departure) = &history.departure
             && let Some(digests) = &departure.values
             && let digest @ 1.. = joint_digest(digests.iter().copied())

@@ -131,7 +131,7 @@ impl Placement {
 
 /// The ID of an entity that the store has for a record of the run.
 fn stored_id<'s>(run: &Run, stored: &'s State, entity: &str, record: RecordIx) -> Option<&'s str> {
-    let place = stored.table.find(&run.table.name(record))?;
+    let place = stored.table.find_key(run.table.key(record))?;
     stored.entity(entity)?.id_of(place.index())
 }
 
@@ -165,15 +165,26 @@ impl<'a> Placer<'a> {
         }
     }
 
-    /// Where a lookup's record would go in the entity at this position. There are no misses yet.
-    pub(super) fn of_probe(&self, position: usize, record: RecordIx) -> Placement {
-        let links = self.links(position, record, usize::MAX);
-        let mut placement = self.placement(position, record, &links);
-        let mut links = self.identified.results[position].links.iter();
-        let best_link = links.find(|link| link.records.contains(&record));
-        placement.score = best_link.map(|link| link.score);
-        placement.id.take_if(|_| placement.is_new);
-        placement
+    /// Where each of some probes would go in the entity at this position. There are no misses yet.
+    pub(super) fn of_probes(
+        &self,
+        position: usize,
+        probes: &[RecordIx],
+    ) -> impl Iterator<Item = Placement> {
+        // A cluster's links come in order of preference, so a record's first is its best.
+        let mut best_scores = vec![None; self.run.table.len()];
+        for link in &self.identified.results[position].links {
+            for record in link.records {
+                best_scores[record].get_or_insert(link.score);
+            }
+        }
+        probes.iter().map(move |&record| {
+            let links = self.links(position, record, usize::MAX);
+            let mut placement = self.placement(position, record, &links);
+            placement.score = best_scores[record];
+            placement.id.take_if(|_| placement.is_new);
+            placement
+        })
     }
 
     /// Where an update has put the record of this name, in each entity.

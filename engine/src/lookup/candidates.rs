@@ -23,17 +23,26 @@ impl CandidateFinder {
         Self { passes, indexes }
     }
 
-    /// The indexed records that the passes pair with the only record of `probe`, and perhaps more.
-    /// They are in order.
-    pub fn candidates(&self, fitted: &Fitted, probe: &Prepared, values: &Values) -> Vec<RecordIx> {
+    /// For each record of `probes`, the indexed records that the passes pair with it, and perhaps
+    /// more. They are in order.
+    pub fn candidates(
+        &self,
+        fitted: &Fitted,
+        probes: &Prepared,
+        values: &Values,
+    ) -> Vec<Vec<RecordIx>> {
         let mut indexes = self.indexes.iter();
-        let mut found = Vec::new();
-        self.passes.for_each(fitted, probe, values, |pass| {
+        let mut found = vec![Vec::new(); probes.table.len()];
+        self.passes.for_each(fitted, probes, values, |pass| {
             let index = indexes.next().expect("every table has the same passes");
-            pass.keys.find_candidates(RecordIx(0), index, &mut found);
+            for (record, found) in RecordIx::all(found.len()).zip(&mut found) {
+                pass.keys.find_candidates(record, index, found);
+            }
         });
-        found.sort_unstable();
-        found.dedup();
+        for found in &mut found {
+            found.sort_unstable();
+            found.dedup();
+        }
         found
     }
 }

@@ -8,6 +8,9 @@ use idemlink_pipeline::partition::ties::Node;
 use idemlink_records::RecordIx;
 use idemlink_store::{Store, StoreReader, Version};
 
+use super::place::Surroundings;
+use super::probe::ProbeTable;
+use super::query::NameKeys;
 use super::{Answer, Query};
 use crate::error::{Error, Result};
 use crate::incremental::{Context, Halt, Neighbourhood, Purpose};
@@ -59,6 +62,13 @@ impl IndexedLookups {
         Ok(version.inspect_err(|_| session.reset())?.flatten())
     }
 
+    /// How many records the store has, if its index says so.
+    pub fn record_count(&self) -> Result<Option<usize>> {
+        let mut session = self.session();
+        session.connect()?;
+        session.read(|context, _| Ok(context.record_count()))
+    }
+
     /// Returns `None` if this needs the whole table.
     pub fn answer(&self, query: &Query) -> Result<Option<Answer>> {
         let mut session = self.session();
@@ -88,13 +98,21 @@ impl IndexedLookups {
 }
 
 fn answer(context: &mut Context, store: &mut StoreReader, query: &Query) -> Result<Answer, Halt> {
-    let probe = query.probe(&context.fitted.rules)?;
-    if probe.admit(&context.fitted)?.is_none() {
-        return Ok(probe.skipped(&context.fitted, store.metadata().run));
+    let fitted = &context.fitted;
+    let probe = query.probe(&fitted.rules, &mut NameKeys::default())?;
+    probe.check_dates(fitted)?;
+    let table = ProbeTable::named(&fitted.rules, &[&probe])?;
+    if !table.admitted(&fitted.prepare(&table.table))?[0] {
+        return Ok(probe.skipped(&fitted.rules, store.metadata().run));
     }
     let mut search = Neighbourhood::new(store, context, Purpose::Lookup);
     search.reach(Node::Record(probe.name.clone()));
-    search.reach_from(&[(probe.name.clone(), values_of(&probe.table, RecordIx(0)))]);
+    search.reach_from(&[(probe.name.clone(), values_of(&table.table, RecordIx(0)))]);
     let slice = search.gather()?;
-    Ok(probe.place(&context.fitted, &slice.stored.state, &slice.decisions)?)
+    let surroundings = Surroundings {
+        fitted: &context.fitted,
+        state: &slice.stored.state,
+        decisions: &slice.decisions,
+    };
+    Ok(surroundings.place_one(&probe)?)
 }

@@ -5,17 +5,20 @@ mod answer;
 mod candidates;
 mod indexed;
 mod place;
+mod probe;
 mod query;
+mod reach;
 mod review_candidates;
+mod rounds;
 mod snapshot;
 
-use std::cell::OnceCell;
+use std::slice;
 use std::sync::{Arc, Mutex, PoisonError, RwLock, Weak};
 use std::time::{Duration, Instant};
 
 use idemlink_store::Version;
-use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use crate::threads::{on_one_thread, with_workers};
 use crate::{Job, Result};
 pub(crate) use answer::Placer;
 pub use answer::{Answer, Joined, Miss, Placement};
@@ -24,12 +27,14 @@ pub use query::Query;
 use snapshot::Snapshot;
 
 const POLL_INTERVAL: Duration = Duration::from_secs(2);
+/// Loading so many records takes as long as one lookup through the index.
+const RECORDS_PER_LOOKUP: usize = 250;
 
 /// Answers lookups. Its clones share all that it holds, and any number of threads may ask at once.
 ///
-/// For a job that takes updates, it asks the store's index, and so sees each commit at once. For any
-/// other, it holds the last run in memory. A thread of its own then looks at the store every two seconds,
-/// and loads a newer run, decision or model. Until that is done, answers come from the last one.
+/// It asks the store's index, and so starts at once and sees each commit. Where it holds the last run
+/// in memory instead, a thread of its own looks at the store every two seconds, and loads a newer run,
+/// decision or model. Until that is done, answers come from the last one.
 ///
 /// ```
 /// use idemlink::{Job, Query, Records, RunOptions};
@@ -68,7 +73,15 @@ enum View {
 
 impl View {
     fn load(job: &Job, indexed: &IndexedLookups) -> Result<Self> {
-        Ok(match indexed.catch_up()? {
+        let mut version = indexed.catch_up()?;
+        if version.is_none() {
+            // Without an index, lookups only start more slowly. The store may well be read-only.
+            match job.build_index_if_idle() {
+                Ok(()) => version = indexed.catch_up()?,
+                Err(error) => tracing::info!("the store gets no index: {error}"),
+            }
+        }
+        Ok(match version {
             Some(version) => Self::Indexed(version),
             None => Self::InMemory(Arc::new(Snapshot::load(job)?)),
         })
@@ -83,7 +96,8 @@ impl View {
 }
 
 impl Job {
-    /// Gets ready for lookups. It fails if the job has not run.
+    /// Gets ready for lookups, and [builds the index](Self::build_index) if a large store has none. It
+    /// fails if the job has not run.
     pub fn resolver(&self) -> Result<Resolver> {
         let indexed = IndexedLookups::new(self);
         let shared = Arc::new(Shared {
@@ -109,7 +123,7 @@ fn watch(shared: &Weak<Shared>) {
             return;
         };
         let start = Instant::now();
-        if let Err(error) = Resolver(shared).refresh() {
+        if let Err(error) = with_workers(|| Resolver(shared).refresh()) {
             tracing::warn!("Lookups go on with the run that is loaded: {error}");
             pause = (2 * pause).min(30 * POLL_INTERVAL).max(start.elapsed());
         } else {
@@ -161,7 +175,30 @@ impl Resolver {
                 None => self.load_snapshot()?,
             },
         };
-        on_one_thread(|| snapshot.answer(query))
+        let mut answers = on_one_thread(|| snapshot.answer_all(slice::from_ref(query)));
+        answers.pop().expect("each query has an answer")
+    }
+
+    /// Gives each query the answer or the error that [`lookup`](Self::lookup) would, so no record is
+    /// matched with another of them. For many queries it is far quicker, and loads the last run into
+    /// memory.
+    pub fn lookup_many(&self, queries: &[Query]) -> Result<Vec<Result<Answer>>> {
+        if self.is_behind()? {
+            self.refresh()?;
+        }
+        let snapshot = match self.view() {
+            _ if queries.len() <= 1 => None,
+            View::InMemory(snapshot) => Some(snapshot),
+            View::Indexed(_) => {
+                let records = self.0.indexed.record_count()?.unwrap_or(0);
+                let are_many = queries.len() * RECORDS_PER_LOOKUP >= records;
+                are_many.then(|| self.load_snapshot()).transpose()?
+            }
+        };
+        Ok(match snapshot {
+            Some(snapshot) => snapshot.answer_all(queries),
+            None => queries.iter().map(|query| self.lookup(query)).collect(),
+        })
     }
 
     /// Whether it holds a run in memory that an update may have outdated.
@@ -175,7 +212,7 @@ impl Resolver {
         }
     }
 
-    /// Loads the last run, for a lookup that the index cannot answer. It serves until the store changes.
+    /// Loads the last run, for lookups that the index cannot answer, or not as quickly. It serves until the store changes.
     fn load_snapshot(&self) -> Result<Arc<Snapshot>> {
         let mut job = self.0.job.lock().unwrap_or_else(PoisonError::into_inner);
         // Another thread may have done it meanwhile.
@@ -187,19 +224,4 @@ impl Resolver {
         self.set_view(View::InMemory(Arc::clone(&snapshot)));
         Ok(snapshot)
     }
-}
-
-/// The stages split their work among a pool's threads, which for a few records costs more than the work.
-pub(crate) fn on_one_thread<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    thread_local! {
-        static POOL: OnceCell<ThreadPool> = const { OnceCell::new() };
-    }
-    POOL.with(|pool| pool.get_or_init(single_thread_pool).install(work))
-}
-
-fn single_thread_pool() -> ThreadPool {
-    ThreadPoolBuilder::new()
-        .num_threads(1)
-        .build()
-        .expect("a thread can be started")
 }

@@ -1,86 +1,22 @@
 //! A record to look up or to store, and how its values become fields.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use idemlink_records::{ColumnBuilder, FieldIx, RecordIx, RecordName, SourceTable, Table};
+use foldhash::HashMap;
+use idemlink_records::Interner;
 use idemlink_rules::{Named, Rules, Source, ValueSource, suggestion};
 use idemlink_tables::{json_cells, snake_case};
 
+use super::probe::Probe;
 use crate::input::{BadRow, NewRows, SourceBuilder, column_names};
-use crate::{Error, InputKind, Records, Result};
-
-/// Stands for a source or an id that is not given. It sorts last, so it wins no tie.
-const UNNAMED: &str = "\u{10FFFF}";
+use crate::{Error, InputKind, Result};
 
 /// A record to look up, or to store.
 #[derive(Debug, Clone, Default)]
 pub struct Query {
-    values: Vec<(String, String)>,
-}
-
-/// A query as a table of one record.
-pub(super) struct Probe {
-    pub table: Table,
-    pub name: RecordName,
-    /// The names in the query that are neither a field nor a column of its source.
-    pub unused: Vec<String>,
-}
-
-/// Some stored records and a probe, as one table.
-pub(super) struct WithProbe {
-    pub table: Table,
-    /// The probe's place in that table.
-    pub probe: RecordIx,
-    /// For each record of that table but the probe, its place in the stored table.
-    pub stored: Vec<Option<RecordIx>>,
-}
-
-impl Probe {
-    /// Puts the probe among some stored records, which are in order, in place of any of its name.
-    pub fn among(&self, stored: &Table, records: &[RecordIx]) -> WithProbe {
-        let key = self.table.key(RecordIx(0));
-        let position = records.partition_point(|&record| stored.key(record) < key);
-        let others = records.iter().filter(|&&record| stored.key(record) != key);
-        let mut places: Vec<Option<RecordIx>> = others.copied().map(Some).collect();
-        places.insert(position, None);
-
-        let rows = places.iter().map(|place| match *place {
-            Some(record) => stored.locate(record),
-            None => self.table.locate(RecordIx(0)),
-        });
-        let rows: Vec<(&SourceTable, usize)> = rows.collect();
-        let sources = rows
-            .chunk_by(|(a, _), (b, _)| a.name == b.name)
-            .map(copy_rows);
-        WithProbe {
-            table: Table::new(stored.fields().to_vec(), sources.collect()),
-            probe: RecordIx::new(position),
-            stored: places,
-        }
-    }
-}
-
-/// Copies rows of one source, which may be in several tables with the same fields.
-fn copy_rows(rows: &[(&SourceTable, usize)]) -> SourceTable {
-    let (first, _) = rows[0];
-    let columns = FieldIx::all(first.columns.len()).map(|field| {
-        let has_column = rows
-            .iter()
-            .any(|(source, _)| source.columns[field].is_some());
-        let mut column = has_column.then(ColumnBuilder::default)?;
-        for &(source, row) in rows {
-            column.push_row(source.texts(row, field));
-        }
-        Some(column.finish())
-    });
-    SourceTable {
-        name: first.name.clone(),
-        ids: rows
-            .iter()
-            .map(|&(source, row)| source.ids.get(row))
-            .collect(),
-        columns: columns.collect(),
-    }
+    /// The rows of a table share their names.
+    values: Vec<(Arc<str>, String)>,
 }
 
 impl Query {
@@ -92,7 +28,7 @@ impl Query {
         Self {
             values: values
                 .into_iter()
-                .map(|(name, value)| (name.into(), value.into()))
+                .map(|(name, value)| (Arc::from(name.into()), value.into()))
                 .collect(),
         }
     }
@@ -104,16 +40,47 @@ impl Query {
             .map_err(|cause| Error::input(InputKind::Malformed, cause))
     }
 
+    /// A query for each row of a table, whose batches must have one schema.
+    #[cfg(feature = "arrow")]
+    pub fn from_batches(batches: &[arrow_array::RecordBatch]) -> Result<Vec<Self>> {
+        if batches.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut reader = idemlink_tables::Reader::of_batches("the table", batches)?;
+        let names = Vec::from_iter(
+            reader
+                .header()
+                .iter()
+                .map(|name| Arc::<str>::from(name.as_str())),
+        );
+        let query_of = |cells: &mut dyn Iterator<Item = &str>| Self {
+            values: names.iter().cloned().zip(cells.map(String::from)).collect(),
+        };
+        // The reader passes over blank rows, and each row needs its answer.
+        let blank = query_of(&mut std::iter::repeat(""));
+        let mut queries = Vec::new();
+        while let Some(row) = reader.next_row()? {
+            queries.resize_with(row.line() as usize - 1, || blank.clone());
+            queries.push(query_of(&mut row.cells()));
+        }
+        queries.resize(batches.iter().map(|batch| batch.num_rows()).sum(), blank);
+        Ok(queries)
+    }
+
+    /// Whether it names no value at all.
+    pub fn is_empty(&self) -> bool {
+        self.values.is_empty()
+    }
+
     /// Gives the record this source, unless it names one already.
     pub fn or_source(mut self, source: &str) -> Self {
-        self.values
-            .push((String::from("source"), source.to_owned()));
+        self.values.push(("source".into(), source.to_owned()));
         self
     }
 
     /// Gives the record this id. Its values may repeat that, but must name no other.
     pub fn with_id(mut self, id: &str) -> Self {
-        self.values.push((String::from("record_id"), id.to_owned()));
+        self.values.push(("record_id".into(), id.to_owned()));
         self
     }
 
@@ -125,7 +92,8 @@ impl Query {
                 "a value holds a NUL character. Remove it.",
             )));
         }
-        let mut cells = Cells::new(&self.values);
+        let keys = &mut NameKeys::default();
+        let mut cells = Cells::new(&self.values, keys);
         if rules.field("source").is_none()
             && let Some(other) = cells
                 .all("source")
@@ -179,11 +147,11 @@ impl Query {
     }
 
     /// Reads the query's values into the fields of the rules.
-    pub(super) fn probe(&self, rules: &Rules) -> Result<Probe> {
-        let mut cells = Cells::new(&self.values);
+    pub(super) fn probe(&self, rules: &Rules, keys: &mut NameKeys) -> Result<Probe> {
+        let mut cells = Cells::new(&self.values, keys);
         let source_name = cells.all("source").first().copied();
         let source = find_source(rules, source_name)?;
-        let id = cells.id(source).unwrap_or_else(|| UNNAMED.to_owned());
+        let id = cells.id(source);
 
         let unread_before = cells.unread().count();
         let columns = cells.fields(rules, source);
@@ -195,28 +163,9 @@ impl Query {
                 format!("no name in this record is a field, such as `{first}`; {choices}");
             return Err(Error::input(InputKind::UnknownName, message));
         }
-        let values = rules
-            .fields
-            .iter()
-            .zip(columns)
-            .flat_map(|(field, texts)| texts.into_iter().map(move |text| (&field.name, text)));
         let unused = cells.unread().map(str::to_owned).collect();
-
         let source_name = source.map(|source| source.name.as_str()).or(source_name);
-        let name = RecordName::new(source_name.unwrap_or(UNNAMED), &id);
-        let mut records = Records::default();
-        // Every field gets its column, in the rule file's order.
-        let blanks = rules
-            .fields
-            .iter()
-            .map(|field| (&field.name, String::new()));
-        records.add(&name.source, &name.id, blanks.chain(values));
-        let table = records.into_table(|_, _| String::from("the record"))?;
-        Ok(Probe {
-            table,
-            name,
-            unused,
-        })
+        Ok(Probe::new(source_name, id.as_deref(), columns, unused))
     }
 }
 
@@ -237,39 +186,61 @@ fn find_source<'r>(rules: &'r Rules, name: Option<&str>) -> Result<Option<&'r So
     }
 }
 
-/// The form in which names are compared, without case or word breaks.
-fn name_key(name: &str) -> String {
-    idemlink_tables::without_word_breaks(&snake_case(name))
+/// Gives one number to the names that differ only in case and word breaks. Many queries have the same
+/// names, so it remembers each.
+#[derive(Default)]
+pub(super) struct NameKeys {
+    by_name: HashMap<String, u32>,
+    keys: Interner,
+}
+
+impl NameKeys {
+    fn of(&mut self, name: &str) -> u32 {
+        if let Some(&key) = self.by_name.get(name) {
+            return key;
+        }
+        let key = self
+            .keys
+            .intern(&idemlink_tables::without_word_breaks(&snake_case(name)));
+        self.by_name.insert(name.to_owned(), key);
+        key
+    }
 }
 
 /// One named value of a query.
 struct Cell<'q> {
     name: &'q str,
-    /// The [`name_key`] of the name.
-    key: String,
+    /// The name's number among the [`NameKeys`].
+    key: u32,
     text: &'q str,
     is_read: bool,
 }
 
 /// The values of a query. It notes which are read, so that the answer can list the others.
-struct Cells<'q>(Vec<Cell<'q>>);
+struct Cells<'q> {
+    cells: Vec<Cell<'q>>,
+    keys: &'q mut NameKeys,
+}
 
 impl<'q> Cells<'q> {
-    fn new(values: &'q [(String, String)]) -> Self {
+    fn new(values: &'q [(Arc<str>, String)], keys: &'q mut NameKeys) -> Self {
         let cells = values.iter().map(|(name, text)| Cell {
             name,
-            key: name_key(name),
+            key: keys.of(name),
             text: text.trim(),
             is_read: false,
         });
-        Self(cells.collect())
+        Self {
+            cells: cells.collect(),
+            keys,
+        }
     }
 
     /// Reads the texts under a name, and leaves out blank ones.
     fn all(&mut self, name: &str) -> Vec<&'q str> {
-        let key = name_key(name);
+        let key = self.keys.of(name);
         let mut texts = Vec::new();
-        for cell in self.0.iter_mut().filter(|cell| cell.key == key) {
+        for cell in self.cells.iter_mut().filter(|cell| cell.key == key) {
             cell.is_read = true;
             if !cell.text.is_empty() {
                 texts.push(cell.text);
@@ -285,7 +256,7 @@ impl<'q> Cells<'q> {
 
     /// The names of the values that nothing has read.
     fn unread(&self) -> impl Iterator<Item = &'q str> {
-        self.0
+        self.cells
             .iter()
             .filter(|cell| !cell.is_read)
             .map(|cell| cell.name)
@@ -342,7 +313,7 @@ impl<'q> Cells<'q> {
         // A cell in which a pattern finds nothing must not then be taken whole.
         let is_cut = mapping.unwrap_or_default().iter().any(|value_source| {
             matches!(value_source, ValueSource::Pieces(column, _)
-                if name_key(&column.name) == name_key(name))
+                if self.keys.of(&column.name) == self.keys.of(name))
         });
         if !mapped.is_empty() || is_cut || mapping.is_some_and(<[ValueSource]>::is_empty) {
             return mapped;

@@ -7,38 +7,50 @@ use idemlink_blocking::{Predicate, Values};
 use idemlink_records::RecordIx;
 use idemlink_rules::{Condition, Entity};
 
-use super::query::WithProbe;
 use crate::incremental::partners::reads_clusters;
 
-/// The stored records that may meet one of the entity's review rules with the probe: rule by rule,
-/// each with its strongest first. `values` are those of the table with the probe.
-pub(super) fn ranked_by_review_rules(
-    entity: &Entity,
-    values: &Values,
-    with_probe: &WithProbe,
-) -> Vec<RecordIx> {
-    // A condition that cannot be tested before linking is taken to hold.
-    let if_testable = |condition: &Condition| {
-        let is_testable = !reads_clusters(condition) && !condition.reads_model();
-        is_testable.then(|| Predicate::new(condition, values))
-    };
-    let block = entity.block.as_ref().and_then(if_testable);
-    let probe = with_probe.probe;
-    let mut ranked = Vec::new();
-    for (position, rule) in entity.reviews.iter().enumerate() {
-        let rule = if_testable(&rule.condition);
-        for (other, &stored) in RecordIx::all(with_probe.stored.len()).zip(&with_probe.stored) {
-            if let Some(stored) = stored
-                && rule
-                    .iter()
-                    .chain(&block)
-                    .all(|test| test.holds(probe, other))
-            {
-                let strength = rule.as_ref().map(|rule| rule.strength(probe, other));
-                ranked.push((position, Reverse(strength), stored));
-            }
+/// An entity's review rules, as far as they can be tested before linking. The others are taken to hold.
+pub(super) struct ReviewRanker<'a> {
+    block: Option<Predicate<'a>>,
+    rules: Vec<Option<Predicate<'a>>>,
+}
+
+impl<'a> ReviewRanker<'a> {
+    pub fn new(entity: &'a Entity, values: &'a Values) -> Self {
+        let if_testable = |condition: &'a Condition| {
+            let is_testable = !reads_clusters(condition) && !condition.reads_model();
+            is_testable.then(|| Predicate::new(condition, values))
+        };
+        Self {
+            block: entity.block.as_ref().and_then(if_testable),
+            rules: entity
+                .reviews
+                .iter()
+                .map(|rule| if_testable(&rule.condition))
+                .collect(),
         }
     }
-    ranked.sort_unstable();
-    ranked.into_iter().map(|(_, _, record)| record).collect()
+
+    /// The positions of the candidates that may meet a rule with the probe: rule by rule, each with
+    /// its strongest first.
+    pub fn ranked(&self, probe: RecordIx, candidates: &[RecordIx]) -> Vec<usize> {
+        let mut ranked = Vec::new();
+        for (number, rule) in self.rules.iter().enumerate() {
+            for (position, &other) in candidates.iter().enumerate() {
+                if rule
+                    .iter()
+                    .chain(&self.block)
+                    .all(|test| test.holds(probe, other))
+                {
+                    let strength = rule.as_ref().map(|rule| rule.strength(probe, other));
+                    ranked.push((number, Reverse(strength), position));
+                }
+            }
+        }
+        ranked.sort_unstable();
+        ranked
+            .into_iter()
+            .map(|(_, _, position)| position)
+            .collect()
+    }
 }

@@ -1,45 +1,53 @@
-//! One committed run in memory, for the lookups of a store that has no index.
+//! One committed run in memory. It answers many lookups at once, and those of a store that has no index.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use idemlink_pipeline::fitted::{Fitted, ReviewRules};
-use idemlink_pipeline::link::{MOST_NEAR_MISSES, link};
+use idemlink_pipeline::link::link;
 use idemlink_pipeline::models::StoredModels;
 use idemlink_pipeline::partition::{Partition, Partitions};
-use idemlink_pipeline::prepare::{Prepared, Preparer};
+use idemlink_pipeline::prepare::Preparer;
 use idemlink_pipeline::run::Run;
 use idemlink_records::{Decision, RecordIx, State};
 use idemlink_rules::Entity;
 use idemlink_store::Version;
+use rayon::prelude::*;
 
 use super::absent::AbsentRecords;
 use super::answer::Answer;
 use super::candidates::CandidateFinder;
-use super::query::{Probe, Query};
-use super::review_candidates::ranked_by_review_rules;
+use super::place::Surroundings;
+use super::probe::{Probe, ProbeTable};
+use super::query::{NameKeys, Query};
+use super::reach::Reach;
 use crate::error::Result;
-use crate::incremental::partners::are_partners;
 use crate::incremental::signatures::Passes;
 use crate::job::Job;
 use crate::last_run::LastRun;
 
-/// Up to this many records, it is quicker to link them all than to filter the candidates first.
-const MAX_UNFILTERED_RECORDS: usize = 16;
-/// A lookup tests at most so many records against the review rules, which may be very broad.
-const MAX_REVIEW_CANDIDATES: usize = 1_000;
+/// So many probes are worked on together. Their surroundings then still fit the processor's cache.
+const PROBES_AT_ONCE: usize = 2_048;
 
 /// The last run's state, with the indexes that a lookup needs.
 pub(super) struct Snapshot {
     version: Version,
     /// The stored state. Its table has the fields of the current rules.
-    state: State,
+    pub state: State,
     decisions: Vec<Decision>,
-    fitted: Fitted,
-    partitions: Partitions,
-    finder: CandidateFinder,
-    review_finder: CandidateFinder,
-    absent: AbsentRecords,
+    pub fitted: Fitted,
+    pub partitions: Partitions,
+    pub finder: CandidateFinder,
+    pub review_finder: CandidateFinder,
+    pub absent: AbsentRecords,
+}
+
+/// A probe, with what it touches.
+struct Reached<'a> {
+    probe: &'a Probe,
+    partitions: &'a BTreeSet<Partition>,
+    /// The positions of the erasures that it fits.
+    erasures: Vec<usize>,
 }
 
 impl Snapshot {
@@ -87,102 +95,127 @@ impl Snapshot {
         &self.version
     }
 
-    pub fn answer(&self, query: &Query) -> Result<Answer> {
+    /// Answers each query as if it were the only one.
+    pub fn answer_all(&self, queries: &[Query]) -> Vec<Result<Answer>> {
+        let is_all_one = self
+            .fitted
+            .rules
+            .entities
+            .iter()
+            .any(Entity::needs_every_record);
+        let batches = queries.par_chunks(if is_all_one { 1 } else { PROBES_AT_ONCE });
+        batches
+            .flat_map_iter(|queries| self.answer_batch(queries))
+            .collect()
+    }
+
+    fn answer_batch(&self, queries: &[Query]) -> Vec<Result<Answer>> {
+        let mut keys = NameKeys::default();
+        let probes = Vec::from_iter(queries.iter().map(|query| -> Result<Probe> {
+            let probe = query.probe(&self.fitted.rules, &mut keys)?;
+            probe.check_dates(&self.fitted)?;
+            Ok(probe)
+        }));
+        let good = Vec::from_iter(probes.iter().flatten());
+        let mut answers =
+            in_parts(&good, &|probes| self.answer_probes(probes).map(Some)).into_iter();
+        let probes = probes.into_iter();
+        probes
+            .map(|probe| probe.and_then(|_| answers.next().expect("each has an answer")))
+            .collect()
+    }
+
+    /// It fails as a whole only if a probe cannot be read.
+    fn answer_probes(&self, probes: &[&Probe]) -> Result<Vec<Result<Answer>>> {
         let rules = &self.fitted.rules;
-        let probe = query.probe(rules)?;
-        let Some(prepared) = probe.admit(&self.fitted)? else {
-            return Ok(probe.skipped(&self.fitted, self.state.metadata.run));
+        let table = ProbeTable::unnamed(rules, probes)?;
+        let prepared = self.fitted.prepare(&table.table);
+        let is_admitted = table.admitted(&prepared)?;
+        let reach = Reach {
+            snapshot: self,
+            probes,
+            table: &table,
+            prepared: &prepared,
+            values: &prepared.values(),
         };
-        let touched = self.touched(&probe, &prepared);
+        let touched = reach.touched();
+
+        let mut answers = Vec::from_iter(probes.iter().map(|_| None));
+        let admitted = (0..probes.len()).filter(|&position| is_admitted[position]);
+        for round in reach.rounds(admitted.collect(), &touched) {
+            let reached = Vec::from_iter(round.iter().map(|&position| Reached {
+                probe: probes[position],
+                partitions: &touched[position],
+                erasures: self.absent.erasures(
+                    &probes[position].name,
+                    &prepared,
+                    table.records[position],
+                ),
+            }));
+            let placed = in_parts(&reached, &|reached| self.place(reached));
+            for (position, answer) in round.into_iter().zip(placed) {
+                answers[position] = Some(answer);
+            }
+        }
+        let answers = answers.into_iter().zip(probes);
+        let run = self.state.metadata.run;
+        Ok(answers
+            .map(|(answer, probe)| answer.unwrap_or_else(|| Ok(probe.skipped(rules, run))))
+            .collect())
+    }
+
+    /// Places some probes of one round, unless they disturb each other after all.
+    fn place(&self, reached: &[Reached]) -> Result<Option<Vec<Result<Answer>>>> {
+        let partitions = reached
+            .iter()
+            .flat_map(|one| one.partitions.iter().copied());
         let mut slice = self
             .partitions
-            .slice(rules, &self.state, &self.decisions, &touched);
-        slice.state.erasures = self.absent.erasures(&self.state, &probe, &prepared);
-        probe.place(&self.fitted, &slice.state, &slice.decisions)
+            .slice(&self.state, &self.decisions, partitions);
+        let erasures = BTreeSet::from_iter(reached.iter().flat_map(|one| &one.erasures));
+        let erasures = erasures
+            .into_iter()
+            .map(|&position| self.state.erasures[position].clone());
+        slice.state.erasures = erasures.collect();
+
+        let touched = reached.iter().map(|one| {
+            let records = one
+                .partitions
+                .iter()
+                .flat_map(|&partition| self.partitions.records(partition));
+            let places =
+                records.map(|record| slice.records.binary_search(record).expect("it was sliced"));
+            let mut places = Vec::from_iter(places.map(RecordIx::new));
+            places.sort_unstable();
+            places
+        });
+        let surroundings = Surroundings {
+            fitted: &self.fitted,
+            state: &slice.state,
+            decisions: &slice.decisions,
+        };
+        let probes = Vec::from_iter(reached.iter().map(|one| one.probe));
+        let answers = surroundings.place(&probes, touched.collect())?;
+        Ok(answers.map(|answers| answers.into_iter().map(Ok).collect()))
     }
+}
 
-    /// The partitions that the record may change: those of the records that it may be linked to,
-    /// replace or succeed. Those of its nearest misses are added.
-    fn touched(&self, probe: &Probe, prepared: &Prepared) -> BTreeSet<Partition> {
-        let entities = &self.fitted.rules.entities;
-        // Which texts are nearest depends on all the others.
-        if entities.iter().any(Entity::needs_every_record) {
-            return self.partitions.all().collect();
-        }
-        let values = prepared.values();
-        let candidates = self.finder.candidates(&self.fitted, prepared, &values);
-        let mut touched = self.partitions_of(&candidates);
-        if !self.are_few(&touched) {
-            touched = self.partitions_of(&self.filter_candidates(probe, &candidates));
-        }
+/// Answers some items together, or gives `None` if it cannot. It always can answer one.
+type Together<'a, T> = &'a dyn Fn(&[T]) -> Result<Option<Vec<Result<Answer>>>>;
 
-        let absent = self
-            .absent
-            .candidates(&self.fitted, &self.state, prepared, &values);
-        for name in absent.into_iter().chain([&probe.name]) {
-            touched.extend(self.partitions.of_name(&self.state, name));
-        }
-
-        let mut to_review = self
-            .review_finder
-            .candidates(&self.fitted, prepared, &values);
-        to_review.retain(|&record| !touched.contains(&self.partitions.of_record(record)));
-        to_review.truncate(MAX_REVIEW_CANDIDATES);
-        touched.extend(self.partitions_of_misses(probe, &to_review));
-        touched
+/// Answers the items together if it can. Otherwise it halves them, until those at fault stand alone.
+fn in_parts<T>(items: &[T], together: Together<T>) -> Vec<Result<Answer>> {
+    if items.is_empty() {
+        return Vec::new();
     }
-
-    /// The partitions of those candidates that are the closest by each entity's review rules.
-    fn partitions_of_misses(&self, probe: &Probe, candidates: &[RecordIx]) -> BTreeSet<Partition> {
-        let mut partitions = self.partitions_of(candidates);
-        if self.are_few(&partitions) {
-            return partitions;
+    match together(items) {
+        Ok(Some(answers)) => answers,
+        Err(error) if items.len() == 1 => vec![Err(error)],
+        Ok(None) | Err(_) => {
+            let (first, second) = items.split_at(items.len() / 2);
+            let mut answers = in_parts(first, together);
+            answers.extend(in_parts(second, together));
+            answers
         }
-        partitions.clear();
-        let with_probe = probe.among(&self.state.table, candidates);
-        let prepared = self.fitted.prepare(&with_probe.table);
-        let values = prepared.values();
-        for entity in self.fitted.outermost() {
-            let ranked = ranked_by_review_rules(entity, &values, &with_probe);
-            let mut closest = BTreeSet::new();
-            for record in ranked {
-                closest.insert(self.partitions.of_record(record));
-                if closest.len() == MOST_NEAR_MISSES {
-                    break;
-                }
-            }
-            partitions.extend(closest);
-        }
-        partitions
-    }
-
-    /// Whether these partitions have too few records for filtering to pay.
-    fn are_few(&self, partitions: &BTreeSet<Partition>) -> bool {
-        let sizes = partitions
-            .iter()
-            .map(|&partition| self.partitions.record_count(partition));
-        sizes.sum::<usize>() <= MAX_UNFILTERED_RECORDS
-    }
-
-    fn partitions_of(&self, records: &[RecordIx]) -> BTreeSet<Partition> {
-        records
-            .iter()
-            .map(|&record| self.partitions.of_record(record))
-            .collect()
-    }
-
-    /// Keeps the candidates that a run would weigh a link to.
-    fn filter_candidates(&self, probe: &Probe, candidates: &[RecordIx]) -> Vec<RecordIx> {
-        let with_probe = probe.among(&self.state.table, candidates);
-        let prepared = self.fitted.prepare(&with_probe.table);
-        let records = RecordIx::all(with_probe.table.len());
-        let pairs = Vec::from_iter(
-            records.map(|other| [other.min(with_probe.probe), other.max(with_probe.probe)]),
-        );
-        let is_partner = are_partners(&self.fitted, &prepared, Passes::Linking, &pairs);
-        let stored = with_probe.stored.into_iter().zip(is_partner);
-        stored
-            .filter_map(|(record, is_partner)| record.filter(|_| is_partner))
-            .collect()
     }
 }

@@ -14,7 +14,7 @@ pub(super) enum CarriedColumn<'a> {
     /// Whether the record's source renumbers its records.
     Renumbers(&'a State),
     /// The other IDs whose attached rows apply, by the record's ID for this entity.
-    AttachedIds(&'a EntityState, HashMap<&'a str, String>),
+    AttachedIds(&'a EntityState, HashMap<String, String>),
 }
 
 impl CarriedColumn<'_> {

@@ -28,7 +28,7 @@ impl Answers {
                 unused: unused.clone(),
             };
             let was_there =
-                || run.prior.table.find(name).is_some() || run.prior.attached.contains_key(name);
+                || run.prior.table.find(name).is_some() || run.prior.attached.contains(name);
             (
                 answer,
                 updates.records.deleted.contains(name) && !was_there(),

@@ -8,6 +8,7 @@ use super::writer::Writer;
 use super::{Committed, Updates};
 use crate::error::Result;
 use crate::job::Job;
+use crate::threads::with_workers;
 
 /// At most so many callers share a commit.
 const MOST_CALLERS: usize = 256;
@@ -36,7 +37,7 @@ impl Job {
     pub fn updater(&self) -> Updater {
         let (requests, waiting) = mpsc::channel();
         let job = self.clone();
-        let thread = thread::spawn(move || serve(Writer::new(job), &waiting));
+        let thread = thread::spawn(move || with_workers(move || serve(Writer::new(job), &waiting)));
         Updater(Arc::new(Handle {
             requests: Some(requests),
             thread: Some(thread),

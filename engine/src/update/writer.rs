@@ -14,8 +14,8 @@ use crate::clock::now;
 use crate::error::{Error, Result};
 use crate::incremental::index_whole_run;
 use crate::job::Job;
-use crate::lookup::on_one_thread;
 use crate::session::Session;
+use crate::threads::on_one_thread;
 use crate::whole_run::{Observer, WholeRun};
 
 /// For up to so many records, splitting each stage among threads costs more than it saves.

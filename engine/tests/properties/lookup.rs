@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use idemlink::{Job, Outcome, Proposal, Query, RunOptions, Updates, Verdict};
+use idemlink::{Job, Outcome, Proposal, Query, Resolver, RunOptions, Updates, Verdict};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
@@ -77,7 +77,7 @@ impl Stored {
             .iter()
             .map(|row| (row[0].clone(), row[1].clone()))
             .collect();
-        for probe @ (source, id, values) in probes {
+        for probe @ (source, id, _) in probes {
             let others = || {
                 self.rows
                     .iter()
@@ -89,12 +89,7 @@ impl Stored {
                 ..RunOptions::default()
             };
             let next = self.job.run(options).unwrap();
-            let names = [("source", source.clone()), ("record_id", id.clone())];
-            for placement in resolver
-                .lookup(&Query::new(values.iter().cloned().chain(names)))
-                .unwrap()
-                .entities
-            {
+            for placement in resolver.lookup(&query(probe)).unwrap().entities {
                 let (entity, context) = (
                     placement.entity.as_str(),
                     format!("{probe:?}: {placement:?}"),
@@ -155,6 +150,26 @@ impl Stored {
                 );
             }
         }
+        check_together(&resolver, probes);
+    }
+}
+
+fn query((source, id, values): &Row) -> Query {
+    let names = [("source", source.clone()), ("record_id", id.clone())];
+    Query::new(values.iter().cloned().chain(names))
+}
+
+/// Looked up together, the probes get the answers that each gets alone. Each is there twice, and
+/// once without its id, so that some would match each other.
+fn check_together(resolver: &Resolver, probes: &[Row]) {
+    let unnamed = |(source, _, values): &Row| Query::new(values.iter().cloned()).or_source(source);
+    let twice = probes.iter().chain(probes).map(query);
+    let queries = Vec::from_iter(twice.chain(probes.iter().map(unnamed)));
+    let alone = Vec::from_iter(queries.iter().map(|query| resolver.lookup(query)));
+    let together = resolver.lookup_many(&queries).unwrap();
+    assert_eq!(together.len(), alone.len());
+    for ((query, alone), together) in queries.iter().zip(alone).zip(together) {
+        assert_eq!(format!("{together:?}"), format!("{alone:?}"), "{query:?}");
     }
 }
 

@@ -138,7 +138,7 @@ impl Case {
             prior_links: &|| self.sets(&self.prior_links),
             taken_out: &[],
             guards: &self.guards,
-            details: Default::default(),
+            details: &Default::default(),
         };
         let parents = self.parent_clusters();
         MatchInput {

@@ -325,7 +325,8 @@ impl History<'_> {
             let state = self.state.to_mut();
             state.erasures = erasures;
             erase_overrides(reader, state, &pseudonyms);
-            state.attached.retain(|name, _| !pseudonyms.contains(name));
+            let attached = &state.attached;
+            state.attached = attached.select(|row| !pseudonyms.contains(&attached.name(row)));
             state.departed.retain(|name, _| !pseudonyms.contains(name));
             for entity in &mut state.entities {
                 entity
@@ -407,7 +408,7 @@ fn erasure_of(reader: VersionReader, state: &State, name: &RecordName, key: Eras
             .collect()
     } else {
         if let Some(row) = state.attached.get(name) {
-            let digest = digest_of_carried_ids(&erasure.key, row);
+            let digest = digest_of_carried_ids(&erasure.key, &row);
             erasure.values.insert(digest);
         }
         return erasure;

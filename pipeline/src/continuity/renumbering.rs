@@ -277,19 +277,6 @@ impl<'a> Renumberer<'a> {
         is_skipped
     }
 
-    /// The ids of the source's records that an attached row follows.
-    pub(super) fn followed_ids(&self, source: &'a str) -> impl Iterator<Item = &'a str> {
-        let carried_ids = self
-            .prior
-            .attached
-            .values()
-            .flat_map(|row| row.carried_ids.values());
-        carried_ids
-            .flat_map(|carried| &carried.records)
-            .filter(move |name| name.source == source)
-            .map(|name| name.id.as_str())
-    }
-
     /// Adds the renames of one source, and returns how many records have another id. `old_ids` has
     /// the earlier id of each new row that is a known record.
     fn rename(
@@ -354,7 +341,7 @@ impl<'a> Renumberer<'a> {
     /// The source's ids that an attached row, an applied decision, a remembered record or an ID's
     /// history names.
     fn mentioned_ids(&self, source: &'a str) -> HashSet<&'a str> {
-        let mut mentioned: HashSet<&str> = self.followed_ids(source).collect();
+        let mut mentioned: HashSet<&str> = self.prior.attached.followed_ids(source).collect();
         let applied = self.prior.metadata.decisions_seen;
         for decision in self.decisions.iter().take(applied) {
             for name in [&decision.a, &decision.b] {

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use idemlink_records::{FieldIx, RecordName};
 
 use super::evidence::IdUse;
@@ -60,14 +60,13 @@ impl<'a> Renumberer<'a> {
     /// The source's records that left in earlier runs, and that may be back under another id.
     fn absent_records(&self, change: &SourceChange<'a>, id_use: IdUse) -> AbsentRecords<'a> {
         let source = change.source;
-        let followed: HashSet<&str> = self.followed_ids(&source.name).collect();
         let mut absent = AbsentRecords::new();
         for (position, entity) in self.reader.rules.entities.iter().enumerate() {
             let Some(state) = self.prior.entity(&entity.name) else {
                 continue;
             };
             for (name, history) in of_source(&state.histories, &source.name) {
-                let is_sought = id_use != IdUse::Lasting || followed.contains(name.id.as_str());
+                let is_sought = id_use != IdUse::Lasting || self.prior.attached.follows(name);
                 let is_free = id_use == IdUse::Reused || source.ids.find_sorted(&name.id).is_none();
                 if is_sought && is_free && self.prior.table.find(name).is_none() {
                     let digests = absent.entry(&name.id).or_default();

@@ -34,12 +34,8 @@ impl Counts {
         for source in state.table.sources() {
             counts.records.insert(source.name.clone(), source.len());
         }
-        let mut attached = BTreeMap::<&str, usize>::new();
-        for row in state.attached.keys() {
-            *attached.entry(&row.source).or_default() += 1;
-        }
-        for (source, rows) in attached {
-            counts.attached.insert(source.to_owned(), rows);
+        for source in state.attached.names().sources() {
+            counts.attached.insert(source.name.clone(), source.len());
         }
         for entity in &state.entities {
             let of_entity = EntityCounts {

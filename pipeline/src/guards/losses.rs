@@ -1,12 +1,13 @@
 //! What a run loses that no file brings back. A refusal lists it, so that nobody forces a run
 //! without knowing the cost.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use idemlink_records::{AttachedRow, ChangeKind, EntityResult, EntityState, RecordName, Verdict};
+use foldhash::HashMap;
+use idemlink_records::{AttachedRows, ChangeKind, EntityResult, EntityState, RecordName, Verdict};
 
 use crate::decisions;
-use crate::intake::AttachedRows;
 use crate::run::Run;
 
 /// How many IDs or numbers a message lists.
@@ -27,17 +28,37 @@ pub fn list_first_few(items: impl ExactSizeIterator<Item = impl ToString>) -> St
     named.join(", ") + more
 }
 
-/// The first ID that a row carries, or an empty text if it has none.
-fn first_id(row: &AttachedRow) -> &str {
-    row.carried_ids
-        .values()
-        .next()
-        .map_or("", |carried| &carried.id)
+/// Tells what the attached rows of a run say, whatever their names.
+struct Statements<'a> {
+    rows: &'a AttachedRows,
+    /// For each distinct ties that apply to a cluster, the first ID that they carry.
+    first_ids: Vec<OnceCell<Option<String>>>,
 }
 
-/// What a row says, whatever its name: the first ID that it carries, and its values.
-fn content(row: &AttachedRow) -> (&str, &BTreeMap<String, Vec<String>>) {
-    (first_id(row), &row.values)
+impl<'a> Statements<'a> {
+    fn new(rows: &'a AttachedRows) -> Self {
+        Self {
+            rows,
+            first_ids: vec![OnceCell::new(); rows.ties().distinct_count()],
+        }
+    }
+
+    /// The source, the first ID and the content of a row that applies to a cluster.
+    fn of(&self, row: usize) -> Option<[&str; 3]> {
+        let ties = self.rows.ties();
+        let first_id = self.first_ids[ties.number(row)].get_or_init(|| {
+            let ties = ties.of_row(row);
+            let first = ties.carried_ids.into_values().next();
+            first
+                .filter(|_| !ties.applies.is_empty())
+                .map(|carried| carried.id)
+        });
+        Some([
+            self.rows.key(row).0,
+            first_id.as_deref()?,
+            self.rows.contents().json(row),
+        ])
+    }
 }
 
 impl Run<'_> {
@@ -93,28 +114,30 @@ impl Run<'_> {
     /// A row is lost to a cluster that it applied to if it is gone, or if that cluster's ID is and
     /// it applies to no other.
     fn lost_attached_rows(&self, rows: &AttachedRows) -> Vec<String> {
-        // A row may be there under another id, so this run's other rows are counted by content.
-        let mut replacements = BTreeMap::<_, usize>::new();
-        for (name, row) in rows {
-            if !row.applies.is_empty() && !self.still_applies(name, rows) {
-                *replacements
-                    .entry((&name.source, content(row)))
-                    .or_default() += 1;
+        let prior = &self.prior.attached;
+        let [before, now] = [prior, rows].map(Statements::new);
+        // A row may be there under another id, so the changed rows are counted by what they say.
+        let mut gains = HashMap::<[&str; 3], isize>::default();
+        for (old, new) in prior.names().outer_join(rows.names()) {
+            let is_unchanged = old.zip(new).is_some_and(|(old, new)| {
+                prior.ties().json(old.index()) == rows.ties().json(new.index())
+                    && prior.contents().json(old.index()) == rows.contents().json(new.index())
+            });
+            if is_unchanged || prior.is_empty() {
+                continue;
+            }
+            if let Some(statement) = old.and_then(|old| before.of(old.index())) {
+                *gains.entry(statement).or_default() -= 1;
+            }
+            if let Some(statement) = new.and_then(|new| now.of(new.index())) {
+                *gains.entry(statement).or_default() += 1;
             }
         }
         let mut lost = BTreeMap::<&str, (usize, BTreeSet<&str>)>::new();
-        for (name, row) in &self.prior.attached {
-            if row.applies.is_empty() || self.still_applies(name, rows) {
-                continue;
-            }
-            match replacements.get_mut(&(&name.source, content(row))) {
-                Some(count @ 1..) => *count -= 1,
-                _ => {
-                    let (count, ids) = lost.entry(&name.source).or_default();
-                    *count += 1;
-                    ids.insert(first_id(row));
-                }
-            }
+        for ([source, first_id, _], gain) in gains.into_iter().filter(|&(_, gain)| gain < 0) {
+            let (count, ids) = lost.entry(source).or_default();
+            *count += gain.unsigned_abs();
+            ids.insert(first_id);
         }
         let mut losses = Vec::new();
         for (source, (count, ids)) in lost {
@@ -124,13 +147,6 @@ impl Run<'_> {
             ));
         }
         losses
-    }
-
-    /// Whether the prior run's row of this name is unchanged in `rows`, and applies to a cluster.
-    fn still_applies(&self, name: &RecordName, rows: &AttachedRows) -> bool {
-        let versions = self.prior.attached.get(name).zip(rows.get(name));
-        versions
-            .is_some_and(|(before, now)| content(before) == content(now) && !now.applies.is_empty())
     }
 
     /// Whether the prior run had this record, and this run does not.

@@ -5,11 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashSet;
 use idemlink_records::{
-    ClusterIx, Departed, DepartedRecords, EntityResult, EntityState, FieldIx, IdIx, Reason,
-    RecordIx, RecordName, Status,
+    AttachedRows, ClusterIx, Departed, DepartedRecords, EntityResult, EntityState, FieldIx, IdIx,
+    Reason, RecordIx, RecordName, Status, Texts,
 };
 
-use crate::intake::AttachedRows;
 use crate::run::Run;
 use crate::versions::{Versions, VersionsBuilder};
 
@@ -238,16 +237,15 @@ impl<'a> Run<'a> {
 
 /// The IDs that attached rows apply to, each followed through its merges.
 fn ids_with_rows(state: &EntityState, attached: &AttachedRows) -> HashSet<IdIx> {
-    let carried_ids = attached
-        .values()
-        .filter_map(|row| row.carried_ids.get(&state.name));
-    let reached: HashSet<&str> = carried_ids
-        .flat_map(|carried| carried.reached.keys())
-        .map(String::as_str)
-        .collect();
+    let mut reached = Texts::default();
+    for mut ties in attached.ties().distinct() {
+        if let Some(carried) = ties.carried_ids.remove(&state.name) {
+            reached.extend(carried.reached.keys());
+        }
+    }
     state
         .ledger
-        .places(&reached)
+        .places(&reached.iter().collect())
         .into_values()
         .map(|id| state.ledger.last_forward(id))
         .collect()

@@ -1,21 +1,19 @@
 //! Merges the attached rows that arrived with the stored ones.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use foldhash::HashMap;
 use idemlink_records::{
-    AttachedId, AttachedRow, ColumnBuilder, FieldIx, RecordName, SourceTable, Table,
+    AttachedId, AttachedRow, AttachedRows, AttachedRowsBuilder, ColumnBuilder, FieldIx,
+    SourceTable, Table, merge_sorted,
 };
 use idemlink_rules::{Mode, Rules, Source};
 
+use super::inheritance::{Row, inherit_ties};
 use crate::cleaning::Cleaned;
 use crate::continuity::erasure::ErasureIndex;
-use crate::continuity::sources::of_source;
 use crate::error::Result;
 use crate::history::History;
 use crate::summary::AttachedSummary;
-
-pub(crate) type AttachedRows = BTreeMap<RecordName, AttachedRow>;
 
 /// The rows of every attached source in this run. Such a row carries an ID, and is no record.
 pub struct Attached {
@@ -23,21 +21,21 @@ pub struct Attached {
     /// The same rows, in the same order.
     pub(crate) table: Table,
     pub(crate) cleaned: Cleaned,
-    /// Where each row that arrived is in its file, for messages.
-    pub(crate) places: BTreeMap<RecordName, String>,
+    /// The rows that arrived, with just a column that says where each is in its file.
+    places: Table,
     pub(crate) summaries: Vec<AttachedSummary>,
     /// For each upsert source, how many stored rows were replaced by one that carries another ID.
     pub(crate) overwritten: BTreeMap<String, usize>,
 }
 
-/// Reads a row, and its place in the file if the table has that. The table's columns are the
-/// fields, then those of [`Source::extra_columns`], and then perhaps the place.
+/// Reads a row. The table's columns are the fields, then those of [`Source::extra_columns`], and
+/// then perhaps the row's place in its file.
 pub(super) fn read_row(
     rules: &Rules,
     listed: &Source,
     table: &SourceTable,
     row: usize,
-) -> (AttachedRow, Option<String>) {
+) -> AttachedRow {
     let mut cells = FieldIx::all(table.columns.len())
         .map(|column| Vec::from_iter(table.texts(row, column).map(str::to_owned)));
 
@@ -64,35 +62,37 @@ pub(super) fn read_row(
             rejects.entry(name).or_default().extend(texts);
         }
     }
-    let place = cells.next().map(|place| place.concat());
-    let row = AttachedRow {
+    AttachedRow {
         values,
         rejects,
         carried_ids,
         applies: BTreeMap::new(),
-    };
-    (row, place)
+    }
 }
 
 /// The values of the rows as a table, so that they can be cleaned.
 fn as_table(rules: &Rules, rows: &AttachedRows) -> Table {
+    let mut builders = Vec::from_iter(rules.fields.iter().map(|_| ColumnBuilder::default()));
+    for content in rows.contents().distinct() {
+        for (field, builder) in rules.fields.iter().zip(&mut builders) {
+            let texts = content.values.get(&field.name).into_iter().flatten();
+            builder.push_row(texts.map(String::as_str));
+        }
+    }
+    let of_contents = Vec::from_iter(builders.into_iter().map(ColumnBuilder::finish));
+
     let mut sources = Vec::new();
     for listed in &rules.attached {
-        let mut columns = Vec::new();
-        for field in &rules.fields {
-            let mut builder = ColumnBuilder::default();
-            for (_, row) in of_source(rows, &listed.name) {
-                let texts = row.values.get(&field.name).into_iter().flatten();
-                builder.push_row(texts.map(String::as_str));
-            }
-            columns.push(Some(builder.finish()).filter(|column| !column.values.is_empty()));
-        }
+        let span = rows.of_source(&listed.name);
+        let contents = span.clone().map(|row| rows.contents().number(row));
+        let columns = of_contents.iter().map(|column| {
+            let column = (!column.values.is_empty()).then(|| column.select(contents.clone()));
+            column.filter(|column| !column.values.is_empty())
+        });
         sources.push(SourceTable {
             name: listed.name.clone(),
-            ids: of_source(rows, &listed.name)
-                .map(|(name, _)| &name.id)
-                .collect(),
-            columns,
+            ids: span.map(|row| rows.key(row).1).collect(),
+            columns: columns.collect(),
         });
     }
     Table::new(rules.field_names(), sources)
@@ -101,8 +101,7 @@ fn as_table(rules: &Rules, rows: &AttachedRows) -> Table {
 /// The attached rows of the sources that have been merged so far.
 #[derive(Default)]
 struct MergedRows {
-    rows: AttachedRows,
-    places: BTreeMap<RecordName, String>,
+    rows: AttachedRowsBuilder,
     summaries: Vec<AttachedSummary>,
     overwritten: BTreeMap<String, usize>,
 }
@@ -114,45 +113,115 @@ impl MergedRows {
         rules: &Rules,
         history: &History,
         listed: &Source,
-        arrived: Option<SourceTable>,
+        table: Option<&SourceTable>,
     ) {
-        let prior = &*history.state;
-        let mut rows = AttachedRows::new();
-        if arrived.is_none() || listed.mode == Mode::Upsert {
-            let stored = of_source(&prior.attached, &listed.name);
-            let kept = stored.filter(|(name, _)| !history.deleted.contains(name));
-            rows.extend(kept.map(|(name, row)| (name.clone(), row.clone())));
+        let stored = self.stored_rows(&history.state.attached, &listed.name);
+        let mut rows = match table {
+            Some(table) => self.arrived_rows(rules, history, listed, table),
+            None => Vec::new(),
+        };
+        if table.is_none() || listed.mode == Mode::Upsert {
+            rows = self.upserted(history, listed, &rows, &stored);
         }
 
-        let table = arrived.unwrap_or_default();
-        let erasures = ErasureIndex::new(rules, &prior.erasures, &listed.name);
-        for (position, id) in table.ids.iter().enumerate() {
-            let name = RecordName::new(&listed.name, id);
-            let (row, place) = read_row(rules, listed, &table, position);
-            if !prior.attached.contains_key(&name)
-                && erasures.covers_attached(&prior.erasures, id, &row)
-            {
-                continue;
-            }
-            if let Some(kept) = rows.get(&name)
-                && carried_ids(kept).ne(carried_ids(&row))
-            {
-                *self.overwritten.entry(listed.name.clone()).or_default() += 1;
-            }
-            let place = place.unwrap_or_else(|| name.to_string());
-            self.places.insert(name.clone(), place);
-            rows.insert(name, row);
-        }
-
-        let stayed = inherit_carried_ids(&mut rows, of_source(&prior.attached, &listed.name));
+        let stayed = inherit_ties(&mut self.rows.ties, &mut rows, &stored);
         self.summaries.push(AttachedSummary {
             name: listed.name.clone(),
             rows: rows.len(),
             added: rows.len() - stayed,
-            left: of_source(&prior.attached, &listed.name).count() - stayed,
+            left: stored.len() - stayed,
             ..AttachedSummary::default()
         });
-        self.rows.extend(rows);
+        for row in rows {
+            self.rows
+                .push_numbers((&listed.name, row.id), row.content, row.ties);
+        }
+    }
+
+    fn stored_rows<'a>(&mut self, stored: &'a AttachedRows, source: &str) -> Vec<Row<'a>> {
+        let span = stored.of_source(source);
+        let ties = stored.ties().select(span.clone());
+        let given = Vec::from_iter(
+            ties.map_distinct(|ties| ties.as_given())
+                .map(|given| self.rows.ties.add(&given)),
+        );
+        let rows = span.enumerate().map(|(position, row)| Row {
+            id: stored.key(row).1,
+            content: self.rows.contents.add_from(stored.contents(), row),
+            given_ids: given[ties.number(position)],
+            ties: self.rows.ties.add_from(&ties, position),
+        });
+        rows.collect()
+    }
+
+    /// The rows of a table, but for those that were forgotten.
+    fn arrived_rows<'a>(
+        &mut self,
+        rules: &Rules,
+        history: &History,
+        listed: &Source,
+        table: &'a SourceTable,
+    ) -> Vec<Row<'a>> {
+        let prior = &*history.state;
+        let stored = prior.attached.names().source(&listed.name);
+        let is_stored = |id| stored.is_some_and(|stored| stored.ids.find_sorted(id).is_some());
+        let erasures = ErasureIndex::new(rules, &prior.erasures, &listed.name);
+        let mut rows = Vec::with_capacity(table.len());
+        for (position, id) in table.ids.iter().enumerate() {
+            let row = read_row(rules, listed, table, position);
+            if erasures.covers_attached(&prior.erasures, id, &row) && !is_stored(id) {
+                continue;
+            }
+            let (content, ties) = row.into_parts();
+            let given_ids = self.rows.ties.add(&ties);
+            rows.push(Row {
+                id,
+                content: self.rows.contents.add(&content),
+                given_ids,
+                ties: given_ids,
+            });
+        }
+        rows
+    }
+
+    /// The rows that arrived, and the stored ones that are neither replaced nor deleted.
+    fn upserted<'a>(
+        &mut self,
+        history: &History,
+        listed: &Source,
+        arrived: &[Row<'a>],
+        stored: &[Row<'a>],
+    ) -> Vec<Row<'a>> {
+        let deleted = history
+            .deleted
+            .iter()
+            .filter(|name| name.source == listed.name);
+        let deleted = Vec::from_iter(deleted.map(|name| name.id.as_str()));
+        let [arrived_ids, stored_ids] = [arrived, stored].map(|rows| rows.iter().map(|row| row.id));
+        let mut rows = Vec::new();
+        for (new, old) in merge_sorted(arrived_ids, stored_ids) {
+            let new = new.map(|position| arrived[position]);
+            let old = old.map(|position| stored[position]);
+            let kept = old.filter(|row| deleted.binary_search(&row.id).is_err());
+            if new
+                .zip(kept)
+                .is_some_and(|(new, kept)| new.given_ids != kept.given_ids)
+            {
+                *self.overwritten.entry(listed.name.clone()).or_default() += 1;
+            }
+            rows.extend(new.or(kept));
+        }
+        rows
+    }
+}
+
+/// A table of attached rows with only its last column, if that has their places in the file.
+fn places_of(rules: &Rules, listed: &Source, mut table: SourceTable) -> SourceTable {
+    let place_column = rules.fields.len() + listed.attach.len() + listed.rejects.len();
+    let places = table.columns.get_mut(place_column).and_then(Option::take);
+    SourceTable {
+        columns: vec![places],
+        ..table
     }
 }
 
@@ -168,17 +237,19 @@ impl Attached {
         clean: impl FnOnce(&Table) -> Result<Cleaned>,
     ) -> Result<Self> {
         let mut merged = MergedRows::default();
+        let mut places = Vec::new();
         for listed in &rules.attached {
             let position = tables.iter().position(|table| table.name == listed.name);
             let arrived = position.map(|position| tables.swap_remove(position));
-            merged.add_source(rules, history, listed, arrived);
+            merged.add_source(rules, history, listed, arrived.as_ref());
+            places.extend(arrived.map(|table| places_of(rules, listed, table)));
         }
         let MergedRows {
             rows,
-            places,
             mut summaries,
             overwritten,
         } = merged;
+        let rows = rows.finish();
         let table = as_table(rules, &rows);
         let cleaned = clean(&table)?;
         for summary in &mut summaries {
@@ -191,107 +262,17 @@ impl Attached {
             rows,
             table,
             cleaned,
-            places,
+            places: Table::new(vec![String::from("place")], places),
             summaries,
             overwritten,
         })
     }
-}
 
-/// Each entity with the ID of it that a row carries.
-fn carried_ids(row: &AttachedRow) -> impl Iterator<Item = (&String, &String)> {
-    row.carried_ids
-        .iter()
-        .map(|(entity, carried)| (entity, &carried.id))
-}
-
-/// All that a row says, whatever its id is.
-fn content(row: &AttachedRow) -> impl Ord + use<> {
-    let ids: Vec<(String, String)> = carried_ids(row)
-        .map(|(entity, id)| (entity.clone(), id.clone()))
-        .collect();
-    (ids, row.values.clone(), row.rejects.clone())
-}
-
-/// Gives each row what earlier runs learnt about its carried IDs: the IDs that split from them, and
-/// their records. Returns how many of the earlier rows are still there.
-///
-/// A row is known by its id and content, or else by its content alone. What is left over from
-/// edited or removed rows goes to the new rows that carry the same ID.
-fn inherit_carried_ids<'a>(
-    rows: &mut AttachedRows,
-    earlier: impl Iterator<Item = (&'a RecordName, &'a AttachedRow)>,
-) -> usize {
-    let mut stayed = 0;
-    let mut missing = BTreeMap::<_, Vec<(&RecordName, &AttachedRow)>>::new();
-    let mut continued = BTreeSet::new();
-    for (name, before) in earlier {
-        match rows
-            .get_mut(name)
-            .filter(|row| has_same_content(row, before))
-        {
-            Some(row) => {
-                row.carried_ids.clone_from(&before.carried_ids);
-                stayed += 1;
-            }
-            None => missing
-                .entry(content(before))
-                .or_default()
-                .push((name, before)),
-        }
+    /// Where a row is from, for messages: its place in a file if that is known, or else its name.
+    pub(crate) fn place_of(&self, row: usize) -> String {
+        let name = self.rows.name(row);
+        let arrived = self.places.find(&name);
+        let place = arrived.and_then(|row| self.places.texts(row, FieldIx(0)).next());
+        place.map_or_else(|| name.to_string(), String::from)
     }
-    if missing.is_empty() {
-        return stayed;
-    }
-
-    for (name, row) in rows.iter_mut().filter(|(_, row)| is_unseen(row)) {
-        if let Some((_, before)) = missing.get_mut(&content(row)).and_then(Vec::pop) {
-            row.carried_ids.clone_from(&before.carried_ids);
-            continued.insert(name.clone());
-            stayed += 1;
-        }
-    }
-
-    let mut orphans: HashMap<(&str, &str), Vec<&AttachedId>> = HashMap::default();
-    for (name, before) in missing.into_values().flatten() {
-        stayed += usize::from(rows.contains_key(name) && !continued.contains(name));
-        for (entity, carried) in &before.carried_ids {
-            orphans
-                .entry((entity, &carried.id))
-                .or_default()
-                .push(carried);
-        }
-    }
-    for (entity, carried) in rows.values_mut().flat_map(|row| &mut row.carried_ids) {
-        if carried.reached.is_empty() {
-            let earlier_ids = orphans
-                .get(&(entity.as_str(), carried.id.as_str()))
-                .cloned();
-            for earlier in earlier_ids.unwrap_or_default() {
-                absorb(carried, earlier);
-            }
-        }
-    }
-    stayed
-}
-
-fn has_same_content(a: &AttachedRow, b: &AttachedRow) -> bool {
-    a.values == b.values && a.rejects == b.rejects && carried_ids(a).eq(carried_ids(b))
-}
-
-/// Whether no run has placed this row yet.
-fn is_unseen(row: &AttachedRow) -> bool {
-    row.carried_ids
-        .values()
-        .all(|carried| carried.reached.is_empty())
-}
-
-/// Adds to a carried ID the other IDs and the records that an earlier row's had come to stand for.
-fn absorb(carried: &mut AttachedId, earlier: &AttachedId) {
-    for (id, &since) in &earlier.reached {
-        if *id != earlier.id {
-            carried.reached.insert(id.clone(), since);
-        }
-    }
-    carried.records.extend_from_slice(&earlier.records);
 }

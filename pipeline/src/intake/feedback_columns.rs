@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
-use idemlink_records::{AttachedRow, EntityState, RecordName, State};
+use idemlink_records::{AttachedRows, EntityState, State};
 
 /// The suffix of the column with the highest ID that an entity may have given out.
 pub const LAST_ID: &str = "last_id";
@@ -21,15 +21,18 @@ pub(super) type AppliedIds = BTreeMap<String, BTreeMap<String, BTreeSet<String>>
 
 /// The cells of an entity's column of attached IDs, by the ID in use. An ID whose cell would be
 /// empty is left out.
-pub fn attached_ids<'a>(state: &'a State, entity: &EntityState) -> HashMap<&'a str, String> {
-    let mut others: HashMap<&str, BTreeSet<&str>> = HashMap::default();
-    for row in state.attached.values() {
-        let Some(carried) = row.carried_ids.get(&entity.name) else {
+pub fn attached_ids(state: &State, entity: &EntityState) -> HashMap<String, String> {
+    let mut others: HashMap<String, BTreeSet<String>> = HashMap::default();
+    for ties in state.attached.ties().distinct() {
+        let Some(carried) = ties.carried_ids.get(&entity.name) else {
             continue;
         };
-        let applies_to = row.applies.get(&entity.name).into_iter().flatten();
+        let applies_to = ties.applies.get(&entity.name).into_iter().flatten();
         for id in applies_to.filter(|&id| *id != carried.id) {
-            others.entry(id).or_default().insert(&carried.id);
+            others
+                .entry(id.clone())
+                .or_default()
+                .insert(carried.id.clone());
         }
     }
     others
@@ -44,19 +47,21 @@ pub(super) fn ids_in(cell: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Makes the rows that no run has seen apply also to the IDs that a prior table lists for them.
-pub(super) fn extend_carried_ids(
-    rows: &mut BTreeMap<RecordName, AttachedRow>,
-    applied_ids: &AppliedIds,
-    run: u32,
-) {
-    for (entity, carried) in rows.values_mut().flat_map(|row| &mut row.carried_ids) {
-        if carried.reached.is_empty()
-            && let Some(by_id) = applied_ids.get(entity)
-            && let Some(others) = by_id.get(&carried.id)
-        {
-            carried
-                .reached
-                .extend(others.iter().map(|id| (id.clone(), run)));
-        }
+pub(super) fn extend_carried_ids(rows: &mut AttachedRows, applied_ids: &AppliedIds, run: u32) {
+    if applied_ids.is_empty() {
+        return;
     }
+    let ties = rows.ties().edited(|ties| {
+        for (entity, carried) in &mut ties.carried_ids {
+            if carried.reached.is_empty()
+                && let Some(by_id) = applied_ids.get(entity)
+                && let Some(others) = by_id.get(&carried.id)
+            {
+                carried
+                    .reached
+                    .extend(others.iter().map(|id| (id.clone(), run)));
+            }
+        }
+    });
+    *rows = rows.with_ties(ties);
 }

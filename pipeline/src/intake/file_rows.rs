@@ -104,7 +104,7 @@ impl AheadOfFiles {
 }
 
 fn is_stored(state: &State, name: &RecordName) -> bool {
-    state.table.find(name).is_some() || state.attached.contains_key(name)
+    state.table.find(name).is_some() || state.attached.contains(name)
 }
 
 impl FileToFilter {
@@ -222,7 +222,7 @@ fn with_updated<'a>(
                 let (table, row) = state.table.locate(record);
                 digester.of_record(state.table.fields(), table, row)
             }
-            (None, Some(row)) => digester.of_attached_row(&name.source, row),
+            (None, Some(row)) => digester.of_attached_row(&name.source, &row),
             (None, None) => FileRow::default(),
         };
         file_rows.entry(name.clone()).or_insert_with(stored);
@@ -256,7 +256,7 @@ fn drop_outdated(digester: RowDigester, state: &State, tables: &mut [SourceTable
             let given = if source.attach.is_empty() {
                 digester.of_record(&fields, table, row)
             } else {
-                digester.of_attached_row(&table.name, &read_row(rules, source, table, row).0)
+                digester.of_attached_row(&table.name, &read_row(rules, source, table, row))
             };
             if given.is_same_as(last_given) || (last_given.0.is_empty() && was_filtered(row)) {
                 outdated.insert(row);

@@ -9,6 +9,7 @@ mod attached;
 pub mod feedback_columns;
 pub mod file_rows;
 mod import;
+mod inheritance;
 pub mod updates;
 mod upsert;
 
@@ -24,7 +25,6 @@ use crate::history::History;
 use crate::prepare::Preparer;
 use crate::statistics::{self, NotationFinder, TableStatistics};
 pub use attached::Attached;
-pub(crate) use attached::AttachedRows;
 pub(crate) use import::carried_over;
 pub use import::{Adopted, Import, OldId};
 

@@ -50,7 +50,7 @@ impl Linked {
     ) -> Option<Clusters> {
         let eligible = run.prepared.records_meeting(entity.filter.as_ref()).ok()?;
         let input = MatchInput {
-            details: Details::default(),
+            details: &Details::default(),
             entity,
             table: run.table,
             cleaned: &run.cleaned.columns,

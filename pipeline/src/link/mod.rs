@@ -18,7 +18,7 @@ use crate::budgets;
 use crate::error::{Error, InputKind, Result};
 use crate::models::{ModelReport, Models, ScoreRequest};
 use crate::run::Run;
-pub use idemlink_matcher::{Details, MOST_NEAR_MISSES, NearMiss};
+pub use idemlink_matcher::{Details, LookedUp, MOST_NEAR_MISSES, NearMiss};
 pub use outdated::edited_fields;
 
 /// The clusters of the entities that are linked so far, in the rule file's order.
@@ -122,7 +122,7 @@ impl Linked {
             prior_links: &|| run.prior_links(entity, &edited, fingerprint),
             taken_out: &run.taken_out(&entity.name),
             guards: &run.guards,
-            details: self.details,
+            details: &self.details,
         };
         let mut clustering = input
             .link()

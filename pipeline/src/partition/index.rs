@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use foldhash::HashMap;
 use idemlink_model::Model;
 use idemlink_records::{
-    ClusterIx, Clusters, Decision, EntityState, IdIx, RecordIx, RecordName, RunMetadata, State,
-    Status, UnionFind,
+    ClusterIx, Clusters, Decision, IdIx, RecordIx, RecordName, State, Status, UnionFind,
 };
 use idemlink_rules::Rules;
 use rayon::prelude::*;
 
-use super::rows::{IdRow, RecordRow, StateRows, names_with_history};
+use super::rows::{RecordRow, names_with_history};
+use super::slice::slice_of;
 use super::ties::{Tie, decided_ties};
 use crate::link::Linked;
 
@@ -57,14 +57,24 @@ enum Node<'a> {
 
 impl Nodes {
     fn new(state: &State, log: &[Decision]) -> Self {
-        let mut names = names_with_history(state);
-        let carried = state
-            .attached
-            .values()
-            .flat_map(|row| row.carried_ids.values());
-        names.extend(carried.flat_map(|carried| &carried.records));
-        names.extend(log.iter().flat_map(|decision| [&decision.a, &decision.b]));
+        let decided = log.iter().flat_map(|decision| [&decision.a, &decision.b]);
+        let mut names = Vec::from_iter(
+            names_with_history(state)
+                .into_iter()
+                .chain(decided)
+                .cloned(),
+        );
+        names.extend((0..state.attached.len()).map(|row| state.attached.name(row)));
         names.retain(|name| state.table.find(name).is_none());
+        for ties in state.attached.ties().distinct() {
+            let followed = ties
+                .carried_ids
+                .into_values()
+                .flat_map(|carried| carried.records);
+            names.extend(followed.filter(|name| state.table.find(name).is_none()));
+        }
+        names.sort_unstable();
+        names.dedup();
 
         let mut id_starts = vec![state.table.len() + names.len()];
         for (position, entity) in state.entities.iter().enumerate() {
@@ -72,7 +82,7 @@ impl Nodes {
         }
         Self {
             record_count: state.table.len(),
-            absent: names.into_iter().cloned().collect(),
+            absent: names,
             id_starts,
         }
     }
@@ -160,11 +170,12 @@ impl Joiner<'_> {
     /// Joins each name that has a history to all that its row is tied to.
     fn join_histories(&self) {
         let names = names_with_history(self.state);
-        if names.is_empty() {
+        let attached = &self.state.attached;
+        if names.is_empty() && attached.is_empty() {
             return;
         }
         let id_nodes = self.id_nodes();
-        names.into_par_iter().for_each(|name| {
+        let join_ties = |name: &RecordName| {
             for tie in RecordRow::without_values(self.state, name, None).ties() {
                 let other = match tie {
                     Tie::Record(other) => self.nodes.of_name(self.state, other),
@@ -172,7 +183,21 @@ impl Joiner<'_> {
                 };
                 self.join_name(name, other);
             }
-        });
+        };
+        names.into_par_iter().for_each(join_ties);
+
+        // Of the rows with the same ties, only the first needs to be followed.
+        let mut first_nodes = Vec::new();
+        for row in 0..attached.len() {
+            let name = attached.name(row);
+            match first_nodes.get(attached.ties().number(row)) {
+                Some(&first) => self.join_name(&name, first),
+                None => {
+                    join_ties(&name);
+                    first_nodes.push(self.nodes.of_name(self.state, &name));
+                }
+            }
+        }
     }
 
     /// The node of each ID, by the name of its entity and its text.
@@ -249,83 +274,45 @@ impl Partitions {
         Some(self.of_record(RecordIx::new(node)))
     }
 
-    /// How many records of the table are in a partition.
-    pub fn record_count(&self, partition: Partition) -> usize {
+    /// The records of the table that are in a partition, in order.
+    pub fn records(&self, partition: Partition) -> &[RecordIx] {
         let members = self.components.members(partition.0);
-        members.partition_point(|node| node.index() < self.nodes.record_count)
+        &members[..members.partition_point(|node| node.index() < self.nodes.record_count)]
     }
 
-    /// Copies some partitions out of the state and the log.
+    /// Copies some partitions out of the state and the log. None may come twice.
     pub fn slice(
         &self,
-        rules: &Rules,
         state: &State,
         log: &[Decision],
-        partitions: &BTreeSet<Partition>,
+        partitions: impl IntoIterator<Item = Partition>,
     ) -> PartitionSlice {
-        let mut rows = StateRows::default();
         let mut records = Vec::new();
+        let mut absent = Vec::new();
+        let mut ids = vec![Vec::new(); state.entities.len()];
         let mut positions = BTreeSet::<usize>::new();
         for partition in partitions {
-            positions.extend(self.decisions.get(partition).into_iter().flatten());
+            positions.extend(self.decisions.get(&partition).into_iter().flatten());
             for node in self.components.members(partition.0) {
                 match self.nodes.get(node.index()) {
-                    Node::Record(record) => {
-                        records.push(record);
-                        rows.records.push(RecordRow::of_record(state, record));
-                    }
-                    Node::Absent(name) => {
-                        let row = RecordRow::without_values(state, name, None);
-                        rows.records.push((name.clone(), row));
-                    }
-                    Node::Id(entity, id) => {
-                        let entity = &state.entities[entity];
-                        let ids = rows.ids.entry(entity.name.clone()).or_default();
-                        ids.push(IdRow::of(entity, id, id.index()));
-                    }
+                    Node::Record(record) => records.push(record),
+                    Node::Absent(name) => absent.push(name),
+                    Node::Id(entity, id) => ids[entity].push(id),
                 }
             }
         }
         records.sort_unstable();
+        for of_entity in &mut ids {
+            of_entity.sort_unstable();
+        }
 
-        let mut empty = without_rows(state);
-        empty.metadata.decisions_seen = positions.range(..state.metadata.decisions_seen).count();
-        let assembled = rows.assemble(rules, empty);
-        let (state, _) = assembled.expect("a partition has every ID that its rows name");
+        let mut slice = slice_of(state, &records, &absent, &ids);
+        slice.metadata.decisions_seen = positions.range(..state.metadata.decisions_seen).count();
+        let decisions = positions.iter().map(|&position| log[position].clone());
         PartitionSlice {
-            state,
-            decisions: positions
-                .iter()
-                .map(|&position| log[position].clone())
-                .collect(),
+            state: slice,
+            decisions: decisions.collect(),
             records,
         }
-    }
-}
-
-/// The parts of a state that belong to no record or ID, and that the stages read.
-fn without_rows(state: &State) -> State {
-    let metadata = &state.metadata;
-    let entities = state.entities.iter().map(|entity| EntityState {
-        name: entity.name.clone(),
-        fingerprint: entity.fingerprint,
-        dormant: entity.dormant,
-        ..EntityState::default()
-    });
-    State {
-        entities: entities.collect(),
-        metadata: RunMetadata {
-            // There may be thousands of crowded values, and the stages take them from `Fitted`.
-            crowded: Default::default(),
-            sources: metadata.sources.clone(),
-            accepted_mixed: metadata.accepted_mixed.clone(),
-            upserts: metadata.upserts.clone(),
-            renumbering: metadata.renumbering.clone(),
-            id_floors: metadata.id_floors.clone(),
-            first_names: metadata.first_names.clone(),
-            updated_columns: metadata.updated_columns.clone(),
-            ..*metadata
-        },
-        ..State::default()
     }
 }

@@ -6,9 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 use idemlink_records::{
-    AttachedRow, ColumnBuilder, Departed, Departure, EntityState, FieldIx, IdHistory, IdIx,
-    MergeMark, Reason, RecordIx, RecordName, Renames, RunMetadata, SourceTable, State, Status,
-    Table,
+    AttachedRow, AttachedRowsBuilder, ColumnBuilder, Departed, Departure, EntityState, FieldIx,
+    IdHistory, IdIx, MergeMark, Reason, RecordIx, RecordName, Renames, RunMetadata, SourceTable,
+    State, Status, Table,
 };
 use idemlink_rules::Rules;
 use serde::{Deserialize, Serialize};
@@ -117,7 +117,7 @@ impl RecordRow {
         Self {
             values: None,
             ids,
-            attached: state.attached.get(name).cloned(),
+            attached: state.attached.get(name),
             departed: state.departed.get(name).cloned().unwrap_or_default(),
         }
     }
@@ -146,7 +146,7 @@ impl RecordRow {
             ids: ids
                 .map(|(entity, ids)| (renames.entity(&entity), ids))
                 .collect(),
-            attached: self.attached.map(|row| renames.attached_row(&row)),
+            attached: self.attached.map(|row| renames.attached_row(row)),
             departed: departed
                 .map(|departed| renames.departed(departed))
                 .collect(),
@@ -202,16 +202,13 @@ impl IdRow {
     }
 }
 
-/// The names under which a state has more than a record with its IDs.
+/// The names of the records of which a state knows more than their present IDs.
 pub(super) fn names_with_history(state: &State) -> BTreeSet<&RecordName> {
     let histories = state
         .entities
         .iter()
         .flat_map(|entity| entity.histories.keys());
-    histories
-        .chain(state.attached.keys())
-        .chain(state.departed.keys())
-        .collect()
+    histories.chain(state.departed.keys()).collect()
 }
 
 impl StateRows {
@@ -222,10 +219,17 @@ impl StateRows {
         let records = RecordIx::all(state.table.len());
         rows.records
             .extend(records.map(|record| RecordRow::of_record(state, record)));
-        for name in names_with_history(state) {
+        let with_history = names_with_history(state);
+        for &name in &with_history {
             if state.table.find(name).is_none() {
                 let row = RecordRow::without_values(state, name, None);
                 rows.records.push((name.clone(), row));
+            }
+        }
+        for name in (0..state.attached.len()).map(|row| state.attached.name(row)) {
+            if !with_history.contains(&name) && state.table.find(&name).is_none() {
+                let row = RecordRow::without_values(state, &name, None);
+                rows.records.push((name, row));
             }
         }
         for entity in &state.entities {
@@ -251,14 +255,16 @@ impl StateRows {
             fill_entity(entity, &ids, &self.records)?;
         }
         state.table = table_of(rules, &state.metadata, &self.records);
+        let mut attached = AttachedRowsBuilder::default();
         for (name, row) in self.records {
             if !row.departed.is_empty() {
                 state.departed.insert(name.clone(), row.departed);
             }
-            if let Some(attached) = row.attached {
-                state.attached.insert(name, attached);
+            if let Some(row) = row.attached {
+                attached.push(&name, row);
             }
         }
+        state.attached = attached.finish();
         Ok((state, ages))
     }
 }

@@ -1,9 +1,10 @@
 //! The ties that the history makes. With the links, they define the partitions.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
+use foldhash::HashMap;
 use idemlink_matcher::StandingDecisions;
-use idemlink_records::{Decision, IdIx, RecordName, State, Status, Verdict};
+use idemlink_records::{AttachedId, Decision, IdIx, RecordName, State, Status, Verdict};
 use idemlink_rules::Rules;
 
 use super::rows::{IdRow, RecordRow, names_with_history};
@@ -59,9 +60,44 @@ impl From<Tie<'_>> for Node {
     }
 }
 
-/// Every tie of a state, but for those by a link, by a decision, or between a record and the ID that it
-/// has now.
-pub fn history_ties(state: &State) -> BTreeSet<[Node; 2]> {
+/// Visits the ties that a state has gained since the prior one, and perhaps some others. It leaves out
+/// those by a link, by a decision, or between a record and the ID that it has now.
+pub fn for_each_new_tie(prior: &State, state: &State, mut visit: impl FnMut([&Node; 2])) {
+    for [a, b] in history_ties(state).difference(&history_ties(prior)) {
+        visit([a, b]);
+    }
+    // A row is tied only to its first ID, and that to all else, which many rows may share.
+    let attached = &state.attached;
+    let mut first_ids = HashMap::default();
+    for row in attached.newly_tied(&prior.attached) {
+        let first_id = first_ids
+            .entry(attached.ties().number(row))
+            .or_insert_with(|| {
+                let carried_ids = attached.ties().of_row(row).carried_ids;
+                let mut nodes = ties_of_carried(&carried_ids).map(Node::from);
+                let first_id = nodes.next()?;
+                for other in nodes.filter(|other| *other != first_id) {
+                    visit([&first_id, &other]);
+                }
+                Some(first_id)
+            });
+        if let Some(first_id) = first_id {
+            visit([&Node::Record(attached.name(row)), first_id]);
+        }
+    }
+}
+
+/// The IDs that a row carries, and the IDs and records that they have come to stand for.
+fn ties_of_carried(carried_ids: &BTreeMap<String, AttachedId>) -> impl Iterator<Item = Tie<'_>> {
+    carried_ids.iter().flat_map(|(entity, carried)| {
+        let ids = [&carried.id].into_iter().chain(carried.reached.keys());
+        let ids = ids.map(|id| Tie::Id { entity, id });
+        ids.chain(carried.records.iter().map(Tie::Record))
+    })
+}
+
+/// The ties of a state's merges and departures.
+fn history_ties(state: &State) -> BTreeSet<[Node; 2]> {
     let mut ties = Vec::new();
     for name in names_with_history(state) {
         let row = RecordRow::without_values(state, name, None);
@@ -106,10 +142,8 @@ impl RecordRow {
                     .map(|(entity, id)| Tie::Id { entity, id }),
             );
         }
-        for (entity, carried) in self.attached.iter().flat_map(|row| &row.carried_ids) {
-            let ids = carried.reached.keys().chain([&carried.id]);
-            ties.extend(ids.map(|id| Tie::Id { entity, id }));
-            ties.extend(carried.records.iter().map(Tie::Record));
+        if let Some(row) = &self.attached {
+            ties.extend(ties_of_carried(&row.carried_ids));
         }
         ties
     }

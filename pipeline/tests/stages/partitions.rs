@@ -1,6 +1,6 @@
 //! Taking a state apart, and resolving its partitions alone.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use idemlink_pipeline::budgets;
 use idemlink_pipeline::fitted::{Fitted, ReviewRules};
@@ -152,7 +152,7 @@ fn each_partition_alone_gets_the_ids_of_the_whole_run() {
     let partitions = partitions_of(&rules, &state, &log);
     let mut ids = BTreeMap::new();
     for partition in partitions.all() {
-        let slice = partitions.slice(&rules, &state, &log, &BTreeSet::from([partition]));
+        let slice = partitions.slice(&state, &log, [partition]);
         let history = History::new(&slice.state, &slice.decisions);
         let input = fitted.receive(history, slice.state.table.clone()).unwrap();
         let run = Run::new(&input);

@@ -40,8 +40,8 @@ use crate::table::Table;
 pub struct Source {
     /// The name of its file, without the extension.
     pub stem: String,
-    /// The path as the rule file should have it.
-    pub path: String,
+    /// The path as the rule file should have it. A table that a program hands over has none.
+    pub path: Option<String>,
     /// Whether it is a register, to which the other sources are matched.
     pub is_reference: bool,
     /// The sheet to read, if the file is a workbook and the rule file should name one.

@@ -21,6 +21,11 @@ pub(super) fn rule_file(draft: &Draft, sources: &[Source], fields: &[Field]) -> 
             "# List the most trusted source first: it wins ties in the golden record.",
         ));
     }
+    if sources.iter().any(|source| source.path.is_none()) {
+        lines.push(String::from(
+            "\n[job]\nlinks = true  # lists each cluster's links with their scores",
+        ));
+    }
     for (source_index, (drafted, source)) in draft.sources.iter().zip(sources).enumerate() {
         lines.extend(source_table(drafted, source));
         let columns: Vec<String> = fields
@@ -90,7 +95,12 @@ fn long_list<'a>(key: &str, texts: impl Iterator<Item = &'a String> + Clone) -> 
 fn source_table(drafted: &DraftedSource, source: &Source) -> Vec<String> {
     let mut lines = vec![
         format!("\n[sources.{}]", key(&drafted.name)),
-        format!("path = {}", quoted(&source.path)),
+        match &source.path {
+            Some(path) => format!("path = {}", quoted(path)),
+            None => {
+                String::from("# path = \"…\"  # name its file, or else hand its table to each run")
+            }
+        },
     ];
     if source.is_reference {
         lines.push(String::from(

@@ -93,6 +93,10 @@ pub async fn lookup(
     let body = ONE_RECORD.read(request).await?;
     let work = move |backend: &Backend| {
         let mut record = read_record(&body)?;
+        if record.is_empty() {
+            let message = "this record has no values. Name each by its field.";
+            return Err(Error::input(InputKind::Record, message).into());
+        }
         if let Some(source) = &params.source {
             record = record.or_source(source);
         }

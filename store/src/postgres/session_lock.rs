@@ -26,13 +26,8 @@ impl SessionLock {
     /// Takes the lock that keeps other runs out, and then waits for its turn.
     pub fn of_run(url: &str) -> Result<Self, Fault> {
         let mut lock = Self::connect(url)?;
-        let session = &mut lock.0;
-        let attempt = format!(
-            "SELECT pg_try_advisory_lock({})::text",
-            session.lock_key("run")
-        );
         let start = Instant::now();
-        while session.first_cell(&attempt)?.as_deref() != Some("true") {
+        while !lock.try_lock("run")? {
             if start.elapsed() > GRACE {
                 return Err(Fault::Busy);
             }
@@ -40,6 +35,14 @@ impl SessionLock {
         }
         lock.take()?;
         Ok(lock)
+    }
+
+    fn try_lock(&mut self, purpose: &str) -> Result<bool, Fault> {
+        let attempt = format!(
+            "SELECT pg_try_advisory_lock({})::text",
+            self.0.lock_key(purpose)
+        );
+        Ok(self.0.first_cell(&attempt)?.as_deref() == Some("true"))
     }
 }
 
@@ -49,6 +52,17 @@ impl WaitingLock for SessionLock {
         let [turn, write] = ["turn", "write"].map(|purpose| self.0.lock_key(purpose));
         let sql = format!("SELECT pg_advisory_lock({turn}); SELECT pg_advisory_xact_lock({write})");
         self.0.connection.wait_for(&sql)
+    }
+
+    fn try_take(&mut self) -> Result<bool, Fault> {
+        if !self.try_lock("turn")? {
+            return Ok(false);
+        }
+        let write = self.0.lock_key("write");
+        self.0
+            .connection
+            .wait_for(&format!("SELECT pg_advisory_xact_lock({write})"))?;
+        Ok(true)
     }
 
     fn release(&mut self) {

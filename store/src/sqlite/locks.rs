@@ -14,11 +14,9 @@ const OF_RUNS: &str = ".lock";
 const OF_WRITERS: &str = ".turn";
 
 pub(crate) fn lock(store: &Path, shared: bool) -> Result<RunLock, Fault> {
-    let of_runs = FileLock::open(store, OF_RUNS, shared)?;
-    match of_runs.0.try_lock() {
-        Ok(()) => {}
-        Err(TryLockError::WouldBlock) => return Err(Fault::Busy),
-        Err(TryLockError::Error(error)) => return Err(error.into()),
+    let mut of_runs = FileLock::open(store, OF_RUNS, shared)?;
+    if !of_runs.try_take()? {
+        return Err(Fault::Busy);
     }
     let mut turn = FileLock::open(store, OF_WRITERS, shared)?;
     turn.take()?;
@@ -44,6 +42,14 @@ impl FileLock {
 impl WaitingLock for FileLock {
     fn take(&mut self) -> Result<(), Fault> {
         Ok(self.0.lock()?)
+    }
+
+    fn try_take(&mut self) -> Result<bool, Fault> {
+        match self.0.try_lock() {
+            Ok(()) => Ok(true),
+            Err(TryLockError::WouldBlock) => Ok(false),
+            Err(TryLockError::Error(error)) => Err(error.into()),
+        }
     }
 
     fn release(&mut self) {

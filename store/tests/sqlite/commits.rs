@@ -42,9 +42,8 @@ fn every_part_of_a_state_is_loaded_as_it_was_committed_and_can_be_removed() {
         crowded: Default::default(),
         ids: BTreeMap::from([("person".into(), "P000".into())]),
     };
-    run.state
-        .attached
-        .insert(RecordName::new("calls", "1"), call);
+    let calls = BTreeMap::from([(RecordName::new("calls", "1"), call)]);
+    run.state.attached = calls.clone().into_iter().collect();
     run.state.departed.insert(clinic(9), vec![departed]);
     run.state.models.insert("person".into(), "{}".into());
     fixture.commit(&run);
@@ -52,13 +51,13 @@ fn every_part_of_a_state_is_loaded_as_it_was_committed_and_can_be_removed() {
     let forwards = fixture.sql("SELECT id || '>' || current_id FROM idemlink_old_ids");
     assert_eq!(forwards, ["P001>P000"]);
     let attached = fixture.store.read(|store| store.attached("person", "P000"));
-    assert_eq!(attached.unwrap(), run.state.attached);
+    assert_eq!(attached.unwrap(), calls);
     let departed = fixture.store.read(|store| store.departed("person", "P000"));
     assert_eq!(departed.unwrap(), [clinic(9)]);
 
     let mut run = fixture.start(&people, None);
     run.state.entities[0].histories.clear();
-    run.state.attached.clear();
+    run.state.attached = Default::default();
     run.state.departed.clear();
     fixture.commit(&run);
     assert_eq!(fixture.count("idemlink_attachment"), 0);

@@ -3,6 +3,7 @@
 use std::io::{self, Cursor, Read};
 
 use bytes::Bytes;
+use memchr::memmem::Finder;
 use zip::ZipArchive;
 
 use crate::error::Cause;
@@ -87,11 +88,19 @@ impl Archive {
         parse(FORMAT, move || parts.by_index(index).map(Some))
     }
 
-    /// Unpacks every part and discards it, to refuse one that fails its checksum or is past the
-    /// limit.
-    pub fn check_parts(&mut self) -> Result<(), Cause> {
+    /// Unpacks every part, to refuse one that fails its checksum or is past the limit. Returns
+    /// whether any of them has this text.
+    pub fn check_parts(&mut self, sought: &str) -> Result<bool, Cause> {
         let mut size = 0;
-        (0..self.parts.len()).try_for_each(|index| self.unpack(index, &mut io::sink(), &mut size))
+        let mut search = TextSearch {
+            finder: Finder::new(sought),
+            window: Vec::new(),
+            is_found: false,
+        };
+        for index in 0..self.parts.len() {
+            self.unpack(index, &mut search, &mut size)?;
+        }
+        Ok(search.is_found)
     }
 
     /// Unpacks one part into `out`. Its bytes are added to `size`, the running total that the limit
@@ -138,6 +147,28 @@ impl Archive {
         let mut bytes = Vec::new();
         self.unpack(index, &mut bytes, &mut 0)?;
         Ok((Content::of_member(bytes, self.file)?, named.is_some()))
+    }
+}
+
+/// Looks for a text in all that is written to it.
+struct TextSearch<'a> {
+    finder: Finder<'a>,
+    /// The last bytes so far, in which the text may have begun.
+    window: Vec<u8>,
+    is_found: bool,
+}
+
+impl io::Write for TextSearch<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.window.extend_from_slice(bytes);
+        self.is_found |= self.finder.find(&self.window).is_some();
+        let done = self.window.len().saturating_sub(self.finder.needle().len());
+        self.window.drain(..done);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

@@ -102,10 +102,9 @@ impl Reshape {
         let LongRows { mut reader, table } = self.open(from)?;
 
         let mut file = AtomicFile::new(to, false).map_err(writing(to))?;
-        let folder = file.path().with_file_name("");
         let kinds = vec![Kind::Text; table.header.len()];
         let mut sink = format
-            .sink(file.file(), &table.header, &kinds, &folder)
+            .sink(file.file(), &table.header, &kinds)
             .map_err(writing(to))?;
         let mut counts = Reshaped {
             wide_rows: 0,

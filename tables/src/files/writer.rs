@@ -13,7 +13,7 @@ use crate::files::{excel, parquet};
 use crate::rows::CellMaker;
 use crate::{Kind, Rows};
 
-/// How many rows of CSV or JSON Lines one thread encodes at a time.
+/// How many rows of text one thread encodes at a time.
 pub(crate) const ROWS_PER_TASK: usize = 4096;
 /// Bounds how much of a table is in memory at once.
 const TASKS_PER_THREAD: usize = 4;
@@ -60,34 +60,28 @@ impl Format {
             .ok_or("its format is not known. End its name in .csv, .parquet, .xlsx or .jsonl.")
     }
 
-    /// Starts a table in this format. `scratch` is a folder for temporary files.
+    /// Starts a table in this format.
     pub(crate) fn sink<'a>(
         self,
         out: impl Write + Send + 'a,
         names: &[String],
         kinds: &[Kind],
-        scratch: &Path,
     ) -> Result<Box<dyn Sink + 'a>, WriteError> {
         Ok(match self {
             Self::Csv => Box::new(CsvSink::new(out, names)?),
             Self::Parquet => parquet::sink(out, names, kinds)?,
-            Self::Xlsx => excel::sink(out, names, scratch)?,
+            Self::Xlsx => excel::sink(out, names)?,
             Self::Jsonl => Box::new(JsonlSink::new(out, names, kinds)),
         })
     }
 }
 
-/// Writes a whole table. `scratch` is a folder for temporary files.
-pub fn write_table(
-    rows: &Rows,
-    format: Format,
-    out: impl Write + Send,
-    scratch: &Path,
-) -> Result<(), WriteError> {
+/// Writes a whole table.
+pub fn write_table(rows: &Rows, format: Format, out: impl Write + Send) -> Result<(), WriteError> {
     if format == Format::Xlsx {
         excel::check_rows(rows.len())?;
     }
-    let mut sink = format.sink(out, rows.header(), &rows.kinds, scratch)?;
+    let mut sink = format.sink(out, rows.header(), &rows.kinds)?;
     sink.write(&Batch {
         width: rows.header().len(),
         units: rows.len(),

@@ -119,8 +119,7 @@ impl Target {
 
     fn encode(&self, rows: &Rows, format: Format) -> Result<Vec<u8>, String> {
         let mut bytes = Vec::new();
-        write_table(rows, format, &mut bytes, &std::env::temp_dir())
-            .map_err(|cause| format!("{self}: {cause}"))?;
+        write_table(rows, format, &mut bytes).map_err(|cause| format!("{self}: {cause}"))?;
         Ok(bytes)
     }
 }

@@ -110,7 +110,7 @@ impl Executor for InProcess<'_> {
         Ok(rows)
     }
 
-    fn label_components(&self, graph: Rows, mut rows: Rows) -> Result<Rows> {
+    fn shard_by_component(&self, graph: Rows, mut rows: Rows, shards: usize) -> Result<Rows> {
         let edges = graph
             .iter()
             .flat_map(|row| row.anchors.iter().map(|&anchor| [row.node, anchor]));
@@ -119,7 +119,7 @@ impl Executor for InProcess<'_> {
         for row in &mut rows {
             row.node = *labels.get(&row.node).unwrap_or(&row.node);
         }
-        Ok(rows)
+        self.shard(rows, shards)
     }
 
     fn append_positions(&self, mut rows: Rows) -> Result<Rows> {

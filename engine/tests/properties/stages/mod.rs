@@ -2,6 +2,7 @@
 
 mod cluster;
 mod continuity;
+mod forgetting;
 
 use std::collections::BTreeMap;
 use std::mem::discriminant;
@@ -93,7 +94,7 @@ impl Twins {
             force: true,
             records_per_shard: usize::MAX,
             fewest_shards: self.shards,
-            memory: None,
+            ..RunRequest::default()
         };
         let (one, (tables, finished)) = match (one, self.cluster.night(linker, sources, orders)) {
             (Ok(one), Ok(many)) => (one, many),
@@ -104,7 +105,7 @@ impl Twins {
                 many.err()
             ),
         };
-        assert_eq!(tables.len() + 1, one.table_names().count());
+        assert_eq!(tables.len(), one.table_names().count());
         for (name, rows) in tables {
             let table = one.table(&name).unwrap();
             let mut expected: Vec<_> = table.iter().collect();
@@ -312,7 +313,7 @@ fn a_model_that_one_machine_would_renew_is_refused() {
             force: false,
             records_per_shard: usize::MAX,
             fewest_shards: 5,
-            memory: None,
+            ..RunRequest::default()
         };
         let finished = Cluster::default().night(&linker, &sources(rows), request);
         finished.map(drop).map_err(|error| error.to_string())

@@ -1,7 +1,6 @@
 //! Stands in for the `excel` module in a build without that cargo feature.
 
 use std::io::Write;
-use std::path::Path;
 
 use crate::error::{Cause, MissingFeature};
 use crate::files::archive::Archive;
@@ -29,7 +28,6 @@ pub(crate) fn check_rows(_rows: usize) -> Result<(), WriteError> {
 pub(crate) fn sink<'a>(
     _out: impl Write + Send + 'a,
     _names: &[String],
-    _scratch: &Path,
 ) -> Result<Box<dyn Sink + 'a>, WriteError> {
     Err(MISSING.into())
 }

@@ -29,6 +29,8 @@ pub(super) struct Book {
     pub file: FileSize,
     /// Whether the program that wrote it asks for its formulas to be worked out on opening.
     pub awaits_calculation: bool,
+    /// False if no cell is merged. Asking calamine takes another pass over the whole sheet.
+    pub may_have_merges: bool,
     /// The extras of each sheet of an OpenDocument file, by the sheet's name.
     pub ods_extras: HashMap<String, ods::Extras>,
 }
@@ -107,6 +109,9 @@ impl Book {
     /// Copies each cell that is merged downwards into all of its rows, since the file has it only
     /// in the first.
     pub fn fill_merged(&mut self, name: &str, sheet: Sheet) -> Result<Sheet, Cause> {
+        if !self.may_have_merges {
+            return Ok(sheet);
+        }
         let merges = self.downward_merges(name)?;
         if merges.is_empty() {
             return Ok(sheet);

@@ -157,6 +157,7 @@ fn open_xls(content: Content) -> Result<Book, Cause> {
         sheets,
         file,
         awaits_calculation: false,
+        may_have_merges: true,
         ods_extras: HashMap::new(),
     })
 }
@@ -164,7 +165,7 @@ fn open_xls(content: Content) -> Result<Book, Cause> {
 fn open_zipped(mut archive: Archive) -> Result<Book, Cause> {
     let kind = archive.workbook().ok_or(Cause::NoWorkbook)?;
     // calamine stops short of each part's checksum, and unpacks without a limit.
-    archive.check_parts()?;
+    let names_merged_cells = archive.check_parts("mergeCell")?;
     let file = archive.file.clone();
     let bytes = Cursor::new(archive.bytes.clone());
     let mut ods_extras = HashMap::new();
@@ -181,6 +182,7 @@ fn open_zipped(mut archive: Archive) -> Result<Book, Cause> {
         sheets,
         file,
         awaits_calculation: awaits_calculation(&mut archive)?,
+        may_have_merges: names_merged_cells || kind != ZippedWorkbook::Xlsx,
         ods_extras,
     })
 }

@@ -52,6 +52,7 @@ fn a_wrong_address_or_body_gets_an_error_in_json() {
             "after=0",
         ),
         ("GET /api/lookup", 405, "method", "Allow"),
+        ("POST /api/lookup {}", 422, "record", "no value"),
         ("PUT /api/records/s/1", 400, "malformed", "empty"),
         ("PUT /api/records/s/1 null", 400, "malformed", "JSON"),
         ("PUT /api/records/s/1 {}{}", 400, "malformed", "JSON"),
@@ -62,7 +63,7 @@ fn a_wrong_address_or_body_gets_an_error_in_json() {
         ("POST /api/records/t {}", 404, "not_found", "no source `t`"),
         ("POST /api/records/s", 400, "malformed", "no record"),
         (
-            "POST /api/lookup?source=t {}",
+            r#"POST /api/lookup?source=t {"a":1}"#,
             422,
             "record",
             "no source `t`",
@@ -144,7 +145,7 @@ fn a_store_out_of_reach_is_a_reason_to_try_again() {
         ("PUT", "/api/records/s/1"),
         ("POST", "/api/lookup"),
     ];
-    for request in requests.map(|(method, target)| api.begin(method, target, "{}")) {
+    for request in requests.map(|(method, target)| api.begin(method, target, r#"{"a":1}"#)) {
         let reply = request.reply();
         reply.fails(503, "unavailable", "could not be reached");
         assert_eq!(reply.header("retry-after"), "5");
