@@ -12,7 +12,7 @@ EXECUTOR_MEGABYTES = 4096
 
 
 @contextmanager
-def local_cluster(work: Path, settings: dict[str, str]) -> Iterator[SparkSession]:
+def local_cluster(work: Path, settings: dict[str, str], by_connect: bool = False) -> Iterator[SparkSession]:
     os.environ.update(SPARK_LOCAL_IP="127.0.0.1", SPARK_WORKER_DIR=str(work / "workers"), PYSPARK_PYTHON=sys.executable)
     usual = {
         "spark.master": f"local-cluster[2,1,{EXECUTOR_MEGABYTES}]",
@@ -27,6 +27,8 @@ def local_cluster(work: Path, settings: dict[str, str]) -> Iterator[SparkSession
         "spark.ui.showConsoleProgress": "false",
         "spark.log.level": "ERROR",
     }
+    if by_connect:
+        usual |= {"spark.api.mode": "connect", "spark.connect.grpc.binding.address": "127.0.0.1"}
     with SparkSession.builder.config(map={**usual, **settings}).getOrCreate() as spark:
         yield spark
 

@@ -10,6 +10,7 @@ use idemlink_pipeline::run::RunInput;
 use idemlink_records::{Erasure, RecordName, Renames};
 use serde::{Deserialize, Serialize};
 
+use crate::forgetting::Forgetting;
 use crate::header::StateHeader;
 
 /// All that the driver tells the tasks, except for the table statistics and the uses of ids.
@@ -27,6 +28,9 @@ pub(crate) struct Broadcast {
     pub prior: StateHeader,
     /// The renamings that bring the prior state's rows to the current format and names.
     pub renames: Vec<Renames>,
+    pub forgetting: Forgetting,
+    /// Whether the outcome has the table `review`.
+    pub has_review: bool,
     /// The sources whose ids the last `Count` wrongly assumed to last.
     pub recounted: Vec<String>,
     pub followed: Followed,

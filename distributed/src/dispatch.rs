@@ -40,6 +40,7 @@ impl Stages {
             }
             Stage::Versions | Stage::ToLinks | Stage::Links => !self.is_attached(name),
             Stage::Count => self.broadcast.recounted.contains(name),
+            Stage::Forget => self.broadcast.forgetting.is_pending(),
             Stage::Recall | Stage::Resolve => true,
         }
     }
@@ -51,9 +52,11 @@ impl Stages {
         };
         match stage {
             Stage::Read => Ok(rows),
+            Stage::Forget => self.find_forgotten(rows),
             Stage::Recall => rows
                 .into_iter()
                 .map(|row| state_rows::renamed(row, &self.broadcast.renames))
+                .map(|row| self.broadcast.forgetting.apply(row?))
                 .map(|row| state_rows::anchored(row?))
                 .collect(),
             Stage::Copies => Ok(self.number_copies(rows)),
@@ -78,6 +81,7 @@ impl Stages {
     pub(crate) fn learn(&mut self, stage: Stage, notes: &[String]) -> Result<()> {
         match stage {
             Stage::Read => self.learn_sources(parse(notes)?),
+            Stage::Forget => self.learn_forgotten(parse(notes)?),
             Stage::Admit | Stage::Notations => {
                 self.learn_notations(&self.concerns(stage), parse(notes)?)
             }

@@ -61,11 +61,12 @@ pub trait Executor {
     fn shard(&self, rows: Self::Rows, shards: usize) -> Result<Self::Rows, Self::Error>;
 
     /// Finds the connected components of the graph in which each row of `graph` joins its node to
-    /// its anchors. It then gives each of `rows` one node that stands for its component.
-    fn label_components(
+    /// its anchors. It then sends the `rows` of each component to one of so many shards.
+    fn shard_by_component(
         &self,
         graph: Self::Rows,
         rows: Self::Rows,
+        shards: usize,
     ) -> Result<Self::Rows, Self::Error>;
 
     /// Adds one more cell to each row: its position, from 0, in the order of the keys.
@@ -116,11 +117,17 @@ impl<E: Executor> Driver<'_, E> {
         executor.select(&rows, Selection::Kind(kind::RECORD))
     }
 
-    /// Gives the rows of the prior state their ties.
-    fn recall_state(&self) -> Result<Option<E::Rows>, E::Error> {
+    /// Erases the records to forget from the prior state, and gives its rows their ties.
+    fn recall_state(&mut self) -> Result<Option<E::Rows>, E::Error> {
         let Some(rows) = self.executor.prior_state()? else {
             return Ok(None);
         };
+        while self.is_needed(Stage::Forget) {
+            let found = self
+                .executor
+                .map(&self.stages, Stage::Forget, rows.clone())?;
+            self.learn(Stage::Forget, &found)?;
+        }
         let tied = self.executor.map(&self.stages, Stage::Recall, rows)?;
         self.executor.checkpoint(tied).map(Some)
     }
@@ -195,8 +202,7 @@ impl<E: Executor> Driver<'_, E> {
 
         let graph = executor.union(graph)?;
         let rows = executor.select(&graph, Selection::OtherKinds(kind::TIE))?;
-        let labelled = executor.label_components(graph, rows)?;
-        executor.checkpoint(self.sharded(labelled)?)
+        executor.checkpoint(executor.shard_by_component(graph, rows, self.stages.shards())?)
     }
 
     /// Runs the pipeline in each shard twice: to find the new clusters, which a global sort then

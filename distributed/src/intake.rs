@@ -245,6 +245,7 @@ impl Stages {
                     self.route_by_values(row, &arrived, stored);
                 }
             }
+            of_source.retain(|row| !self.broadcast.forgetting.is_erased(row.name()));
             records.extend(of_source);
         }
         Ok(records)

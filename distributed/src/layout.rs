@@ -4,7 +4,6 @@ use idemlink::{Outcome, Result, internal};
 use idemlink_tables::Kind;
 use serde::Serialize;
 
-use crate::shard::plain_tables;
 use crate::shuffle_row::kind;
 use crate::stages::Stages;
 
@@ -91,7 +90,8 @@ impl Stages {
     pub(crate) fn layouts(&self, clusters: impl Fn(&str) -> usize) -> Result<Vec<Layout>> {
         let empty = self.resolve_shard(Vec::new())?.outcome;
         let results = &internal::resolution(&empty).results;
-        let mut layouts: Vec<Layout> = plain_tables(&self.rules)
+        let mut layouts: Vec<Layout> = self
+            .plain_tables()
             .map(|name| Layout::of_table(&empty, name, name))
             .collect();
         let mut skipped = 0;

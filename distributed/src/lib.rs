@@ -16,6 +16,7 @@ mod dispatch;
 mod drift;
 mod driver;
 mod finish;
+mod forgetting;
 mod header;
 mod intake;
 mod json;

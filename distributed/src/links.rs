@@ -11,7 +11,8 @@ use idemlink_pipeline::models::least_probability;
 use idemlink_pipeline::partition::ties::decided_ties;
 use idemlink_pipeline::prepare::Prepared;
 use idemlink_records::{
-    Column, ColumnBuilder, FieldIx, RecordIx, RecordName, Registers, Table, UnionFind,
+    Column, ColumnBuilder, Decision, FieldIx, RecordIx, RecordName, Registers, Table, UnionFind,
+    Verdict,
 };
 use idemlink_rules::{Entity, Rule};
 use xxhash_rust::xxh3::xxh3_64;
@@ -29,19 +30,28 @@ enum Pass<'a> {
 /// Finds connected components. It gives each node of these edges with the node that stands for its
 /// component.
 pub fn components(edges: impl Iterator<Item = [i64; 2]>) -> Vec<[i64; 2]> {
-    let edges = Vec::from_iter(edges);
-    let mut nodes = edges.concat();
-    nodes.sort_unstable();
-    nodes.dedup();
+    let mut nodes = Vec::new();
+    let mut positions = foldhash::HashMap::default();
+    let mut position_of = |node: i64| {
+        *positions.entry(node).or_insert_with(|| {
+            nodes.push(node);
+            nodes.len() - 1
+        })
+    };
+    let edges = Vec::from_iter(edges.map(|edge| edge.map(&mut position_of)));
     let sets = UnionFind::new(nodes.len());
-    for edge in edges {
-        let [a, b] = edge.map(|end| nodes.partition_point(|&node| node < end));
+    for [a, b] in edges {
         sets.join(a, b);
     }
-    nodes
-        .iter()
-        .enumerate()
-        .map(|(position, &node)| [node, nodes[sets.root(position)]])
+    // Its least node stands for a component, so that a task which is run again gives the same.
+    let mut least = nodes.clone();
+    for (position, &node) in nodes.iter().enumerate() {
+        let root = sets.root(position);
+        least[root] = least[root].min(node);
+    }
+    let labelled = nodes.iter().enumerate();
+    labelled
+        .map(|(position, &node)| [node, least[sets.root(position)]])
         .collect()
 }
 
@@ -244,7 +254,15 @@ impl Stages {
     pub(crate) fn decided_ties(&self) -> Vec<ShuffleRow> {
         let prior = &self.broadcast.prior;
         let node = |name: &RecordName| record_node((&name.source, &name.id));
-        let ties = decided_ties(&self.rules, &prior.decisions, prior.metadata.decisions_seen);
+        let mut ties = decided_ties(&self.rules, &prior.decisions, prior.metadata.decisions_seen);
+        // A decision is up for review once a record is edited, and only a task with both can say so.
+        if self.broadcast.has_review {
+            let apart = prior
+                .decisions
+                .iter()
+                .filter(|made| made.verdict == Verdict::Apart);
+            ties.extend(apart.map(Decision::pair));
+        }
         ties.into_iter()
             .map(|(a, b)| ShuffleRow::tie(node(a), node(b)))
             .collect()

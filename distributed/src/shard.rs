@@ -29,14 +29,6 @@ use crate::stages::Stages;
 use crate::state_rows::{self, Checksum};
 use crate::totals::Totals;
 
-/// The output tables whose rows need no order across shards.
-pub(crate) fn plain_tables(rules: &Rules) -> impl Iterator<Item = &'static str> {
-    let of_every_job = ["contributing", "changes", "old_ids"];
-    // Only a job's own reading sets rows aside.
-    let optional = rules.optional_tables().filter(|&table| table != "bad_rows");
-    of_every_job.into_iter().chain(optional)
-}
-
 /// What `Count` tells the driver of a shard: the checksum of its state's rows, each entity's new
 /// IDs, and what became of its records' ids.
 pub(crate) type CountNote = (Checksum, Vec<Numbering>, Followed);
@@ -101,6 +93,18 @@ impl Models for RoutedPairs<'_> {
 }
 
 impl Stages {
+    /// The output tables whose rows need no order across shards.
+    pub(crate) fn plain_tables(&self) -> impl Iterator<Item = &'static str> {
+        let of_every_job = ["contributing", "changes", "old_ids"];
+        let review = self.broadcast.has_review.then_some("review");
+        // Only a job's own reading sets rows aside.
+        let optional = self
+            .rules
+            .optional_tables()
+            .filter(|&table| table != "bad_rows");
+        of_every_job.into_iter().chain(review).chain(optional)
+    }
+
     fn load_shard(&self, rows: Vec<ShuffleRow>) -> Result<Shard<'_>> {
         let fitted = &self.fitted;
         let rules = &fitted.rules;
@@ -114,9 +118,11 @@ impl Stages {
             let b = RecordName::new(&cells[3], &cells[4]);
             pairs.entry(cells[0].clone()).or_default().push([a, b]);
         }
+        let erased = self.broadcast.forgetting.erased_among(&rows);
         drop(rows);
 
-        let history = History::owning(prior, header.decisions.clone());
+        let mut history = History::owning(prior, header.decisions.clone());
+        history.erased = erased;
         let input = fitted.receive(history, Table::new(rules.field_names(), sources))?;
         let attached = Attached::new(rules, &input.history, attached, |table| {
             Ok(fitted.preparer.clean(rules, table))
@@ -269,7 +275,7 @@ impl Stages {
         let mut rows = state_rows::encode(StateRows::split(state, |entity, id| {
             resolved.ages[entity][id]
         }));
-        for name in plain_tables(&self.rules) {
+        for name in self.plain_tables() {
             let table = outcome.table(name).expect("the rules ask for it");
             rows.extend(table.iter().map(|cells| ShuffleRow::new(name, 0, cells)));
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use idemlink_records::{FieldIx, RecordIx, Table};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::json::to_json;
@@ -32,7 +32,7 @@ pub mod kind {
 }
 
 /// A row that passes between stages. All kinds have one shape, so one DataFrame can hold them.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ShuffleRow {
     /// One of [`kind`], or the name of an output table.
     pub kind: String,
@@ -65,7 +65,14 @@ pub(crate) fn of_kind<'a>(
 
 /// Joins a column's values into one cell.
 pub(crate) fn cell<'a>(texts: impl Iterator<Item = &'a str>) -> String {
-    Vec::from_iter(texts).join("\0")
+    let mut cell = String::new();
+    for (position, text) in texts.enumerate() {
+        if position > 0 {
+            cell.push('\0');
+        }
+        cell.push_str(text);
+    }
+    cell
 }
 
 /// Splits a cell into its values.

@@ -14,10 +14,11 @@ use idemlink_pipeline::prepare::Preparer;
 use idemlink_pipeline::statistics::TableStatistics;
 use idemlink_pipeline::{budgets, examples};
 use idemlink_records::Decision;
-use idemlink_rules::{Condition, Entity, Measure, Rules, Test};
+use idemlink_rules::{Condition, Entity, Rules, Test};
 use serde::{Deserialize, Serialize};
 
 use crate::broadcast::{Broadcast, Followed};
+use crate::forgetting::Forgetting;
 use crate::header::StateHeader;
 use crate::json::{from_json, to_json};
 
@@ -28,6 +29,9 @@ pub enum Stage {
     /// Turns the sources' tables into rows, through [`Stages::read`]. A source whose ids all prove
     /// to be floats is then read again.
     Read,
+    /// Tells the driver the state's rows of the records to forget. A second time, it tells the rows
+    /// of their earlier selves.
+    Forget,
     /// Gives the rows of the prior state their nodes and anchors.
     Recall,
     /// Tells apart the equal rows of a source without `id`. It runs by shard.
@@ -65,6 +69,13 @@ pub enum Stage {
     Resolve,
 }
 
+impl Stage {
+    /// Whether it sends its rows to a few nodes, on which the next stage runs.
+    pub fn routes(self) -> bool {
+        matches!(self, Self::ToNotations | Self::ToCrowds | Self::ToLinks)
+    }
+}
+
 /// What a run is asked to do, beside its rules and records.
 #[derive(Debug, Clone, Default)]
 pub struct RunRequest<'a> {
@@ -74,6 +85,10 @@ pub struct RunRequest<'a> {
     pub models: BTreeMap<String, String>,
     /// Decisions to add to those in the header.
     pub decisions: Vec<Decision>,
+    /// Records to erase from the state, each as `source:record_id`.
+    pub forget: Vec<String>,
+    /// Whether to leave the review queue out. Its pairs are gathered in one task, as links are.
+    pub skip_review: bool,
     /// Whether to lift the budgets, and go ahead whatever the guards say.
     pub force: bool,
     /// About how many records one task should hold.
@@ -97,31 +112,22 @@ fn build_id() -> String {
     format!("{}-{hash:016x}", env!("IDEMLINK_SOURCE_DIGEST"))
 }
 
-/// Whether a test's result for two records depends on all the other records.
-fn needs_whole_table(test: &Test) -> bool {
-    match test {
-        Test::Near(_, measure) => match measure {
-            Measure::Nearest(_) => true,
-            Measure::Edits(..)
-            | Measure::JaroWinkler(_)
-            | Measure::TokenOverlap(_)
-            | Measure::DaysApart(_)
-            | Measure::Difference(_)
-            | Measure::KmApart(_) => false,
-        },
-        Test::Same(_)
-        | Test::Differ(_)
-        | Test::Missing(_)
-        | Test::Swapped(..)
-        | Test::Probability(_) => false,
-    }
+/// Whether tasks can find all of the review queue. They cannot train a model, or find what is
+/// `nearest` in the whole table.
+fn can_review(rules: &Rules, models: &BTreeMap<String, String>) -> bool {
+    rules.entities.iter().all(|entity| {
+        let mut reviews = entity.reviews.iter();
+        let reads_model = reviews.any(|rule| rule.condition.reads_model());
+        !entity.needs_every_record() && (!reads_model || models.contains_key(&entity.name))
+    })
 }
 
-/// There is no review queue here, so the review rules matter only for the runners-up of `matches`.
-fn review_rules(rules: &Rules) -> ReviewRules {
-    match rules.registers().next() {
-        Some(_) => ReviewRules::All,
-        None => ReviewRules::Dropped,
+/// Without a review queue, the review rules matter only for the runners-up of `matches`.
+fn review_rules(rules: &Rules, has_review: bool) -> ReviewRules {
+    if has_review || rules.registers().next().is_some() {
+        ReviewRules::All
+    } else {
+        ReviewRules::Dropped
     }
 }
 
@@ -135,7 +141,8 @@ fn check_distributable(entity: &Entity, reviews: ReviewRules) -> Result<()> {
         .chain(review_rules.filter(|_| reviews == ReviewRules::All))
         .map(|rule| &rule.condition)
         .chain(&entity.block);
-    if conditions.flat_map(Condition::tests).any(needs_whole_table) {
+    let mut tests = conditions.flat_map(Condition::tests);
+    if tests.any(Test::needs_every_record) {
         return Err(Error::input(
             InputKind::Unsupported,
             format!(
@@ -171,7 +178,7 @@ impl Stages {
         let rules = internal::rules(linker);
         check_exports(rules)?;
         for entity in &rules.entities {
-            check_distributable(entity, review_rules(rules))?;
+            check_distributable(entity, review_rules(rules, false))?;
         }
         let (mut prior, migration) = request
             .memory
@@ -180,7 +187,9 @@ impl Stages {
             .unwrap_or_default();
         let mut renames = vec![migration, prior.follow_renamings(rules)?];
         renames.retain(|step| !step.is_empty());
+        let forgetting = Forgetting::new(rules, &prior, &request)?;
         prior.models.extend(request.models);
+        let has_review = !request.skip_review && can_review(rules, &prior.models);
         prior.decisions.extend(request.decisions);
         let statistics = TableStatistics {
             year: internal::this_year(),
@@ -201,6 +210,8 @@ impl Stages {
             words: words.collect(),
             prior,
             renames,
+            forgetting,
+            has_review,
             recounted: Vec::new(),
             followed: Followed::default(),
             force: request.force,
@@ -247,7 +258,7 @@ impl Stages {
             field.cleaning.words.clone_from(words);
         }
         keep_migrated_ids(&mut rules, &broadcast.prior.erasures);
-        let reviews = review_rules(&rules);
+        let reviews = review_rules(&rules, broadcast.has_review);
         let stored = StoredModels(&broadcast.prior.models);
         let models = needed_models(&rules, reviews, &stored, |entity| {
             let message = format!(

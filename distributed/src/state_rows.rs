@@ -50,7 +50,7 @@ fn digest_of(row: &ShuffleRow) -> u64 {
 
 /// Gives a row new names. Its key keeps the digest that it was stored with, for the checksum.
 pub(crate) fn renamed(mut row: ShuffleRow, steps: &[Renames]) -> Result<ShuffleRow> {
-    if !steps.is_empty() {
+    if !steps.is_empty() && row.key.is_empty() {
         row.key = digest_of(&row).to_le_bytes().into();
     }
     for renames in steps {

@@ -12,8 +12,10 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+from .. import _native
 from . import _state, _tasks
-from ._global import components, relabelled, with_position
+from ._cluster import Cluster
+from ._global import components, with_position
 from ._state import State
 
 # An edge is two numbers, and takes far less room than a record.
@@ -26,6 +28,11 @@ class SparkExecutor:
     sources: Mapping[str, DataFrame]
     state: State | None
     records_per_task: int
+    cluster: Cluster
+
+    @property
+    def cores(self) -> int:
+        return self.cluster.cores
 
     def read_sources(self, broadcast: str) -> DataFrame:
         frames, headers = zip(*(_tasks.read(broadcast, name, rows) for name, rows in self.sources.items()), strict=True)
@@ -44,7 +51,7 @@ class SparkExecutor:
         return _tasks.by_node(broadcast, stage, rows)
 
     def checkpoint(self, rows: DataFrame) -> DataFrame:
-        return _tasks.checkpointed(rows)
+        return self.cluster.checkpointed(rows)
 
     def union(self, parts: list[DataFrame]) -> DataFrame:
         return reduce(DataFrame.unionByName, parts)
@@ -67,12 +74,19 @@ class SparkExecutor:
         return [row[0] for row in _tasks.of_kind(rows, "note").select(F.col("cells")[0]).collect()]
 
     def shard(self, rows: DataFrame, shards: int) -> DataFrame:
-        return rows.withColumn("node", F.pmod("node", F.lit(shards)))
+        return _tasks.mapped(rows, lambda portion: _native.shard(portion, shards, None))
 
-    def label_components(self, graph: DataFrame, rows: DataFrame) -> DataFrame:
-        edges = graph.select(F.col("node").alias("a"), F.explode("anchors").alias("b"))
-        return relabelled(rows, "node", components(edges, _EDGES_PER_RECORD * self.records_per_task))
+    def shard_by_component(self, graph: DataFrame, rows: DataFrame, shards: int) -> DataFrame:
+        def relabel(packs: pa.Table, labels: pa.Table) -> pa.Table:
+            return _native.shard(packs, shards, labels)
+
+        edges = _tasks.mapped(graph, lambda portion: _native.edges(portion), "a long, b long")
+        labels = components(self.cluster, edges, _EDGES_PER_RECORD * self.records_per_task)
+        # Each row meets its label in the shard of its own node.
+        labels = labels.withColumn("shard", F.pmod("node", F.lit(shards)))
+        packs = _tasks.mapped(rows, lambda portion: _native.group_by_shard(portion, shards))
+        return packs.groupBy("node").cogroup(labels.groupBy("shard")).applyInArrow(relabel, _tasks.SHUFFLE_ROW)
 
     def append_positions(self, rows: DataFrame) -> DataFrame:
         cells = F.array_append("cells", F.col("position").cast("string"))
-        return with_position(rows).withColumn("cells", cells).drop("position")
+        return with_position(self.cluster, rows).withColumn("cells", cells).drop("position")

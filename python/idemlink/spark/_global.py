@@ -8,13 +8,13 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from .. import _native
-from ._tasks import checkpointed
+from ._cluster import Cluster
 
 # The bits of monotonically_increasing_id that count the rows of a partition.
 _ROW_BITS = 33
 
 
-def relabelled(frame: DataFrame, column: str, labels: DataFrame) -> DataFrame:
+def _relabelled(frame: DataFrame, column: str, labels: DataFrame) -> DataFrame:
     """Replaces each node of the column by its label, if it has one."""
     # A broadcast would pass through the driver.
     renamed = labels.toDF("_node", "_label").hint("merge")
@@ -27,25 +27,25 @@ def _in_one_task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         yield from _native.components(pa.Table.from_batches(edges)).to_batches()
 
 
-def components(edges: DataFrame, most_in_one_task: int) -> DataFrame:
+def components(cluster: Cluster, edges: DataFrame, most_in_one_task: int) -> DataFrame:
     """Finds the connected components of the edges `a` to `b`, and gives each `node` with its component's `label`.
 
     While the edges are too many, each node gives way to the least of its neighbours. Nodes are hashes, so even a long
     chain shrinks by about half in each round.
     """
-    edges = checkpointed(edges)
+    edges = cluster.checkpointed(edges)
     if edges.count() <= most_in_one_task:
-        return checkpointed(edges.repartition(1).mapInArrow(_in_one_task, "node long, label long"))
+        return cluster.checkpointed(edges.repartition(1).mapInArrow(_in_one_task, "node long, label long"))
     least = edges.select(F.explode(F.array("a", "b")).alias("node"), F.least("a", "b").alias("label"))
-    labels = checkpointed(least.groupBy("node").agg(F.min("label").alias("label")))
-    rest = relabelled(relabelled(edges, "a", labels), "b", labels).where(F.col("a") != F.col("b"))
+    labels = cluster.checkpointed(least.groupBy("node").agg(F.min("label").alias("label")))
+    rest = _relabelled(_relabelled(edges, "a", labels), "b", labels).where(F.col("a") != F.col("b"))
     rest = rest.select(F.least("a", "b").alias("a"), F.greatest("a", "b").alias("b")).distinct()
-    return checkpointed(relabelled(labels, "label", components(rest, most_in_one_task)))
+    return cluster.checkpointed(_relabelled(labels, "label", components(cluster, rest, most_in_one_task)))
 
 
-def with_position(rows: DataFrame) -> DataFrame:
+def with_position(cluster: Cluster, rows: DataFrame) -> DataFrame:
     """Adds the column `position`, which counts from 0 in order of `key`."""
-    ordered = checkpointed(rows.orderBy("key").withColumn("position", F.monotonically_increasing_id()))
+    ordered = cluster.checkpointed(rows.orderBy("key").withColumn("position", F.monotonically_increasing_id()))
     partition = F.shiftright("position", _ROW_BITS)
     sizes = {row[0]: row[1] for row in ordered.groupBy(partition).count().collect()}
     starts = [0, *accumulate(sizes.get(number, 0) for number in range(max(sizes, default=0)))]

@@ -11,10 +11,13 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from .. import _native
-from .._linker import Decision, Linker, as_tuples, unknown_table
+from .._linker import Decision, Linker, as_tuples
+from .._outcome import unknown_table
 from .._tables import check_named
 from ..errors import InputError
+from ..results import SparkSummary
 from . import _state
+from ._cluster import Cluster
 from ._executor import SparkExecutor
 from ._global import with_position
 from ._state import State
@@ -27,12 +30,12 @@ class Outcome:
 
     state: State
     """For the next run. Store it before you publish any table, or an ID could be given out twice."""
-    summary: dict[str, Any]
+    summary: SparkSummary
     """Counts per source, entity and export."""
     _tables: dict[str, DataFrame]
 
     def keys(self) -> list[str]:
-        """The names of the tables, which are those of one machine without `review`."""
+        """The names of the tables, which are those of one machine."""
         return list(self._tables)
 
     def __iter__(self) -> Iterator[str]:
@@ -51,13 +54,17 @@ def link(
     *,
     models: Mapping[str, str] | None = None,
     decisions: Iterable[Decision] = (),
+    forget: Iterable[str] | str = (),
+    review: bool = True,
     force: bool = False,
     records_per_task: int = 100_000,
 ) -> Outcome:
     """Links the DataFrames, each read as its source's file would be, and gives the tables of one machine.
 
     `models` are those of an outcome on one machine. They and `decisions` stay in the state for later runs.
-    Unless it is forced, a run that looks like an accident raises `RefusedError`.
+    The records in `forget`, each as `source:record_id`, are erased from it, and this and later runs skip them.
+    Without `review`, there is no review queue. Unless it is forced, a run that looks like an accident raises
+    `RefusedError`.
     """
     check_named(sources)
     if not sources:
@@ -68,22 +75,18 @@ def link(
         raise TypeError(f"`state` is a {type(state).__name__}. Pass the last outcome's `state`.")
     spark = next(iter(sources.values())).sparkSession
     header = None if state is None else _state.header_of(state)
-    executor = SparkExecutor(spark, sources, state, records_per_task)
+    cluster = Cluster.of(spark)
+    executor = SparkExecutor(spark, sources, state, records_per_task, cluster)
+    changes = as_tuples(decisions), [forget] if isinstance(forget, str) else list(forget)
     with typed_errors():
         resolved, finished = _native.run_distributed(
-            executor,
-            linker._native,
-            header,
-            dict(models or {}),
-            as_tuples(decisions),
-            force,
-            spark.sparkContext.defaultParallelism,
+            executor, linker._native, header, dict(models or {}), changes, review, force
         )
-        return _outcome(resolved, json.loads(finished))
+        return _outcome(cluster, resolved, json.loads(finished))
 
 
-def _outcome(resolved: DataFrame, finished: dict[str, Any]) -> Outcome:
-    golden = with_position(of_kind(resolved, "golden"))
+def _outcome(cluster: Cluster, resolved: DataFrame, finished: dict[str, Any]) -> Outcome:
+    golden = with_position(cluster, of_kind(resolved, "golden"))
     tables = {}
     for layout in finished["layouts"]:
         tables[layout["name"]] = _table(golden if layout["kind"] == "golden" else resolved, layout)

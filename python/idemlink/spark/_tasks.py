@@ -16,7 +16,7 @@ from pyspark.sql.types import StructField
 from .. import _native, errors
 
 SHUFFLE_ROW = "kind string, node long, anchors array<long>, key binary, cells array<string>"
-_ROWS_AT_ONCE = 50_000
+_BYTES_AT_ONCE = 8_000_000
 _MARK = "Idemlink stopped with "
 
 _Work = Callable[[_native.Stages, pa.Table, int], pa.Table]
@@ -46,15 +46,25 @@ def typed_errors() -> Iterator[None]:
 
 
 def _portions(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
-    """Joins Spark's batches into larger tables, since a stage cleans each distinct value of a table only once."""
+    """Makes Spark's batches into tables of about one size. A stage cleans each distinct value of a table only once."""
     waiting: list[pa.RecordBatch] = []
     for batch in batches:
-        waiting.append(batch)
-        if sum(map(len, waiting)) >= _ROWS_AT_ONCE:
-            yield pa.Table.from_batches(waiting)
-            waiting = []
+        rows_at_once = max(1, len(batch) * _BYTES_AT_ONCE // max(1, batch.nbytes))
+        for first in range(0, len(batch), rows_at_once):
+            waiting.append(batch.slice(first, rows_at_once))
+            if sum(part.nbytes for part in waiting) >= _BYTES_AT_ONCE // 2:
+                yield pa.Table.from_batches(waiting)
+                waiting = []
     if waiting:
         yield pa.Table.from_batches(waiting)
+
+
+def mapped(frame: DataFrame, work: Callable[[pa.Table], pa.Table], schema: str = SHUFFLE_ROW) -> DataFrame:
+    def task(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for portion in _portions(batches):
+            yield from work(portion).to_batches()
+
+    return frame.mapInArrow(task, schema)
 
 
 def in_portions(broadcast: str, frame: DataFrame, work: _Work) -> DataFrame:
@@ -95,11 +105,6 @@ def by_node(broadcast: str, stage: str, rows: DataFrame) -> DataFrame:
             return stages.run(stage, group, cores)
 
     return rows.groupBy("node").applyInArrow(task, SHUFFLE_ROW)
-
-
-def checkpointed(frame: DataFrame) -> DataFrame:
-    """Works a DataFrame out once, and cuts its history. With a checkpoint folder, it outlasts a lost executor."""
-    return frame.checkpoint() if frame.sparkSession.sparkContext.getCheckpointDir() else frame.localCheckpoint()
 
 
 def of_kind(rows: DataFrame, *kinds: str) -> DataFrame:
