@@ -1,71 +1,24 @@
-"""A job with its store, updates between its runs, and lookups in the last."""
+"""A job with its store, and updates between its runs."""
 
 from __future__ import annotations
 
 import getpass
 import json
 import os
-import weakref
 from collections.abc import Iterable, Mapping
 from os import PathLike
-from typing import Any, Literal, TypeAlias, overload
+from typing import Literal, TypeAlias, cast, overload
 
-from . import _native
-from ._linker import Decision, Outcome, as_tuples
+from . import _native, results
+from ._forks import store_users
+from ._linker import Decision, as_tuples
+from ._outcome import Outcome
+from ._resolver import Resolver
 from ._tables import Table, TableLike, is_table, named_tables, to_arrow
-from ._values import text
+from ._values import as_json_lines, text
 from .errors import InputError
 
 _ManyRecords: TypeAlias = "Iterable[Mapping[str, object]] | TableLike | str | PathLike[str]"
-
-_jobs: weakref.WeakSet[Job] = weakref.WeakSet()
-
-
-def _close_updaters() -> None:
-    """Keeps a child process from inheriting an open store, whose locks it would believe to be its own."""
-    for job in list(_jobs):
-        job._native.close_updater()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_close_updaters)
-
-
-def _as_json(record: Mapping[str, object]) -> dict[str, object]:
-    return {str(name): _as_json(value) if isinstance(value, Mapping) else text(value) for name, value in record.items()}
-
-
-def _as_json_lines(records: Iterable[object]) -> list[str]:
-    lines = []
-    for number, record in enumerate(records, 1):
-        if not isinstance(record, Mapping):
-            raise TypeError(f"record {number} is a {type(record).__name__}. Pass each record as a dictionary.")
-        # Its lists would be stored as one record, under all their ids joined.
-        if record and all(isinstance(value, list | tuple) for value in record.values()):
-            raise TypeError(f"record {number} looks like a table's columns. Pass it through pyarrow.table() first.")
-        lines.append(json.dumps(_as_json(record)))
-    return lines
-
-
-class Resolver:
-    """A job's last run in memory. Any number of threads may ask at once, and it picks up newer runs by itself."""
-
-    def __init__(self, native: _native.Resolver) -> None:
-        self._native = native
-
-    def lookup(self, record: Mapping[str, object], source: str | None = None) -> dict[str, Any]:
-        """What the next run would do with a record, as `idemlink lookup` answers. Nothing is stored."""
-        named = {} if source is None else {"source": source}
-        return dict(json.loads(self._native.lookup(json.dumps(_as_json(record) | named))))
-
-    @property
-    def run(self) -> int:
-        """The run that answers come from."""
-        return self._native.run()
-
-    def refresh(self) -> bool:
-        """Catches up with the store now, and returns whether anything was new."""
-        return self._native.refresh()
 
 
 class Job:
@@ -79,7 +32,7 @@ class Job:
         output: str | PathLike[str] | None = None,
     ) -> None:
         self._native = _native.Job(rules, None if store is None else os.fspath(store), output)
-        _jobs.add(self)
+        store_users.add(self)
 
     def run(
         self,
@@ -99,19 +52,19 @@ class Job:
         tables = named_tables({} if sources is None else sources)
         return Outcome(self._native.run(tables, (prior, prior_run), force, dry_run, production))
 
-    def deliver(self, *, production: bool = False) -> list[dict[str, Any]]:
+    def deliver(self, *, production: bool = False) -> list[results.Delivery]:
         """Finishes the last run's deliveries, as `idemlink deliver` does. Each has an `export`, `target` and `rows`."""
         return list(json.loads(self._native.deliver(production)))
 
     @overload
-    def upsert(self, source: str, records: Mapping[str, object], *, force: bool = False) -> dict[str, Any]: ...
+    def upsert(self, source: str, records: Mapping[str, object], *, force: bool = False) -> results.Answer: ...
 
     @overload
-    def upsert(self, source: str, records: _ManyRecords, *, force: bool = False) -> list[dict[str, Any]]: ...
+    def upsert(self, source: str, records: _ManyRecords, *, force: bool = False) -> list[results.Answer]: ...
 
     def upsert(
         self, source: str, records: Mapping[str, object] | _ManyRecords, *, force: bool = False
-    ) -> dict[str, Any] | list[dict[str, Any]]:
+    ) -> results.Answer | list[results.Answer]:
         """Adds or replaces records of an upsert source in one commit, and gives their lasting IDs as a lookup would.
 
         One dictionary gets one answer. Several, a table or the path of a file get a list, in their order.
@@ -124,16 +77,16 @@ class Job:
                 return []
             committed = self._native.upsert_table(source, table, force)
         elif isinstance(records, Iterable):
-            lines = _as_json_lines([records] if isinstance(records, Mapping) else records)
+            lines = as_json_lines([records] if isinstance(records, Mapping) else records)
             if not lines:
                 return []
             committed = self._native.upsert_records(source, lines, force)
         else:
             raise TypeError(f"`records` is a {type(records).__name__}. Pass dictionaries, a table or a path.")
-        answers: list[dict[str, Any]] = json.loads(committed)["answers"]
+        answers: list[results.Answer] = json.loads(committed)["answers"]
         return answers[0] if isinstance(records, Mapping) else answers
 
-    def delete(self, source: str, ids: Iterable[object] | str | int, *, force: bool = False) -> dict[str, Any]:
+    def delete(self, source: str, ids: Iterable[object] | str | int, *, force: bool = False) -> results.Deleted:
         """Removes one record or many in one commit. It gives the `run`, how many were `deleted`, and the `unknown`."""
         given = [ids] if isinstance(ids, str | bytes) or not isinstance(ids, Iterable) else ids
         distinct = list(dict.fromkeys(text(record_id).strip() for record_id in given))
@@ -145,7 +98,7 @@ class Job:
         unknown = committed.get("unknown", [])
         return {"run": committed["run"], "deleted": len(distinct) - len(unknown), "unknown": unknown}
 
-    def apply(self, *, force: bool = False) -> dict[str, Any]:
+    def apply(self, *, force: bool = False) -> results.Applied:
         """Applies the pending `decisions`, and reads no source. With none, there is no `run`."""
         pending = self._native.pending_decisions()
         run = json.loads(self._native.apply(force))["run"] if pending else None
@@ -203,21 +156,45 @@ class Job:
         """
         return Outcome(self._native.train(named_tables({} if sources is None else sources), truth, keep_truth, dry_run))
 
-    def evaluate(self, truth: str | PathLike[str] | None = None) -> dict[str, Any]:
+    @overload
+    def evaluate(self, truth: None = None) -> results.Estimates: ...
+
+    @overload
+    def evaluate(self, truth: str | PathLike[str]) -> results.Evaluations: ...
+
+    def evaluate(self, truth: str | PathLike[str] | None = None) -> results.Estimates | results.Evaluations:
         """Precision and recall, as `idemlink evaluate --json` has them: by a truth, or else by the labelled audit."""
-        return {"entities": json.loads(self._native.evaluate(truth))}
+        return cast("results.Estimates | results.Evaluations", {"entities": json.loads(self._native.evaluate(truth))})
 
-    def explain(self, a: str, b: str, entity: str | None = None) -> dict[str, Any]:
+    def explain(self, a: str, b: str, entity: str | None = None) -> results.Explanation:
         """Why two records are together or not, as `idemlink explain --json` says."""
-        return dict(json.loads(self._native.explain(a, b, entity)))
+        return cast(results.Explanation, json.loads(self._native.explain(a, b, entity)))
 
-    def show(self, id_or_record: str, *, run: int | None = None) -> dict[str, Any]:
+    @overload
+    def show(self, id_or_record: str, *, run: None = None) -> results.Found: ...
+
+    @overload
+    def show(self, id_or_record: str, *, run: int) -> results.EarlierClusters: ...
+
+    def show(self, id_or_record: str, *, run: int | None = None) -> results.Found | results.EarlierClusters:
         """A cluster's members, golden values and history, as `idemlink show --json` has them.
 
         With `run`, it gives only the members, as they were after that run.
         """
-        return dict(json.loads(self._native.show(id_or_record, run)))
+        return cast("results.Found | results.EarlierClusters", json.loads(self._native.show(id_or_record, run)))
+
+    def check(self) -> results.Check:
+        """How each rule finds its pairs, and what each model has learned, as `idemlink check --json` has them."""
+        return cast(results.Check, json.loads(self._native.check()))
+
+    def forget(self, records: Iterable[str] | str, *, force: bool = False) -> Outcome:
+        """Erases records, each as `source:record_id`, from the store and the output folder. Later runs skip them."""
+        return Outcome(self._native.forget([records] if isinstance(records, str) else list(records), force))
+
+    def backup(self, file: str | PathLike[str]) -> None:
+        """Copies a SQLite store as it is at one moment, even while a run is at work."""
+        self._native.back_up(file)
 
     def resolver(self) -> Resolver:
-        """Loads the last run, for lookups."""
+        """Gets ready for lookups in the last run."""
         return Resolver(self._native.resolver())

@@ -1,16 +1,15 @@
-"""Linking tables in memory, and what a run found."""
+"""Linking tables in memory."""
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Iterable, Mapping
 from os import PathLike
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from . import _native
-from ._tables import Table, TableLike, named_tables, to_arrow
-from ._values import text
+from ._outcome import Outcome
+from ._tables import TableLike, named_tables, to_arrow
+from .errors import InputError
 
 
 class Decision(NamedTuple):
@@ -25,53 +24,6 @@ class Decision(NamedTuple):
 
 def as_tuples(decisions: Iterable[Decision]) -> list[tuple[str, str, str, str, str | None]]:
     return [Decision(*decision) for decision in decisions]
-
-
-def unknown_table(name: str, names: Iterable[str]) -> KeyError:
-    needs = {"links": "`links = true` under [job]", "matches": "`reference = true` on a source"}
-    advice = f". For that one, the rules need {needs[name]}" if name in needs else ""
-    return KeyError(f"there is no table `{name}`; the tables are {', '.join(names)}{advice}")
-
-
-class Outcome:
-    """All that a run found. `outcome["household"]` is the table that the output folder has under that name."""
-
-    def __init__(self, native: _native.Outcome) -> None:
-        self._native = native
-
-    @cached_property
-    def summary(self) -> dict[str, Any]:
-        """The run's figures, as `summary.json` has them."""
-        return dict(json.loads(self._native.summary()))
-
-    @property
-    def models(self) -> dict[str, str]:
-        """Each entity's trained model as JSON, by the entity's name."""
-        return self._native.models()
-
-    def keys(self) -> list[str]:
-        """The names of the tables: `contributing`, each entity, `changes`, `old_ids`, `review` and each export.
-
-        A job with `links = true` also has `links`, and one with a register has `matches`. A job with no entity
-        has only its exports.
-        """
-        return self._native.table_names()
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.keys())
-
-    def __getitem__(self, name: str) -> Table:
-        table = self._native.table(name)
-        if table is None:
-            raise unknown_table(name, self.keys())
-        return Table(table)
-
-    def id(self, entity: str, source: str, record_id: object) -> str | None:
-        """A record's ID of this entity, if it has one."""
-        return self._native.id(entity, source, text(record_id))
-
-    def __repr__(self) -> str:
-        return f"<idemlink.Outcome of run {self.summary['run']}: {', '.join(self.keys())}>"
 
 
 class Linker:
@@ -90,7 +42,7 @@ class Linker:
     def link(
         self,
         sources: Mapping[str, TableLike],
-        prior: Outcome | TableLike | None = None,
+        prior: Outcome | str | PathLike[str] | TableLike | None = None,
         *,
         old_ids: TableLike | None = None,
         decisions: Iterable[Decision] = (),
@@ -98,10 +50,19 @@ class Linker:
     ) -> Outcome:
         """Links the tables, each read as its source's file would be. Nothing is read or written.
 
-        `prior` is the last outcome, or a contributing table of any system with its `old_ids`. `decisions` are added to
-        the last outcome's. Unless it is forced, a run that looks like an accident raises `RefusedError`.
+        `prior` is the last outcome, the file that it was saved in, or a contributing table of any system with its
+        `old_ids`. `decisions` are added to the last outcome's. Unless it is forced, a run that looks like an accident
+        raises `RefusedError`.
         """
-        last = prior._native if isinstance(prior, Outcome) else None
-        table = None if prior is None or isinstance(prior, Outcome) else to_arrow(prior, "`prior`")
+        last: _native.Outcome | str | PathLike[str] | None = None
+        table = None
+        if isinstance(prior, Outcome):
+            last = prior._native
+        elif isinstance(prior, str | PathLike):
+            last = prior
+        elif prior is not None:
+            table = to_arrow(prior, "`prior`")
+        if old_ids is not None and table is None:
+            raise InputError("`old_ids` goes only with a table as `prior`. An outcome has its own, so leave it out.")
         old = None if old_ids is None else to_arrow(old_ids, "`old_ids`")
         return Outcome(self._native.link(named_tables(sources), last, [table, old], as_tuples(decisions), force))

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import html
 import sys
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeGuard
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeGuard, TypeVar, cast
 
 import pyarrow as pa
 
@@ -22,6 +23,10 @@ class ArrowStream(Protocol):
 
 TableLike: TypeAlias = "pandas.DataFrame | polars.DataFrame | pa.Table | pa.RecordBatch | ArrowStream"
 """A pandas, Polars or PyArrow table, or anything else that gives an Arrow stream."""
+
+Frame = TypeVar("Frame", bound=TableLike)
+
+_ROWS_SHOWN = 10
 
 
 class Table:
@@ -51,22 +56,34 @@ class Table:
     def __repr__(self) -> str:
         return f"<idemlink.Table of {len(self)} rows: {', '.join(self._table.column_names)}>"
 
+    def _repr_html_(self) -> str:
+        columns = [column.to_pylist() for column in self._table.slice(0, _ROWS_SHOWN).columns]
+        rows = "".join(_html_row("td", row) for row in zip(*columns, strict=True))
+        head = _html_row("th", self._table.column_names)
+        count = f"<p>Rows: {len(self):,}</p>"
+        return f"<table><thead>{head}</thead><tbody>{rows}</tbody></table>{count}"
 
-def _by_value(column: Iterable[object]) -> pa.Array[Any]:
+
+def _html_row(tag: str, cells: Iterable[object]) -> str:
+    return "<tr>" + "".join(f"<{tag}>{html.escape(text(cell))}</{tag}>" for cell in cells) + "</tr>"
+
+
+def text_column(column: Iterable[object]) -> pa.Array[Any]:
+    """Spells each value by itself, for a column that Arrow has no fitting type for."""
     return pa.array([text(value) for value in column], pa.large_string())
 
 
 def _pandas_column(column: pandas.Series[Any]) -> pa.Array[Any]:
     # A spreadsheet's column may mix numbers, dates and text, which Arrow would refuse or take for one type.
     if column.dtype == object and len(set(map(type, column.dropna()))) > 1:
-        return _by_value(column)
+        return text_column(column)
     try:
         array = pa.Array.from_pandas(column)
     except (pa.ArrowException, OverflowError):
-        return _by_value(column)
+        return text_column(column)
     # An extension type, such as a period, would reach the engine as only the number behind it.
     kind = array.type.value_type if pa.types.is_dictionary(array.type) else array.type
-    return _by_value(column) if isinstance(kind, pa.BaseExtensionType) else array
+    return text_column(column) if isinstance(kind, pa.BaseExtensionType) else array
 
 
 def _from_pandas(frame: pandas.DataFrame) -> pa.Table:
@@ -79,7 +96,7 @@ def _from_pandas(frame: pandas.DataFrame) -> pa.Table:
 def _polars_column(column: polars.Series) -> pa.Array[Any]:
     # Arrow has no integers of 128 bits, and would get only the address of an object.
     if str(column.dtype) in ("Object", "Int128", "UInt128"):
-        return _by_value(column)
+        return text_column(column)
     return column.to_arrow()
 
 
@@ -87,10 +104,15 @@ def _from_polars(frame: polars.DataFrame) -> pa.Table:
     return pa.table([_polars_column(column) for column in frame], names=frame.columns)
 
 
+def is_frame(value: object) -> bool:
+    """Whether it is a table of pandas, Polars or PyArrow. Any other is a stream, which may be read only once."""
+    frames = [module.DataFrame for name in ("pandas", "polars") if (module := sys.modules.get(name))]
+    return isinstance(value, (pa.Table, pa.RecordBatch, *frames))
+
+
 def is_table(value: object) -> TypeGuard[TableLike]:
     # Before version 2.2, pandas gives no Arrow stream.
-    pandas = sys.modules.get("pandas")
-    return hasattr(value, "__arrow_c_stream__") or (pandas is not None and isinstance(value, pandas.DataFrame))
+    return is_frame(value) or hasattr(value, "__arrow_c_stream__")
 
 
 def to_arrow(table: TableLike, what: str) -> pa.Table:
@@ -108,6 +130,23 @@ def to_arrow(table: TableLike, what: str) -> pa.Table:
     if not hasattr(table, "__arrow_c_stream__"):
         raise TypeError(f"{what} is a {type(table).__name__}. Pass a pandas, Polars or PyArrow table.")
     return pa.RecordBatchReader.from_stream(table).read_all()
+
+
+def with_column(table: Frame, name: str, column: pa.ChunkedArray[Any]) -> Frame:
+    """A copy of a table with one more column. It is of pandas, Polars or PyArrow, and stays so."""
+    pandas = sys.modules.get("pandas")
+    polars = sys.modules.get("polars")
+    extended: Any = table
+    if pandas is not None and isinstance(table, pandas.DataFrame):
+        extended = extended.copy(deep=False)
+        extended[name] = column.to_pandas().array
+    elif polars is not None and isinstance(table, polars.DataFrame):
+        extended = extended.with_columns(polars.Series(name, column))
+    elif isinstance(table, pa.RecordBatch):
+        extended = extended.append_column(name, column.combine_chunks())
+    else:
+        extended = extended.append_column(name, column)
+    return cast(Frame, extended)
 
 
 def check_named(sources: object) -> None:

@@ -67,8 +67,14 @@ impl<'py> Executor for PythonExecutor<'py> {
         self.0.call_method1("shard", (rows, shards))
     }
 
-    fn label_components(&self, graph: Frame<'py>, rows: Frame<'py>) -> PyResult<Frame<'py>> {
-        self.0.call_method1("label_components", (graph, rows))
+    fn shard_by_component(
+        &self,
+        graph: Frame<'py>,
+        rows: Frame<'py>,
+        shards: usize,
+    ) -> PyResult<Frame<'py>> {
+        self.0
+            .call_method1("shard_by_component", (graph, rows, shards))
     }
 
     fn append_positions(&self, rows: Frame<'py>) -> PyResult<Frame<'py>> {

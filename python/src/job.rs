@@ -1,37 +1,37 @@
-//! A job with its store, and updates and lookups in that.
+//! A job with its store.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use arrow_pyarrow::{PyArrowType, Table};
 use idemlink::{
     Error, GoldenEdit, InputKind, Proposal, Query, RunOptions, SampleOptions, SamplePurpose,
-    Updates,
+    Updater, Updates,
 };
 use pyo3::prelude::*;
+use serde_json::json;
 
 use crate::errors::to_python_error;
-use crate::linker::{Decision, Outcome, Sources, batches, proposal, records, table};
+use crate::linker::{Decision, Sources, batches, proposal, records, table};
+use crate::outcome::Outcome;
+use crate::per_process::PerProcess;
+use crate::resolver::Resolver;
 use crate::to_json;
-use crate::updates::KeptUpdater;
-use crate::waiting::interruptibly;
+use crate::waiting::{detached, interruptibly};
 
 /// A rule file with its store and output folder.
 #[pyclass(frozen, module = "idemlink._native")]
 pub struct Job {
     pub job: idemlink::Job,
-    updater: KeptUpdater,
+    /// Many small updates share its connection and index. It holds no lock between them.
+    updater: PerProcess<Updater>,
 }
-
-/// A job's last run in memory, for lookups.
-#[pyclass(frozen, module = "idemlink._native")]
-pub struct Resolver(idemlink::Resolver);
 
 impl Job {
     /// Commits the updates, and returns what became of them as JSON.
     fn commit(&self, py: Python, mut updates: Updates, force: bool) -> PyResult<String> {
         updates.force = force;
-        let updater = self.updater.get(&self.job);
+        let updater = self.updater.get_or_make(|| Ok(self.job.updater()));
+        let updater = updater.map_err(to_python_error)?;
         interruptibly(py, move |_| Ok(to_json(&updater.update(updates)?)))
     }
 }
@@ -45,9 +45,7 @@ impl Job {
         store: Option<String>,
         output: Option<PathBuf>,
     ) -> PyResult<Self> {
-        let mut job = py
-            .detach(|| idemlink::Job::open(rules))
-            .map_err(to_python_error)?;
+        let mut job = detached(py, || idemlink::Job::open(rules))?;
         if let Some(store) = store {
             job = job.with_store(store);
         }
@@ -56,7 +54,7 @@ impl Job {
         }
         Ok(Self {
             job,
-            updater: KeptUpdater::default(),
+            updater: PerProcess::new(),
         })
     }
 
@@ -83,7 +81,7 @@ impl Job {
                 stop: Some(stop),
                 ..RunOptions::default()
             };
-            Ok(Outcome(Arc::new(job.run(options)?)))
+            Ok(Outcome::of_job(&job, job.run(options)?))
         })
     }
 
@@ -101,13 +99,12 @@ impl Job {
         force: bool,
     ) -> PyResult<String> {
         let mut updates = Updates::default();
-        let read = py.detach(|| {
+        detached(py, || {
             for json in &records {
                 updates.upsert(source, Query::from_json(json)?);
             }
             Ok(())
-        });
-        read.map_err(to_python_error)?;
+        })?;
         self.commit(py, updates, force)
     }
 
@@ -148,16 +145,41 @@ impl Job {
     }
 
     fn pending_decisions(&self, py: Python) -> PyResult<usize> {
-        py.detach(|| {
-            self.job
-                .inspect(|inspector| inspector.overview())
-                .map(|overview| overview.pending + overview.pending_overrides)
-        })
-        .map_err(to_python_error)
+        let overview = detached(py, || self.job.inspect(|inspector| inspector.overview()))?;
+        Ok(overview.pending + overview.pending_overrides)
     }
 
-    fn close_updater(&self, py: Python) {
-        py.detach(|| self.updater.close());
+    /// Closes the store, once the updates that are at work have ended.
+    fn close_store(&self, py: Python) {
+        py.detach(|| drop(self.updater.take()));
+    }
+
+    fn forget(&self, py: Python, records: Vec<String>, force: bool) -> PyResult<Outcome> {
+        let job = self.job.clone();
+        interruptibly(py, move |stop| {
+            let options = RunOptions {
+                force,
+                stop: Some(stop),
+                ..RunOptions::default()
+            };
+            Ok(Outcome::of_job(&job, job.forget(&records, options)?))
+        })
+    }
+
+    fn back_up(&self, py: Python, file: PathBuf) -> PyResult<()> {
+        let job = self.job.clone();
+        interruptibly(py, move |_| job.back_up(file))
+    }
+
+    fn check(&self, py: Python) -> PyResult<String> {
+        let job = self.job.clone();
+        interruptibly(py, move |_| {
+            let (plans, examples) = (job.linker().plans(), job.linker().examples());
+            Ok(
+                json!({ "plans": plans, "models": job.models()?, "examples": examples })
+                    .to_string(),
+            )
+        })
     }
 
     fn decide(&self, py: Python, decisions: Vec<Decision>, author: &str) -> PyResult<()> {
@@ -165,9 +187,7 @@ impl Job {
             .into_iter()
             .map(proposal)
             .collect::<PyResult<Vec<_>>>()?;
-        py.detach(|| self.job.decide(&proposals, author))
-            .map(drop)
-            .map_err(to_python_error)
+        detached(py, || self.job.decide(&proposals, author)).map(drop)
     }
 
     fn take_out(
@@ -178,9 +198,7 @@ impl Job {
         note: Option<&str>,
         author: &str,
     ) -> PyResult<()> {
-        py.detach(|| self.job.take_out(entity, record, note, author))
-            .map(drop)
-            .map_err(to_python_error)
+        detached(py, || self.job.take_out(entity, record, note, author)).map(drop)
     }
 
     fn override_value(
@@ -199,15 +217,11 @@ impl Job {
             value,
             note,
         };
-        py.detach(|| self.job.override_value(&edit, author))
-            .map(drop)
-            .map_err(to_python_error)
+        detached(py, || self.job.override_value(&edit, author)).map(drop)
     }
 
     fn decide_from(&self, py: Python, file: PathBuf, author: &str) -> PyResult<()> {
-        py.detach(|| self.job.decide(&Proposal::read_all(&file)?, author))
-            .map(drop)
-            .map_err(to_python_error)
+        detached(py, || self.job.decide(&Proposal::read_all(&file)?, author)).map(drop)
     }
 
     fn sample(
@@ -229,8 +243,10 @@ impl Job {
         };
         let job = self.job.clone();
         let options = SampleOptions { entity, seed, to };
-        let sample = interruptibly(py, move |_| job.sample(purpose, size, &options))?;
-        Ok(table(sample.table().to_batches()))
+        let batches = interruptibly(py, move |_| {
+            Ok(job.sample(purpose, size, &options)?.table().to_batches())
+        })?;
+        Ok(table(batches))
     }
 
     fn train(
@@ -255,7 +271,7 @@ impl Job {
                 None if keep_truth => job.train(options),
                 None => job.train_without_truth(options),
             };
-            Ok(Outcome(Arc::new(outcome?)))
+            Ok(Outcome::of_job(&job, outcome?))
         })
     }
 
@@ -298,23 +314,6 @@ impl Job {
 
     fn resolver(&self, py: Python) -> PyResult<Resolver> {
         let job = self.job.clone();
-        interruptibly(py, move |_| job.resolver().map(Resolver))
-    }
-}
-
-#[pymethods]
-impl Resolver {
-    fn lookup(&self, py: Python, json: &str) -> PyResult<String> {
-        py.detach(|| Ok(to_json(&self.0.lookup(&Query::from_json(json)?)?)))
-            .map_err(to_python_error)
-    }
-
-    fn run(&self) -> u32 {
-        self.0.run()
-    }
-
-    fn refresh(&self, py: Python) -> PyResult<bool> {
-        let resolver = self.0.clone();
-        interruptibly(py, move |_| resolver.refresh())
+        interruptibly(py, move |_| Resolver::start(job))
     }
 }

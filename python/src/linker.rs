@@ -1,6 +1,5 @@
-//! Linking in memory, and what a run found.
+//! Linking in memory.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -10,8 +9,8 @@ use idemlink::{Error, InputKind, LinkOptions, Prior, Proposal, Records, Verdict}
 use pyo3::prelude::*;
 
 use crate::errors::to_python_error;
-use crate::to_json;
-use crate::waiting::interruptibly;
+use crate::outcome::Outcome;
+use crate::waiting::{detached, interruptibly};
 
 /// Each source's name and table.
 pub type Sources = Vec<(String, PyArrowType<Table>)>;
@@ -62,9 +61,12 @@ pub fn proposal((verdict, entity, a, b, note): Decision) -> PyResult<Proposal> {
 #[pyclass(frozen, module = "idemlink._native")]
 pub struct Linker(pub Arc<idemlink::Linker>);
 
-/// All that a run found.
-#[pyclass(frozen, module = "idemlink._native")]
-pub struct Outcome(pub Arc<idemlink::Outcome>);
+/// Where a link finds the IDs of the one before.
+#[derive(FromPyObject)]
+enum Last<'py> {
+    Outcome(PyRef<'py, Outcome>),
+    Saved(PathBuf),
+}
 
 impl Linker {
     /// Checks decisions against the rules.
@@ -84,25 +86,26 @@ impl Linker {
 impl Linker {
     #[new]
     fn new(py: Python, text: &str) -> PyResult<Self> {
-        let linker = py
-            .detach(|| idemlink::Linker::new(text))
-            .map_err(to_python_error)?;
+        let linker = detached(py, || idemlink::Linker::new(text))?;
         Ok(Self(Arc::new(linker)))
     }
 
     #[staticmethod]
     fn open(py: Python, path: PathBuf) -> PyResult<Self> {
-        let linker = py
-            .detach(|| idemlink::Linker::open(path))
-            .map_err(to_python_error)?;
+        let linker = detached(py, || idemlink::Linker::open(path))?;
         Ok(Self(Arc::new(linker)))
+    }
+
+    #[staticmethod]
+    fn saved_rules(py: Python, path: PathBuf) -> PyResult<Option<String>> {
+        detached(py, || idemlink::Linker::saved_rules(path))
     }
 
     fn link(
         &self,
         py: Python,
         sources: Sources,
-        last: Option<&Outcome>,
+        last: Option<Last>,
         prior_tables: [Option<PyArrowType<Table>>; 2],
         decisions: Vec<Decision>,
         force: bool,
@@ -110,13 +113,18 @@ impl Linker {
         let linker = Arc::clone(&self.0);
         let records = records(sources);
         let decisions = self.decisions(decisions)?;
-        let last = last.map(|outcome| Arc::clone(&outcome.0));
+        let (last, saved) = match last {
+            Some(Last::Outcome(outcome)) => (Some(Arc::clone(&outcome.found)), None),
+            Some(Last::Saved(path)) => (None, Some(path)),
+            None => (None, None),
+        };
         let [contributing, old_ids] =
             prior_tables.map(|table| table.map(batches).unwrap_or_default());
         interruptibly(py, move |stop| {
-            let mut prior = match last {
-                Some(outcome) => outcome.to_prior(),
-                None => Prior::from_batches(&linker, &contributing, &old_ids)?,
+            let mut prior = match (last, saved) {
+                (Some(outcome), _) => outcome.to_prior(),
+                (None, Some(path)) => Prior::open(path)?,
+                (None, None) => Prior::from_batches(&linker, &contributing, &old_ids)?,
             };
             for decision in decisions {
                 prior.decide(decision);
@@ -130,31 +138,7 @@ impl Linker {
             if !force && !objections.is_empty() {
                 return Err(Error::Refused(objections.clone()));
             }
-            Ok(Outcome(Arc::new(outcome)))
+            Ok(Outcome::new(linker, outcome))
         })
-    }
-}
-
-#[pymethods]
-impl Outcome {
-    fn summary(&self) -> String {
-        to_json(self.0.summary())
-    }
-
-    fn id(&self, entity: &str, source: &str, record_id: &str) -> Option<&str> {
-        self.0.id(entity, source, record_id)
-    }
-
-    fn table_names(&self) -> Vec<&str> {
-        self.0.table_names().collect()
-    }
-
-    fn table(&self, py: Python, name: &str) -> Option<PyArrowType<Table>> {
-        py.detach(|| Some(self.0.table(name)?.to_batches()))
-            .map(table)
-    }
-
-    fn models(&self) -> BTreeMap<String, String> {
-        self.0.saved_models().clone()
     }
 }

@@ -9,6 +9,8 @@ use arrow_array::types::Int64Type;
 use arrow_array::{ArrayRef, BinaryArray, Int64Array, RecordBatch, StringArray};
 use idemlink_distributed::ShuffleRow;
 
+use crate::packs::unpack;
+
 pub const ROWS_PER_BATCH: usize = 8192;
 
 /// Where a row's items are among all the values of a list column.
@@ -16,8 +18,12 @@ fn span(offsets: &[i32], row: usize) -> Range<usize> {
     offsets[row] as usize..offsets[row + 1] as usize
 }
 
-/// Reads the rows of a batch that has the columns of `SHUFFLE_ROW` in `_tasks.py`.
-pub fn from_batch(batch: &RecordBatch) -> impl Iterator<Item = ShuffleRow> {
+/// Reads and unpacks the rows of batches that have the columns of `SHUFFLE_ROW` in `_tasks.py`.
+pub fn from_batches(batches: &[RecordBatch]) -> Vec<ShuffleRow> {
+    unpack(batches.iter().flat_map(from_batch))
+}
+
+fn from_batch(batch: &RecordBatch) -> impl Iterator<Item = ShuffleRow> {
     let kinds = batch["kind"].as_string::<i32>();
     let nodes = batch["node"].as_primitive::<Int64Type>();
     let anchors = batch["anchors"].as_list::<i32>();

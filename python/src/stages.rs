@@ -1,11 +1,7 @@
 //! The stages of a distributed run, for `idemlink.spark`.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
-use arrow_array::cast::AsArray;
-use arrow_array::types::Int64Type;
-use arrow_array::{ArrayRef, Int64Array, RecordBatch};
 use arrow_pyarrow::{PyArrowType, Table};
 use idemlink_distributed::{RunRequest, ShuffleRow, Stage};
 use pyo3::exceptions::PyValueError;
@@ -16,9 +12,10 @@ use crate::errors::to_python_error;
 use crate::executor::PythonExecutor;
 use crate::job::Job;
 use crate::linker::{Decision, Linker, batches, table};
-use crate::shuffle_rows::{ROWS_PER_BATCH, from_batch, to_batches};
+use crate::packs::pack;
+use crate::shuffle_rows::{from_batches, to_batches};
 use crate::to_json;
-use crate::waiting::interruptibly;
+use crate::waiting::{detached, interruptibly};
 
 /// The stages, as a task has them.
 #[pyclass(frozen, module = "idemlink._native")]
@@ -47,9 +44,10 @@ fn on_threads(
 impl Stages {
     #[new]
     fn from_broadcast(py: Python, broadcast: &str) -> PyResult<Self> {
-        py.detach(|| idemlink_distributed::Stages::from_broadcast(broadcast))
-            .map(Self)
-            .map_err(to_python_error)
+        detached(py, || {
+            idemlink_distributed::Stages::from_broadcast(broadcast)
+        })
+        .map(Self)
     }
 
     fn read(
@@ -60,7 +58,7 @@ impl Stages {
         threads: usize,
     ) -> PyResult<PyArrowType<Table>> {
         let rows = batches(rows);
-        on_threads(py, threads, || self.0.read(source, &rows))
+        on_threads(py, threads, || Ok(pack(self.0.read(source, &rows)?, |_| 0)))
     }
 
     fn run(
@@ -73,8 +71,13 @@ impl Stages {
         let stage = parse_stage(stage)?;
         let rows = batches(rows);
         on_threads(py, threads, || {
-            self.0
-                .run(stage, rows.iter().flat_map(from_batch).collect())
+            let done = self.0.run(stage, from_batches(&rows))?;
+            Ok(match stage {
+                // Spark makes the tables and the state of these.
+                Stage::Resolve => done,
+                _ if stage.routes() => pack(done, |row| row.node),
+                _ => pack(done, |_| 0),
+            })
         })
     }
 }
@@ -87,45 +90,24 @@ pub fn run_distributed<'py>(
     linker: &Linker,
     header: Option<&str>,
     models: BTreeMap<String, String>,
-    decisions: Vec<Decision>,
+    changes: (Vec<Decision>, Vec<String>),
+    review: bool,
     force: bool,
-    fewest_shards: usize,
 ) -> PyResult<(Bound<'py, PyAny>, String)> {
+    let (decisions, forget) = changes;
     let request = RunRequest {
         memory: header,
         models,
         decisions: linker.decisions(decisions)?,
+        forget,
+        skip_review: !review,
         force,
         records_per_shard: executor.getattr("records_per_task")?.extract()?,
-        fewest_shards,
+        fewest_shards: executor.getattr("cores")?.extract()?,
     };
     let stages = idemlink_distributed::Stages::new(&linker.0, request).map_err(to_python_error)?;
     let (rows, finished) = idemlink_distributed::run(&PythonExecutor(executor), stages)?;
     Ok((rows, to_json(&finished)))
-}
-
-/// Finds the connected components of edges in two columns. It gives each `node` with its `label`.
-#[pyfunction]
-pub fn components(py: Python, edges: PyArrowType<Table>) -> PyArrowType<Table> {
-    let edges = batches(edges);
-    let labelled = py.detach(|| idemlink_distributed::components(edges.iter().flat_map(edges_of)));
-    if labelled.is_empty() {
-        return table(vec![label_batch(&[])]);
-    }
-    table(labelled.chunks(ROWS_PER_BATCH).map(label_batch).collect())
-}
-
-fn edges_of(batch: &RecordBatch) -> impl Iterator<Item = [i64; 2]> {
-    let a = batch.column(0).as_primitive::<Int64Type>().values();
-    let b = batch.column(1).as_primitive::<Int64Type>().values();
-    a.iter().zip(b).map(|(&a, &b)| [a, b])
-}
-
-fn label_batch(labelled: &[[i64; 2]]) -> RecordBatch {
-    let nodes = Int64Array::from_iter_values(labelled.iter().map(|&[node, _]| node));
-    let labels = Int64Array::from_iter_values(labelled.iter().map(|&[_, label]| label));
-    let columns: [(&str, ArrayRef); 2] = [("node", Arc::new(nodes)), ("label", Arc::new(labels))];
-    RecordBatch::try_from_iter(columns).expect("they are of one length")
 }
 
 /// Exports a job's last run as the header and the shuffle rows of a state.

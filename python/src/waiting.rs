@@ -1,24 +1,30 @@
-//! Long work, without the GIL and within reach of Ctrl-C.
+//! Work without the GIL. If it is long, it is also within reach of Ctrl-C.
 
+use std::sync::Arc;
 use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{Builder, JoinHandle};
 use std::time::Duration;
 
 use idemlink::Stop;
+use idemlink::internal::with_workers;
 use pyo3::prelude::*;
 
 use crate::errors::to_python_error;
+use crate::per_process::PerProcess;
 
 const SIGNAL_CHECK_INTERVAL: Duration = Duration::from_millis(50);
 /// The worker gets as much stack as a main thread has.
 const STACK_BYTES: usize = 8 << 20;
 
 /// Work that was interrupted and has yet to reach its next stage. It may still hold a store's lock.
-static STOPPING: Mutex<Vec<JoinHandle<()>>> = Mutex::new(Vec::new());
+static STOPPING: PerProcess<JoinHandle<()>> = PerProcess::new();
 
-fn stopping() -> MutexGuard<'static, Vec<JoinHandle<()>>> {
-    STOPPING.lock().unwrap_or_else(PoisonError::into_inner)
+/// Does brief work, while other Python threads go on.
+pub fn detached<T: Send>(
+    py: Python,
+    work: impl FnOnce() -> idemlink::Result<T> + Send,
+) -> PyResult<T> {
+    py.detach(|| with_workers(work)).map_err(to_python_error)
 }
 
 /// Does the work on another thread, since only the calling thread can see a signal.
@@ -32,12 +38,12 @@ pub fn interruptibly<T: Send + 'static>(
     let stop = Arc::new(Stop::default());
     let worker_stop = Arc::clone(&stop);
     let (sender, mut receiver) = channel();
-    let interrupted = std::mem::take(&mut *stopping());
+    let interrupted = STOPPING.take();
     let worker = Builder::new().stack_size(STACK_BYTES).spawn(move || {
-        for earlier in interrupted {
+        if let Some(earlier) = interrupted {
             drop(earlier.join());
         }
-        drop(sender.send(work(&worker_stop)));
+        drop(sender.send(with_workers(|| work(&worker_stop))));
     })?;
     loop {
         let receiver = &mut receiver;
@@ -50,7 +56,7 @@ pub fn interruptibly<T: Send + 'static>(
         }
         if let Err(interrupt) = py.check_signals() {
             if stop.request() {
-                stopping().push(worker);
+                STOPPING.put(worker);
             } else {
                 drop(py.detach(|| worker.join()));
             }

@@ -149,9 +149,10 @@ def test_ctrl_c_ends_the_command(waiting_job, tmp_path):
         assert process.wait(60) == -signal.SIGINT
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/library.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
 def test_the_examples_in_the_docs_run(page, households, monkeypatch):
     (households.parents[1] / "fixtures").symlink_to(".")
+    (households.parents[1] / "tutorial").symlink_to(ROOT / "fixtures/tutorial")
     monkeypatch.chdir(households.parents[1])
     examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
     exec("\n".join(examples), {})

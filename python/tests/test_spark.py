@@ -1,4 +1,7 @@
-"""Spark, with two executor processes, gives the tables of one machine. `IDEMLINK_TEST_RECORDS` sets the size."""
+"""Spark, with two executor processes, gives the tables of one machine. `IDEMLINK_TEST_RECORDS` sets the size.
+
+The session is one of Spark Connect, or a classic one if `IDEMLINK_TEST_SPARK` is `classic`.
+"""
 
 import csv
 import os
@@ -10,6 +13,7 @@ import pyarrow.parquet
 import pytest
 import test_links
 from conftest import ROOT
+from result_types import faults
 
 import idemlink
 import idemlink.spark
@@ -18,6 +22,7 @@ from idemlink.spark import State
 from local_cluster import lists, local_cluster
 
 RECORDS = int(os.environ.get("IDEMLINK_TEST_RECORDS", 2000))
+IS_CLASSIC = os.environ.get("IDEMLINK_TEST_SPARK") == "classic"
 RULES = ROOT / "benches/rules"
 
 
@@ -26,8 +31,13 @@ def spark(tmp_path_factory):
     # At full size, neither the records, the links nor the IDs would fit in that.
     settings = {"spark.driver.maxResultSize": "1m"}
     # These start sooner, which counts only with few records.
-    quick = {"spark.sql.adaptive.enabled": "false", "spark.sql.shuffle.partitions": "2"} if RECORDS < 50_000 else {}
-    with local_cluster(tmp_path_factory.mktemp("spark"), settings | quick) as session:
+    if RECORDS < 50_000:
+        settings |= {"spark.sql.adaptive.enabled": "false", "spark.sql.shuffle.partitions": "2"}
+    work = tmp_path_factory.mktemp("spark")
+    if not IS_CLASSIC:
+        settings["spark.checkpoint.dir"] = str(work / "checkpoints")
+    with local_cluster(work, settings, by_connect=not IS_CLASSIC) as session:
+        assert hasattr(session, "sparkContext") == IS_CLASSIC
         yield session
 
 
@@ -60,7 +70,8 @@ class Twins:
         many = idemlink.spark.link(
             self.linker, lists(self.spark, data), self.state, models=models, decisions=decisions, **options
         )
-        assert sorted([*many.keys(), "review"]) == sorted(one.keys())
+        assert sorted(many.keys()) == sorted(one.keys())
+        assert faults(many.summary, idemlink.results.SparkSummary) == []
         for name in many.keys():
             many[name].write.parquet(str(self.folder / data.name / name))
             assert in_order(pa.parquet.read_table(self.folder / data.name / name)) == in_order(one[name].to_arrow()), (
@@ -134,6 +145,21 @@ def test_a_row_counter_and_a_reopened_case(spark):
     assert night("Bakker Chan Diaz", [ids["Baker"]]) == {name: ids[name] for name in ["Chan", "Diaz"]}
 
 
+def test_a_forgotten_record_leaves_the_state_and_every_table(spark, households):
+    linker, sources = idemlink.Linker.open(households), lists(spark, households.parent / "night1")
+    first = idemlink.spark.link(linker, sources, review=False)
+    with pytest.raises(KeyError, match="no table `review`"):
+        first["review"]
+    second = idemlink.spark.link(linker, sources, first.state, forget="benefits:0071")
+
+    def mentions(outcome):
+        frames = [outcome.state.records, outcome.state.memory, *(outcome[name] for name in outcome)]
+        return sum("'0071'" in str(row) or ":0071" in str(row) for frame in frames for row in frame.collect())
+
+    assert mentions(first) > mentions(second) == 0
+    assert second.summary["records"] == first.summary["records"] - 1
+
+
 def test_a_model_from_one_machine(spark, data, tmp_path, monkeypatch):
     twins = Twins(spark, RULES / "households_by_model.toml", tmp_path, monkeypatch)
     with pytest.raises(idemlink.InputError, match="has no model"):
@@ -175,7 +201,6 @@ def test_a_state_of_each_format_goes_on_with_its_attached_rows(stored, spark, ho
         twins.job.run()
     monkeypatch.setenv("NIGHT", "3")
     twins.state = State(*(spark.read.json(str(stored / f"{name}.jsonl")) for name in ["records", "ids", "memory"]))
-    spark.sparkContext.setCheckpointDir(str(tmp_path / "checkpoints"))
     third = twins.night(households.parent / "night3")
     assert 0 < len(third["call_list"]) < len(third["household"])
 
