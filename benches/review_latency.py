@@ -4,8 +4,8 @@
     benches/make_households.py data --records 1000000
     benches/review_latency.py target/release/idemlink data/night1 benches/rules/households.toml WORK
 
-In the folder WORK, it copies the rule file with one more `review` rule, runs it, stores 50,000 decisions, runs it again,
-and leaves 50,000 more pending. A folder that is prepared already is used as it is.
+In the folder WORK, it copies the rule file with one more `review` rule, runs it, stores 50,000 decisions, runs it
+again, and leaves 50,000 more pending. A folder that is prepared already is used as it is.
 Each sample asks about another record, on a new connection or in a new process.
 It exits with 1 if a median is over 100 ms.
 """

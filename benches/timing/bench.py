@@ -9,7 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
 
@@ -24,6 +24,7 @@ class Timing:
     megabytes: float
     """The peak of resident memory."""
     output: str
+    processor_seconds: float
 
     def stages(self) -> dict[str, float]:
         """The seconds that each stage of an Idemlink run took."""
@@ -34,19 +35,24 @@ def megabytes(usage: resource.struct_rusage) -> float:
     return usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024)
 
 
-def timed(command: Command, env: dict[str, str] | None = None, exits: int = 0) -> Timing:
+def timed(command: Command, env: dict[str, str] | None = None, exits: int = 0, stdin: Path | None = None) -> Timing:
     # Else an earlier job's files would still be on their way to the disk.
     os.sync()
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+    with (
+        tempfile.TemporaryFile("w+") as output,
+        tempfile.TemporaryFile("w+") as errors,
+        open(stdin or os.devnull, "rb") as lines,
+    ):
         start = time.perf_counter()
-        process = subprocess.Popen(command, env={**os.environ, **(env or {})}, stdout=output, stderr=errors)
+        env = {**os.environ, **(env or {})}
+        process = subprocess.Popen(command, env=env, stdin=lines, stdout=output, stderr=errors)
         _, status, usage = os.wait4(process.pid, 0)
         seconds, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
         output.seek(0)
         errors.seek(0)
         if process.returncode != exits:
             sys.exit(f"{' '.join(map(str, command))} exited with {process.returncode}:\n{errors.read()}{output.read()}")
-        return Timing(seconds, megabytes(usage), output.read())
+        return Timing(seconds, megabytes(usage), output.read(), usage.ru_utime + usage.ru_stime)
 
 
 def fresh(folder: Path) -> Path:
@@ -78,6 +84,9 @@ class Bench:
         command = ["psql", "--quiet", "--set=ON_ERROR_STOP=1", self.postgres]
         subprocess.run(command, input=script, text=True, env=env, stdout=subprocess.DEVNULL, check=True)
 
+    def store_kinds(self) -> list[str]:
+        return ["SQLite", "PostgreSQL"] if self.postgres else ["SQLite"]
+
     def empty_stores(self, folder: Path) -> dict[str, str]:
         """The path or URL of a store of each kind, by the name of its database. The folder must have none."""
         stores = {"SQLite": str(folder / "store.db")}
@@ -100,7 +109,7 @@ class Bench:
         medians = []
         for runs in zip(*rounds, strict=True):
             middle = sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
-            medians.append(Timing(middle.seconds, median(run.megabytes for run in runs), middle.output))
+            medians.append(replace(middle, megabytes=median(run.megabytes for run in runs)))
         return medians
 
 

@@ -2,14 +2,11 @@
 
 import csv
 import json
-import os
 import secrets
-import socket
 import sqlite3
-import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
@@ -19,6 +16,7 @@ from . import http_load
 from .bench import Bench, Command, fresh, print_table, timed
 from .nights import NIGHTS
 from .peers import BY_MODEL, BY_RULES
+from .serving import served
 
 SOURCE = "signups"
 ID_COLUMN = "submission"
@@ -62,20 +60,6 @@ class Job:
             seconds.append(timed(self.command("upsert", SOURCE, self.folder / "new.csv"), self.env()).seconds)
         return median(seconds)
 
-    @contextmanager
-    def served(self, token: str) -> Iterator[str]:
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
-        env = {**os.environ, **self.env(), "IDEMLINK_API_TOKEN": token}
-        command = self.command("serve", "--listen", str(port))
-        with subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
-            try:
-                while server.poll() is None and not is_listening(port):
-                    time.sleep(0.05)
-                yield f"http://127.0.0.1:{port}"
-            finally:
-                server.terminate()
-
     def query_milliseconds(self, view: str) -> float:
         """The mean time to read one ID's rows. On PostgreSQL it is through `psql`, and includes planning."""
         random = Random(1)
@@ -89,11 +73,6 @@ class Job:
                 for query in queries:
                     database.execute(query).fetchall()
         return 1000 * (time.perf_counter() - start) / QUERIES
-
-
-def is_listening(port: int) -> bool:
-    with socket.socket() as client:
-        return client.connect_ex(("127.0.0.1", port)) == 0
 
 
 def later_rows(data: Path, night: int) -> list[dict[str, str]]:
@@ -114,7 +93,7 @@ def measure(job: Job) -> list[str]:
     first_run = job.first_run()
     upsert = job.upsert(rows)
     token = secrets.token_hex(16)
-    with job.served(token) as url:
+    with served(job.command("serve"), job.env(), token) as url:
         load = http_load.measure(url, token, SOURCE, [(row[ID_COLUMN], row) for row in rows])
     return [
         f"{first_run:.1f} s",
