@@ -54,7 +54,8 @@ pub fn reshape(arguments: &Reshape) -> Result<Reshaped> {
 /// The database's table that `reshape` is to write, or `None` for a file.
 fn reshape_table(arguments: &Reshape) -> Result<Option<TargetTable>> {
     match (Place::from(arguments.to.as_path()), &arguments.table) {
-        (Place::Path(_), None) => Ok(None),
+        // A URL of an unknown kind is no path, and may hold a password.
+        (Place::Path(path), None) if !path.to_string_lossy().contains("://") => Ok(None),
         (Place::Url(url), Some(name)) if url.starts_with("postgres") => Ok(Some(TargetTable {
             url,
             name: name.clone(),

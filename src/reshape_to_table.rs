@@ -1,6 +1,6 @@
 //! `reshape` into a PostgreSQL table.
 
-use idemlink::Result;
+use idemlink::{Error, InputKind, Result};
 use idemlink_store::TargetTable;
 use idemlink_tables::{DictionaryEntry, Kind, LongRows, Reshaped};
 
@@ -20,6 +20,12 @@ pub fn write(mut rows: LongRows, table: &TargetTable) -> Result<Reshaped> {
         load.end_row()?;
         counts.wide_rows += 1;
         counts.long_rows += long_rows;
+    }
+    // A failed export leaves such a file.
+    if counts.wide_rows == 0 {
+        let message =
+            format!("the wide table has no rows, so {table} is left as it is. Check the file.");
+        return Err(Error::input(InputKind::Record, message));
     }
     load.commit()?;
     Ok(counts)

@@ -339,6 +339,11 @@ pub(crate) enum Cause {
          off. Export or copy it again or, if the line is whole, add a line end."
     )]
     CutOffLine { length: usize, usual: usize },
+    #[error(
+        "the last line stops inside the number in `{0}` and has no line end, so the file looks cut \
+         off. Export or copy it again or, if the line is whole, add a line end."
+    )]
+    CutOffNumber(String),
 }
 
 impl Cause {
@@ -375,6 +380,7 @@ impl Cause {
             | Self::SplitCharacter(_)
             | Self::NoLineEnds
             | Self::CutOffLine { .. }
+            | Self::CutOffNumber(_)
             | Self::CutOff { .. } => ReadErrorKind::Malformed,
             Self::LongRow | Self::LongText | Self::ManyColumns | Self::Swollen(_) => {
                 ReadErrorKind::PastLimit

@@ -116,6 +116,6 @@ pub use crate::row_counts::{NonRecord, RowCounts, Skipped};
 pub use crate::rows::{Kind, Rows};
 #[cfg(feature = "runtime")]
 pub use crate::runtime::block_on;
-pub use crate::secrets::{hide_passwords, hide_tokens};
+pub use crate::secrets::{hide_passwords, hide_secrets_in_rules};
 pub use crate::spelling::{binary_text, decimal_text, float_text, short_float_text, time_text};
 pub use crate::unread_row::UnreadRow;

@@ -15,19 +15,46 @@ const SECRET_KEYS: [&str; 9] = [
     "credential",
 ];
 
-/// The text with a `*` for each byte of a URL's password, or of a secret in its query. Every
-/// position stays as it was.
+/// The text with `***` in place of a URL's password, and of any secret in its query.
 ///
 /// ```
 /// # use idemlink_tables::hide_passwords;
 /// assert_eq!(
 ///     hide_passwords("postgres://etl:p@ss/1@db/city?password=ab&x=1"),
-///     "postgres://etl:******@db/city?password=**&x=1"
+///     "postgres://etl:***@db/city?password=***&x=1"
 /// );
 /// assert_eq!(hide_passwords("s3://lists/09:30@hq.csv"), "s3://lists/09:30@hq.csv");
 /// assert_eq!(hide_passwords("s3://key:a/b@lists/s.csv"), "s3://key:***@lists/s.csv");
 /// ```
 pub fn hide_passwords(text: &str) -> String {
+    let mut hidden = String::new();
+    let mut was_secret = false;
+    for character in overwrite_passwords(text, "\0").chars() {
+        match character {
+            '\0' if was_secret => {}
+            '\0' => hidden.push_str("***"),
+            _ => hidden.push(character),
+        }
+        was_secret = character == '\0';
+    }
+    hidden
+}
+
+/// A rule file with a `*` for each byte of its secrets, so that an error can quote a line and point
+/// into it.
+///
+/// ```
+/// # use idemlink_tables::hide_secrets_in_rules;
+/// assert_eq!(hide_secrets_in_rules("url = 'ftp://ida:ab@hq'"), "url = 'ftp://ida:**@hq'");
+/// assert_eq!(hide_secrets_in_rules("token = 'eyJhbGciOiJIUzI1N'"), "token = '*****************'");
+/// assert_eq!(hide_secrets_in_rules("token = '${CKAN_TEST_TOKEN}'"), "token = '${CKAN_TEST_TOKEN}'");
+/// ```
+pub fn hide_secrets_in_rules(text: &str) -> String {
+    hide_tokens(&overwrite_passwords(text, "*"))
+}
+
+/// Puts the mark, which is one byte, in place of each byte of the URLs' secrets.
+fn overwrite_passwords(text: &str, mark: &str) -> String {
     let mut hidden = text.to_owned();
     for (scheme_end, _) in text.match_indices("://") {
         let before = &text[..scheme_end];
@@ -46,21 +73,15 @@ pub fn hide_passwords(text: &str) -> String {
         for secret in secrets {
             hidden.replace_range(
                 start + secret.start..start + secret.end,
-                &"*".repeat(secret.len()),
+                &mark.repeat(secret.len()),
             );
         }
     }
     hidden
 }
 
-/// A rule file with a `*` for each byte of a token that is typed into it, in place of a variable.
-///
-/// ```
-/// # use idemlink_tables::hide_tokens;
-/// assert_eq!(hide_tokens("token = 'eyJhbGciOiJIUzI1N'"), "token = '*****************'");
-/// assert_eq!(hide_tokens("token = '${CKAN_TEST_TOKEN}'"), "token = '${CKAN_TEST_TOKEN}'");
-/// ```
-pub fn hide_tokens(text: &str) -> String {
+/// Overwrites each token that is typed into a rule file, in place of a variable.
+fn hide_tokens(text: &str) -> String {
     /// Anything shorter is rather the type or the column of a field called `token`.
     const SHORTEST_TOKEN: usize = 16;
     let mut hidden = text.to_owned();

@@ -72,6 +72,21 @@ fn totals_are_exact_and_serve_in_ranks_filters_and_views() {
 }
 
 #[test]
+fn a_total_that_leaves_out_an_amount_says_so() {
+    let job = Job::on_one_source(&format!("{DONORS}golden.total = 'sum(amount)'"));
+    job.write(
+        "s.csv",
+        "id,name,year,amount\n1,Ida,2024,$20\n2,Ida,2025,50¢\n3,Ida,2025,1.5k\n",
+    );
+    job.ok("run");
+    says(
+        &job.summary()["warnings"].to_string(),
+        &["The totals of amount leave out what is no number, in 1 of"],
+    );
+    assert_eq!(job.columns("donor", "total"), "20.5");
+}
+
+#[test]
 fn a_total_may_stand_for_its_field_and_follows_updates_and_overrides() {
     let job = Job::new(&format!(
         "sources.s = {{ path = 's.csv', id = 'id', mode = 'upsert' }}

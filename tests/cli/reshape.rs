@@ -33,6 +33,17 @@ fn every_format_is_read_and_written() {
 }
 
 #[test]
+fn a_url_of_an_unknown_kind_is_neither_a_file_nor_printed() {
+    let job = Job::without_rules();
+    job.write("wide.csv", "id,a\n1,x\n");
+    let command =
+        "reshape wide.csv --keep id --to postgresql+psycopg2://etl:hunter2@127.0.0.1/long.csv";
+    let said = job.exits(2, command);
+    says(&said, &["--to takes a file"]);
+    assert!(!said.contains("hunter2") && !job.path("postgresql+psycopg2:").exists());
+}
+
+#[test]
 fn a_failure_leaves_no_file_and_spares_the_old_one() {
     let job = Job::without_rules();
     job.write("wide.csv", "id,a,value\n1,x,y\n2,\"x,y\n")

@@ -1,7 +1,10 @@
 //! What is worth a look in a run that the guards let pass. The warnings name sources, fields and
 //! entities, and quote no value.
 
+use std::collections::BTreeSet;
+
 use idemlink_records::{ChangeKind, RunMetadata};
+use idemlink_rules::{Rules, Strategy};
 
 use crate::report::{number, percent};
 use crate::{AttachedSummary, EntitySummary, SourceSummary, Summary};
@@ -23,6 +26,37 @@ pub(super) fn warnings(summary: &Summary, prior: &RunMetadata) -> Vec<String> {
     }
     warnings.extend(summary.attached.iter().filter_map(of_attached_rows));
     warnings.extend(summary.entities.iter().flat_map(of_entity));
+    warnings
+}
+
+/// Says which sums and means leave out values that could not be read.
+pub(super) fn of_totals(rules: &Rules, summary: &Summary) -> Vec<String> {
+    let columns = rules.entities.iter().flat_map(|entity| &entity.golden);
+    let totalled = BTreeSet::from_iter(columns.filter_map(|column| match column.strategy {
+        Strategy::Total(total) => Some(&rules.fields[total.field].name),
+        _ => None,
+    }));
+    let of_records = summary
+        .sources
+        .iter()
+        .map(|source| (&source.name, &source.fields));
+    let attached = summary
+        .attached
+        .iter()
+        .map(|source| (&source.name, &source.fields));
+    let mut warnings = Vec::new();
+    for (source, fields) in of_records.chain(attached) {
+        for field in fields
+            .iter()
+            .filter(|field| field.unreadable > 0 && totalled.contains(&field.name))
+        {
+            warnings.push(format!(
+                "The totals of {} leave out what is no number, in {} of the rows of source {source}.",
+                field.name,
+                number(field.unreadable),
+            ));
+        }
+    }
     warnings
 }
 

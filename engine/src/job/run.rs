@@ -376,6 +376,8 @@ impl Runner<'_> {
         let summary = &mut outcome.resolution.summary;
         let warnings = health::warnings(summary, &start.metadata);
         summary.warnings.extend(warnings);
+        let of_totals = health::of_totals(self.rules, summary);
+        summary.warnings.extend(of_totals);
     }
 
     /// Saves the outcome, unless an objection refuses it or an output would replace a source. The

@@ -6,6 +6,7 @@ use crate::fold::{fold, is_digits};
 use crate::notation::{MarkCounts, NumberEvidence};
 
 const CURRENCY_SIGNS: &str = "$€£¥¢₹₩₽₺₪₫₱₦฿";
+const CURRENCY_CODES: [&str; 8] = ["USD", "EUR", "GBP", "CAD", "AUD", "CHF", "JPY", "INR"];
 const MAX_EXPONENT: u16 = 400;
 
 /// A number taken apart into sign, digits and exponent, without its currency or percent sign.
@@ -22,9 +23,12 @@ impl<'a> WrittenNumber<'a> {
         let end = folded.rfind(|c: char| c.is_ascii_digit() || c == '.')? + 1;
         let body = folded.get(start..end)?;
         let around = folded[..start].chars().chain(folded[end..].chars());
-        let signs: String = around
+        let mut signs: String = around
             .filter(|&c| c != ' ' && c != '%' && !CURRENCY_SIGNS.contains(c))
             .collect();
+        if let Some(code) = CURRENCY_CODES.iter().find(|&code| signs.contains(code)) {
+            signs = signs.replacen(code, "", 1);
+        }
         let is_negative = match signs.as_str() {
             "" | "+" => false,
             "-" | "()" => true,
@@ -32,6 +36,7 @@ impl<'a> WrittenNumber<'a> {
         };
         let (digits, exponent) = match body.split_once('E') {
             Some((digits, exponent)) => (digits, exponent.parse::<i16>().ok()?),
+            None if folded.contains('¢') => (body, -2),
             None => (body, 0),
         };
         (exponent.unsigned_abs() <= MAX_EXPONENT).then_some(Self {

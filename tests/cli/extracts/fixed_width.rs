@@ -184,3 +184,34 @@ fn an_update_is_read_by_the_layout() {
         .ok("upsert s late.dat");
     assert_eq!(records(&job, "town"), "Rome / Pisa / Lima / Bern");
 }
+
+const GIFTS: &str = "layout = { id = [1, 2], name = [3, 8], town = [9, 13, 2], note = [14, 20] }";
+
+#[test]
+fn the_digits_show_what_positions_count_in_lines_without_trailing_blanks() {
+    let by_characters = "01Ida   00150new\n02José  12345a\n03Omar  00700\n04Zoë   99001late\n";
+    let by_bytes = by_characters.replace("é ", "é").replace("ë ", "ë");
+    for file in [by_characters, &by_bytes] {
+        let read = "Ida,1.50 / José,123.45 / Omar,7.00 / Zoë,990.01";
+        assert_eq!(records(&people(GIFTS, file), "name,town"), read);
+    }
+}
+
+#[test]
+fn a_file_without_trailing_blanks_is_refused_if_it_stops_inside_a_number() {
+    let start = "01Ida   00150new\n02Pia   12345a\n03Omar  00700\n04Rui";
+    people(GIFTS, format!("{start}   088")).fails(
+        2,
+        "run",
+        &["s.dat:4", "inside the number in `town`"],
+    );
+    for end in ["", "   08839", "   08839la"] {
+        assert!(records(&people(GIFTS, format!("{start}{end}")), "name").ends_with("Rui"));
+    }
+}
+
+#[test]
+fn a_file_of_two_kinds_of_line_is_known_for_fixed_width() {
+    let file = "H00136\nP00101IDA ASHBY   0410150\nP00102TOM ASHBY   0090250\nH00242\nP00201OMAR STAN   0670075\n";
+    people("", file).fails(2, "run", &["layout"]);
+}

@@ -81,6 +81,8 @@ fn reshape_writes_a_table_in_one_transaction() {
     let rows = format!("1,{},b\n", "a".repeat(1000)).repeat(6000);
     job.write("wide.csv", format!("id,Q1,Q2\n{rows}2,\"a,b\n"));
     job.fails(2, &reshape, &["wide.csv:6002"]);
+    job.write("wide.csv", "id,Q1,Q2\n")
+        .fails(2, &reshape, &["has no rows"]);
     assert_eq!(
         psql(&job, "SELECT * FROM long ORDER BY 2"),
         "007,Q1,=1\n007,Q2,\n"

@@ -22,7 +22,18 @@ pub(crate) fn looks_fixed_width(text: &str, expects_columns: bool) -> bool {
     if lines.len() < FEWEST_LINES || is_share(body, 0.5, has_delimiter) {
         return false;
     }
-    has_padded_column(body) || is_packed(&lines, expects_columns)
+    has_padded_column(body) || has_padded_kind(body) || is_packed(&lines, expects_columns)
+}
+
+/// Whether the lines are of a few kinds by their first character, and those of one kind are padded.
+fn has_padded_kind(lines: &[&str]) -> bool {
+    let mut of_kind = BTreeMap::<u8, Vec<&str>>::new();
+    for line in lines {
+        of_kind.entry(line.as_bytes()[0]).or_default().push(line);
+    }
+    let mut kinds = of_kind.values();
+    kinds.len() <= MOST_RECORD_KINDS
+        && kinds.any(|lines| lines.len() >= FEWEST_LINES && has_padded_column(lines))
 }
 
 /// Whether at least this share of the lines pass the test.

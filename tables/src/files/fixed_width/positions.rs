@@ -3,7 +3,7 @@
 //! Some programs pad a column to a number of characters, and others to a number of bytes. The two
 //! differ only in encodings where a character may take several bytes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use encoding_rs::Encoding;
 
@@ -12,9 +12,11 @@ use crate::files::text::LINE_ENDS;
 
 /// A file has a length of line for each kind of record, and no more kinds than this.
 const MOST_RECORD_LENGTHS: usize = 4;
+const LINES_COMPARED: usize = 5_000;
 
 /// Tells what a file's positions count. They count bytes if its lines are padded to a few lengths
-/// in bytes, and have more lengths in characters. `width` is the layout's.
+/// in bytes, and have more lengths in characters, or if only bytes put its digits in line. `width`
+/// is the layout's.
 pub(super) fn likely_positions(text: &str, encoding: &'static Encoding, width: usize) -> Positions {
     if encoding.is_single_byte() || encoding.output_encoding() != encoding {
         return Positions::Characters;
@@ -34,11 +36,44 @@ pub(super) fn likely_positions(text: &str, encoding: &'static Encoding, width: u
     let is_padded = (1..=MOST_RECORD_LENGTHS).contains(&record_lengths)
         && in_bytes.len() <= 2 * MOST_RECORD_LENGTHS
         && longest >= width;
-    if is_padded && in_bytes.len() < in_characters.len() {
+    let counts_bytes = if is_padded && in_bytes.len() != in_characters.len() {
+        in_bytes.len() < in_characters.len()
+    } else {
+        2 * misfits(text, Positions::Bytes, encoding)
+            < misfits(text, Positions::Characters, encoding)
+    };
+    if counts_bytes {
         Positions::Bytes
     } else {
         Positions::Characters
     }
+}
+
+/// Counts the places where a line with accents has a digit and no ASCII line has one, or the other
+/// way round. Lines that have lost their trailing blanks show their columns only so.
+fn misfits(text: &str, positions: Positions, encoding: &'static Encoding) -> usize {
+    let (plain, accented): (Vec<&str>, Vec<&str>) = text
+        .split(LINE_ENDS)
+        .take(LINES_COMPARED)
+        .partition(|line| line.is_ascii());
+    let mut seen = BTreeSet::new();
+    for line in plain {
+        seen.extend(line.bytes().map(|byte| byte.is_ascii_digit()).enumerate());
+    }
+    let mut offsets = Vec::new();
+    let mut misfits = 0;
+    for line in accented {
+        find_offsets(line, positions, encoding, &mut offsets);
+        for (position, offset) in offsets.iter().enumerate() {
+            if let Some(byte) = offset.and_then(|offset| line.as_bytes().get(offset)) {
+                let is_digit = byte.is_ascii_digit();
+                misfits += usize::from(
+                    seen.contains(&(position, !is_digit)) && !seen.contains(&(position, is_digit)),
+                );
+            }
+        }
+    }
+    misfits
 }
 
 /// How many bytes the text took in its file.

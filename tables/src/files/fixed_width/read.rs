@@ -1,5 +1,6 @@
 //! The rows of a fixed-width file, which may be larger than memory.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use memchr::memchr2;
@@ -42,8 +43,7 @@ pub(crate) struct FixedWidthSource {
 #[derive(Default)]
 struct LineLengths {
     lines: usize,
-    first: usize,
-    vary: bool,
+    distinct: BTreeSet<usize>,
 }
 
 impl FixedWidthSource {
@@ -150,28 +150,37 @@ impl FixedWidthSource {
         Ok(length)
     }
 
-    /// Refuses a last line without a line end, if its length shows that records would be lost.
-    fn check_unended(&self, length: usize) -> Result<(), Cause> {
-        let LineLengths { lines, first, vary } = self.lengths;
-        if lines == 0 && length >= 2 * self.width {
-            Err(Cause::NoLineEnds)
-        } else if lines >= LINES_SHOWING_LENGTH && !vary && length < first.min(self.width) {
-            Err(Cause::CutOffLine {
-                length,
-                usual: first,
-            })
-        } else {
-            Ok(())
+    /// Refuses a last line without a line end, if its length shows that values would be lost.
+    fn check_unended(&self, length: usize, cells: &Cells) -> Result<(), Cause> {
+        let LineLengths { lines, distinct } = &self.lengths;
+        if *lines == 0 && length >= 2 * self.width {
+            return Err(Cause::NoLineEnds);
         }
+        if *lines < LINES_SHOWING_LENGTH || distinct.contains(&length) {
+            return Ok(());
+        }
+        if let [&usual] = Vec::from_iter(distinct)[..]
+            && length < usual.min(self.width)
+        {
+            return Err(Cause::CutOffLine { length, usual });
+        }
+        // Lines that have lost their trailing blanks may end inside a text, but not inside a number.
+        for (column, cell) in self.columns.iter().zip(cells.iter()) {
+            let stops_inside = (column.positions.start + 1..column.positions.end).contains(&length);
+            let is_number = cell
+                .bytes()
+                .all(|byte| byte.is_ascii_digit() || b"+-.".contains(&byte));
+            if stops_inside && is_number && !cell.is_empty() {
+                return Err(Cause::CutOffNumber(column.name.clone()));
+            }
+        }
+        Ok(())
     }
 }
 
 impl LineLengths {
     fn add(&mut self, length: usize) {
-        if self.lines == 0 {
-            self.first = length;
-        }
-        self.vary |= length != self.first;
+        self.distinct.insert(length);
         self.lines += 1;
     }
 }
@@ -197,7 +206,8 @@ impl RowSource for FixedWidthSource {
                 (Ok(_), _) if cells.is_blank() => {}
                 (Ok(length), _) => {
                     if place.end == self.stream.text.len() {
-                        self.check_unended(length).map_err(|cause| cause.at(line))?;
+                        self.check_unended(length, cells)
+                            .map_err(|cause| cause.at(line))?;
                     }
                     self.lengths.add(length);
                     return Ok(Some(line));
