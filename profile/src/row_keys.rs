@@ -81,7 +81,7 @@ pub(crate) fn key_role(
             is_named_as_key || table.rows >= MIN_ROWS || (may_count_rows && is_sequence(column))
         }
         ColumnRole::Text => {
-            is_named_as_key && column.values().all(|(typed, _)| !typed.contains(' '))
+            is_named_as_key && column.unranked_values().all(|typed| !typed.contains(' '))
         }
         ColumnRole::Number | ColumnRole::Year | ColumnRole::Postcode => {
             has_no_other_meaning && (is_named_as_key || is_sequence(column))
@@ -115,7 +115,7 @@ fn is_sequence(column: &Column) -> bool {
     let mut prefix = None;
     let mut least = u64::MAX;
     let mut most = 0;
-    for (typed, _) in column.values() {
+    for typed in column.unranked_values() {
         let typed = typed.strip_suffix(".0").unwrap_or(typed);
         let (start, digits) =
             typed.split_at(typed.trim_end_matches(|c: char| c.is_ascii_digit()).len());

@@ -1,6 +1,5 @@
 //! A table in memory: each column's distinct values, and which of them each row has.
 
-use foldhash::HashMap;
 use idemlink_records::{Interner, Texts, trimmed};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
@@ -163,11 +162,20 @@ impl Column {
             .map(|&(value, count)| (self.texts.get(value as usize), count))
     }
 
-    /// Returns the rows that have one of these values.
-    pub fn rows_with<'a>(&self, values: impl Iterator<Item = (&'a str, usize)>) -> Vec<usize> {
-        let values: HashMap<&str, usize> = values.collect();
+    /// Returns the values that are not blank, in the order in which they lie in memory.
+    pub fn unranked_values(&self) -> impl Iterator<Item = &str> {
+        self.texts.iter().filter(|text| !text.is_empty())
+    }
+
+    /// Returns the rows that have one of the first few [values](Self::values) whose count passes a test.
+    pub fn rows_with(&self, most_values: usize, has_count: impl Fn(usize) -> bool) -> Vec<usize> {
+        let mut is_wanted = vec![false; self.texts.len()];
+        let passing = self.ranked.iter().filter(|&&(_, count)| has_count(count));
+        for &(value, _) in passing.take(most_values) {
+            is_wanted[value as usize] = true;
+        }
         (0..self.rows())
-            .filter(|&row| values.contains_key(self.cell(row)))
+            .filter(|&row| is_wanted[self.cells[row] as usize])
             .collect()
     }
 

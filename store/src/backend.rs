@@ -96,6 +96,9 @@ impl<'a> TableShape<'a> {
     }
 }
 
+/// Any planner finds so few keys by an index.
+const FEW_KEYS: usize = 8;
+
 /// Quotes the name of a table or a column for SQL.
 pub(crate) fn quoted(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
@@ -198,6 +201,11 @@ pub(crate) trait Backend: Send {
     /// left.
     fn wipe_deleted(&mut self) -> Result<(), Fault>;
 
+    /// Keeps the planner from reading whole tables in this transaction, or lets it again.
+    fn insist_on_indexes(&mut self, _insists: bool) -> Result<(), Fault> {
+        Ok(())
+    }
+
     /// Tells the planner of the base tables, once they have been written.
     fn analyze_base(&mut self) -> Result<(), Fault> {
         Ok(())
@@ -244,11 +252,18 @@ impl dyn Backend + '_ {
         keys: &[&str],
         visit: RowVisitor,
     ) -> Result<(), Fault> {
+        let are_many = keys.len() > FEW_KEYS;
+        if are_many {
+            self.insist_on_indexes(true)?;
+        }
         for keys in keys.chunks(KEYS_PER_QUERY) {
             let mut binds = vec![Cell::from(scope)];
             binds.extend(keys.iter().map(|&key| Cell::from(key)));
             let sql = format!("{select} IN ({})", placeholders(2..binds.len() + 1));
             self.query(&sql, &binds, visit)?;
+        }
+        if are_many {
+            self.insist_on_indexes(false)?;
         }
         Ok(())
     }

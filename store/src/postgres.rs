@@ -3,6 +3,7 @@
 mod address;
 mod cells;
 mod connection;
+mod copy;
 mod delivery;
 mod error;
 mod few_rows;
@@ -15,11 +16,9 @@ mod verifier;
 mod views;
 mod wipe;
 
-use std::io::Write;
 use std::pin::pin;
 
-use bytes::Bytes;
-use futures_util::{SinkExt, TryStreamExt};
+use futures_util::TryStreamExt;
 use idemlink_tables::Grid;
 use tokio_postgres::SimpleQueryMessage;
 use tokio_postgres::types::{FromSql, ToSql, Type};
@@ -34,7 +33,7 @@ use crate::backend::{
     Access, Backend, Batches, Database, Row, RowVisitor, TableShape, ViewChange, column_list,
     quoted,
 };
-use crate::batch::{Batch, BatchCell, Cell};
+use crate::batch::{Batch, Cell};
 use crate::turns::WaitingLock;
 use crate::{FORMAT, Fault, RunLock};
 
@@ -44,6 +43,13 @@ const MIGRATIONS: [&str; FORMAT] = [
 ];
 /// The most bytes that the server keeps of a table's or a column's name.
 const LONGEST_NAME: usize = 63;
+/// The tables that get nearly all the bytes of a large commit.
+const BULK_TABLES: [&str; 4] = [
+    "idemlink_record_base",
+    "idemlink_id_base",
+    "idemlink_outline",
+    "idemlink_index",
+];
 /// The temporary table through which rows are updated or deleted in bulk.
 const STAGING: &str = "pg_temp.idemlink_staging";
 
@@ -140,27 +146,6 @@ impl Postgres {
         xxh3_64(format!("idemlink {purpose} {}", self.schema).as_bytes()) >> 1
     }
 
-    /// Adds rows to a table with `COPY`, which cannot update any.
-    fn copy(&mut self, table: &str, columns: &[&str], rows: Batches) -> Result<(), Fault> {
-        self.connection.run_with_timeout(async |client| {
-            let statement = format!("COPY {table} ({}) FROM STDIN", column_list(columns));
-            let mut copy = pin!(client.copy_in(&statement).await?);
-            for batch in rows {
-                let mut text = Vec::new();
-                for (value, cell_number) in batch.cells.iter().zip(1..) {
-                    write_value(value, &batch.bytes, &mut text)?;
-                    text.push(if cell_number % columns.len() == 0 {
-                        b'\n'
-                    } else {
-                        b'\t'
-                    });
-                }
-                copy.send(Bytes::from(text)).await?;
-            }
-            Ok(copy.finish().await.map(drop)?)
-        })
-    }
-
     /// Copies rows to a temporary table, and runs a statement that reads it.
     fn stage(&mut self, shape: &TableShape, rows: Batches, statement: &str) -> Result<(), Fault> {
         self.check_temp_privilege()?;
@@ -194,28 +179,6 @@ impl Postgres {
             }
             Ok(table.finish())
         })
-    }
-}
-
-/// Writes a cell in the text format of `COPY`. `bytes` are those of the cell's batch.
-fn write_value(value: &BatchCell, bytes: &[u8], out: &mut Vec<u8>) -> std::io::Result<()> {
-    match value.clone() {
-        BatchCell::Null => out.write_all(b"\\N"),
-        BatchCell::Number(number) => write!(out, "{number}"),
-        BatchCell::Real(number) => write!(out, "{number}"),
-        BatchCell::Bytes(range) => write!(out, "\\\\x{}", hex::encode(&bytes[range])),
-        BatchCell::Text(range) => bytes[range]
-            .split_inclusive(|byte| b"\\\t\n\r".contains(byte))
-            .try_for_each(|piece| {
-                let (plain, escape): (_, &[u8]) = match piece {
-                    [plain @ .., b'\\'] => (plain, b"\\\\"),
-                    [plain @ .., b'\t'] => (plain, b"\\t"),
-                    [plain @ .., b'\n'] => (plain, b"\\n"),
-                    [plain @ .., b'\r'] => (plain, b"\\r"),
-                    plain => (plain, b""),
-                };
-                out.write_all(plain).and_then(|()| out.write_all(escape))
-            }),
     }
 }
 
@@ -337,6 +300,9 @@ impl Backend for Postgres {
                 .first_cell(&format!("SELECT 'row' FROM {table} LIMIT 1"))?
                 .is_none()
         {
+            if BULK_TABLES.contains(&shape.name) {
+                return self.copy_in_binary(&table, shape.columns, &mut rows);
+            }
             return self.copy(&table, shape.columns, &mut rows);
         }
         let insert = format!(
@@ -376,6 +342,15 @@ impl Backend for Postgres {
         self.script(
             "ANALYZE idemlink_id_base (entity, id, created_run, changed_run), idemlink_record_base (source)",
         )
+    }
+
+    /// Records' ids have no statistics, which would hold samples of them. So the planner takes a few
+    /// hundred ids for most of a source.
+    fn insist_on_indexes(&mut self, insists: bool) -> Result<(), Fault> {
+        let setting = if insists { "off" } else { "DEFAULT" };
+        self.script(&format!(
+            "SET LOCAL enable_seqscan = {setting}; SET LOCAL jit = {setting}"
+        ))
     }
 
     fn wipe_deleted(&mut self) -> Result<(), Fault> {

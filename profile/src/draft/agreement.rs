@@ -43,12 +43,9 @@ impl Digests {
         let mut text = String::new();
         let digests = rows.map(|row| {
             text.clear();
-            let letters = candidates.iter().flat_map(|each| each.cell(row).chars());
-            text.extend(
-                letters
-                    .filter(|c| c.is_alphanumeric())
-                    .flat_map(char::to_lowercase),
-            );
+            for candidate in candidates {
+                push_letters(candidate.cell(row), &mut text);
+            }
             (!text.is_empty()).then(|| xxh3_64(text.as_bytes()))
         });
         Self(digests.collect())
@@ -117,6 +114,17 @@ impl Digests {
             within_groups: agreeing / repeats as f64,
             by_chance,
         })
+    }
+}
+
+/// Adds a cell's letters and digits, in lower case.
+fn push_letters(cell: &str, text: &mut String) {
+    for letter in cell.chars().filter(|letter| letter.is_alphanumeric()) {
+        if letter.is_ascii() {
+            text.push(letter.to_ascii_lowercase());
+        } else {
+            text.extend(letter.to_lowercase());
+        }
     }
 }
 

@@ -105,6 +105,9 @@ impl<'a> FieldCandidate<'a> {
 
     /// Counts the rows that have a value.
     pub fn filled(&self) -> usize {
+        if let [(_, only)] = &self.parts[..] {
+            return only.filled();
+        }
         let rows = 0..self.table.rows;
         rows.filter(|&row| !self.cell(row).is_empty()).count()
     }

@@ -48,7 +48,7 @@ fn may_hold(whole: &FieldCandidate, part: &FieldCandidate) -> bool {
 /// Whether most rows that have the part have all its words in the whole.
 pub(super) fn holds(whole: &FieldCandidate, part: &FieldCandidate) -> bool {
     let column = part.main_column();
-    let rows = column.rows_with(column.values().take(VALUES_TRIED));
+    let rows = column.rows_with(VALUES_TRIED, |_| true);
     let holding = rows.iter().filter(|&&row| holds_in_row(whole, part, row));
     share(holding.count(), rows.len()) >= 0.8
 }
@@ -74,7 +74,7 @@ fn restates_point(point: &FieldCandidate, other: &FieldCandidate) -> bool {
         return false;
     }
     let column = point.main_column();
-    let rows = column.rows_with(column.values().take(VALUES_TRIED));
+    let rows = column.rows_with(VALUES_TRIED, |_| true);
     let follows = |axis: usize, other_axis: usize| {
         let pairs: Vec<[f64; 2]> = rows
             .iter()

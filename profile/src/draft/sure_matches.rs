@@ -162,9 +162,8 @@ fn agree_in_half(fields: &[SharedField], [row, other_row]: [usize; 2]) -> bool {
 /// Maps the cleaned form of each value that occurs once to its row, or to `None` if several such
 /// values clean to it.
 fn rows_by_unique_value(field_type: FieldType, column: &Column) -> HashMap<String, Option<usize>> {
-    let unique_values = column.values().filter(|&(_, count)| count == 1);
     let mut rows = HashMap::default();
-    for row in column.rows_with(unique_values.take(VALUES_TRIED)) {
+    for row in column.rows_with(VALUES_TRIED, |count| count == 1) {
         rows.entry(cleaned(field_type, column.cell(row)))
             .and_modify(|row| *row = None)
             .or_insert(Some(row));

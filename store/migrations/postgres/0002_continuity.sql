@@ -20,6 +20,10 @@ CREATE TABLE idemlink_index (
     bytes BYTEA NOT NULL
 );
 
+-- The caches are mostly hashes, and compressing them would take a tenth of the server's time.
+ALTER TABLE idemlink_index ALTER bytes SET STORAGE EXTERNAL;
+ALTER TABLE idemlink_outline ALTER bytes SET STORAGE EXTERNAL;
+
 -- The keyed digests of each forgotten record, as JSON. They replace the names in idemlink_forgotten.
 CREATE TABLE idemlink_erasure (
     number BIGINT PRIMARY KEY,
