@@ -7,7 +7,7 @@ use idemlink::internal::ColumnEvidence;
 use idemlink_fields::WordEdits;
 use idemlink_pipeline::guards::IdFindings;
 use idemlink_pipeline::run::RunInput;
-use idemlink_records::{Erasure, RecordName, Renames};
+use idemlink_records::{Circumstances, Erasure, RecordName, Renames};
 use serde::{Deserialize, Serialize};
 
 use crate::forgetting::Forgetting;
@@ -81,6 +81,8 @@ pub(crate) struct Followed {
     /// The new names in the log of decisions: the position of an entry, its side (0 or 1) and the
     /// name.
     pub decided: Vec<(usize, usize, RecordName)>,
+    /// The circumstances that are new or have new names, each with the position of its decision.
+    pub circumstances: Vec<(usize, Circumstances)>,
     /// The erasures that have learnt more, each with its position.
     pub erasures: Vec<(usize, Erasure)>,
 }
@@ -89,10 +91,14 @@ impl Followed {
     /// What one shard found, by comparing its input with the prior header.
     pub fn of(prior: &StateHeader, input: &RunInput, findings: IdFindings) -> Self {
         let mut decided = Vec::new();
+        let mut circumstances = Vec::new();
         let decisions = prior.decisions.iter().zip(&*input.history.decisions);
         for (position, (old, new)) in decisions.enumerate() {
             if old.a != new.a {
                 decided.push((position, 0, new.a.clone()));
+            }
+            if old.circumstances != new.circumstances {
+                circumstances.push((position, new.circumstances.clone()));
             }
             if old.b != new.b {
                 decided.push((position, 1, new.b.clone()));
@@ -107,6 +113,7 @@ impl Followed {
         Self {
             findings,
             decided,
+            circumstances,
             erasures,
         }
     }
@@ -114,6 +121,7 @@ impl Followed {
     pub fn add(&mut self, other: Self) {
         self.findings.add(other.findings);
         self.decided.extend(other.decided);
+        self.circumstances.extend(other.circumstances);
         self.erasures.extend(other.erasures);
     }
 }

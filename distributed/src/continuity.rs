@@ -188,6 +188,9 @@ impl Stages {
             let decision = &mut header.decisions[*position];
             [&mut decision.a, &mut decision.b][*side].clone_from(name);
         }
+        for (position, noted) in &self.broadcast.followed.circumstances {
+            header.decisions[*position].circumstances.clone_from(noted);
+        }
         for (position, erasure) in &self.broadcast.followed.erasures {
             header.erasures[*position].absorb(erasure);
         }

@@ -12,7 +12,6 @@ use idemlink_pipeline::partition::ties::decided_ties;
 use idemlink_pipeline::prepare::Prepared;
 use idemlink_records::{
     Column, ColumnBuilder, Decision, FieldIx, RecordIx, RecordName, Registers, Table, UnionFind,
-    Verdict,
 };
 use idemlink_rules::{Entity, Rule};
 use xxhash_rust::xxh3::xxh3_64;
@@ -255,14 +254,9 @@ impl Stages {
         let prior = &self.broadcast.prior;
         let node = |name: &RecordName| record_node((&name.source, &name.id));
         let mut ties = decided_ties(&self.rules, &prior.decisions, prior.metadata.decisions_seen);
-        // A decision is up for review once a record is edited, and only a task with both can say so.
-        if self.broadcast.has_review {
-            let apart = prior
-                .decisions
-                .iter()
-                .filter(|made| made.verdict == Verdict::Apart);
-            ties.extend(apart.map(Decision::pair));
-        }
+        // Only a task with both records can note whether they were apart already.
+        let pending = prior.decisions.iter().skip(prior.metadata.decisions_seen);
+        ties.extend(pending.map(Decision::pair));
         ties.into_iter()
             .map(|(a, b)| ShuffleRow::tie(node(a), node(b)))
             .collect()

@@ -123,6 +123,7 @@ impl Stages {
 
         let mut history = History::owning(prior, header.decisions.clone());
         history.erased = erased;
+        history.note_circumstances(rules);
         let input = fitted.receive(history, Table::new(rules.field_names(), sources))?;
         let attached = Attached::new(rules, &input.history, attached, |table| {
             Ok(fitted.preparer.clean(rules, table))

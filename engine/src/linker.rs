@@ -7,7 +7,7 @@ use idemlink_pipeline::history::History;
 use idemlink_pipeline::{check_literals, examples};
 use idemlink_records::Decision;
 use idemlink_rules::Rules;
-use idemlink_tables::{hide_passwords, hide_tokens};
+use idemlink_tables::hide_secrets_in_rules;
 use serde::Serialize;
 
 use crate::clock::{now, this_year};
@@ -77,7 +77,7 @@ impl Linker {
     }
 
     fn parse(text: &str, path: &Path) -> Result<Self> {
-        let mut rules = Rules::parse(text, &hide_tokens(&hide_passwords(text)), path)?;
+        let mut rules = Rules::parse(text, &hide_secrets_in_rules(text), path)?;
         load_recodings(&mut rules)?;
         load_words(&mut rules)?;
         check_literals(&rules, this_year())?;
@@ -147,6 +147,7 @@ impl Linker {
         }
         let mut history = History::new(&prior.state, &prior.decisions);
         history.follow_renamings(&self.rules)?;
+        history.note_circumstances(&self.rules);
         let run = WholeRun {
             import: prior.import.as_ref(),
             is_forced: options.force,

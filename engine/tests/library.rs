@@ -201,3 +201,47 @@ fn a_saved_outcome_is_a_later_prior_and_replaces_no_other_file() {
     assert!(linker.save(&second, &notes).is_err());
     assert_eq!(std::fs::read_to_string(&notes).unwrap(), "keep me");
 }
+
+#[test]
+fn a_same_in_memory_joins_whole_clusters_as_in_a_job() {
+    let rules = "fields = { phone = 'phone', zip = 'exact' }
+        entities.home = { match.by_phone = 'same(phone)', never.two_zips = 'differ(zip)' }";
+    let records = || {
+        let mut records = Records::default();
+        for (id, phone, zip) in [
+            ("1", "01", "a"),
+            ("2", "01", "a"),
+            ("3", "02", "b"),
+            ("4", "02", "b"),
+        ] {
+            records.add(
+                "s",
+                id,
+                [
+                    ("phone", format!("212-555-01{phone}").as_str()),
+                    ("zip", zip),
+                ],
+            );
+        }
+        records
+    };
+    let same = Proposal {
+        verdict: Verdict::Same,
+        entity: "home".into(),
+        records: ["s:1".into(), "s:3".into()],
+        note: None,
+        place: None,
+    };
+    let linker = Linker::new(rules).unwrap();
+    let mut prior = linker
+        .link(records(), &Prior::default())
+        .unwrap()
+        .into_prior();
+    // A program may well pass its decisions again each time.
+    for _ in 0..2 {
+        prior.decide(linker.decision(&same, "test").unwrap());
+        let outcome = linker.link(records(), &prior).unwrap();
+        assert_eq!(outcome.summary().entities[0].clusters, 1);
+        prior = outcome.into_prior();
+    }
+}

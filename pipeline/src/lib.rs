@@ -25,6 +25,7 @@
 pub mod attach;
 pub mod audit;
 pub mod budgets;
+pub mod circumstances;
 pub mod cleaning;
 pub mod continuity;
 pub mod conversion;

@@ -4,18 +4,16 @@
 use std::collections::BTreeSet;
 use std::iter::once;
 
+use idemlink_pipeline::circumstances::{companions, needs_companions};
 use idemlink_records::{Decision, RecordName, Verdict};
 use idemlink_store::StoredId;
 
 use super::{Draft, as_batch};
 use crate::error::Result;
-use crate::inspect::{Inspector, PendingCluster};
+use crate::inspect::Inspector;
 use crate::job::Job;
 use crate::proposal::Proposal;
 use crate::record_names::record_name;
-
-/// A decision on larger clusters lists no companions, as the log would swell.
-const MOST_COMPANIONS: usize = 1_000;
 
 impl Job {
     /// Stores a verdict on the clusters of two records, as [`decide`](Self::decide) does for their IDs. The
@@ -205,7 +203,7 @@ impl Inspector<'_, '_> {
             ..
         } = &draft.proposal;
         let entity = self.rules.entity(entity);
-        let entity = entity.filter(|entity| !entity.nevers.is_empty() || entity.one_per.is_some());
+        let entity = entity.filter(|entity| needs_companions(entity));
         let Some(entity) = entity.filter(|_| *verdict == Verdict::Same) else {
             return Ok(());
         };
@@ -214,18 +212,8 @@ impl Inspector<'_, '_> {
             self.stored(&records[1])?.name,
         ];
         let [first, second] = self.pending_clusters(&entity.name, &names, &|_, _| true)?;
-        // Two rows of a register never join, so then the decision moves only its own record.
-        let has_row = |cluster: &PendingCluster, register: &String| {
-            cluster.records.iter().any(|name| name.source == *register)
-        };
-        let mut registers = entity.registers.iter();
-        let have_two_rows =
-            registers.any(|register| has_row(&first, register) && has_row(&second, register));
-        let members = &first.records | &second.records;
-        if !have_two_rows && members.len() <= MOST_COMPANIONS {
-            let others = members.into_iter().filter(|name| !names.contains(name));
-            draft.circumstances.companions = others.collect();
-        }
+        draft.circumstances.companions =
+            companions(entity, [&first.records, &second.records], names.each_ref());
         Ok(())
     }
 }

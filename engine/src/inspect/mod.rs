@@ -50,7 +50,6 @@ pub use earlier_run::{EarlierCluster, EarlierClusters, EarlierMember};
 pub use explain::{EntityExplanation, Explanation};
 pub use feed::{ChangedCluster, FeedCursor, FeedPage, IdStatus};
 pub use joins::JoinConflict;
-pub(crate) use joins::PendingCluster;
 pub use links::Link;
 pub use outcomes::{RuleOutcome, TestOutcome};
 pub use outreach::{AttachedView, ExportStatus, Outreach};
