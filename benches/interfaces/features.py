@@ -21,7 +21,7 @@ def main(rules: str, store: str, output: str, new_rows: str, queries: str) -> No
     one = json.loads(Path(queries).read_text().partition("\n")[0])
 
     def decide() -> None:
-        job.decide([idemlink.Decision("same", "person", "register:1", "register:2")])
+        job.decide([idemlink.Decision("same", "person", "register:r00001", "register:r00002")])
         job.apply()
 
     features: dict[str, Callable[[], object]] = {
@@ -31,9 +31,9 @@ def main(rules: str, store: str, output: str, new_rows: str, queries: str) -> No
         "lookup": lambda: job.resolver().lookup(one, "list"),
         "lookups": lambda: job.resolver().lookup_many(many, "list").to_arrow(),
         "show": lambda: job.show("P0000007"),
-        "explain": lambda: job.explain("register:1", "register:2"),
+        "explain": lambda: job.explain("register:r00001", "register:r00002"),
         "decide": decide,
-        "forget": lambda: job.forget("register:3"),
+        "forget": lambda: job.forget("register:r00003"),
     }
     seconds = {}
     for name, feature in features.items():

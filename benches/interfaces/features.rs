@@ -26,7 +26,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     for line in std::fs::read_to_string(queries)?.lines() {
         many.push(Query::from_json(line)?.or_source("list"));
     }
-    let [a, b] = ["register:1", "register:2"];
+    let [a, b] = ["register:r00001", "register:r00002"];
     let same = [Proposal {
         verdict: Verdict::Same,
         entity: "person".into(),
@@ -56,7 +56,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             job.update(&Updates::default()).map(drop)
         }),
         ("forget", &|| {
-            job.forget(&["register:3".into()], RunOptions::default())
+            job.forget(&["register:r00003".into()], RunOptions::default())
                 .map(drop)
         }),
     ];

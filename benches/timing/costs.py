@@ -84,7 +84,7 @@ def stored_job(bench: Bench) -> Iterator[Row]:
         return timed([bench.idemlink, *words, *places], {"DATA": str(data)}, stdin=stdin)
 
     first = call("run")
-    forget = call("forget", "register:3")
+    forget = call("forget", "register:r00003")
     yield ratio("`forget` of one record", forget.seconds, "a first run", first.seconds)
     for lookup in "the first lookup ever, which builds the index", "one lookup from a fresh process":
         yield [lookup, f"{call('lookup', '--source=list', stdin=data / 'one.jsonl').seconds:.2f} s", "", ""]

@@ -81,7 +81,7 @@ def generated(bench: Bench, records: int) -> Path:
 
 def by_command(job: Job) -> Seconds:
     """Each time includes the start of a process."""
-    pair, out = ["register:1", "register:2"], ["--out", str(job.folder / "out")]
+    pair, out = ["register:r00001", "register:r00002"], ["--out", str(job.folder / "out")]
     return {
         "first run": job.call("run", *out).seconds,
         "next run": job.call("run", *out).seconds,
@@ -91,7 +91,7 @@ def by_command(job: Job) -> Seconds:
         "show": job.call("show", "P0000007").seconds,
         "explain": job.call("explain", *pair).seconds,
         "decide": job.call("decide", "same", "person", *pair).seconds + job.call("apply").seconds,
-        "forget": job.call("forget", "register:3", *out).seconds,
+        "forget": job.call("forget", "register:r00003", *out).seconds,
     }
 
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from os import PathLike
 from typing import Any, TypeAlias, cast
 
 from . import _native
-from ._frames import as_list
+from ._frames import Columns, as_list
 from ._tables import TableLike, to_arrow
 from .results import Draft, Profile, Reshaped
 
@@ -24,7 +24,7 @@ def init(
     rules: _Path = "rules.toml",
     *,
     reference: _Path | Iterable[_Path] = (),
-    id: str | Sequence[str] = (),
+    id: Columns = (),
     entity: str = "entity",
     sheet: str | None = None,
 ) -> Draft:
@@ -43,7 +43,7 @@ def reshape(
     file: _Path,
     to: _Path,
     *,
-    keep: str | Sequence[str],
+    keep: Columns,
     table: str | None = None,
     drop_empty: bool = False,
     name_column: str = "column",

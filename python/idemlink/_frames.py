@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import tomllib
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cached_property
 from os import PathLike
 from typing import Any, Generic, TypeAlias, cast
@@ -15,7 +16,7 @@ import pyarrow.compute as pc
 from . import _native
 from ._linker import Decision, Linker
 from ._outcome import Outcome
-from ._tables import Frame, Table, TableLike, is_frame, text_column, to_arrow, with_column
+from ._tables import Frame, Table, TableLike, aligned, is_frame, text_column, to_arrow, with_column
 from .errors import InputError
 from .results import Evaluations
 
@@ -23,12 +24,14 @@ RECORDS = "records"
 REGISTER = "register"
 ENTITY_ID = "entity_id"
 
-_Columns: TypeAlias = "str | Sequence[str]"
+Columns: TypeAlias = "str | int | Iterable[str | int] | None"
 _Prior: TypeAlias = "Outcome | str | PathLike[str] | None"
 
 
-def as_list(columns: _Columns) -> list[str]:
-    return [columns] if isinstance(columns, str) else [str(column) for column in columns]
+def as_list(columns: Columns) -> list[str]:
+    if columns is None:
+        return []
+    return [str(column) for column in ([columns] if isinstance(columns, str | int) else columns)]
 
 
 class _Input:
@@ -43,6 +46,15 @@ class _Input:
             raise InputError(message, "column")
         names = self.whole.column_names
         self.linked = self.whole.select([position for position, name in enumerate(names) if name not in ignore])
+
+    def columns(self) -> dict[str, pa.ChunkedArray[Any]]:
+        """Each column by its name. A name that comes more than once is numbered, as in the rules."""
+        names = self.whole.column_names
+        distinct = [
+            f"{name}_{names[: position + 1].count(name)}" if names.count(name) > 1 else name
+            for position, name in enumerate(names)
+        ]
+        return dict(zip(distinct, self.whole.columns, strict=True))
 
 
 class FrameOutcome(Outcome, Generic[Frame]):
@@ -94,7 +106,7 @@ class FrameOutcome(Outcome, Generic[Frame]):
             raise InputError(f"`{table}` is no table of pairs. Use `links` or `review`.")
         pairs = self[table].to_arrow().drop_columns("entity")
         rows = {side: pc.index_in(pairs[side].cast(pa.string()), value_set=self._names) for side in "ab"}
-        for name in dict.fromkeys(name for each in self._inputs for name in each.whole.column_names):
+        for name in dict.fromkeys(name for each in self._inputs for name in each.columns()):
             column = self._stacked(name)
             for side in "ab":
                 pairs = pairs.append_column(f"{name}_{side}", column.take(rows[side]))
@@ -102,10 +114,7 @@ class FrameOutcome(Outcome, Generic[Frame]):
 
     def _stacked(self, name: str) -> pa.ChunkedArray[Any]:
         """A column of the frame above that of the register. It is text if their types differ."""
-        parts = []
-        for table in (each.whole for each in self._inputs):
-            has_it = name in table.column_names
-            parts.append(table.column(table.column_names.index(name)) if has_it else None)
+        parts = [each.columns().get(name) for each in self._inputs]
         kinds = {part.type for part in parts if part is not None}
         kind = kinds.pop() if len(kinds) == 1 else None
         chunks: list[pa.Array[Any]] = []
@@ -127,12 +136,14 @@ class FrameOutcome(Outcome, Generic[Frame]):
         if isinstance(labels, str) and labels in whole.column_names:
             self._warn_if_linked_on(labels)
             return super().evaluate(self._truth(whole[labels]))
+        if isinstance(labels, str) and not os.path.exists(labels) and "://" not in labels:
+            raise InputError(f"`{labels}` is neither a column of the frame nor a file.", "not_found")
         if isinstance(labels, str | PathLike):
             return super().evaluate(labels)
         if is_frame(labels) or not isinstance(labels, Iterable):
             return super().evaluate(self._for_own_source(to_arrow(cast(TableLike, labels), "`labels`")))
         self._warn_if_linked_on(getattr(labels, "name", None))
-        return super().evaluate(self._truth(labels))
+        return super().evaluate(self._truth(aligned(labels, self.frame)))
 
     def _warn_if_linked_on(self, column: object) -> None:
         if column in self._inputs[0].linked.column_names:
@@ -183,9 +194,9 @@ def _check_unchanged(prior_rules: str, id: list[str], entity: str | None) -> Non
 
 def _link(
     frames: dict[str, TableLike],
-    id: _Columns,
+    id: Columns,
     entity: str | None,
-    ignore: _Columns,
+    ignore: Columns,
     rules: str | None,
     prior: _Prior,
     decisions: Iterable[Decision],
@@ -208,18 +219,31 @@ def _link(
         rules = _native.draft(most_trusted_first, entity or "entity", as_list(id))
 
     sources = {each.source: each.linked for each in inputs}
+    decisions = [Decision(*decision) for decision in decisions]
     outcome = Linker(rules).link(sources, prior, decisions=decisions, force=force)
     if not outcome.summary["entities"]:
         raise InputError("the rules have no entity, so no row gets an ID. Add one under [entities].")
-    return FrameOutcome(outcome._native, rules, inputs)
+    linked = FrameOutcome[Any](outcome._native, rules, inputs)
+    _check_decided(linked, decisions)
+    return linked
+
+
+def _check_decided(outcome: FrameOutcome[Any], decisions: list[Decision]) -> None:
+    """Refuses a decision that would wait for a row that is not there, since its name is probably wrong."""
+    decided = [name for each in decisions if each.verdict != "undo" for name in (each.a, each.b)]
+    names = set(outcome._names.to_pylist()) if decided else set()
+    for name in decided:
+        if name not in names and f"{RECORDS}:{name}" not in names:
+            message = f"a decision names `{name}`, which is no row. Take the names from an outcome's `records`."
+            raise InputError(message, "unknown_name")
 
 
 def dedupe(
     frame: Frame,
     *,
-    id: _Columns = (),
+    id: Columns = (),
     entity: str | None = None,
-    ignore: _Columns = (),
+    ignore: Columns = (),
     rules: str | None = None,
     prior: _Prior = None,
     decisions: Iterable[Decision] = (),
@@ -238,9 +262,9 @@ def match(
     frame: Frame,
     register: TableLike,
     *,
-    id: _Columns = (),
+    id: Columns = (),
     entity: str | None = None,
-    ignore: _Columns = (),
+    ignore: Columns = (),
     rules: str | None = None,
     prior: _Prior = None,
     decisions: Iterable[Decision] = (),

@@ -14,7 +14,7 @@ from ._forks import store_users
 from ._linker import Decision, as_tuples
 from ._outcome import Outcome
 from ._resolver import Resolver
-from ._tables import Table, TableLike, is_table, named_tables, to_arrow
+from ._tables import Table, TableLike, is_row, is_table, named_tables, to_arrow
 from ._values import as_json_lines, text
 from .errors import InputError
 
@@ -69,6 +69,8 @@ class Job:
 
         One dictionary gets one answer. Several, a table or the path of a file get a list, in their order.
         """
+        if is_row(records):
+            records = dict(cast(Mapping[str, object], records))
         if isinstance(records, str | PathLike):
             committed = self._native.upsert_file(source, records, force)
         elif is_table(records):

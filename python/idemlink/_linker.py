@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from . import _native
 from ._outcome import Outcome
 from ._tables import TableLike, named_tables, to_arrow
+from ._values import text
 from .errors import InputError
 
 
@@ -23,7 +24,8 @@ class Decision(NamedTuple):
 
 
 def as_tuples(decisions: Iterable[Decision]) -> list[tuple[str, str, str, str, str | None]]:
-    return [Decision(*decision) for decision in decisions]
+    typed = (Decision(*decision) for decision in decisions)
+    return [(each.verdict, each.entity, text(each.a), text(each.b), each.note) for each in typed]
 
 
 class Linker:

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from os import PathLike
-from typing import cast
+from typing import NoReturn, cast
 
 import pyarrow as pa
 
@@ -15,9 +15,13 @@ from ._tables import Table, TableLike, to_arrow
 from ._values import text
 from .results import Evaluations, Summary
 
-_WEIGHTS = pa.schema(
-    {"entity": pa.string(), "field": pa.string(), "level": pa.string(), "weight": pa.float64(), "share": pa.float64()}
-)
+_WEIGHTS: dict[str, pa.DataType] = {
+    "entity": pa.string(),
+    "field": pa.string(),
+    "level": pa.string(),
+    "weight": pa.float64(),
+    "share": pa.float64(),
+}
 
 
 def unknown_table(name: str, names: Iterable[str]) -> KeyError:
@@ -82,18 +86,22 @@ class Outcome:
     def weights(self) -> Table:
         """Each model's match weight, in bits, for each `level` at which a `field` can agree.
 
-        `share` is how many of the matches agree at that level. Rules without a model have no weights.
+        `share` is how often the records of one thing are at that level other than by chance. Rules without a model
+        have no weights.
         """
         rows = []
         for entity in self.summary["entities"]:
             for field in entity["model"]["fields"] if "model" in entity else []:
                 place = {"entity": entity["name"], "field": field["name"]}
                 rows += [{**place, "level": level["name"], **level} for level in field["levels"]]
-        return Table(pa.Table.from_pylist(rows, _WEIGHTS))
+        return Table(pa.Table.from_pylist(rows, pa.schema(_WEIGHTS)))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes a file to pass as a later `prior`. It holds the records' values, so only its owner can read it."""
         self._native.save(path)
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("an outcome cannot be pickled or copied. Pass on its tables, or `save` it to a file.")
 
     def _repr_html_(self) -> str:
         return self._native.html()

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from . import _native
 from ._forks import store_users
-from ._tables import Table, TableLike, is_table, to_arrow
+from ._tables import Table, TableLike, is_row, is_table, to_arrow
 from ._values import as_json, as_json_lines, is_columns
 from .results import Answer
 
@@ -72,9 +72,7 @@ class Resolver:
 
     def lookup(self, record: Mapping[str, object], source: str | None = None) -> Answer:
         """What the next run would do with one record, as `idemlink lookup` answers. Nothing is stored."""
-        # One row of a pandas frame is a record too, though it is no Mapping and may give an Arrow stream.
-        is_row = getattr(record, "ndim", None) == 1 and hasattr(record, "items")
-        if not is_row and (is_table(record) or not isinstance(record, Mapping) or is_columns(record)):
+        if not is_row(record) and (is_table(record) or not isinstance(record, Mapping) or is_columns(record)):
             raise TypeError("`lookup` takes one record, as a dictionary. Pass a table or a list to `lookup_many`.")
         named = {} if source is None else {"source": source}
         return cast(Answer, json.loads(self._native.lookup(json.dumps(as_json(record) | named))))

@@ -87,10 +87,10 @@ def _pandas_column(column: pandas.Series[Any]) -> pa.Array[Any]:
 
 
 def _from_pandas(frame: pandas.DataFrame) -> pa.Table:
-    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    frame = frame.reset_index(level=named) if named else frame
-    columns = [_pandas_column(column) for _, column in frame.items()]
-    return pa.table(columns, names=[str(name) for name in frame.columns])
+    levels = [(name, frame.index.get_level_values(level)) for level, name in enumerate(frame.index.names)]
+    named = [(name, values.to_series()) for name, values in levels if name is not None and name not in frame.columns]
+    columns = [*named, *frame.items()]
+    return pa.table([_pandas_column(column) for _, column in columns], names=[str(name) for name, _ in columns])
 
 
 def _polars_column(column: polars.Series) -> pa.Array[Any]:
@@ -127,9 +127,30 @@ def to_arrow(table: TableLike, what: str) -> pa.Table:
     except UnicodeEncodeError as error:
         message = f"{what} has the broken text {error.object!r}. Read it again in its own encoding."
         raise InputError(message, "malformed") from None
+    if polars is not None and isinstance(table, polars.LazyFrame):
+        raise TypeError(f"{what} is a LazyFrame. Call its `collect()` first.")
+    if hasattr(table, "to_frame"):
+        raise TypeError(f"{what} is a single column. Call its `to_frame()` first.")
     if not hasattr(table, "__arrow_c_stream__"):
         raise TypeError(f"{what} is a {type(table).__name__}. Pass a pandas, Polars or PyArrow table.")
     return pa.RecordBatchReader.from_stream(table).read_all()
+
+
+def is_row(value: object) -> bool:
+    """Whether it is one row of a pandas frame. That is a record, though it is no Mapping and may give a stream."""
+    return getattr(value, "ndim", None) == 1 and hasattr(value, "items")
+
+
+def aligned(labels: Iterable[object], frame: object) -> Iterable[object]:
+    """Puts a pandas column in the order of a frame's rows by its index, as pandas would."""
+    pandas = sys.modules.get("pandas")
+    if pandas is None or not isinstance(labels, pandas.Series) or not isinstance(frame, pandas.DataFrame):
+        return labels
+    if labels.index.equals(frame.index):
+        return cast(Iterable[object], labels)
+    if not (labels.index.is_unique and frame.index.isin(labels.index).all()):
+        raise InputError("the labels have another index than the frame. To go by their order, pass their `tolist()`.")
+    return cast(Iterable[object], labels.reindex(frame.index))
 
 
 def with_column(table: Frame, name: str, column: pa.ChunkedArray[Any]) -> Frame:

@@ -72,4 +72,4 @@ def test_another_library_reads_our_workbooks(tmp_path):
     header, *rows = openpyxl.load_workbook(tmp_path / "out/e.xlsx").active.iter_rows()
     columns = {heading.value: cells for heading, *cells in zip(header, *rows, strict=True)}
     assert {(cell.value, cell.data_type) for cell in columns["a"]} == {(text, "s") for text in texts}
-    assert [cell.value for cell in columns["records"]] == [1] * 4
+    assert [cell.value for cell in columns["records"]] == ["1"] * 4

@@ -66,6 +66,15 @@ def test_equal_rows_and_empty_rows_each_get_their_place():
     assert len(linked) == 5 and (0, 3) in clusters(linked["entity_id"]) and (2,) in clusters(linked["entity_id"])
 
 
+def test_columns_that_are_numbered_or_named_alike(customers):
+    few = customers[:200].drop(columns="true_person")
+    numbered = idemlink.dedupe(few.set_axis(range(6), axis=1), id=0, ignore=None)
+    assert numbered.records[0] == "records:c00001"
+    alike = idemlink.dedupe(few.set_axis(["id", "name", "name", "born", "city", "email"], axis=1))
+    pairs = alike.pairs().to_pandas()
+    assert pairs["name_2_a"].equals(pairs["id_a"].map(few.set_index("id")["surname"]))
+
+
 def test_links_have_scores_and_both_rows(customers, outcome):
     pairs = outcome.pairs().to_pandas()
     assert len(pairs) == len(outcome["links"]) > 100 and pairs["score"].between(0, 1).all()
@@ -80,7 +89,7 @@ def test_evaluate_counts_pairs_from_a_column_a_list_or_a_table(customers, outcom
         return (sizes * (sizes - 1) // 2).sum()
 
     truth = pd.DataFrame({"record_id": customers["id"], "entity": customers["true_person"]})
-    for labels in ["true_person", customers["true_person"].tolist(), truth]:
+    for labels in ["true_person", customers["true_person"].tolist(), customers["true_person"].sort_values(), truth]:
         [found] = outcome.evaluate(labels)["entities"]
         expected = pairs("entity_id"), pairs("true_person"), pairs("entity_id", "true_person")
         assert (found["pairs"], found["true_pairs"], found["right"]) == expected
@@ -127,6 +136,9 @@ def test_misuse_is_refused_with_its_cause(customers, outcome):
         (lambda: idemlink.dedupe(customers, id="id", rules=outcome.rules), "for drafting rules"),
         (lambda: idemlink.dedupe(customers, id="email", prior=outcome), "rules of `prior`"),
         (lambda: idemlink.dedupe(customers, entity="home", prior=outcome), "rules of `prior`"),
+        (lambda: idemlink.dedupe(customers[:9], decisions=[("same", "entity", "records:0", "records:1")]), "no row"),
+        (lambda: outcome.evaluate("truth"), "neither a column"),
+        (lambda: outcome.evaluate(customers.set_index("id")["true_person"]), "another index"),
         (lambda: idemlink.Linker(outcome.rules).link({}, outcome, old_ids=outcome["old_ids"]), "`old_ids`"),
     ]:
         with pytest.raises(idemlink.InputError, match=words):

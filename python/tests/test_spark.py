@@ -9,6 +9,7 @@ import subprocess
 import sys
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet
 import pytest
 import test_links
@@ -50,6 +51,9 @@ def data(tmp_path):
 
 def in_order(table):
     plain = pa.table(table.columns, names=table.column_names)
+    # Only a store keeps the values on which a decision was made.
+    if "reason" in plain.column_names:
+        plain = plain.filter(pc.invert(pc.ends_with(plain["reason"], "edited since")))
     return plain.sort_by([(name, "ascending") for name in table.column_names[:6]])
 
 

@@ -53,6 +53,10 @@ def test_a_file_and_a_single_record(job, tmp_path):
     assert (answer["run"], answer["entities"][0]["id"], answer["unused"]) == (4, "H0000002", ["colour"])
 
 
+def test_one_row_of_a_frame_is_one_record(job):
+    assert job.upsert("signups", pd.DataFrame(ROWS).iloc[0])["record"] == "signups:7"
+
+
 def test_nothing_to_change_makes_no_run(job):
     assert job.upsert("signups", []) == []
     assert job.upsert("signups", pd.DataFrame(ROWS).head(0)) == []

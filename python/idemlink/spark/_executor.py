@@ -19,7 +19,7 @@ from ._global import components, with_position
 from ._state import State
 
 # An edge is two numbers, and takes far less room than a record.
-_EDGES_PER_RECORD = 20
+_EDGES_PER_RECORD = 50
 
 
 @dataclass(frozen=True)

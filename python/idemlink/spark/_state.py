@@ -39,7 +39,7 @@ class State:
     def write(self, folder: str | PathLike[str]) -> None:
         """Writes Parquet to a folder with no state yet. `memory` comes last, so a state that is cut off won't read."""
         for name in _FRAMES:
-            getattr(self, name).write.parquet(f"{fspath(folder)}/{name}", mode="errorifexists")
+            getattr(self, name).write.parquet(f"{fspath(folder)}/{name}", mode="error")
 
     @staticmethod
     def read(spark: SparkSession, folder: str | PathLike[str]) -> State:
