@@ -112,24 +112,14 @@ fn crowded_values(summary: &Summary) -> Vec<String> {
 }
 
 fn unreadable_values(summary: &Summary) -> Vec<String> {
-    let sources = summary
-        .sources
-        .iter()
-        .map(|source| (&source.name, &source.fields));
-    let attached = summary
-        .attached
-        .iter()
-        .map(|source| (&source.name, &source.fields));
     let mut lines = Vec::new();
-    for (source, fields) in sources.chain(attached) {
-        for field in fields.iter().filter(|field| field.unreadable > 0) {
-            let count = number(field.unreadable);
-            let example = &field.unreadable_examples[0];
-            lines.push(format!(
-                "{source} {}: {count}, such as {example:?}",
-                field.name
-            ));
-        }
+    for (source, field) in summary.unreadable_fields() {
+        let count = number(field.unreadable);
+        let example = &field.unreadable_examples[0];
+        lines.push(format!(
+            "{source} {}: {count}, such as {example:?}",
+            field.name
+        ));
     }
     lines
 }

@@ -1,5 +1,6 @@
 """Jobs whose cost is set beside that of a plain run, or of a smaller job of their kind."""
 
+import os
 import shutil
 import sys
 from collections.abc import Iterator
@@ -110,6 +111,9 @@ def postgres(bench: Bench) -> Iterator[Row]:
     def first_run(kind: str) -> Timing:
         job = fresh(bench.work / "costs")
         store, env = bench.empty_stores(job)[kind], {"DATA": str(bench.households(bench.records) / "night1")}
+        # What an earlier job left to write must not count.
+        bench.psql("CHECKPOINT")
+        os.sync()
         before = machine_seconds()
         timing = bench.run(BY_RULES, job, env=env, store=store)
         return replace(timing, seconds=machine_seconds() - before)

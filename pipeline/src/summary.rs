@@ -414,6 +414,22 @@ pub struct ChangeExample {
 }
 
 impl Summary {
+    /// Each field that has unreadable values in some source, with the name of that source.
+    pub fn unreadable_fields(&self) -> impl Iterator<Item = (&str, &FieldSummary)> {
+        let sources = self
+            .sources
+            .iter()
+            .map(|source| (&source.name, &source.fields));
+        let attached = self
+            .attached
+            .iter()
+            .map(|source| (&source.name, &source.fields));
+        sources.chain(attached).flat_map(|(source, fields)| {
+            let unreadable = fields.iter().filter(|field| field.unreadable > 0);
+            unreadable.map(|field| (source.as_str(), field))
+        })
+    }
+
     /// The name of each source with its short and skipped rows. The attached sources come last.
     pub fn readings(&self) -> impl Iterator<Item = (&str, &RowSummary)> {
         let sources = self

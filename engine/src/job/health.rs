@@ -36,20 +36,9 @@ pub(super) fn of_totals(rules: &Rules, summary: &Summary) -> Vec<String> {
         Strategy::Total(total) => Some(&rules.fields[total.field].name),
         _ => None,
     }));
-    let of_records = summary
-        .sources
-        .iter()
-        .map(|source| (&source.name, &source.fields));
-    let attached = summary
-        .attached
-        .iter()
-        .map(|source| (&source.name, &source.fields));
     let mut warnings = Vec::new();
-    for (source, fields) in of_records.chain(attached) {
-        for field in fields
-            .iter()
-            .filter(|field| field.unreadable > 0 && totalled.contains(&field.name))
-        {
+    for (source, field) in summary.unreadable_fields() {
+        if totalled.contains(&field.name) {
             warnings.push(format!(
                 "The totals of {} leave out what is no number, in {} of the rows of source {source}.",
                 field.name,
