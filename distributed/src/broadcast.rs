@@ -31,6 +31,8 @@ pub(crate) struct Broadcast {
     pub forgetting: Forgetting,
     /// Whether the outcome has the table `review`.
     pub has_review: bool,
+    /// By upsert source, why its new rows cannot stand beside any stored one.
+    pub misfits: BTreeMap<String, String>,
     /// The sources whose ids the last `Count` wrongly assumed to last.
     pub recounted: Vec<String>,
     pub followed: Followed,

@@ -1,6 +1,7 @@
 //! For each [`Stage`]: which sources it concerns, which method runs it, and what the driver learns.
 
 use idemlink::Result;
+use idemlink_records::FieldIx;
 use serde::de::DeserializeOwned;
 
 use crate::broadcast::SourceInfo;
@@ -27,6 +28,11 @@ impl Stages {
         match stage {
             Stage::Read => info.has_float_ids && info.rows > 0,
             Stage::Copies => listed.is_some_and(|source| source.id.is_empty()),
+            Stage::Fit => {
+                let finder = self.notation_finder(&self.fitted.prior.statistics);
+                self.concerns_source(Stage::Upsert, name, info)
+                    && fields.any(|field| finder.could_misfit(name, FieldIx::new(field)))
+            }
             Stage::Upsert => self.keeps_records(name) && !self.is_attached(name),
             Stage::Supersede => self.may_supersede(name),
             Stage::Retained => self.keeps_records(name) && self.is_attached(name),
@@ -51,7 +57,7 @@ impl Stages {
             return Ok(rows);
         };
         match stage {
-            Stage::Read => Ok(rows),
+            Stage::Read | Stage::Fit => Ok(rows),
             Stage::Forget => self.find_forgotten(rows),
             Stage::Recall => rows
                 .into_iter()
@@ -85,6 +91,7 @@ impl Stages {
             Stage::Admit | Stage::Notations => {
                 self.learn_notations(&self.concerns(stage), parse(notes)?)
             }
+            Stage::Fit => parse(notes).map(|evidence| self.learn_misfits(evidence)),
             Stage::Crowds => parse(notes).map(|crowds| self.learn_crowds(crowds)),
             Stage::Count => self.learn_counts(parse(notes)?),
             Stage::Recall

@@ -138,6 +138,7 @@ impl<E: Executor> Driver<'_, E> {
         mut records: E::Rows,
         prior: Option<&E::Rows>,
     ) -> Result<E::Rows, E::Error> {
+        self.gather_statistics(Stage::Fit, [Stage::ToNotations, Stage::Notations], &records)?;
         for (stage, prior) in [
             (Stage::Copies, None),
             (Stage::Upsert, prior),

@@ -238,6 +238,12 @@ impl Stages {
         })?;
         for arrived in sources {
             let stored = prior_table.source(&arrived.name);
+            let mut stored_ids = stored.iter().flat_map(|stored| stored.ids.iter());
+            if let Some(message) = self.broadcast.misfits.get(&arrived.name)
+                && stored_ids.any(|id| arrived.ids.find_sorted(id).is_none())
+            {
+                return Err(Error::input(InputKind::Column, message));
+            }
             let merged = stored.map(|stored| arrived.upserted_into(stored, &fields));
             let mut of_source = self.records_of(merged.as_ref().unwrap_or(&arrived));
             if self.may_supersede(&arrived.name) {

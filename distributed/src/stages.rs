@@ -36,6 +36,9 @@ pub enum Stage {
     Recall,
     /// Tells apart the equal rows of a source without `id`. It runs by shard.
     Copies,
+    /// Learns whether an upsert source's new rows write dates and numbers as its stored ones do, by what
+    /// `Notations` finds in the new rows alone.
+    Fit,
     /// Keeps the prior records that an upsert source no longer has. It runs by shard.
     Upsert,
     /// Drops the stored records of a source without `id` that have come again under a new id. It
@@ -212,6 +215,7 @@ impl Stages {
             renames,
             forgetting,
             has_review,
+            misfits: BTreeMap::new(),
             recounted: Vec::new(),
             followed: Followed::default(),
             force: request.force,

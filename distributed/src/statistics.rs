@@ -17,7 +17,43 @@ type SourceField = (String, usize);
 /// The position of a field, and a crowd's keys.
 type Crowded = (usize, Vec<CrowdKey>);
 
+fn added_up(
+    notes: Vec<(SourceField, NotationEvidence)>,
+) -> BTreeMap<SourceField, NotationEvidence> {
+    let mut evidence: BTreeMap<SourceField, NotationEvidence> = BTreeMap::new();
+    for (column, part) in notes {
+        evidence.entry(column).or_default().add(&part);
+    }
+    evidence
+}
+
 impl Stages {
+    pub(crate) fn notation_finder<'a>(
+        &'a self,
+        earlier: &'a TableStatistics,
+    ) -> NotationFinder<'a> {
+        NotationFinder {
+            rules: &self.rules,
+            cleaners: &self.fitted.preparer.cleaners,
+            earlier,
+        }
+    }
+
+    /// Notes the upsert sources whose new rows would be misread among the stored ones.
+    pub(crate) fn learn_misfits(&mut self, notes: Vec<(SourceField, NotationEvidence)>) {
+        let finder = self.notation_finder(&self.fitted.prior.statistics);
+        let mut misfits = BTreeMap::new();
+        for ((source, field), evidence) in added_up(notes) {
+            let field = FieldIx::new(field);
+            if finder.could_misfit(&source, field)
+                && let Some(message) = finder.misfit(&source, field, &evidence)
+            {
+                misfits.entry(source).or_insert(message);
+            }
+        }
+        self.broadcast.misfits = misfits;
+    }
+
     /// Sends each distinct date or number to one node, so that it counts once in its column.
     pub(crate) fn to_notations(&self, records: &[ShuffleRow]) -> Vec<ShuffleRow> {
         let mut distinct = foldhash::HashSet::default();
@@ -62,10 +98,7 @@ impl Stages {
         sources: &[String],
         notes: Vec<(SourceField, NotationEvidence)>,
     ) -> Result<()> {
-        let mut evidence: BTreeMap<SourceField, NotationEvidence> = BTreeMap::new();
-        for (column, part) in notes {
-            evidence.entry(column).or_default().add(&part);
-        }
+        let mut evidence = added_up(notes);
         // What all of a source's rows showed counts for those that its `where` left.
         let mut earlier = TableStatistics::clone(&self.fitted.prior.statistics);
         let learnt = Arc::make_mut(&mut self.fitted.preparer.statistics);
@@ -75,11 +108,7 @@ impl Stages {
         for source in sources {
             let columns = self.columns(source);
             for field in FieldIx::all(self.rules.fields.len()).filter(|&field| columns[field]) {
-                let finder = NotationFinder {
-                    rules: &self.rules,
-                    cleaners: &self.fitted.preparer.cleaners,
-                    earlier: &earlier,
-                };
+                let finder = self.notation_finder(&earlier);
                 let of_column = evidence.remove(&(source.clone(), field.index()));
                 let found = finder.by_evidence(source, field, &of_column.unwrap_or_default())?;
                 if found.is_settled && found.notation != Notation::default() {

@@ -1,4 +1,4 @@
-//! `explain` agrees with the run and with the oracle, for any pair.
+//! `explain` agrees with the run on the clusters, and with the oracle on the rules, for any pair.
 
 use idemlink::inspect::{Cause, EntityExplanation};
 use idemlink::{Job, Proposal, RunOptions, Verdict};
@@ -8,8 +8,9 @@ use crate::clusters::constrained;
 use crate::oracle::Case;
 use crate::{records, seeded};
 
-/// Runs, decides and runs again, through a store.
-fn job(case: &Case, folder: &std::path::Path) -> Job {
+/// Runs, decides and runs again, through a store. It also labels each record with the first of its cluster.
+/// A stored decision brings whole clusters along, which the oracle's do not.
+fn job(case: &Case, folder: &std::path::Path) -> (Job, Vec<usize>) {
     std::fs::write(folder.join("rules.toml"), case.rules()).unwrap();
     std::fs::write(folder.join("none.csv"), "a,b\n").unwrap();
     let job = Job::open(folder.join("rules.toml")).unwrap();
@@ -34,8 +35,16 @@ fn job(case: &Case, folder: &std::path::Path) -> Job {
         "test",
     )
     .unwrap();
-    run();
-    job
+    let outcome = run();
+    let rows = case.rows();
+    let ids = Vec::from_iter(
+        rows.iter()
+            .map(|(source, id, _)| outcome.id("thing", source, id)),
+    );
+    let labels = ids
+        .iter()
+        .map(|id| ids.iter().position(|other| other == id).unwrap());
+    (job, labels.collect())
 }
 
 fn check(case: &Case, labels: &[usize], [a, b]: [usize; 2], found: &EntityExplanation) {
@@ -117,8 +126,8 @@ proptest! {
     #[test]
     fn explain_agrees_with_the_run(case in constrained()) {
         let folder = tempfile::tempdir().unwrap();
-        let labels: Vec<usize> = case.expected().into_iter().map(|(label, _)| label).collect();
-        job(&case, folder.path()).inspect(|inspector| {
+        let (job, labels) = job(&case, folder.path());
+        job.inspect(|inspector| {
             for (a, b) in (0..labels.len()).flat_map(|a| (0..a).map(move |b| if (a + b) % 2 == 0 { (a, b) } else { (b, a) })) {
                 let explanation = inspector.explain(&case.name(a).to_string(), &case.name(b).to_string(), None)?;
                 check(&case, &labels, [a, b], &explanation.entities[0]);

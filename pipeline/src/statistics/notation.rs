@@ -61,41 +61,54 @@ impl NotationFinder<'_> {
     /// Refuses new rows of an upsert source that plainly write a column otherwise than the stored rows
     /// that stay. Those would outvote them.
     pub(crate) fn check_fits_stored(&self, rows: &SourceTable) -> Result<()> {
-        for (position, field) in FieldIx::all(self.cleaners.len()).zip(&self.rules.fields) {
-            let cleaner = &self.cleaners[position];
-            let Some(column) = rows.columns[position].as_ref() else {
-                continue;
-            };
-            let earlier = self.earlier.notation(&rows.name, &field.name);
-            if !cleaner.has_notation()
-                || !is_compared(self.rules, position)
-                || earlier.unwrap_or_default() == Notation::default()
-            {
-                continue;
-            }
-            let evidence = cleaner.evidence(column.values.iter());
-            let stored = recall_one(self.rules, self.earlier, &rows.name, position);
-            if let Ok(own) =
-                cleaner.infer_notation_from(|| evidence.clone(), None, Notation::default())
-                && own != Notation::default()
-                && let Some(example) = evidence.read_differently(own, stored)
-            {
-                let message = format!(
-                    "in the new rows of `{}`, `{}` {}, but in the stored ones it {}. So {example} \
-                     would be misread. Write them as the stored ones, or make them a source of their own.",
-                    rows.name,
-                    field.name,
-                    own.describe(),
-                    Notation {
-                        date_order: own.date_order.and(stored.date_order),
-                        ..stored
-                    }
-                    .describe(),
-                );
-                return Err(Error::input(InputKind::Column, message));
+        for field in FieldIx::all(self.cleaners.len()) {
+            let column = rows.columns[field].as_ref();
+            if let Some(column) = column.filter(|_| self.could_misfit(&rows.name, field)) {
+                let evidence = self.cleaners[field].evidence(column.values.iter());
+                if let Some(message) = self.misfit(&rows.name, field, &evidence) {
+                    return Err(Error::input(InputKind::Column, message));
+                }
             }
         }
         Ok(())
+    }
+
+    /// Whether a source's stored rows have a notation in this field that new rows must keep to.
+    pub fn could_misfit(&self, source: &str, field: FieldIx) -> bool {
+        let earlier = self
+            .earlier
+            .notation(source, &self.rules.fields[field].name);
+        self.cleaners[field].has_notation()
+            && is_compared(self.rules, field)
+            && earlier.unwrap_or_default() != Notation::default()
+    }
+
+    /// Says how new rows with this evidence would be misread among the stored ones, if they would.
+    pub fn misfit(
+        &self,
+        source: &str,
+        field: FieldIx,
+        evidence: &NotationEvidence,
+    ) -> Option<String> {
+        let stored = recall_one(self.rules, self.earlier, source, field);
+        let own = self.cleaners[field].infer_notation_from(
+            || evidence.clone(),
+            None,
+            Notation::default(),
+        );
+        let own = own.ok().filter(|&own| own != Notation::default())?;
+        let example = evidence.read_differently(own, stored)?;
+        let in_stored = Notation {
+            date_order: own.date_order.and(stored.date_order),
+            ..stored
+        };
+        Some(format!(
+            "in the new rows of `{source}`, `{}` {}, but in the stored ones it {}. So {example} \
+             would be misread. Write them as the stored ones, or make them a source of their own.",
+            self.rules.fields[field].name,
+            own.describe(),
+            in_stored.describe(),
+        ))
     }
 
     fn of_column(&self, source: &SourceTable, field: FieldIx) -> Result<ColumnNotation> {
