@@ -8,7 +8,7 @@ use idemlink::internal::{
     BadRow, SourceBuilder, check_columns, check_fields, column_names, copy_id, read_portion,
 };
 use idemlink::{Error, InputKind, Result};
-use idemlink_pipeline::intake::filter_rows;
+use idemlink_pipeline::intake::{filter_rows, keeps_stored_rows};
 use idemlink_pipeline::partition::rows::table_of;
 use idemlink_records::{FieldIx, SourceTable, Table};
 use idemlink_rules::Mode;
@@ -238,9 +238,8 @@ impl Stages {
         })?;
         for arrived in sources {
             let stored = prior_table.source(&arrived.name);
-            let mut stored_ids = stored.iter().flat_map(|stored| stored.ids.iter());
             if let Some(message) = self.broadcast.misfits.get(&arrived.name)
-                && stored_ids.any(|id| arrived.ids.find_sorted(id).is_none())
+                && stored.is_some_and(|stored| keeps_stored_rows(&arrived, stored))
             {
                 return Err(Error::input(InputKind::Column, message));
             }

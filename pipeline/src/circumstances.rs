@@ -90,6 +90,9 @@ impl History<'_> {
     /// the standing verdict on its pair takes those of that verdict, so that it changes nothing.
     pub fn note_circumstances(&mut self, rules: &Rules) {
         let applied = self.state.metadata.decisions_seen;
+        if self.decisions.len() <= applied {
+            return;
+        }
         let mut members = Members {
             state: &self.state,
             by_entity: BTreeMap::new(),

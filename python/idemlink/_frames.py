@@ -47,6 +47,7 @@ class _Input:
         names = self.whole.column_names
         self.linked = self.whole.select([position for position, name in enumerate(names) if name not in ignore])
 
+    @cached_property
     def columns(self) -> dict[str, pa.ChunkedArray[Any]]:
         """Each column by its name. A name that comes more than once is numbered, as in the rules."""
         names = self.whole.column_names
@@ -106,7 +107,7 @@ class FrameOutcome(Outcome, Generic[Frame]):
             raise InputError(f"`{table}` is no table of pairs. Use `links` or `review`.")
         pairs = self[table].to_arrow().drop_columns("entity")
         rows = {side: pc.index_in(pairs[side].cast(pa.string()), value_set=self._names) for side in "ab"}
-        for name in dict.fromkeys(name for each in self._inputs for name in each.columns()):
+        for name in dict.fromkeys(name for each in self._inputs for name in each.columns):
             column = self._stacked(name)
             for side in "ab":
                 pairs = pairs.append_column(f"{name}_{side}", column.take(rows[side]))
@@ -114,7 +115,7 @@ class FrameOutcome(Outcome, Generic[Frame]):
 
     def _stacked(self, name: str) -> pa.ChunkedArray[Any]:
         """A column of the frame above that of the register. It is text if their types differ."""
-        parts = [each.columns().get(name) for each in self._inputs]
+        parts = [each.columns.get(name) for each in self._inputs]
         kinds = {part.type for part in parts if part is not None}
         kind = kinds.pop() if len(kinds) == 1 else None
         chunks: list[pa.Array[Any]] = []
@@ -160,20 +161,22 @@ class FrameOutcome(Outcome, Generic[Frame]):
 
     def _truth(self, labels: Iterable[object]) -> pa.Table:
         """The table of a truth, from a label for each row of the frame."""
-        texts = [label.strip() for label in text_column(labels).to_pylist() if label is not None]
+        texts = [str(label).strip() for label in text_column(labels).to_pylist()]
         record_ids = self._ids[0]["record_id"].to_pylist()
         if len(texts) != len(record_ids):
             raise InputError(f"there are {len(texts)} labels for {len(record_ids)} rows. Give one for each row.")
-        rows = [(RECORDS, each, label) for each, label in zip(record_ids, texts, strict=True) if each]
-        if len(self._inputs) > 1:
-            register_ids = dict.fromkeys(each for each in self._ids[1]["record_id"].to_pylist() if each)
+        labelled = [(id, label) for id, label in zip(record_ids, texts, strict=True) if id]
+        if len(self._inputs) == 1:
+            rows = [(RECORDS, id, label) for id, label in labelled]
+        else:
+            register_ids = dict.fromkeys(id for id in self._ids[1]["record_id"].to_pylist() if id)
             unknown = next((label for label in texts if label and label not in register_ids), None)
             if unknown is not None:
                 message = f"the label `{unknown}` is the id of no row of the register. Name its id column with `id`."
                 raise InputError(message, "unknown_name")
             # A row without a match gets a label that no other has.
-            rows = [(RECORDS, each, f"{REGISTER}:{label}" if label else f"{RECORDS}:{each}") for _, each, label in rows]
-            rows += [(REGISTER, each, f"{REGISTER}:{each}") for each in register_ids]
+            rows = [(RECORDS, id, f"{REGISTER}:{label}" if label else f"{RECORDS}:{id}") for id, label in labelled]
+            rows += [(REGISTER, id, f"{REGISTER}:{id}") for id in register_ids]
         columns = [pa.array([row[position] for row in rows], pa.string()) for position in range(3)]
         return pa.table(columns, names=["source", "record_id", self._entity])
 

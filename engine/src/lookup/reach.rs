@@ -121,11 +121,11 @@ impl Reach<'_> {
     }
 
     fn shortlists(&self, candidates: &[Vec<RecordIx>]) -> Option<Shortlists> {
-        let crowded = Vec::from_iter(
+        let to_filter = Vec::from_iter(
             (0..candidates.len()).filter(|&probe| !self.are_few(&candidates[probe])),
         );
         let mut all = Vec::from_iter(
-            crowded
+            to_filter
                 .iter()
                 .flat_map(|&probe| &candidates[probe])
                 .copied(),
@@ -137,7 +137,7 @@ impl Reach<'_> {
         }
         let mixed = self.table.among(&self.snapshot.state.table.copy_of(&all));
         let place = |record| mixed.stored[all.binary_search(record).expect("all are there")];
-        let lists = crowded
+        let lists = to_filter
             .into_iter()
             .map(|probe| (probe, candidates[probe].iter().map(place).collect()));
         Some(Shortlists {

@@ -97,13 +97,18 @@ impl Snapshot {
 
     /// Answers each query as if it were the only one.
     pub fn answer_all(&self, queries: &[Query]) -> Vec<Result<Answer>> {
-        let is_all_one = self
+        // Under `nearest`, each probe touches every record, so no two can share a run.
+        let needs_every_record = self
             .fitted
             .rules
             .entities
             .iter()
             .any(Entity::needs_every_record);
-        let batches = queries.par_chunks(if is_all_one { 1 } else { PROBES_AT_ONCE });
+        let batches = queries.par_chunks(if needs_every_record {
+            1
+        } else {
+            PROBES_AT_ONCE
+        });
         batches
             .flat_map_iter(|queries| self.answer_batch(queries))
             .collect()

@@ -139,6 +139,12 @@ pub(crate) fn select(
     Ok(table.sources()[0].select(|row| meets[row]))
 }
 
+/// Whether an upsert of these rows leaves any stored row unreplaced.
+pub fn keeps_stored_rows(arrived: &SourceTable, stored: &SourceTable) -> bool {
+    let mut stored_ids = stored.ids.iter();
+    stored_ids.any(|id| arrived.ids.find_sorted(id).is_none())
+}
+
 /// Refuses new rows that would be misread among the stored records that their source keeps.
 fn check_notations(
     rules: &Rules,
@@ -156,10 +162,7 @@ fn check_notations(
             .source(&arrived.name)
             .is_some_and(|source| source.mode == Mode::Upsert);
         if let Some(stored) = prior.table.source(&arrived.name).filter(|_| is_upsert)
-            && stored
-                .ids
-                .iter()
-                .any(|id| arrived.ids.find_sorted(id).is_none())
+            && keeps_stored_rows(arrived, stored)
         {
             finder.check_fits_stored(arrived)?;
         }

@@ -1,4 +1,4 @@
-"""What a run must know of its cluster. Spark Connect has no `sparkContext` to ask, so small jobs find it out."""
+"""What a run must know of its cluster. Spark Connect has no `sparkContext` to ask, so a job and a setting tell."""
 
 from dataclasses import dataclass
 

@@ -39,8 +39,9 @@ pub(super) fn likely_positions(text: &str, encoding: &'static Encoding, width: u
     let counts_bytes = if is_padded && in_bytes.len() != in_characters.len() {
         in_bytes.len() < in_characters.len()
     } else {
-        2 * misfits(text, Positions::Bytes, encoding)
-            < misfits(text, Positions::Characters, encoding)
+        let by_bytes = misplaced_digits(text, Positions::Bytes, encoding);
+        let by_characters = misplaced_digits(text, Positions::Characters, encoding);
+        2 * by_bytes < by_characters
     };
     if counts_bytes {
         Positions::Bytes
@@ -50,8 +51,8 @@ pub(super) fn likely_positions(text: &str, encoding: &'static Encoding, width: u
 }
 
 /// Counts the places where a line with accents has a digit and no ASCII line has one, or the other
-/// way round. Lines that have lost their trailing blanks show their columns only so.
-fn misfits(text: &str, positions: Positions, encoding: &'static Encoding) -> usize {
+/// way round. In lines without trailing blanks, only the digits show where the columns are.
+fn misplaced_digits(text: &str, positions: Positions, encoding: &'static Encoding) -> usize {
     let (plain, accented): (Vec<&str>, Vec<&str>) = text
         .split(LINE_ENDS)
         .take(LINES_COMPARED)
@@ -61,19 +62,19 @@ fn misfits(text: &str, positions: Positions, encoding: &'static Encoding) -> usi
         seen.extend(line.bytes().map(|byte| byte.is_ascii_digit()).enumerate());
     }
     let mut offsets = Vec::new();
-    let mut misfits = 0;
+    let mut misplaced = 0;
     for line in accented {
         find_offsets(line, positions, encoding, &mut offsets);
         for (position, offset) in offsets.iter().enumerate() {
             if let Some(byte) = offset.and_then(|offset| line.as_bytes().get(offset)) {
                 let is_digit = byte.is_ascii_digit();
-                misfits += usize::from(
-                    seen.contains(&(position, !is_digit)) && !seen.contains(&(position, is_digit)),
-                );
+                let has_precedent = seen.contains(&(position, is_digit));
+                let has_opposite = seen.contains(&(position, !is_digit));
+                misplaced += usize::from(has_opposite && !has_precedent);
             }
         }
     }
-    misfits
+    misplaced
 }
 
 /// How many bytes the text took in its file.
